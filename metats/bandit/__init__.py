@@ -1,0 +1,1 @@
+"""Distributions, models and agents: all that is needed to act online."""
