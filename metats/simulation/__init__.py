@@ -1,0 +1,1 @@
+"""Experiment files, the worlds that they describe, and the loop that plays them."""

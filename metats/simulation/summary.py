@@ -1,0 +1,69 @@
+"""Means over runs, with confidence intervals."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from scipy.special import stdtrit
+
+
+class Estimate(NamedTuple):
+    """A mean and the half-width of its confidence interval."""
+
+    mean: Any
+    margin: Any
+
+    @property
+    def low(self) -> Any:
+        return self.mean - self.margin
+
+    @property
+    def high(self) -> Any:
+        return self.mean + self.margin
+
+    def __str__(self) -> str:
+        """Rounded to the margin's second digit."""
+        mean, margin = float(self.mean), float(self.margin)
+        if not margin > 0:
+            return f"{mean:.4g}".replace("-", "−")
+        places = 1 - int(np.floor(np.log10(margin)))
+        shown = [f"{round(x, places):,.{max(places, 0)}f}" for x in (mean, margin)]
+        return "\u00a0±\u00a0".join(shown).replace("-", "−")
+
+
+def estimate(samples: Any, level: float = 0.95, axis: int = 0) -> Estimate:
+    """Student's interval over independent samples. NaN pads a sweep, and is left out."""
+    values = np.ma.masked_invalid(np.asarray(samples, dtype=float))
+    count = values.count(axis=axis)
+    freedom = np.where(count > 1, count - 1, np.nan)
+    error = np.sqrt(np.ma.filled(values.var(axis=axis), np.nan) / freedom)
+    margin = stdtrit(freedom, (1 + level) / 2) * error
+    return Estimate(np.ma.filled(values.mean(axis=axis), np.nan)[()], margin[()])
+
+
+def over_runs(values: xr.DataArray, runs_per_prior: int = 1) -> Estimate:
+    """The mean over runs. Runs that share an instance prior count as one sample."""
+    if runs_per_prior > 1:
+        values = values.groupby(values["run"] // runs_per_prior).mean()
+    return estimate(values.transpose("run", ...))
+
+
+def baseline(regret: xr.DataArray) -> str:
+    agents = list(regret["agent"].values)
+    return "OracleTS" if "OracleTS" in agents else str(agents[0])
+
+
+def totals(regret: xr.DataArray, runs_per_prior: int = 1) -> pd.DataFrame:
+    """Each agent's total regret, and its paired difference from every agent, at 95%."""
+    total = regret.sum("task", min_count=1)
+    quantities = {"regret": total} | {
+        f"minus_{name}": total - total.sel(agent=name, drop=True) for name in total.agent.values
+    }
+    runs = total.count("run")
+    columns = {"runs": runs.values.ravel()}
+    for name, values in quantities.items():
+        found = over_runs(values, runs_per_prior)
+        ends = {name: found.mean, f"{name}_low": found.low, f"{name}_high": found.high}
+        columns |= {key: value.ravel() for key, value in ends.items()}
+    return pd.DataFrame(columns, index=runs.to_series().index).reset_index()

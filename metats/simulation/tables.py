@@ -1,0 +1,188 @@
+"""The tables of an experiment file: [model], [arms], [shift] and [agent.NAME]."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from metats.bandit import validate
+from metats.bandit.models import MixtureModel
+from metats.spelling import plain, resolve
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
+def _listed(value: Any) -> Any:
+    """Arrays become lists, so that an experiment built in Python can be written out."""
+    if isinstance(value, str):
+        return "random" if plain(value) == "random" else _number_or_word(value)
+    return None if value is None else validate.numbers(value, "it").tolist()
+
+
+def _number_or_word(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise ValueError(f"must be numeric, or 'random' where allowed; got {text!r}") from None
+
+
+Whole = Annotated[int, BeforeValidator(_not_boolean)]
+Count = Annotated[Whole, Field(ge=1)]
+Real = Annotated[float, BeforeValidator(_not_boolean), Field(ge=-1e30, le=1e30)]
+Positive = Annotated[Real, Field(gt=0)]
+Numbers = Annotated[Any, BeforeValidator(_listed)]
+
+
+def check_vector(value: Any, dim: int, name: str) -> None:
+    if value is not None and (value == "random" or np.shape(value) not in ((), (dim,))):
+        got = repr(value) if value == "random" else f"shape {np.shape(value)}"
+        raise ValueError(f"{name} must be a number or {dim} numbers, got {got}")
+
+
+def check_covariance(value: Any, dim: int, name: str) -> None:
+    if value not in (None, "random"):
+        validate.covariance_root(value, dim, name)
+
+
+class Table(BaseModel):
+    """A table whose keys, and whose words, are matched without case or punctuation."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    words: ClassVar[dict[str, tuple[str, ...]]] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spell(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        spelled: dict[str, Any] = {}
+        for typed, value in data.items():
+            key = cls._key(str(typed))
+            if key in spelled:
+                raise ValueError(f"{key} is given twice")
+            is_word = key in cls.words and isinstance(value, str)
+            spelled[key] = resolve(value, cls.words[key], key) if is_word else value
+        return spelled
+
+    @classmethod
+    def _key(cls, typed: str) -> str:
+        return resolve(typed, cls.model_fields, "key")
+
+    def _fit_kind(self, kind: str, needed: Iterable[str], optional: Iterable[str]) -> None:
+        for key in needed:
+            if getattr(self, key) is None:
+                raise ValueError(f"kind {kind!r} needs {key}")
+        if unused := self.model_fields_set - {"kind", *needed, *optional}:
+            raise ValueError(f"kind {kind!r} does not use {', '.join(sorted(unused))}")
+
+
+class ModelTable(Table):
+    """The world's true model, which agents assume unless told otherwise."""
+
+    words = {"kind": ("gaussian", "mixture")}
+
+    kind: str = "gaussian"
+    dim: Annotated[Count, Field(le=1000)]
+    noise_sd: Positive
+    meta_mean: Numbers = 0.0
+    meta_cov: Numbers = None
+    task_cov: Numbers = None
+    meta_cov_scale: Positive = 1.0
+    task_cov_scale: Positive = 1.0
+    true_mean: Numbers = None
+    components: Annotated[Count, Field(le=10_000)] | None = None
+    weights: Numbers = None
+    means: Numbers = "random"
+    covs: Numbers = "random"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        shared = ["dim", "noise_sd", "task_cov_scale"]
+        if self.kind == "mixture":
+            self._fit_kind(self.kind, ["components"], [*shared, "weights", "means", "covs"])
+            self._check_mixture(self.components or 0)
+            return self
+        optional = [*shared, "meta_mean", "meta_cov_scale", "true_mean"]
+        self._fit_kind(self.kind, ["meta_cov", "task_cov"], optional)
+        for key in ("meta_mean", "true_mean"):
+            check_vector(getattr(self, key), self.dim, key)
+        for key in ("meta_cov", "task_cov"):
+            check_covariance(getattr(self, key), self.dim, key)
+        return self
+
+    def _check_mixture(self, count: int) -> None:
+        if self.weights is not None and np.shape(self.weights) != (count,):
+            raise ValueError(f"weights must be {count} numbers, one for each component")
+        if self.means != "random" and np.shape(self.means) != (count, self.dim):
+            raise ValueError(f"means must be {count} rows of {self.dim} numbers")
+        width = 1 if self.covs == "random" else self.dim
+        covs = np.ones(count) if self.covs == "random" else self.covs
+        MixtureModel(self.weights or np.ones(count), np.zeros((count, width)), covs, 1.0)
+
+
+_ARM_KEYS = {
+    "uniform": (["count"], ["low", "high", "redraw"]),
+    "sphere": (["count"], ["radius", "redraw"]),
+    "fixed": (["vectors"], ["count", "redraw"]),
+    "polytope": ([], ["halfspaces", "low", "high", "redraw"]),
+    "sequential": (["counts"], ["low", "high", "redraw"]),
+}
+
+
+class ArmsTable(Table):
+    """Where the action sets come from."""
+
+    words = {"kind": tuple(_ARM_KEYS), "redraw": ("round", "task")}
+
+    kind: str = "uniform"
+    count: Annotated[Count, Field(le=1_000_000)] | None = None
+    low: Real = 0.0
+    high: Real = 1.0
+    radius: Positive = 1.0
+    redraw: str = "round"
+    vectors: Numbers = None
+    halfspaces: Annotated[Whole, Field(ge=0, le=50)] = 5
+    counts: Annotated[tuple[Count, ...], Field(min_length=1)] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self._fit_kind(self.kind, *_ARM_KEYS[self.kind])
+        if self.low >= self.high:
+            raise ValueError(f"low ({self.low:g}) must be below high ({self.high:g})")
+        if self.kind == "fixed":
+            shape = np.shape(self.vectors)
+            if len(shape) not in (2, 3) or 0 in shape:
+                raise ValueError("vectors must be a list of arms, or a cycle of such lists")
+            if self.count not in (None, shape[-2]):
+                raise ValueError(f"count is {self.count}, but vectors has {shape[-2]} arms")
+        return self
+
+
+class ShiftTable(Table):
+    """After task `after`, μ* moves by `norm` in a random direction."""
+
+    after: Annotated[Whole, Field(ge=0)]
+    norm: Annotated[Real, Field(ge=0)]
+
+
+class AgentTable(Table):
+    """An agent's rule, and where its assumptions depart from the truth."""
+
+    words = {"weight_update": ("bayes", "printed")}
+
+    rule: str | None = None
+    forced_rounds: Annotated[Whole, Field(ge=0)] = 0
+    restart_at_shift: bool = False
+    prior_offset: Numbers = None
+    weight_update: str = "bayes"
+    noise_sd: Positive | None = None
+    meta_mean: Numbers = None
+    meta_cov: Numbers = None
+    task_cov: Numbers = None
+    meta_cov_scale: Positive = 1.0
+    task_cov_scale: Positive = 1.0

@@ -1,0 +1,122 @@
+"""Everything in a block of runs that does not depend on an agent."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from metats.bandit import validate
+from metats.bandit.gaussian import Categorical, Gaussian
+from metats.bandit.models import GaussianModel, MixtureModel, Model
+from metats.bandit.validate import Array
+from metats.simulation.arms import ActionSets, draw_arms
+from metats.simulation.experiment import Experiment
+from metats.simulation.streams import Streams
+from metats.simulation.tables import AgentTable, ModelTable
+
+
+class Task(NamedTuple):
+    """One task of every run: μ* (or j*), μ, the arms, and the noise that agents share."""
+
+    truth: Array
+    instance: Array
+    arms: ActionSets
+    noise: tuple[Array, Array, Array]
+
+
+def _roots(value: Any, table: ModelTable, lead: tuple[int, ...], streams: Streams) -> Array:
+    shape = (*lead, table.dim, table.dim)
+    if value != "random":
+        return np.broadcast_to(validate.covariance_root(value, table.dim, "covariance"), shape)
+    factor = streams.uniform(-1, 1, shape)
+    matrix = factor @ factor.mT + 0.05 * np.eye(table.dim)
+    matrix *= 2.9 / matrix.max(axis=(-2, -1), keepdims=True)
+    return table.noise_sd * np.linalg.cholesky(matrix)
+
+
+class World:
+    """The true models, arms, tasks and noise of some runs of an experiment."""
+
+    def __init__(self, experiment: Experiment, runs: range) -> None:
+        self.experiment, self.runs = experiment, runs
+        self._shape = (len(runs), experiment.model.dim)
+        is_mixture = experiment.model.kind == "mixture"
+        self.model: Model = self._mixture_model() if is_mixture else self._gaussian_model()
+
+    def streams(self, purpose: str) -> Any:
+        return Streams(self.experiment.seed, self.runs, purpose)
+
+    def _prior_streams(self, purpose: str) -> Any:
+        groups = [run // self.experiment.runs_per_prior for run in self.runs]
+        return Streams(self.experiment.seed, groups, purpose)
+
+    def _gaussian_model(self) -> GaussianModel:
+        table, lead = self.experiment.model, self._shape[:1]
+        meta = _roots(table.meta_cov, table, lead, self._prior_streams("meta_cov"))
+        task = _roots(table.task_cov, table, lead, self._prior_streams("task_cov"))
+        mean = np.full(self._shape, table.meta_mean)
+        meta_prior = Gaussian._of(mean, math.sqrt(table.meta_cov_scale) * meta)
+        task_root = math.sqrt(table.task_cov_scale) * task
+        return GaussianModel._of(meta_prior, task_root, table.noise_sd)
+
+    def _mixture_model(self) -> MixtureModel:
+        table = self.experiment.model
+        lead = (len(self.runs), table.components or 0)
+        if table.means == "random":
+            means = self._prior_streams("means").uniform(-1, 1, (*lead, table.dim))
+        else:
+            means = np.full((*lead, table.dim), table.means)
+        streams = self._prior_streams("covs")
+        if table.covs == "random":
+            roots = _roots("random", table, lead, streams)
+        else:
+            roots = np.stack([_roots(c, table, lead[:1], streams) for c in table.covs], axis=1)
+        with np.errstate(divide="ignore"):
+            weights = Categorical(np.log(np.full(lead, table.weights or 1.0)))
+        parts = Gaussian._of(means, math.sqrt(table.task_cov_scale) * roots)
+        return MixtureModel._of(weights, parts, table.noise_sd, "bayes")
+
+    def assumed_model(self, options: AgentTable) -> Model:
+        """The true model, with an agent's departures from it."""
+        true, table = self.model, self.experiment.model
+        noise_sd, task_scale = options.noise_sd or true.noise_sd, options.task_cov_scale**0.5
+        if isinstance(true, MixtureModel):
+            parts = Gaussian._of(true._parts._mean, task_scale * true._parts._root)
+            return MixtureModel._of(true.meta_prior, parts, noise_sd, options.weight_update)
+
+        def root(given: Any, truth: Array) -> Array:
+            lead, unused = self._shape[:1], self.streams("")
+            return truth if given is None else _roots(given, table, lead, unused)
+
+        mean = table.meta_mean if options.meta_mean is None else options.meta_mean
+        meta_root = options.meta_cov_scale**0.5 * root(options.meta_cov, true.meta_prior._root)
+        task_root = task_scale * root(options.task_cov, true._task_root)
+        meta_prior = Gaussian._of(np.full(self._shape, mean), meta_root)
+        return GaussianModel._of(meta_prior, task_root, noise_sd)
+
+    def tasks(self) -> Iterator[Task]:
+        experiment, shift = self.experiment, self.experiment.shift
+        (runs, dim), rounds = self._shape, experiment.rounds
+        if experiment.model.true_mean is None:
+            truth = self.model.meta_prior.sample(self._prior_streams("instance prior"))
+        else:
+            truth = np.full(self._shape, experiment.model.true_mean)
+        instances, contexts = self.streams("instances"), self.streams("arms")
+        normals, picks = self.streams("posterior draws"), self.streams("components")
+        errors, uniforms = self.streams("rewards"), np.zeros((runs, rounds))
+        for index in range(experiment.tasks):
+            if shift and index == shift.after:
+                direction = self._prior_streams("shift").standard_normal(self._shape)
+                length = np.linalg.norm(direction, axis=1, keepdims=True)
+                truth = truth + shift.norm * direction / length
+            if index == 0 or experiment.arms.redraw == "task":
+                arms = draw_arms(experiment.arms, dim, rounds, runs, contexts)
+            if experiment.model.kind == "mixture":
+                uniforms = picks.uniform(0, 1, (runs, rounds))
+            noise = (
+                normals.standard_normal((runs, rounds, dim)),
+                uniforms,
+                experiment.model.noise_sd * errors.standard_normal((runs, rounds)),
+            )
+            yield Task(truth, self.model.given(truth).sample(instances), arms, noise)

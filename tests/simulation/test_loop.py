@@ -1,0 +1,149 @@
+"""The compiled loop against the online classes: given the same noise, the same arms."""
+
+import itertools
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import metats as mt
+from metats.simulation import block, limits
+from metats.simulation.arms import draw_arms, random_polytope
+from metats.simulation.streams import Streams, stream
+from metats.simulation.trace import trace
+from metats.simulation.world import World
+
+CLASSES = {"TS": mt.MarginalTS, "MetaTS": mt.MetaTS, "MetaTSLB": mt.MetaTSLB, "AdaTS": mt.AdaTS}
+MIXTURE = {"kind": "mixture", "dim": 3, "noise_sd": 0.7, "components": 4}
+
+
+class Replay:
+    def __init__(self, normals, uniforms):
+        self.normals, self.uniforms = iter(normals), iter(uniforms)
+
+    def standard_normal(self, size):
+        return next(self.normals)
+
+    def random(self):
+        return next(self.uniforms)
+
+
+def online_regret(world, name, run):
+    experiment, model = world.experiment, world.model._at(run)
+    stages, forced = len(experiment.arms.counts or [1]), experiment._options(name).forced_rounds
+    agent = CLASSES.get(name, mt.MetaTSLB)(model, forced_rounds=forced)
+    rule_rng = stream(experiment.seed, run, "rule metats")
+    for seen in world.tasks():
+        prior = agent._rule(model, agent.meta_posterior, rule_rng)
+        prior = model.given(seen.truth[run]) if name == "OracleTS" else prior
+        task = mt.ThompsonSampling(prior, model.noise_sd, forced_rounds=forced)
+        task._ticket = agent.start_task()._ticket
+        normals, uniforms, errors = (part[run] for part in seen.noise)
+        task._rng = Replay(normals[forced:], uniforms[forced:])
+        task._rng.bit_generator = np.random.PCG64()
+        pairs = zip(seen.arms.vectors[run], seen.arms.counts[run], strict=True)
+        sets = itertools.cycle([vectors[:count] for vectors, count in pairs])
+        mu, regret, chosen = seen.instance[run], 0.0, None
+        for error in errors:
+            arms = list(itertools.islice(sets, stages))
+            if stages == 1:
+                context = arms[0][task.select(arms[0])]
+            else:
+                chosen, context = task.select_stages(arms, chosen)
+            task.update(context, context @ mu + error)
+            regret += (
+                max(np.prod(b, axis=0) @ mu for b in itertools.product(*arms)) - context @ mu
+            )
+        agent.finish_task(task)
+        yield regret
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"model": MIXTURE},
+        {"arms": {"kind": "sphere", "count": 4, "redraw": "task"}},
+        {"arms": {"kind": "polytope", "halfspaces": 2}},
+        {"arms": {"kind": "sequential", "counts": [4, 3, 2], "low": -1}},
+        {
+            "arms": {
+                "kind": "fixed",
+                "vectors": [[[1, 0, 0], [0, 1, 1]], [[0, 0, 1], [1, 2, 0]]],
+            }
+        },
+        {"shift": {"after": 1, "norm": 2}},
+        {"agent.MetaTSLB.forced_rounds": 4},
+    ],
+    ids=str,
+)
+def test_the_compiled_loop_matches_the_online_classes(small, changes):
+    experiment = small.replace(changes)
+    regret, world = mt.simulate(experiment)["regret"], World(experiment, range(4))
+    assert regret.dims == ("agent", "run", "task")
+    assert regret.sum() > 0
+    for name, run in itertools.product(experiment.agents, [0, 3]):
+        expected = list(online_regret(world, name, run))
+        assert_allclose(regret.sel(agent=name, run=run), expected, atol=1e-10)
+
+
+@pytest.mark.parametrize("changes", [{}, {"model": MIXTURE}], ids=str)
+def test_adding_an_agent_a_run_or_a_task_changes_no_other_number(small, changes):
+    whole = mt.simulate(small.replace(changes))["regret"]
+    fewer = small.replace(changes, agents=["AdaTS", "MetaTS"], runs=2, tasks=2)
+    part = mt.simulate(fewer)["regret"]
+    assert_array_equal(part, whole.sel(agent=part.agent, run=part.run, task=part.task))
+
+
+def test_block_size_and_specialised_compilation_change_no_number(small, monkeypatch):
+    expected = mt.simulate(small)
+    monkeypatch.setattr(limits, "block_size", lambda experiment: 1)
+    monkeypatch.setattr(block, "_ROUNDS_WORTH_COMPILING", 0)
+    assert mt.simulate(small).identical(expected)
+
+
+def test_seeds_differ(small):
+    assert not mt.simulate(small).regret.equals(mt.simulate(small.replace(seed=1)).regret)
+
+
+def test_listed_vertices_agree_with_linear_programming(small, rng):
+    table = small.replace(arms={"kind": "polytope", "high": 50}).arms
+    vectors, counts = draw_arms(table, 5, 6, 1, Streams(0, [0], "arms"))
+    same = stream(0, 0, "arms")
+    for vertices, count in zip(vectors[0], counts[0], strict=True):
+        polytope, direction = mt.Polytope(*random_polytope(table, 5, same)), rng.normal(size=5)
+        assert (vertices[:count] @ direction).max() == pytest.approx(
+            polytope.best(direction) @ direction
+        )
+
+
+def test_random_covariances_follow_the_recipe(small):
+    model = World(small, range(4)).model
+    for cov in (model.meta_cov, model.task_cov):
+        assert_allclose(cov.max(axis=(1, 2)), 2.9 * 0.7**2)
+    assert not np.allclose(model.meta_cov, model.task_cov)
+
+
+def test_the_meta_posterior_is_calibrated(small):
+    last = trace(small.replace(runs=2000, agents=["MetaTSLB"])).isel(agent=0, task=-1)
+    error = (last["meta_mean"] - last["mu_star"]).values
+    squares = (error * np.linalg.solve(last["meta_cov"].values, error[..., None])[..., 0]).sum(
+        1
+    )
+    assert squares.mean() == pytest.approx(3, abs=4 * np.sqrt(6 / 2000))
+
+
+def test_a_shift_has_its_norm(small):
+    truth = trace(small.replace(shift={"after": 2, "norm": 3}))["mu_star"]
+    assert_allclose(np.linalg.norm(truth.diff("task"), axis=-1), [[0, 3]] * 4)
+
+
+def test_figure_2a_agrees_with_a_separate_implementation():
+    from metats.book.sources import ROOT
+
+    experiment = mt.Experiment.from_toml(ROOT / "paper/experiments/figure-2a.toml")
+    totals = mt.simulate(experiment.replace(runs=500))["regret"].sum("task")
+    reference = {"OracleTS": 511, "MetaTSLB": 574, "AdaTS": 591, "MetaTS": 596, "TS": 1162}
+    for name, mean in reference.items():
+        error = np.hypot(totals.sel(agent=name).std() / np.sqrt(500), 8 if name == "TS" else 5)
+        assert abs(totals.sel(agent=name).mean() - mean) < 3 * error
