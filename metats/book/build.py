@@ -1,0 +1,90 @@
+"""Build the book in a staging folder, and publish it only when it is whole."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+
+from metats.book import sources, weave
+from metats.book.execute import execute
+from metats.book.html import render_html
+from metats.spelling import resolve
+
+_PRODUCTS = ("notebooks", "figures", "html")
+_MARK = ".metats-book"
+
+
+def _claim_folder(out: Path) -> None:
+    """Publishing replaces whole folders, so it must be sure that they are the book's."""
+    if not (out / _MARK).exists():
+        for name in _PRODUCTS:
+            if (out / name).exists():
+                raise ValueError(
+                    f"{out / name} is not part of a built book; choose another --out"
+                )
+    out.mkdir(parents=True, exist_ok=True)
+    (out / _MARK).touch()
+
+
+def _publish(stage: Path, out: Path) -> None:
+    for name in _PRODUCTS:
+        if (stage / name).exists():
+            if (out / name).is_dir():
+                (out / name).rename(stage / f"old-{name}")
+            (stage / name).replace(out / name)
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def _notebooks(
+    chapters: list[sources.Chapter], only: str | None, out: Path, profile: str, jobs: int
+) -> dict[str, NotebookNode]:
+    """Executed notebooks in reading order. With `only`, the rest are the last build's."""
+    wanted = [sources.chapter_named(only, chapters)] if only else chapters
+    found = {}
+    for count, (chapter, notebook, seconds) in enumerate(execute(wanted, profile, jobs), 1):
+        _say(f"[{count}/{len(wanted)}] {chapter.name} ({seconds:.0f} s)")
+        found[chapter.name] = notebook
+    for chapter in chapters:
+        earlier = out / "notebooks" / f"{chapter.name}.ipynb"
+        if chapter.name not in found and earlier.exists():
+            found[chapter.name] = nbformat.read(earlier, as_version=4)
+    return {chapter.name: found[chapter.name] for chapter in chapters if chapter.name in found}
+
+
+def build(
+    out: Path,
+    profile: str = "full",
+    only: str | None = None,
+    jobs: int = 2,
+    root: Path = sources.ROOT,
+) -> None:
+    """Rerun the notebooks under `root`, and write the book to `out`."""
+    profile, chapters = resolve(profile, sources.PROFILES, "profile"), sources.chapters(root)
+    _claim_folder(out)
+    notebooks = _notebooks(chapters, only, out, profile, jobs)
+    whole = len(notebooks) == len(chapters)
+    values = {
+        f"{name}.{key}": value
+        for name, notebook in notebooks.items()
+        for key, value in weave.quotes(notebook).items()
+    }
+    for part in {chapter.part for chapter in chapters}:
+        names = [c.name for c in chapters if c.part == part and c.name in notebooks]
+        values[f"part:{part}"] = "\n".join(names)
+    with tempfile.TemporaryDirectory(prefix=".staging-", dir=out) as folder:
+        stage = Path(folder).resolve()
+        (stage / "notebooks").mkdir()
+        (stage / "figures").mkdir()
+        for name, notebook in notebooks.items():
+            weave.fill_prose(notebook, values, name, whole)
+            weave.save_figures(notebook, stage / "figures")
+            nbformat.write(notebook, stage / "notebooks" / f"{name}.ipynb")
+        _say("Rendering HTML")
+        render_html(root / "paper", notebooks, values, stage, whole)
+        _publish(stage, out)
+    _say(f"Open {out / 'html' / 'index.html'}")

@@ -1,0 +1,92 @@
+"""Convert notebooks with Jupytext and execute them with papermill."""
+
+import json
+import logging
+import multiprocessing
+import os
+import signal
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import jupytext
+import nbformat
+import papermill
+from nbformat import NotebookNode
+
+from metats.book.sources import Chapter
+
+
+class BuildError(RuntimeError):
+    """The book could not be built. The message says where it stopped."""
+
+
+def _isolate(scratch: Path) -> None:
+    """Keep a user's kernels, IPython profile and thread settings out of the results."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops its workers
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    os.environ.update(
+        JUPYTER_PATH=str(scratch),
+        IPYTHONDIR=str(scratch / f"ipython-{os.getpid()}"),
+        MPLBACKEND="agg",
+        OMP_NUM_THREADS="1",
+        OPENBLAS_NUM_THREADS="1",
+        PYTHONHASHSEED="0",
+    )
+
+
+def _write_kernel(scratch: Path) -> None:
+    command = [sys.executable, "-m", "ipykernel_launcher", "--log-level=CRITICAL"]
+    spec = {"argv": [*command, "-f", "{connection_file}"], "display_name": "Python 3"}
+    folder = scratch / "kernels" / "python3"
+    folder.mkdir(parents=True)
+    (folder / "kernel.json").write_text(json.dumps(spec | {"language": "python"}))
+
+
+def _tidy(notebook: NotebookNode, profile: str) -> NotebookNode:
+    """Drop times, paths and random ids, so that equal results are equal files."""
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    language = {"name": "python", "pygments_lexer": "ipython3", "file_extension": ".py"}
+    metadata = {"kernelspec": kernel, "language_info": language, "profile": profile}
+    notebook.metadata = nbformat.from_dict(metadata)
+    for index, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{index}"
+        cell.metadata = nbformat.from_dict({"tags": cell.metadata.get("tags", [])})
+    return notebook
+
+
+def _execute(
+    chapter: Chapter, profile: str, scratch: Path
+) -> tuple[Chapter, NotebookNode, float]:
+    started, converted = time.monotonic(), scratch / f"{chapter.name}.ipynb"
+    nbformat.write(_tidy(jupytext.read(chapter.path), profile), converted)
+    try:
+        executed = papermill.execute_notebook(
+            converted, None, {"profile": profile}, progress_bar=False, cwd=scratch
+        )
+    except papermill.PapermillExecutionError as error:
+        # papermill counts the parameter cell that it added, which the source does not have.
+        cell = max(error.exec_count - 1, 1)
+        raise BuildError(
+            f"notebooks/{chapter.path.name} failed in code cell {cell}: "
+            f"{error.ename}: {error.evalue}\n\n{error.source}"
+        ) from None
+    except RuntimeError as error:
+        raise BuildError(f"notebooks/{chapter.path.name} stopped: {error}") from None
+    return chapter, _tidy(executed, profile), time.monotonic() - started
+
+
+def execute(
+    chapters: Sequence[Chapter], profile: str, jobs: int
+) -> Iterator[tuple[Chapter, NotebookNode, float]]:
+    """Each executed notebook and its seconds, as it finishes. The first failure stops all."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        scratch = Path(folder)
+        _write_kernel(scratch)
+        workers = min(jobs, len(chapters))
+        with multiprocessing.get_context("spawn").Pool(workers, _isolate, [scratch]) as pool:
+            run = partial(_execute, profile=profile, scratch=scratch)
+            yield from pool.imap_unordered(run, chapters)

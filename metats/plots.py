@@ -1,0 +1,139 @@
+"""Draw results on axes. Nothing here simulates."""
+
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+from matplotlib.ticker import MaxNLocator
+
+from metats.simulation.summary import Estimate, baseline, over_runs
+
+# The Okabe-Ito palette. Markers and dashes repeat what colour says, for print.
+BLACK, GREY, ORANGE, SKY = "#000000", "#777777", "#E69F00", "#56B4E9"
+GREEN, BLUE, RED, PINK = "#009E73", "#0072B2", "#D55E00", "#CC79A7"
+
+_AGENTS = {
+    "OracleTS": (BLACK, ""),
+    "TS": (ORANGE, "v"),
+    "MetaTS": (BLUE, "s"),
+    "MetaTSLB": (RED, "o"),
+    "AdaTS": (GREEN, "^"),
+}
+
+RC: dict[Any, Any] = {
+    "axes.grid": True,
+    "axes.prop_cycle": cycler(color=[BLUE, RED, GREEN, ORANGE, PINK, SKY, GREY, BLACK]),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 10,
+    "axes.formatter.use_mathtext": True,
+    "font.size": 9,
+    "grid.alpha": 0.25,
+    "legend.frameon": False,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 3.5,
+    "savefig.dpi": 160,
+    "savefig.facecolor": "white",
+    "svg.hashsalt": "metats",
+}
+
+
+def label(agent: str) -> str:
+    """An agent's name as the paper spells it."""
+    return agent.replace("MetaTS", "Meta-TS").replace("$", r"\$")
+
+
+def style(agent: str) -> dict[str, Any]:
+    """One look for each agent. "MetaTS, a variant" is drawn as a dashed Meta-TS."""
+    family = agent.split(",")[0]
+    key = zlib.crc32(agent.encode())
+    colour, marker = _AGENTS.get(family, ((PINK, SKY, GREY)[key % 3], "DPXh*<>"[key % 7]))
+    look = {"color": colour, "marker": marker, "label": label(agent)}
+    return look if agent in _AGENTS else look | {"linestyle": "--", "markerfacecolor": "white"}
+
+
+def figure(columns: int = 1, rows: int = 1, height: float = 3.1, **shared: Any) -> Any:
+    """A figure as wide as a page's text, and its axes."""
+    width = 5.6 if columns == 1 else 7.6
+    drawing = Figure(figsize=(width, height * rows), layout="constrained")
+    return drawing, drawing.subplots(rows, columns, **shared)
+
+
+def band(axes: Axes, x: Any, found: Estimate, **look: Any) -> None:
+    """A curve with its confidence band."""
+    step = max(1, len(x) // 5)  # markers are staggered, so that none hides another
+    (line,) = axes.plot(x, found.mean, markevery=(len(axes.lines) % step, step), **look)
+    axes.fill_between(x, found.low, found.high, color=line.get_color(), alpha=0.16, linewidth=0)
+
+
+def by_agent(axes: Axes, values: xr.DataArray, along: str = "task", group: int = 1) -> None:
+    """Each agent's mean over runs, with a 95% band."""
+    for agent in values["agent"].values:
+        found = over_runs(values.sel(agent=agent), group)
+        band(axes, values[along].values, found, **style(str(agent)))
+    axes.set_xlabel(along)
+    if along == "task":
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+
+
+def excess(regret: xr.DataArray) -> xr.DataArray:
+    """Paired differences from OracleTS, without TS if that would flatten the others."""
+    base = baseline(regret)
+    difference = regret - regret.sel(agent=base, drop=True)
+    crowded = base != "TS" and regret.sizes["agent"] > 3
+    return difference.drop_sel(agent="TS", errors="ignore") if crowded else difference
+
+
+def legend_below(drawing: Figure, columns: int = 5) -> None:
+    """One legend for every panel."""
+    entries: dict[str, Any] = {}
+    for axes in drawing.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+    drawing.legend(entries.values(), list(entries), loc="outside lower center", ncols=columns)
+
+
+def regret_panels(panels: Sequence[Axes], regret: xr.DataArray, group: int = 1) -> None:
+    """Cumulative regret on the first panel, and its excess over OracleTS on the second."""
+    cumulative = regret.cumsum("task", skipna=False)
+    by_agent(panels[0], cumulative, group=group)
+    by_agent(panels[1], excess(cumulative), group=group)
+    panels[0].set_ylabel("cumulative regret")
+    panels[1].set_ylabel(f"excess over {label(baseline(regret))}")
+
+
+def regret_figure(regret: xr.DataArray, group: int = 1) -> Figure:
+    drawing, panels = figure(2, height=3.4)
+    regret_panels(panels, regret, group)
+    legend_below(drawing, 5 if regret.sizes["agent"] <= 5 else 4)
+    return drawing
+
+
+def stages_diagram(axes: Axes, counts: Sequence[int], chosen: Sequence[int]) -> None:
+    """One round of a sequential bandit: an arm from each stage, then Γ, then the reward."""
+    arrow = {"arrowstyle": "->", "color": RED, "shrinkA": 6, "shrinkB": 6}
+    path = []
+    for stage, (count, arm) in enumerate(zip(counts, chosen, strict=True)):
+        heights = (count - 1) / 2 - np.arange(count)
+        axes.plot(np.full(count, stage), heights, "o", color=GREY, mfc="white", ms=6)
+        axes.plot(stage, heights[arm], "o", color=RED, ms=8)
+        axes.text(
+            stage, max(counts) / 2 + 0.6, f"Bandit {stage + 1}\n{count} arms", ha="center"
+        )
+        axes.text(
+            stage, -max(counts) / 2 - 1.6, f"$A_{stage + 1}^{{(t)}}={arm + 1}$", ha="center"
+        )
+        path.append((stage, heights[arm]))
+    for start, end in zip(path, [*path[1:], (len(counts) - 0.3, 0)], strict=True):
+        axes.annotate("", end, start, arrowprops=arrow)
+    contexts = ", ".join(f"b_{i + 1}" for i in range(len(counts)))
+    text = rf"$b(t)=\Gamma({contexts})$" + "\n" + r"$r(t)\sim\mathcal{N}(b(t)^\top\mu,\,v^2)$"
+    box = {"boxstyle": "round,pad=0.5", "facecolor": "white", "edgecolor": RED}
+    axes.text(len(counts) - 0.27, 0, text, va="center", bbox=box)
+    axes.set(xlim=(-0.4, len(counts) + 1), ylim=(-max(counts) / 2 - 2.5, max(counts) / 2 + 3))
+    axes.set_axis_off()

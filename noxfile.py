@@ -1,0 +1,40 @@
+"""`nox` reruns the paper. `nox --list` shows what else there is."""
+
+import nox
+
+nox.needs_version = ">=2024.4.15"
+nox.options.default_venv_backend = "uv|virtualenv"
+nox.options.reuse_venv = "yes"
+nox.options.sessions = ["paper"]
+
+
+def install(session: nox.Session) -> None:
+    """The locked versions, and this checkout as an editable package."""
+    session.env["PYTHONDONTWRITEBYTECODE"] = (
+        None  # without bytecode, imports take thrice as long
+    )
+    session.install("-r", "requirements.lock")
+    session.install("--no-deps", "-e", ".")
+
+
+@nox.session
+def paper(session: nox.Session) -> None:
+    """Rerun the paper into build/. Options follow `--`, as in: nox -- --profile quick"""
+    install(session)
+    session.run("metats", "paper", *session.posargs)
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """Run the tests."""
+    install(session)
+    session.run("pytest", *(session.posargs or ["-q", "-n", "2"]))
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Run ruff on all code, and mypy on the package."""
+    install(session)
+    session.run("ruff", "check", ".")
+    session.run("ruff", "format", "--check", ".")
+    session.run("mypy")

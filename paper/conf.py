@@ -1,0 +1,43 @@
+"""Sphinx settings. The notebooks arrive already executed."""
+
+project = "metats"
+author = "The metats developers"
+html_title = "Meta-TSLB, rerun and audited"
+
+extensions = [
+    "myst_nb",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.mathjax",
+    "sphinx-mathjax-offline",
+    "sphinxcontrib.bibtex",
+]
+exclude_patterns = ["experiments", "figures"]
+default_role = "code"
+
+nb_execution_mode = "off"
+nb_code_prompt_show = "Show set-up or plotting code"
+nb_code_prompt_hide = "Hide code"
+myst_enable_extensions = ["attrs_block", "attrs_inline", "colon_fence", "dollarmath"]
+myst_heading_anchors = 3
+
+# "Figure 2a" always means the paper's; this book's own pictures are exhibits.
+numfig = True
+numfig_format = {"figure": "Exhibit %s.", "table": "Table %s.", "code-block": "Listing %s."}
+
+bibtex_bibfiles = ["references.bib"]
+bibtex_default_style = "plain"
+bibtex_reference_style = "author_year"
+
+# Without this package, bad TeX is an error that the browser test can see.
+mathjax3_config = {"tex": {"packages": {"[-]": ["noundefined"]}}}
+
+html_theme = "sphinx_book_theme"
+html_static_path = ["static"]
+html_css_files = ["book.css"]
+html_copy_source = False
+html_show_copyright = False
+html_theme_options = {
+    "home_page_in_toc": True,
+    "use_download_button": False,
+    "use_fullscreen_button": False,
+}
