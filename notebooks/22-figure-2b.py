@@ -1,0 +1,105 @@
+# %% [markdown]
+# # Figure 2b: finitely many priors
+#
+# With 50 candidate priors, the finding that Meta-TSLB beats Meta-TS **{{ verdict }}**: the
+# difference is {{ gap }}. The weights printed in Section V-A are not Bayes' weights, so we run
+# both.
+
+# %% tags=["parameters"]
+profile = "full"
+
+# %% tags=["hide-input"]
+import numpy as np
+
+import metats as mt
+from metats import plots
+from metats.book import statements
+from metats.book.page import Page
+from metats.simulation.trace import trace
+
+page = Page(profile)
+
+# %% [markdown]
+# ## The model
+#
+# The instance prior is one of $L$ known Gaussians $\mathcal N(\mu^{(j)},v^2\Sigma^{(j)})$, and the
+# meta-posterior is a weight for each. Meta-TSLB plays the heaviest, and Meta-TS draws one. TS
+# and AdaTS take the whole mixture as their task prior, with the first weights and the current
+# ones respectively; in every round they reweight its components, draw one, and draw from that
+# component's posterior.
+#
+# After a task the paper multiplies weight $j$ by
+#
+# $$
+# f(j)=\exp\Big\{-\frac{1}{2v^2}\big[\mu^{(j)\top}(\Sigma^{(j)})^{-1}\mu^{(j)}-\xi^\top G\xi\big]\Big\},
+# $$
+#
+# where $G=V+(\Sigma^{(j)})^{-1}$ and $\xi=G^{-1}[Y+(\Sigma^{(j)})^{-1}\mu^{(j)}]$. Bayes' rule has the further
+# factor $\det(I+\Sigma^{(j)}V)^{-1/2}$. The library offers both, and keeps weights as logarithms,
+# because the exponent overflows at the paper's scale.
+
+
+# %%
+def weights_after_one_reward(weight_update):
+    model = mt.MixtureModel([1, 1], [[0], [0]], [1, 7], noise_sd=1, weight_update=weight_update)
+    agent = mt.MetaTSLB(model, seed=0)
+    task = agent.start_task()
+    task.update([1], 0)
+    agent.finish_task(task)
+    return agent.meta_posterior.weights
+
+
+densities = 1 / np.sqrt(2 * np.pi * np.array([1 + 1, 7 + 1]))  # of the reward 0
+np.testing.assert_allclose(weights_after_one_reward("bayes"), densities / densities.sum())
+weights_after_one_reward("bayes"), weights_after_one_reward("printed")
+
+# %% [markdown]
+# A reward of exactly 0 is evidence for the narrow prior. The printed weights do not move.
+#
+# ## The experiment
+
+# %%
+experiment = page.experiment("figure-2b")
+many = trace(experiment.replace(runs=page.size(500, 100)))
+
+# %% tags=["hide-input"]
+page.figure(
+    plots.regret_figure(many["regret"].head(run=experiment.runs)),
+    "figure-2b",
+    f"The paper's Figure 2b, rerun: means of {experiment.runs} runs with 95% bands. Solid lines use "
+    "Bayes' weights, dashed lines the printed ones. AdaTS is not in the paper.",
+    alt="Cumulative regret with 50 candidate priors. The meta-learners' excess over OracleTS stops growing after a few tasks.",
+)
+
+# %% [markdown]
+# ## Does it reproduce?
+#
+# The tables use {{ runs }} runs.
+
+# %%
+said = statements.about_figure_2(many)
+printed = statements.beats(
+    many["regret"], "MetaTSLB, printed weights", "MetaTS, printed weights"
+)
+page.table(statement.row() for statement in [*said.values(), printed])
+
+# %%
+page.table(statements.total_rows(many["regret"]))
+
+# %% tags=["hide-input"]
+page.quote(
+    verdict=said["meta_ts"].verdict,
+    gap=said["meta_ts"].found,
+    runs=many.sizes["run"],
+    determinant=statements.beats(many["regret"], "MetaTSLB", "MetaTSLB, printed weights").found,
+    ada=statements.beats(many["regret"], "AdaTS", "MetaTSLB").found,
+)
+
+# %% [markdown]
+# ## How to read it
+#
+# A task or two identifies the prior, so nearly all the excess comes from the first task. There
+# the weights are equal, and the heaviest prior is no better than a random one: Meta-TSLB has
+# no advantage to use. AdaTS, which hedges over all 50, saves {{ ada }} on Meta-TSLB. The missing
+# determinant costs Meta-TSLB {{ determinant }} here, because the candidates' means lie far
+# apart.
