@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import xarray as xr
-from scipy.special import stdtrit
+from scipy.special import betaincinv, stdtrit
 
 
 class Estimate(NamedTuple):
@@ -40,6 +40,14 @@ def estimate(samples: Any, level: float = 0.95, axis: int = 0) -> Estimate:
     error = np.sqrt(np.ma.filled(values.var(axis=axis), np.nan) / freedom)
     margin = stdtrit(freedom, (1 + level) / 2) * error
     return Estimate(np.ma.filled(values.mean(axis=axis), np.nan)[()], margin[()])
+
+
+def proportion(count: int, total: int, level: float = 0.95) -> tuple[float, float]:
+    """The Clopper-Pearson interval for a probability."""
+    tail = (1 - level) / 2
+    low = betaincinv(count, total - count + 1, tail) if count else 0.0
+    high = betaincinv(count + 1, total - count, 1 - tail) if count < total else 1.0
+    return float(low), float(high)
 
 
 def over_runs(values: xr.DataArray, runs_per_prior: int = 1) -> Estimate:

@@ -1,0 +1,1 @@
+"""Bounds as SymPy expressions, in the paper's symbols and units."""

@@ -1,0 +1,241 @@
+"""A bound, written once: its LaTeX and its numbers both come from one SymPy expression."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+from numbers import Rational
+from typing import Any
+
+import mpmath
+import sympy as sp
+
+from metats.spelling import resolve
+from metats.theory.symbols import MEANINGS, SYMBOLS, latex
+
+QUANTITIES = {
+    "regret": r"\text{regret}",
+    "reward gap": r"\text{reward gap}",
+    "prior error": r"\lVert\text{prior mean}-\mu_*\rVert",
+    "meta error": r"\lVert\mu_{Q,s}-\mu_*\rVert",
+    "width sum": r"\textstyle\sum_t\lambda_{\min}(B(t))^{-1/2}",
+}
+_DIGITS = 50
+
+
+def as_number(value: Any, name: str) -> Any:
+    """A number or a fraction such as "2/25", read to 50 digits and never evaluated."""
+    try:
+        if isinstance(value, Rational | sp.Rational):
+            value = str(value)
+        parts = value.split("/", 1) if isinstance(value, str) else [repr(float(value))]
+        if not all(math.isfinite(float(part)) for part in parts):
+            raise ValueError
+        with mpmath.workdps(_DIGITS):
+            return mpmath.mpf(parts[0]) / mpmath.mpf(parts[1] if parts[1:] else 1)
+    except (ValueError, TypeError, ZeroDivisionError):
+        raise ValueError(f"{name} must be a finite number or fraction, got {value!r}") from None
+
+
+def _in_domain(symbol: sp.Symbol, value: Any) -> Any:
+    number = as_number(value, symbol.name)
+    wrong_sign = (symbol.is_positive and number <= 0) or (symbol.is_nonnegative and number < 0)
+    if wrong_sign or (symbol.is_integer and not mpmath.isint(number)):
+        sign = "positive" if symbol.is_positive else "non-negative"
+        kind = "whole number" if symbol.is_integer else "number"
+        raise ValueError(f"{symbol.name} must be a {sign} {kind}, got {value}")
+    return number
+
+
+@cache
+def _function(expression: sp.Expr) -> tuple[list[str], Callable[..., Any]]:
+    symbols = sorted(expression.free_symbols, key=str)
+    return list(map(str, symbols)), sp.lambdify(symbols, expression, "mpmath")
+
+
+def _real(expression: sp.Expr, values: Mapping[str, Any]) -> Any:
+    """The expression's value, or None where it is not a finite real number."""
+    names, function = _function(expression)
+    with mpmath.workdps(_DIGITS):
+        try:
+            value = mpmath.mpc(function(*(values[name] for name in names)))
+        except (ZeroDivisionError, TypeError, OverflowError):
+            return None
+        is_real = abs(value.imag) <= 1e-20 * abs(value.real) and math.isfinite(value.real)
+        return value.real if is_real else None
+
+
+def _status(relation: sp.Rel, values: Mapping[str, Any]) -> str:
+    if not set(map(str, relation.free_symbols)) <= set(values):
+        return "unchecked"
+    left, right = _real(relation.lhs, values), _real(relation.rhs, values)
+    if left is None or right is None:
+        return "fails"
+    order = 0 if mpmath.almosteq(left, right, 1e-14, 0) else 1 if left > right else -1
+    return "holds" if relation.func(order, 0) else "fails"
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A bound at given values. A term that is not a real number there is None, never NaN."""
+
+    value: float | None
+    terms: dict[str, float | None]
+    hypotheses: dict[str, str]
+    failure_probability: float | None
+
+    @property
+    def failed(self) -> list[str]:
+        """The hypotheses that these values break."""
+        return [name for name, status in self.hypotheses.items() if status == "fails"]
+
+
+class Bound:
+    """An upper bound on something that the simulator can measure.
+
+    Args:
+        name: What to call it.
+        terms: A SymPy expression, or named terms to be added. Symbols are matched by name
+            with those of `metats.theory.symbols`.
+        hypotheses: SymPy relations, as a list or by name.
+        constants: Default values of further symbols, which a user may change.
+        definitions: Shorthands that the terms use, such as the paper's u₁.
+        quantity: "regret" (over m tasks), "reward gap" (between two prior means epsilon
+            apart), "prior error" or "meta error" (in every task s at once), or "width sum".
+        agent: Whose quantity it is.
+        failure_probability: The chance that the bound may fail. For regret that chance is
+            over μ*; with none, the bound is on the average over μ*.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        terms: sp.Expr | Mapping[str, sp.Expr],
+        *,
+        hypotheses: Mapping[str, sp.Rel] | Iterable[sp.Rel] = (),
+        constants: Mapping[Any, Any] | None = None,
+        definitions: Mapping[sp.Symbol, sp.Expr] | None = None,
+        quantity: str = "regret",
+        agent: str = "MetaTSLB",
+        failure_probability: sp.Expr | float | None = None,
+    ) -> None:
+        self.name, self.agent = name, agent
+        self.quantity = resolve(quantity, QUANTITIES, "quantity")
+        own = [sp.Symbol(c) if isinstance(c, str) else c for c in constants or {}]
+        self._symbols = SYMBOLS | {str(x): x for x in [*own, *(definitions or {})]}
+        self.constants = {
+            symbol: sp.Rational(Fraction(str(value)))
+            for symbol, value in zip(own, (constants or {}).values(), strict=True)
+        }
+        self.definitions = {x: self._adopted(e) for x, e in (definitions or {}).items()}
+        named = terms if isinstance(terms, Mapping) else {"bound": terms}
+        self.terms = {label: self._adopted(term) for label, term in named.items()}
+        if not isinstance(hypotheses, Mapping):
+            hypotheses = {str(relation): relation for relation in hypotheses}
+        relations = {label: self._adopted(relation) for label, relation in hypotheses.items()}
+        self.hypotheses = {k: r for k, r in relations.items() if r is not sp.true}
+        if not all(isinstance(r, sp.Rel) for r in self.hypotheses.values()):
+            raise ValueError("hypotheses must be relations that can hold, such as k >= 2")
+        given = failure_probability
+        self.failure_probability = None if given is None else self._adopted(given)
+        self._expanded: dict[sp.Basic, sp.Basic] = {}
+
+    def _adopted(self, expression: Any) -> sp.Basic:
+        if not isinstance(expression, sp.Basic | int | float | Fraction):
+            raise TypeError(f"a bound is made of SymPy expressions, got {expression!r}")
+        expression = sp.sympify(expression, strict=True)
+        names = {x: resolve(str(x), self._symbols, "symbol") for x in expression.free_symbols}
+        return expression.xreplace({x: self._symbols[name] for x, name in names.items()})
+
+    def _expand(self, expression: sp.Basic) -> sp.Basic:
+        if expression not in self._expanded:
+            whole = expression
+            for _ in self.definitions:
+                whole = whole.xreplace(self.definitions)
+            self._expanded[expression] = whole
+        return self._expanded[expression]
+
+    def formula(self, *terms: str, **constants: Any) -> sp.Expr:
+        """The named terms (by default, all) with shorthands and constants written out."""
+        total = self._expand(sp.Add(*(self.terms[name] for name in terms or self.terms)))
+        changed = {self._symbols[name]: value for name, value in constants.items()}
+        return total.subs(self.constants | changed)
+
+    @property
+    def needs(self) -> list[str]:
+        """The symbols that a value requires."""
+        used = set().union(*(self._expand(term).free_symbols for term in self.terms.values()))
+        return [name for name, x in SYMBOLS.items() if x in used - set(self.constants)]
+
+    def evaluate(self, **values: Any) -> Evaluation:
+        """The bound term by term, and which hypotheses hold. Values may change a constant."""
+        known = SYMBOLS | {str(constant): constant for constant in self.constants}
+        numbers = {str(x): as_number(default, str(x)) for x, default in self.constants.items()}
+        for typed, value in values.items():
+            name = typed if typed in known else resolve(typed, known, "symbol")
+            numbers[name] = _in_domain(known[name], value)
+        if missing := [name for name in self.needs if name not in numbers]:
+            raise ValueError(f"{self.name} needs a value for {', '.join(missing)}")
+
+        def at(expression: sp.Basic | None) -> float | None:
+            whole = None if expression is None else self._expand(expression)
+            if whole is None or not set(map(str, whole.free_symbols)) <= set(numbers):
+                return None
+            return None if (found := _real(whole, numbers)) is None else float(found)
+
+        terms = {name: at(term) for name, term in self.terms.items()}
+        reals = [term for term in terms.values() if term is not None]
+        statuses = {k: _status(self._expand(r), numbers) for k, r in self.hypotheses.items()}
+        if len(reals) < len(terms) and "fails" not in statuses.values():
+            statuses["every term is a finite real number"] = "fails"
+        total = sum(reals) if len(reals) == len(terms) else None
+        return Evaluation(total, terms, statuses, at(self.failure_probability))
+
+    def __call__(self, **values: Any) -> float:
+        """The bound's value. Outside its hypotheses this is an error, never NaN."""
+        found = self.evaluate(**values)
+        if found.failed or found.value is None:
+            raise ValueError(f"{self.name} does not apply; it needs: {'; '.join(found.failed)}")
+        return found.value
+
+    def describe(self) -> dict[str, Any]:
+        """The formula and its symbols, as plain text."""
+        chance = self.failure_probability
+        return {
+            "name": self.name,
+            "bounds": f"{self.quantity} of {self.agent}",
+            "terms": {name: str(term) for name, term in self.terms.items()},
+            "where": {str(x): str(e) for x, e in self.definitions.items()},
+            "constants": {str(x): str(value) for x, value in self.constants.items()},
+            "hypotheses": {name: str(relation) for name, relation in self.hypotheses.items()},
+            "failure_probability": None if chance is None else str(chance),
+            "symbols": {name: MEANINGS[name] for name in self.needs},
+        }
+
+    def _repr_markdown_(self) -> str:
+        def aligned(lines: Iterable[str]) -> str:
+            return "$$\n\\begin{aligned}\n" + "\\\\\n".join(lines) + "\n\\end{aligned}\n$$"
+
+        def inline(items: Iterable[str]) -> str:
+            return ", ".join(f"${item}$" for item in items)
+
+        rows = [
+            f"&{'+' if i else ''}{latex(term)}"
+            + rf"&&\text{{({name})}}" * (len(self.terms) > 1)
+            for i, (name, term) in enumerate(self.terms.items())
+        ]
+        parts = [f"**{self.name}**: ${QUANTITIES[self.quantity]}$ is at most", aligned(rows)]
+        if self.definitions:
+            rows = [f"{latex(x)}&={latex(e)}" for x, e in self.definitions.items()]
+            parts += ["where", aligned(rows)]
+        notes = [f"Hypotheses: {inline(map(latex, self.hypotheses.values())) or 'none'}."]
+        if self.constants:
+            pairs = (f"{latex(x)}={value}" for x, value in self.constants.items())
+            notes.append(f"Constants: {inline(pairs)}.")
+        if self.failure_probability is not None:
+            notes.append(f"It may fail with probability ${latex(self.failure_probability)}$.")
+        return "\n\n".join([*parts, " ".join(notes)])
+
+    def __repr__(self) -> str:
+        return f"Bound({self.name!r}, {sp.Add(*self.terms.values())})"
