@@ -1,8 +1,10 @@
 """The command line. Each command imports what it needs, so that --help is instant."""
 
+import dataclasses
+import json
 import sys
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -17,10 +19,48 @@ app = typer.Typer(
 
 BAD_INPUT, FAILED = 2, 1
 
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
+BoundName = Annotated[str, typer.Argument(help="Such as theorem-1 or lemma-4-repaired.")]
+Assignments = Annotated[list[str] | None, typer.Argument(help="Such as n=200 floor=2/25.")]
+Reading = Annotated[str | None, typer.Option(help="Another reading: statement or proof.")]
+
 
 def _stop(message: object, status: int) -> NoReturn:
     print(f"metats: {message}", file=sys.stderr)
     raise SystemExit(status)
+
+
+def _assigned(words: list[str] | None) -> dict[str, str]:
+    values = {}
+    for word in words or []:
+        name, equals, value = (part.strip() for part in word.partition("="))
+        if not (name and equals and value):
+            raise ValueError(f"write each value as symbol=number, without spaces; got {word!r}")
+        if name in values:
+            raise ValueError(f"{name} is given twice")
+        values[name] = value
+    return values
+
+
+def _show(report: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(report, indent=1, allow_nan=False))
+        return
+
+    def text(value: Any) -> str:
+        return (
+            f"{value:.6g}"
+            if isinstance(value, float)
+            else "undefined"
+            if value is None
+            else value
+        )
+
+    for key, value in report.items():
+        if isinstance(value, dict) and value:
+            print(f"{key}:", *(f"  {k}: {text(v)}" for k, v in value.items()), sep="\n")
+        elif value not in (None, {}) or key == "value":
+            print(f"{key.replace('_', ' ')}: {text(value)}")
 
 
 def _version(asked: bool) -> None:
@@ -51,6 +91,37 @@ def paper(
     from metats.book.build import build
 
     build(out, profile, only, jobs)
+
+
+@app.command()
+def audit(
+    claim: Annotated[str | None, typer.Argument(help="Such as lemma-4.")] = None,
+    folder: Annotated[Path, typer.Option("--from", help="A built book.")] = Path("build"),
+    as_json: AsJson = False,
+) -> None:
+    """Show the ledger, or one claim step by step."""
+    from metats.audit import ledger, report
+    from metats.spelling import resolve
+
+    found, as_text = ledger.read(folder), report.overview
+    if claim:
+        claims = {entry["id"]: entry for entry in found["claims"]}
+        found, as_text = claims[resolve(claim, claims, "claim")], report.step_by_step
+    print(json.dumps(found, indent=1) if as_json else as_text(found))
+
+
+@app.command()
+def bound(
+    name: BoundName,
+    values: Assignments = None,
+    reading: Reading = None,
+    as_json: AsJson = False,
+) -> None:
+    """Evaluate a bound term by term. With no values, show its formula."""
+    from metats.theory.catalogue import get_bound
+
+    found, given = get_bound(name, reading), _assigned(values)
+    _show(dataclasses.asdict(found.evaluate(**given)) if given else found.describe(), as_json)
 
 
 def main() -> None:

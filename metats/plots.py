@@ -1,9 +1,11 @@
 """Draw results on axes. Nothing here simulates."""
 
+import io
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
@@ -25,7 +27,15 @@ _AGENTS = {
     "AdaTS": (GREEN, "^"),
 }
 
-RC: dict[Any, Any] = {
+_BOUND_LOOKS = [
+    (PINK, "--"),
+    (SKY, "-."),
+    (GREY, ":"),
+    (ORANGE, (0, (5, 1, 1, 1, 1, 1))),
+    (GREEN, (0, (8, 2))),
+]
+
+_RC: dict[Any, Any] = {
     "axes.grid": True,
     "axes.prop_cycle": cycler(color=[BLUE, RED, GREEN, ORANGE, PINK, SKY, GREY, BLACK]),
     "axes.spines.right": False,
@@ -41,6 +51,12 @@ RC: dict[Any, Any] = {
     "savefig.facecolor": "white",
     "svg.hashsalt": "metats",
 }
+
+
+def use_style() -> None:
+    """Replace the user's Matplotlib settings with the book's."""
+    mpl.rcdefaults()
+    mpl.rcParams.update(_RC)
 
 
 def label(agent: str) -> str:
@@ -64,11 +80,30 @@ def figure(columns: int = 1, rows: int = 1, height: float = 3.1, **shared: Any) 
     return drawing, drawing.subplots(rows, columns, **shared)
 
 
+def rendered(drawing: Figure) -> tuple[bytes, str]:
+    """The figure as PNG and SVG, with no date or version inside."""
+    png, svg = io.BytesIO(), io.StringIO()
+    drawing.savefig(png, format="png", metadata={"Software": None})
+    drawing.set_layout_engine("none")  # laid out once is enough
+    drawing.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+    return png.getvalue(), svg.getvalue()
+
+
 def band(axes: Axes, x: Any, found: Estimate, **look: Any) -> None:
     """A curve with its confidence band."""
     step = max(1, len(x) // 5)  # markers are staggered, so that none hides another
     (line,) = axes.plot(x, found.mean, markevery=(len(axes.lines) % step, step), **look)
     axes.fill_between(x, found.low, found.high, color=line.get_color(), alpha=0.16, linewidth=0)
+
+
+def against_bounds(
+    axes: Axes, x: Any, found: Estimate, agent: str, bounds: Mapping[str, Any]
+) -> None:
+    """A simulated quantity beneath the curves that bound it, on a logarithmic scale."""
+    band(axes, x, found, **style(agent) | {"label": f"{label(agent)}, simulated"})
+    for (name, values), (colour, dashes) in zip(bounds.items(), _BOUND_LOOKS, strict=False):
+        axes.plot(x, values, color=colour, linestyle=dashes, label=name)
+    axes.set_yscale("log")
 
 
 def by_agent(axes: Axes, values: xr.DataArray, along: str = "task", group: int = 1) -> None:

@@ -1,18 +1,22 @@
 """Build the book in a staging folder, and publish it only when it is whole."""
 
+import json
 import sys
 import tempfile
 from pathlib import Path
 
+import matplotlib as mpl
 import nbformat
 from nbformat import NotebookNode
 
-from metats.book import sources, weave
-from metats.book.execute import execute
+from metats import plots
+from metats.audit.ledger import Record
+from metats.book import sources, verdicts, weave
+from metats.book.execute import BuildError, execute
 from metats.book.html import render_html
 from metats.spelling import resolve
 
-_PRODUCTS = ("notebooks", "figures", "html")
+_PRODUCTS = ("notebooks", "figures", "ledger.json", "html")
 _MARK = ".metats-book"
 
 
@@ -56,6 +60,16 @@ def _notebooks(
     return {chapter.name: found[chapter.name] for chapter in chapters if chapter.name in found}
 
 
+def _write_ledger(ledger: Record, stage: Path) -> None:
+    text = json.dumps(ledger, indent=1, ensure_ascii=False)
+    (stage / "ledger.json").write_text(text + "\n", encoding="utf-8")
+    with mpl.rc_context():
+        plots.use_style()
+        for source in ("paper", "repair"):
+            _, svg = plots.rendered(verdicts.graph(ledger, source))
+            (stage / "figures" / f"graph-{source}.svg").write_text(svg, encoding="utf-8")
+
+
 def build(
     out: Path,
     profile: str = "full",
@@ -68,7 +82,11 @@ def build(
     _claim_folder(out)
     notebooks = _notebooks(chapters, only, out, profile, jobs)
     whole = len(notebooks) == len(chapters)
-    values = {
+    ledger = verdicts.collect(notebooks)
+    unexamined = [claim["id"] for claim in ledger["claims"] if not claim["steps"]]
+    if whole and root == sources.ROOT and unexamined:
+        raise BuildError(f"no notebook records a finding for {', '.join(unexamined)}")
+    values = verdicts.values(ledger) | {
         f"{name}.{key}": value
         for name, notebook in notebooks.items()
         for key, value in weave.quotes(notebook).items()
@@ -84,6 +102,7 @@ def build(
             weave.fill_prose(notebook, values, name, whole)
             weave.save_figures(notebook, stage / "figures")
             nbformat.write(notebook, stage / "notebooks" / f"{name}.ipynb")
+        _write_ledger(ledger, stage)
         _say("Rendering HTML")
         render_html(root / "paper", notebooks, values, stage, whole)
         _publish(stage, out)

@@ -5,20 +5,17 @@ alone, and the executed notebook is all that the book needs.
 """
 
 import base64
-import io
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import matplotlib as mpl
 from IPython.display import display
 from matplotlib.figure import Figure
 from tabulate import tabulate
 
 from metats import plots
+from metats.audit.claim import RECORD
 from metats.book.sources import PROFILES, ROOT
 from metats.simulation.experiment import Experiment
-
-RECORD = "application/vnd.metats+json"
 
 
 def number(value: Any) -> str:
@@ -47,8 +44,7 @@ class Page:
         if profile not in PROFILES:
             raise ValueError(f"profile must be 'full' or 'quick', got {profile!r}")
         self.profile = profile
-        mpl.rcdefaults()
-        mpl.rcParams.update(plots.RC)
+        plots.use_style()
 
     def size(self, full: int, quick: int) -> int:
         return full if self.profile == "full" else quick
@@ -69,14 +65,11 @@ class Page:
 
     def figure(self, drawing: Figure, name: str, caption: str, alt: str) -> None:
         """Show a figure; the book saves it as figures/NAME.png and .svg."""
-        png, svg = io.BytesIO(), io.StringIO()
-        drawing.savefig(png, format="png", metadata={"Software": None})
-        drawing.set_layout_engine("none")  # laid out once is enough
-        drawing.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+        png, svg = plots.rendered(drawing)
         record = {"kind": "figure", "name": name, "caption": caption, "alt": alt}
         bundle = {
-            "image/png": base64.b64encode(png.getvalue()).decode(),
-            RECORD: record | {"svg": svg.getvalue()},
+            "image/png": base64.b64encode(png).decode(),
+            RECORD: record | {"svg": svg},
         }
         display(bundle, raw=True)
 

@@ -10,8 +10,8 @@ from typing import Any
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
+from metats.audit.claim import RECORD
 from metats.book.execute import BuildError
-from metats.book.page import RECORD
 
 _PLACEHOLDER = re.compile(r"\{\{ ([\w:.-]+) \}\}")
 
@@ -70,7 +70,11 @@ def save_figures(notebook: NotebookNode, folder: Path) -> None:
                 stem.with_suffix(".svg").write_text(record["svg"], encoding="utf-8")
 
 
-def _as_myst(data: Mapping[str, Any]) -> str | None:
+def anchor(page: str, finding: Mapping[str, Any]) -> str:
+    return f"check-{page}-{finding['claim']}-{finding['number']}"
+
+
+def _as_myst(data: Mapping[str, Any], page: str) -> str | None:
     """MyST for an output that belongs in the text, or None for one that stays in its cell."""
     record = data.get(RECORD, {})
     if record.get("kind") == "figure":
@@ -78,7 +82,12 @@ def _as_myst(data: Mapping[str, Any]) -> str | None:
             f":::{{figure}} figures/{record['name']}.svg\n:name: exhibit-{record['name']}\n"
             f":alt: {record['alt']}\n:figclass: exhibit\n\n{record['caption']}\n:::"
         )
-    return record.get("myst", data.get("text/markdown", "" if record else None))
+    if record.get("kind") == "finding":
+        return (
+            f"({anchor(page, record)})=\n:::{{container}} finding {record['outcome']}\n"
+            f"{data['text/markdown']}\n:::"
+        )
+    return data.get("text/markdown", "" if record else None)
 
 
 def as_page(notebook: NotebookNode, name: str) -> NotebookNode:
@@ -89,7 +98,9 @@ def as_page(notebook: NotebookNode, name: str) -> NotebookNode:
             continue
         cells.append(cell)
         if cell.cell_type == "code":
-            lifted = [(output, _as_myst(output.get("data", {}))) for output in cell.outputs]
+            lifted = [
+                (output, _as_myst(output.get("data", {}), name)) for output in cell.outputs
+            ]
             cell.outputs = [output for output, text in lifted if text is None]
             cells += [new_markdown_cell(text) for _, text in lifted if text]
     title, _, rest = cells[0].source.partition("\n")

@@ -1,0 +1,91 @@
+"""Matrix identities in every dimension, by expanding in symbols that do not commute."""
+
+import math
+import random
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import sympy as sp
+
+from metats.audit.checks import FAILS, HOLDS, UNDECIDED, Check
+from metats.theory.symbols import d
+
+identity_matrix = sp.Identity(d)
+
+
+class Symmetric(sp.MatrixSymbol):
+    """A symmetric matrix, which an identity may invert."""
+
+    def _eval_transpose(self) -> "Symmetric":
+        return self
+
+
+def symmetric(names: str) -> list[Symmetric]:
+    return [Symmetric(name, d, d) for name in names.split()]
+
+
+def vectors(names: str) -> list[sp.MatrixSymbol]:
+    return [sp.MatrixSymbol(name, d, 1) for name in names.split()]
+
+
+def _interpret(e: Any, leaf: Callable[[Any], Any], power: Callable[[Any, Any], Any]) -> Any:
+    """Evaluate sums, products and powers, leaving the symbols to `leaf`."""
+    if isinstance(e, sp.MatPow):
+        return power(_interpret(e.base, leaf, power), e.exp)
+    if isinstance(e, sp.MatAdd | sp.MatMul):
+        first, *rest = (_interpret(part, leaf, power) for part in e.args)
+        return sum(rest, first) if isinstance(e, sp.MatAdd) else math.prod(rest, start=first)
+    return leaf(e)
+
+
+def _letter(e: Any) -> sp.Expr:
+    if isinstance(e, sp.Identity | sp.ZeroMatrix):
+        return sp.Integer(isinstance(e, sp.Identity))
+    if not isinstance(e, sp.MatrixExpr):
+        return e
+    return sp.Symbol(("" if e.is_square else "thin ") + str(e), commutative=False)
+
+
+def _word_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    base = sp.expand(base)
+    # (XY)⁻¹ = Y⁻¹X⁻¹ needs square factors, so any other inverse stays a single letter.
+    if any(str(letter).startswith("thin ") for letter in base.free_symbols):
+        return sp.Symbol(f"({base})^{exponent}", commutative=False)
+    return sp.expand(base**exponent)
+
+
+def _differ_on_an_example(difference: sp.MatrixExpr) -> bool:
+    rng, chosen = random.Random(0), {}
+
+    def example(e: Any) -> Any:
+        if not isinstance(e, sp.MatrixExpr):
+            return e.subs({x: sp.prime(i + 2) for i, x in enumerate(scalars)})
+        if isinstance(e, sp.Transpose):
+            return _interpret(e.arg, example, pow).T
+        rows, columns = (int(size) if size.is_number else 3 for size in map(sp.S, e.shape))
+        if isinstance(e, sp.Identity | sp.ZeroMatrix):
+            return sp.eye(rows, columns) * int(isinstance(e, sp.Identity))
+        if e not in chosen:
+            M = sp.Matrix(rows, columns, lambda *_: rng.randint(-9, 9))
+            chosen[e] = M * M.T + sp.eye(rows) if isinstance(e, Symmetric) else M
+        return chosen[e]
+
+    scalars = sorted((x for x in difference.free_symbols if isinstance(x, sp.Symbol)), key=str)
+    return not _interpret(difference, example, pow).is_zero_matrix
+
+
+def matrix_identity(
+    left: sp.MatrixExpr, right: sp.MatrixExpr, where: Mapping[Any, Any] | None = None
+) -> Check:
+    """left = right in every dimension, wherever the inverses exist.
+
+    `where` names sums that are inverted: {V: G - P} lets (V + P)⁻¹ cancel as G⁻¹.
+    """
+    difference = sp.MatAdd(left, -right).xreplace(dict(where or {}))
+    if _differ_on_an_example(difference):
+        return Check(FAILS, "exact", "The sides differ on an example with 3 × 3 matrices.")
+    if difference.shape == (1, 1):  # a number equals its transpose
+        difference = sp.MatAdd(difference, difference.T)
+    if sp.expand(_interpret(difference, _letter, _word_power)) == 0:
+        return Check(HOLDS, "symbolic")
+    return Check(UNDECIDED, "symbolic", "The expansion did not cancel.")

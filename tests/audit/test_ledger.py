@@ -1,0 +1,72 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from metats.audit import ledger, report
+
+
+def finding(role, outcome="holds", evidence="symbolic", claim="lemma-2", number=1, **more):
+    blank = {"uses": [], "page": "page", "replaces": None, "title": "A title", "detail": ""}
+    known = {"role": role, "outcome": outcome, "evidence": evidence, "number": number}
+    return blank | known | {"claim": claim} | more
+
+
+def on(lemma):
+    return [finding("step", uses=["lemma-6"]), *(f | {"claim": "lemma-6"} for f in lemma)]
+
+
+MENDED = [finding("step", "fails"), finding("mend", number=2, replaces=1)]
+
+
+@pytest.mark.parametrize(
+    ("findings", "statement", "proof"),
+    [
+        ([], "open", "incomplete"),
+        ([finding("step"), finding("step", evidence="cited")], "proved", "holds"),
+        ([finding("step", evidence="numeric")], "open", "holds"),
+        ([finding("step", "undecided")], "open", "incomplete"),
+        ([finding("step", "fails")], "open", "broken"),
+        ([finding("step"), finding("remark", "fails")], "proved", "holds"),
+        (MENDED, "proved", "broken"),
+        ([*MENDED, finding("step", "fails", number=3)], "open", "broken"),
+        ([finding("simulation")], "consistent", "incomplete"),
+        ([finding("simulation"), finding("simulation", "fails")], "open", "incomplete"),
+        ([finding("simulation"), finding("witness", "fails")], "refuted", "incomplete"),
+        ([finding("witness", "undecided")], "open", "incomplete"),
+        (on([finding("step")]), "proved", "holds"),
+        (on(MENDED), "proved", "holds"),
+        (on([finding("step", "fails")]), "open", "broken"),
+        (on([finding("witness", "fails")]), "open", "broken"),
+        (on([finding("simulation")]), "open", "incomplete"),
+    ],
+)
+def test_verdicts_are_derived(findings, statement, proof):
+    (claim,) = [c for c in ledger.derive(findings)["claims"] if c["id"] == "lemma-2"]
+    assert (claim["statement"], claim["proof"]) == (statement, proof)
+
+
+def test_contradictions_and_circles_stop_the_build():
+    with pytest.raises(RuntimeError, match="both proved and contradicted"):
+        ledger.derive([finding("step"), finding("witness", "fails")])
+    with pytest.raises(RuntimeError, match="circular"):
+        ledger.derive(on([finding("step", uses=["lemma-2"])]))
+
+
+def test_the_frozen_format_1_ledger_opens():
+    frozen = ledger.read(Path(__file__).parents[1] / "frozen" / "ledger-1.json")
+    assert "refuted" in report.overview(frozen)
+    assert "One round with a narrow prior" in report.step_by_step(frozen["claims"][0])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"format": 1, "cla', "not a whole"),
+        (json.dumps({"format": 2, "claims": []}), "upgrade"),
+    ],
+)
+def test_a_damaged_or_newer_ledger_is_refused(tmp_path, text, cause):
+    (tmp_path / "ledger.json").write_text(text)
+    with pytest.raises(ValueError, match=cause):
+        ledger.read(tmp_path)

@@ -1,0 +1,56 @@
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from metats.cli import main
+
+FROZEN = Path(__file__).parent / "frozen"
+LEMMA_4 = ["lemma-4", "d=1", "s=50", "v=1", "delta=1/1000", "lambda_min=1", "lambda_Q=1"]
+
+
+@pytest.fixture
+def metats(monkeypatch, capsys):
+    def run(*words):
+        monkeypatch.setattr(sys, "argv", ["metats", *map(str, words)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_bound_prints_json_and_takes_a_changed_constant(metats):
+    printed = json.loads(metats("bound", *LEMMA_4, "--json")[1])
+    assert {"value", "terms", "hypotheses"} <= set(printed)
+    assert printed["value"] == pytest.approx(0.3126, abs=1e-4)
+    assert json.loads(metats("bound", *LEMMA_4, "floor=2/25", "--json")[1])["value"] > 0.7
+
+
+def test_bound_without_values_shows_its_symbols(metats):
+    status, out, _ = metats("bound", "Theorem 1")
+    assert status == 0
+    assert "floor: 2/175" in out
+    assert "largest eigenvalue of Sigma_Q" in out
+
+
+def test_audit_shows_one_claim(metats):
+    _, out, _ = metats("audit", "lemma-3", "--from", FROZEN / "ledger-1.json", "--json")
+    assert json.loads(out)["statement"] == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["bound", "theorm-1"], "did you mean 'theorem-1'"),
+        (["bound", "lemma-4", "d"], "symbol=number"),
+        (["bound", "lemma-4", "d=1", "d=2"], "twice"),
+        (["audit", "--from", FROZEN / "nowhere"], "metats paper"),
+        (["paper", "--profile", "fast"], "unknown profile"),
+    ],
+)
+def test_bad_input_is_one_line_and_status_2(metats, words, cause):
+    status, out, err = metats(*words)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert cause in err
