@@ -38,3 +38,10 @@ def lint(session: nox.Session) -> None:
     session.run("ruff", "check", ".")
     session.run("ruff", "format", "--check", ".")
     session.run("mypy")
+
+
+@nox.session
+def readme(session: nox.Session) -> None:
+    """Fail if the README's verdicts or figures differ from the last full build's."""
+    install(session)
+    session.run("python", ".ci/readme.py", *session.posargs)

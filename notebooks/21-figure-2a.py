@@ -8,8 +8,11 @@
 profile = "full"
 
 # %% tags=["hide-input"]
+
 import metats as mt
 from metats import plots
+from metats.audit.checks import mean_at_most
+from metats.audit.claim import Claim
 from metats.book import statements
 from metats.book.page import Page
 from metats.simulation.summary import estimate
@@ -53,6 +56,9 @@ page.table(statement.row() for statement in said.values())
 
 # %%
 page.table(statements.total_rows(many["regret"]))
+Claim("beats-meta-ts").simulation(
+    "Meta-TSLB − Meta-TS is negative in Figure 2a", mean_at_most(-said["meta_ts"].samples, 0)
+)
 
 # %% tags=["hide-input"]
 totals = many["regret"].sum("task")

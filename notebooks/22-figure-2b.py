@@ -9,13 +9,21 @@
 profile = "full"
 
 # %% tags=["hide-input"]
+
 import numpy as np
+import sympy as sp
+from sympy import exp, pi, sqrt
 
 import metats as mt
 from metats import plots
+from metats.audit.algebra import identity
+from metats.audit.checks import cited, every, exact, mean_at_most
+from metats.audit.claim import Claim
+from metats.audit.matrices import identity_matrix, matrix_identity, symmetric
 from metats.book import statements
 from metats.book.page import Page
 from metats.simulation.trace import trace
+from metats.theory.symbols import v
 
 page = Page(profile)
 
@@ -78,13 +86,16 @@ page.figure(
 
 # %%
 said = statements.about_figure_2(many)
-printed = statements.beats(
+as_printed = statements.beats(
     many["regret"], "MetaTSLB, printed weights", "MetaTS, printed weights"
 )
-page.table(statement.row() for statement in [*said.values(), printed])
+page.table(statement.row() for statement in [*said.values(), as_printed])
 
 # %%
 page.table(statements.total_rows(many["regret"]))
+Claim("beats-meta-ts").simulation(
+    "Meta-TSLB − Meta-TS is negative in Figure 2b", mean_at_most(-said["meta_ts"].samples, 0)
+)
 
 # %% tags=["hide-input"]
 page.quote(
@@ -103,3 +114,52 @@ page.quote(
 # no advantage to use. AdaTS, which hedges over all 50, saves {{ ada }} on Meta-TSLB. The missing
 # determinant costs Meta-TSLB {{ determinant }} here, because the candidates' means lie far
 # apart.
+
+# %% [markdown]
+# ## Audit: the printed weights
+#
+# The claim that $f(j)$ gives the posterior is **{{ mixture-weights:statement }}**. The paper takes it from the
+# [proof of Lemma 1](lemma-1.ipynb), which drops two factors as constants: the prior's normaliser,
+# $\det(\Sigma^{(j)})^{-1/2}$, and the Gaussian integral's $\det G^{-1/2}$. They were constant there, where only the mean varied.
+# Here they depend on $j$, and their product is $\det(I+\Sigma^{(j)}V)^{-1/2}$.
+
+# %%
+claim = Claim("mixture-weights")
+S, V = symmetric("S V")
+claim.step(
+    "The exponent is that of Lemma 1's proof", cited("the Gaussian integral"), uses=["lemma-1"]
+)
+claim.remark(
+    "The two determinants combine", matrix_identity(S * (V + S.I), identity_matrix + S * V)
+)
+
+Sigma, b = sp.symbols("Sigma b", positive=True)
+mean, r = sp.symbols("mu r", real=True)
+G, spread = b**2 + 1 / Sigma, v**2 * (1 + Sigma * b**2)
+f = exp(-(mean**2 / Sigma - (r * b + mean / Sigma) ** 2 / G) / (2 * v**2))
+likelihood = exp(-((r - b * mean) ** 2) / (2 * spread)) / sqrt(2 * pi * spread)
+common = exp(-(r**2) / (2 * v**2)) / (sqrt(2 * pi) * v)
+claim.step(
+    "What is dropped does not depend on j (d = n = 1)",
+    identity(log(likelihood / f).diff(Sigma), 0),
+)
+claim.remark(
+    "With the determinant it is right",
+    identity(likelihood, common * f / sqrt(1 + Sigma * b**2)),
+)
+
+
+def weight_of_narrow(factor):
+    narrow, wide = (factor.subs({mean: 0, r: 0, b: 1, v: 1, Sigma: x}) for x in (1, 7))
+    return narrow / (narrow + wide)
+
+
+valid = every(*(exact(variance, ">", 0) for variance in (1, 7)))
+claim.witness(
+    "The two priors above",
+    valid,
+    exact(weight_of_narrow(f), "==", weight_of_narrow(likelihood)),
+)
+
+# %% [markdown]
+# The printed weights are right when all the candidates share one covariance.

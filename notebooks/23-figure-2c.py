@@ -8,13 +8,22 @@
 profile = "full"
 
 # %% tags=["hide-input"]
+
 import numpy as np
+import sympy as sp
+from scipy.optimize import linprog
+from sympy import oo
 
 import metats as mt
 from metats import plots
+from metats.audit.algebra import inequality
+from metats.audit.checks import every, exact, matches, mean_at_most
+from metats.audit.claim import Claim
+from metats.audit.matrices import matrix_identity, vectors
 from metats.book import statements
 from metats.book.page import Page
 from metats.simulation.trace import trace
+from metats.theory.symbols import d
 
 page = Page(profile)
 
@@ -71,6 +80,9 @@ page.table(statement.row() for statement in said.values())
 
 # %%
 page.table(statements.total_rows(many["regret"]))
+Claim("beats-meta-ts").simulation(
+    "Meta-TSLB − Meta-TS is negative in Figure 2c", mean_at_most(-said["meta_ts"].samples, 0)
+)
 
 # %% tags=["hide-input"]
 page.quote(verdict=said["meta_ts"].verdict, gap=said["meta_ts"].found, runs=many.sizes["run"])
@@ -80,3 +92,37 @@ page.quote(verdict=said["meta_ts"].verdict, gap=said["meta_ts"].found, runs=many
 #
 # The picture is that of [Figure 2a](figure-2a.ipynb). The size of the regret depends on our box,
 # so only the ranking can be compared with the paper's.
+
+# %% [markdown]
+# ## Audit: is there a best arm?
+#
+# As the paper states the experiment, the claim that each polyhedron has a best arm is **{{ polyhedron:statement }}**. A random $5\times5$ matrix $A$ is
+# invertible, and then $x=A^{-1}(c-y)$ is feasible for every $y\ge0$. Its reward is a constant less $(A^{-\top}\tilde\mu)^\top y$, which is bounded only if all
+# five entries of $A^{-\top}\tilde\mu$ are non-negative. If the rows' signs are symmetric, that happens one time in $2^5$.
+
+# %%
+claim = Claim("polyhedron")
+A = sp.MatrixSymbol("A", d, d)
+c, y = vectors("c y")
+claim.remark("The slack can be any vector", matrix_identity(c - A * (A.I * (c - y)), y))
+
+t = sp.Symbol("t", positive=True)
+rows, limits = sp.eye(5) + sp.ones(5), sp.ones(5, 1)
+ray = rows.inv() * (limits - t * sp.ones(5, 1))
+feasible = every(*(inequality(entry, 1) for entry in rows * ray))
+claim.witness(
+    "The reward is bounded for the draw (−1, …, −1)",
+    feasible,
+    exact(sp.limit(-sum(ray), t, oo), "<", oo),
+)
+
+solved = [
+    linprog(
+        rng.normal(size=5), rng.uniform(-1, 1, (5, 5)), np.ones(5), bounds=(None, None)
+    ).success
+    for _ in range(640)
+]
+claim.remark("A best arm exists one time in 32", matches(solved, 1 / 32))
+
+# %% [markdown]
+# The authors' program may well have had further limits; linear-programming routines often assume $x\ge0$ unless told otherwise. The algorithm of Section V-B is sound on any bounded polytope.

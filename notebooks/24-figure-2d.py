@@ -15,6 +15,8 @@ import numpy as np
 
 import metats as mt
 from metats import plots
+from metats.audit.checks import agree, mean_at_most
+from metats.audit.claim import Claim
 from metats.book import statements
 from metats.book.page import Page
 from metats.simulation.summary import estimate
@@ -95,6 +97,9 @@ page.table(statement.row() for statement in said.values())
 
 # %%
 page.table(statements.total_rows(many["regret"]))
+Claim("beats-meta-ts").simulation(
+    "Meta-TSLB − Meta-TS is negative in Figure 2d", mean_at_most(-said["meta_ts"].samples, 0)
+)
 
 # %% tags=["hide-input"]
 total = float(many["regret"].sel(agent="MetaTSLB").sum("task").mean())
@@ -112,3 +117,37 @@ page.quote(
 # A product of three contexts reaches $50^3$, so a few rewards reveal $\mu$. What remains is the
 # gap between one sweep and the best combination, paid in every round by every agent. An agent
 # that knows $\mu$ exactly still has regret {{ search }} on these sizes.
+
+# %% [markdown]
+# ## Audit: what Algorithm 3 guarantees
+#
+# The paper claims no bound for Algorithm 3, and says itself that the best arm of a stage cannot be determined. It claims only that one stage, with $\Gamma$ the identity, gives back Algorithm 1.
+
+# %%
+claim = Claim("algorithm-3")
+prior = mt.Gaussian(np.zeros(5), 1)
+plain, staged = (mt.ThompsonSampling(prior, 0.2, seed=0) for _ in range(2))
+choices = []
+for _ in range(200):
+    arms = rng.normal(size=(20, 5))
+    choices.append([plain.select(arms), *staged.select_stages([arms])[0]])
+    for learner in (plain, staged):
+        learner.update(arms[choices[-1][0]], arms[choices[-1][0]] @ mu)
+claim.simulation("With one stage the two choose alike", agree(*np.transpose(choices)))
+
+# %% [markdown]
+# The stronger reading, that it converges to the best combination, is **ours**, and it is false. Let two stages each offer $e_1$ and $e_2$, with $\mu$ near $(1,2)$. From $(e_1,e_1)$, changing one stage
+# alone gives the zero vector, so the sweep never reaches $(e_2,e_2)$.
+
+# %%
+late_regrets = []
+for seed in range(20):
+    truth = rng.normal([1, 2], 0.1)
+    task, chosen = mt.ThompsonSampling(mt.Gaussian([1, 2], 0.01), 0.1, seed), None
+    for _ in range(200):
+        chosen, context = task.select_stages([np.eye(2), np.eye(2)], chosen)
+        task.update(context, rng.normal(context @ truth, 0.1))
+    late_regrets.append(truth.max() - context @ truth)
+claim.remark(
+    "Our stronger reading: regret in round 200 is below 0.1", mean_at_most(late_regrets, 0.1)
+)

@@ -9,12 +9,21 @@
 profile = "full"
 
 # %% tags=["hide-input"]
+import sympy as sp
+from sympy import Rational, erfc, log, sqrt
+
 import metats as mt
 from metats import plots
+from metats.audit.algebra import identity
+from metats.audit.checks import cited, exact, mean_at_most, meets
+from metats.audit.claim import Claim
 from metats.book import statements
 from metats.book.page import Page
 from metats.book.statements import Statement
 from metats.simulation.summary import estimate
+from metats.theory import printed
+from metats.theory.settings import instance
+from metats.theory.symbols import d, delta, epsilon, lambda_min, lambda_Q, m, s, v
 
 page = Page(profile)
 
@@ -117,3 +126,86 @@ page.quote(
 # it, so the meta-posterior mean has covered about half of the distance. The agents improve, as
 # the paper says, but slowly: even at $\lVert\varepsilon\rVert=1$, keeping $Q'$ costs {{ cost }} more
 # than restarting.
+
+# %% [markdown]
+# ## Audit: the generalization inequality
+#
+# Section VI ends with two claims. The first, which is **{{ generalization:statement }}**, is that in every new task the error $\lVert\mu_{Q,s}-(\mu_*+\varepsilon)\rVert$ is at most $\lVert\varepsilon\rVert$ plus
+# [Lemma 4](lemma-4.ipynb)'s radius for task $m$. In the first new task this follows from that lemma by the triangle inequality. In later ones, the shift enters as $\Sigma_{Q,s}\Sigma_{Q'}^{-1}\varepsilon$, which
+# can be longer than $\varepsilon$ when the two matrices do not commute.
+
+# %%
+claim = Claim("generalization")
+claim.step("The first new task", cited("the triangle inequality"), uses=["lemma-4"])
+
+old_precision, gained, shift = (
+    sp.diag(100, 1),
+    5 * sp.Matrix([[1, 3], [3, 9]]),
+    sp.Matrix([1, 0]),
+)
+carried = (old_precision + gained).inv() * old_precision * shift
+claim.remark(
+    "In later tasks the shift's share is at most ‖ε‖", exact(carried.norm() ** 2, "<=", 1)
+)
+
+# %% [markdown]
+# Lemma 4's weak tasks refute it even with $\varepsilon=0$. The paper gives no probability, so we allow $\delta$ for each of the $2m$ tasks.
+
+# %%
+point = {lambda_Q: 1, lambda_min: 1, v: 1, d: 1, m: 50, s: 50, delta: Rational(1, 1000)}
+weak = instance([[0.1], [-0.1]], m=50, n=1, v=1, Sigma_star=1)
+chance = erfc(printed.LEMMA_4.formula().subs(point) / sqrt(2 / (1 + Rational(50, 101))))
+claim.witness(
+    "Fifty weak tasks, and no shift",
+    meets(printed.LEMMA_4, point, weak),
+    exact(chance, "<=", 100 * point[delta]),
+)
+
+# %% [markdown]
+# The second claim is that the *bound* from $Q'$ is smaller than the bound from $Q$ when $\lVert\varepsilon\rVert\le v\big(4\log(m)/m-(7/8)^{m/2}\big)u_2$. Its algebra is right, if we take $Q'=Q_{m+1}$ and read the threshold
+# as strict. But neither expression is a valid bound, so we leave it **{{ shift-threshold:statement }}**.
+
+# %%
+threshold = Claim("shift-threshold")
+u_2, u_3, a = sp.symbols("u_2 u_3 a", positive=True)
+decayed = Rational(7, 8) ** (m / 2)
+from_Q = v * (4 * log(m) * u_2 + m * u_3)
+from_Q_prime = m * (epsilon + v * (decayed * u_2 + u_3))
+limit = v * (4 * log(m) / m - decayed) * u_2
+threshold.step(
+    "The two sums of radii differ as printed",
+    identity(from_Q - from_Q_prime, v * (4 * log(m) - m * decayed) * u_2 - m * epsilon),
+    uses=["generalization", "theorem-1"],
+)
+threshold.step(
+    "4 log m exceeds m (7/8)^(m/2) for m ≥ 2",
+    *(exact((m * decayed).subs(m, x), "<", 4 * log(x), show=False) for x in range(2, 5)),
+    exact(2 / (sp.E * log(Rational(8, 7))), "<", 4 * log(5), show=False),
+    cited("x exp(−cx) ≤ 1/(ce)"),
+)
+threshold.step(
+    "Below the threshold the difference is positive",
+    identity(from_Q - from_Q_prime, m * a, {epsilon: limit - a}),
+)
+
+# %% [markdown]
+# The stronger reading, that the *regret* is then smaller too, is **ours**, and it is false. With arms $\pm1$, $\Sigma_Q=1$, $\Sigma_*=0.01$, $v=1$ and $\delta=0.001$, the threshold is {{ threshold }}. Here is a shift of 0.9:
+
+# %%
+paper_u_2 = sqrt((1 - Rational(2, 175) / 100) * log(2000))
+page.quote(threshold=limit.subs({v: 1, m: 20, u_2: paper_u_2}))
+moved = instance(
+    [[1], [-1]],
+    m=40,
+    n=200,
+    v=1,
+    Sigma_star=0.01,
+    runs=200,
+    shift={"after": 20, "norm": 0.9},
+    agents=["restarted", "MetaTSLB"],
+    agent={"restarted": {"rule": "MetaTSLB", "restart_at_shift": True}},
+)
+extra = mt.simulate(moved)["regret"].tail(task=20).sum("task").diff("agent").squeeze()
+threshold.remark(
+    "Our stronger reading: keeping Q′ costs no more than restarting", mean_at_most(extra, 0)
+)

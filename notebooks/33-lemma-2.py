@@ -1,0 +1,201 @@
+# %% [markdown]
+# # Lemma 2: one task with the true prior
+#
+# The statement is **{{ lemma-2:statement }}**. The verdict on its printed proof is
+# **{{ lemma-2:proof }}**, because of one inequality, Eq. 6, which a small change mends.
+
+# %% tags=["parameters"]
+profile = "full"
+
+# %% tags=["hide-input"]
+import numpy as np
+import sympy as sp
+from scipy import integrate, stats
+from sympy import erfc, exp, log, oo, pi, sqrt
+
+import metats as mt
+from metats import plots
+from metats.audit.algebra import identity, inequality, rejects_mutants
+from metats.audit.checks import agree, cited, mean_at_most, numeric
+from metats.audit.claim import Claim
+from metats.book.page import Page
+from metats.simulation.summary import estimate
+from metats.theory import printed
+from metats.theory.settings import symbol_values
+from metats.theory.symbols import delta, k, lambda_min, n, v
+
+page = Page(profile)
+claim = Claim("lemma-2")
+
+# %% [markdown]
+# ## The statement
+#
+# Let $\mu\sim P_*$, and let Thompson sampling start from $P_*$. For any $\delta\le1$ (beyond which the
+# root is not real), its expected regret over $n$ rounds obeys:
+
+# %%
+printed.LEMMA_2
+
+# %% [markdown]
+# ## In one dimension
+#
+# Given the history, the agent's draw and the true $\mu$ have the same law. So the agent pulls each arm
+# just as often as that arm is best, and it can lose only about as much as it is unsure. Uncertainty
+# in round $t$ is about $v/\sqrt t$, and [Lemma 6](assumption-1.ipynb) adds these up.
+#
+# ## The proof
+#
+# Fix a round and its history. Arm $i$ has mean reward $\theta_i=b_i^\top\mu$, with posterior
+# $\mathcal N(\hat\theta_i,v^2s_i^2)$. Put $z=\sqrt{2\log(1/\delta)}$ and $C_i=vs_iz$, and let $E$ be the event that
+# $|\theta_i-\hat\theta_i|\le C_i$ for every arm.
+#
+# **The decomposition.** The best arm $A^*$ and the pulled arm $A$ have the same law, so the upper
+# confidence values $U_i=\hat\theta_i+C_i$ have the same mean at both. The regret is therefore
+# $\mathbb E[\theta_{A^*}-U_{A^*}]+\mathbb E[U_A-\theta_A]$.
+
+# %%
+best, pulled, U_best, U_pulled = sp.symbols("best pulled U_best U_pulled", real=True)
+claim.step("The draw has the law of μ", cited("Gaussian conjugacy and the tower rule"))
+claim.step(
+    "The regret splits in two",
+    identity(best - pulled, (best - U_best) + (U_pulled - pulled), where={U_best: U_pulled}),
+)
+
+# %% [markdown]
+# **On the good event** the first part is at most 0 and the second at most $2C_A$. Off it, the paper
+# keeps only the deviation, since $C_i\ge0$.
+
+# %%
+C, a, z, x = sp.symbols("C a z x", positive=True)
+deviation = sp.Symbol("deviation", real=True)
+claim.step(
+    "Both parts are bounded on the good event",
+    inequality(deviation - C, 0, {deviation: C - a}),
+    inequality(C - deviation, 2 * C, {deviation: a - C}),
+)
+
+# %% [markdown]
+# **The tail integral** in Eq. 6 is right. One arm's upper tail contributes $vs_i\delta/\sqrt{2\pi}$, and
+# $s_i\le\lambda^{-1/2}$ by Eq. 3.
+
+# %%
+width = sp.Symbol("width", positive=True)
+density = exp(-(x**2) / (2 * (v * width) ** 2)) / (sqrt(2 * pi) * v * width)
+one_tail = sp.integrate(x * density, (x, v * width * z, oo))
+per_arm = delta * v / sqrt(2 * pi * lambda_min)
+claim.step(
+    "The tail integral",
+    identity(one_tail, v * width * delta / sqrt(2 * pi), {delta: exp(-(z**2) / 2)}),
+)
+claim.step(
+    "Each width is at most the prior's",
+    inequality(v * width * delta / sqrt(2 * pi), per_arm, {width: 1 / sqrt(lambda_min + a)}),
+    uses=["lemma-6"],
+)
+
+# %% [markdown]
+# **The first inequality of Eq. 6** bounds $\mathbb E[(\theta_{A^*}-\hat\theta_{A^*})\mathbf 1\{\bar E\}]$ by the sum of
+# those tails. But $E$ can fail through one arm's *lower* tail while another arm is best, and that
+# case is not counted. Take the first round with $\mu\sim\mathcal N(0,I_3)$, the three axes as arms, and
+# $\delta=0.1$. The left side is the mean of the maximum, less its part on $E$.
+
+# %%
+cut, normal = np.sqrt(2 * np.log(10)), stats.norm
+on_good_event, error = integrate.quad(
+    lambda y: 3 * y * normal.pdf(y) * (normal.cdf(y) - normal.cdf(-cut)) ** 2, -cut, cut
+)
+left_side = 3 / (2 * np.sqrt(np.pi)) - on_good_event
+claim.step("Eq. 6, first inequality", numeric(left_side, 3 * 0.1 / np.sqrt(2 * np.pi), error))
+
+# %% [markdown]
+# **The mend** is to keep $C_i$ instead of the event. For any arm $A$, however chosen,
+#
+# $$
+# \pm(\theta_A-\hat\theta_A)-C_A\le\sum_i\big(\pm(\theta_i-\hat\theta_i)-C_i\big)_+ ,
+# $$
+#
+# and each positive part has a mean below that arm's tail integral. With the sign $+$ this bounds the
+# first part of the regret, and with $-$ it bounds the second part less $2C_A$.
+
+# %%
+positive_part = sp.integrate((x - v * width * z) * density, (x, v * width * z, oo))
+claim.mend(
+    "Positive parts give the same bound",
+    identity(one_tail - positive_part, v * width * z * erfc(z / sqrt(2)) / 2),
+    cited("a maximum of non-negative terms is at most their sum, and erfc is positive"),
+)
+
+# %% [markdown]
+# **Adding up.** A round costs at most $2\,\mathbb E[C_A]$ and two sums of $k$ tails. Lemma 6 bounds the sum
+# of the widths by $S_n$.
+
+# %%
+S_n = printed.LEMMA_6.formula()
+derived = 2 * v * S_n * sqrt(2 * log(1 / delta)) + n * 2 * k * per_arm
+claim.step(
+    "The rounds add to the printed bound",
+    identity(derived, printed.LEMMA_2.formula(), {delta: exp(-a)}),
+    uses=["lemma-6"],
+)
+
+experiment = page.experiment("assumption-1").replace(
+    runs=page.size(1000, 200), tasks=1, agents=["OracleTS"]
+)
+values = symbol_values(experiment) | {"delta": 1 / experiment.rounds}
+point = {symbol: values[symbol.name] for symbol in derived.free_symbols}
+claim.remark(
+    "No number in the bound can be changed unnoticed",
+    rejects_mutants(derived, printed.LEMMA_2.formula(), point),
+)
+
+# %% [markdown]
+# ## By hand
+#
+# With $n=1$, $k=2$, $v=3$, $\lambda=4$ and $\delta=e^{-2}$, we have $S_n=1/2$ and $z=2$. The bound is
+# $6+3e^{-2}\sqrt{2/\pi}$.
+
+# %%
+library = printed.LEMMA_2(n=1, k=2, v=3, lambda_min=4, theta=1, delta=np.exp(-2))
+claim.remark("The library agrees", agree(library, 6 + 3 * np.exp(-2) * np.sqrt(2 / np.pi)))
+
+# %% [markdown]
+# ## In simulation
+#
+# We use the [standard setting](assumption-1.ipynb#the-standard-setting), with $\delta=1/n$ as in Theorem 1.
+
+# %%
+horizons = [2, 5, 10, 20, 50, 100, 200, 500, 1000]
+regret = mt.simulate(experiment.replace(sweep={"rounds": horizons}))["regret"].squeeze()
+bound = [
+    printed.LEMMA_2(**symbol_values(experiment.replace(rounds=t)), delta=1 / t)
+    for t in horizons
+]
+claim.simulation(
+    "Regret is below the bound at n = 200",
+    mean_at_most(regret.sel(rounds=200), printed.LEMMA_2(**values)),
+)
+
+# %% tags=["hide-input"]
+page.quote(ratio=printed.LEMMA_2(**values) / regret.sel(rounds=200).mean())
+claim.constant(
+    "Lemma 2's leading factor",
+    "$2$",
+    "$2$ is valid; $1$ is enough",
+    "Lemma 2, both theorems",
+    "halves the exploration terms",
+)
+drawing, axes = plots.figure()
+plots.against_bounds(axes, horizons, estimate(regret.T), "OracleTS", {"Lemma 2": bound})
+axes.set(xlabel="rounds", ylabel="regret in one task", xscale="log")
+axes.legend()
+page.figure(
+    drawing,
+    "lemma-2",
+    f"Regret with the true prior over {experiment.runs:,} runs, with a 95% band, and Lemma 2's bound.",
+    alt="On logarithmic axes the bound lies well above the simulated regret at every horizon.",
+)
+
+# %% [markdown]
+# ## How to read it
+#
+# Lemma 2 can be cited, with the mended step. At $n=200$ it is {{ ratio }} times the regret.

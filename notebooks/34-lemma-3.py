@@ -1,0 +1,327 @@
+# %% [markdown]
+# # Lemma 3: two prior means
+#
+# The statement is **{{ lemma-3:statement }}**, and its proof is **{{ lemma-3:proof }}**. One round with
+# two arms is enough for a counterexample, in which the rewards differ by {{ gap }} and the bound is
+# {{ bound }}.
+
+# %% tags=["parameters"]
+profile = "full"
+
+# %% tags=["hide-input"]
+import numpy as np
+import sympy as sp
+from scipy import stats
+from sympy import Rational, erf, erfc, exp, log, oo, pi, sqrt
+
+import metats as mt
+from metats import plots
+from metats.audit.algebra import identity, inequality, rejects_mutants
+from metats.audit.checks import agree, cited, exact, matches, mean_at_most, meets
+from metats.audit.claim import Claim
+from metats.audit.matrices import matrix_identity, symmetric, vectors
+from metats.book.page import Page, number
+from metats.simulation.summary import estimate
+from metats.simulation.trace import trace
+from metats.theory import printed
+from metats.theory.catalogue import get_bound
+from metats.theory.settings import instance, symbol_values
+from metats.theory.symbols import (
+    delta,
+    epsilon,
+    k,
+    lambda_max,
+    lambda_min,
+    mu_star_norm,
+    n,
+    theta,
+    v,
+)
+
+page = Page(profile)
+claim = Claim("lemma-3")
+
+# %% [markdown]
+# ## The statement
+#
+# Let $\mu\sim P_*$. Two copies of Thompson sampling use the true covariance, with prior means $\hat\mu$ and
+# $\tilde\mu$ at most $\varepsilon$ apart. For any $\delta\le1$, the difference of their expected rewards over $n$
+# rounds obeys the following. The paper has $\sqrt\Lambda$; we name the exponent so that it can be changed.
+
+# %%
+printed.LEMMA_3
+
+# %% [markdown]
+# ## In one dimension
+#
+# Two agents choose differently about as often as their priors differ in total variation, which is
+# about $\varepsilon\sqrt\Lambda/v$. Each different choice costs up to $2|\mu|$. So one round can cost about
+# $|\mu|\varepsilon\sqrt\Lambda/v$. The bound at $n=1$ has $|\mu|\varepsilon\sqrt{\Lambda/\lambda}/v$, which is too small when
+# the prior is narrow.
+#
+# ## The proof
+#
+# **Large rewards.** Arm $i$ has mean reward $\theta_i\sim\mathcal N(\theta_{i,*},v^2\sigma_i^2)$, with
+# $\sigma_i^2=b_i^\top\Sigma_*b_i\le1/\lambda$ and $|\theta_{i,*}|\le\lVert\mu_*\rVert$. Let $z=\sqrt{2\log(1/\delta)}$, and let $E$ be
+# the event that every $\theta_i$ is within $v\sigma_iz$ of its mean. The proof first sets aside $\bar E$.
+
+# %%
+x, z, a = sp.symbols("x z a", positive=True)
+phi = exp(-(x**2) / 2) / sqrt(2 * pi)
+tail = sp.integrate(x * phi, (x, z, oo))
+claim.step(
+    "The law and size of each mean reward", cited("Cauchy–Schwarz and the Rayleigh quotient")
+)
+claim.step("The tail integral", identity(tail, delta / sqrt(2 * pi), {delta: exp(-(z**2) / 2)}))
+claim.step(
+    "The bad event has chance at most 2kδ", cited("the Gaussian tail bound and the union bound")
+)
+
+# %% [markdown]
+# It bounds $\mathbb E[|\theta_a-\theta_{a,*}|\mathbf 1\{\bar E\}]$ by the sum of each arm's own two tails. As in
+# [Eq. 6](lemma-2.ipynb), a different arm can be the one that breaks $E$. Take two independent arms with
+# deviations $1$ and $1/100$, let $a$ be the first, and $\delta=1/10$. The next line of the proof is true
+# all the same: the deviation is at most $v\lambda^{-1/2}\max_i|Z_i|$ for the standardised $Z_i$, and on $\bar E$
+# that maximum is itself in a tail.
+
+# %%
+at_a_tenth = {z: sqrt(2 * log(10))}
+inside = sp.integrate(2 * x * phi, (x, 0, z))
+left_side = 2 * tail + inside * erfc(z / sqrt(2))
+claim.step(
+    "Each arm is charged for its own tail only",
+    exact(left_side.subs(at_a_tenth), "<=", (2 * tail * Rational(101, 100)).subs(at_a_tenth)),
+)
+set_aside = 2 * k * delta * (v / sqrt(2 * pi * lambda_min) + mu_star_norm)
+claim.mend(
+    "The largest standardised deviation gives the same line",
+    identity(
+        k * 2 * tail * v / sqrt(lambda_min) + 2 * k * delta * mu_star_norm,
+        set_aside,
+        {delta: exp(-(z**2) / 2)},
+    ),
+)
+
+# %% [markdown]
+# **On $E$,** two arms' mean rewards differ by at most $2(\lVert\mu_*\rVert+c_0)$, where $c_0=vz/\sqrt\lambda$.
+
+# %%
+reach = mu_star_norm + v * sqrt(2 * log(1 / delta) / lambda_min)
+claim.step("The gap between two arms on the good event", cited("the triangle inequality"))
+
+# %% [markdown]
+# **The coupling.** The proof charges that gap once for each round in which the two agents, given the
+# same history, choose differently:
+#
+# $$
+# \mathbb E\sum_t\mathbf 1\{E\}(\theta_{\hat A_t}-\theta_{\tilde A_t})\le2(\lVert\mu_*\rVert+c_0)\sum_t\max_h\sum_i
+# \big|\mathbb P(\hat A_t=i\mid h)-\mathbb P(\tilde A_t=i\mid h)\big| .
+# $$
+#
+# But after one different choice the histories differ, and every later round may differ too. Take arms
+# $1$ and $0$, almost no noise, $\mu\sim\mathcal N(10,1)$, and prior means $-2$ and $-3$. An agent earns nothing
+# until it first tries arm 1, and 10 a round from then on. Before that pull the two chances are
+# $\Phi(-2)$ and $\Phi(-3)$; after it they agree to within $v$. (Assumption 1 holds, with $\vartheta=\lambda/(4(n-1))$.)
+
+# %%
+offsets = {"hopeful": -12, "gloomy": -13}
+coupling = instance(
+    [[1], [0]],
+    m=1,
+    n=50,
+    v=1e-6,
+    Sigma_star=1e12,
+    mu_star=10,
+    runs=page.size(2000, 500),
+    agents=list(offsets),
+    agent={name: {"rule": "OracleTS", "prior_offset": o} for name, o in offsets.items()},
+)
+traced, c_0 = trace(coupling).squeeze(), np.sqrt(2 * np.log(100))
+gap_on_E = traced["regret"].diff("agent").squeeze() * (abs(traced["mu"] - 10) <= c_0)
+charged = 2 * (10 + c_0) * 50 * 2 * (stats.norm.cdf(-2) - stats.norm.cdf(-3))
+claim.step("A divergence is charged for one round only", mean_at_most(gap_on_E, charged))
+
+# %% [markdown]
+# **From arms to scores.** The pulled arm is a function of the $k$ sampled scores, so the arms' laws
+# differ by no more than the scores' joint laws. That is right. The proof then bounds the joint distance
+# by the sum of the $k$ marginal distances, noting that this holds when the prior factors over arms. In
+# a linear bandit it does not: the scores share one draw.
+#
+# Take arms $(\sqrt{1-\eta^2},\pm\eta)$ with $\eta=1/100$, $\Sigma_*=I$, $v=1$, and prior means $0$ and $(0,1)$. Each
+# score moves by only $\eta$, but the choice follows the sign of the second coordinate.
+
+
+# %%
+def l1_distance(shift):
+    """Between N(0, 1) and N(shift, 1)."""
+    return 2 * erf(shift / (2 * sqrt(2)))
+
+
+claim.step("The arm is a function of the scores", cited("the data-processing inequality"))
+arms_differ = 2 * sp.integrate(phi, (x, 0, 1))
+claim.step(
+    "The joint distance is below the sum of the marginal ones",
+    exact(arms_differ, "<=", 2 * l1_distance(Rational(1, 100))),
+)
+
+# %% [markdown]
+# **One score.** Two normal densities a distance $x$ apart differ in $L^1$ by at most twice their peak
+# times $x$. After the same history, the two posterior means differ by $B^{-1}\Sigma_*^{-1}(\hat\mu-\tilde\mu)$. With
+# $y=B^{-1}b$ we have $s^2=y^\top By$, so $\lVert y\rVert/s\le\lambda_{\min}(B)^{-1/2}$.
+
+# %%
+S, B = symmetric("S B")
+hat, tilde, Y, b = vectors("hat tilde Y b")
+claim.step(
+    "The distance between shifted normals",
+    inequality(l1_distance(x), 2 * x / sqrt(2 * pi), along=x),
+)
+claim.step(
+    "The posterior means differ by a shrunken shift",
+    matrix_identity(B.I * (S.I * hat + Y) - B.I * (S.I * tilde + Y), B.I * S.I * (hat - tilde)),
+)
+claim.step(
+    "The ratio of the norm to the width",
+    matrix_identity(b.T * B.I * b, (B.I * b).T * B * (B.I * b)),
+    cited("the Rayleigh quotient, and Cauchy–Schwarz"),
+)
+
+# %% [markdown]
+# **The norm of $\Sigma_*^{-1}$.** The proof replaces $\lVert\Sigma_*^{-1}\rVert$ by $\sqrt\Lambda$. That norm is $\Lambda$, so the step
+# needs $\Lambda\le1$.
+
+# %%
+claim.step(
+    "The norm of the prior precision is at most √Λ", inequality(lambda_max, sqrt(lambda_max))
+)
+
+# %% [markdown]
+# **Adding up.** Granting all this, Lemma 6 sums the rounds. The result differs from the statement in one
+# place: the statement multiplies $\lVert\mu_*\rVert$ by $v$ in its second term. Theorem 1 inherits that factor.
+# We audit both readings.
+
+# %%
+derived = (
+    2 * reach * k * epsilon * printed.LEMMA_6.formula() * sqrt(2 * lambda_max / (pi * v**2))
+    + 2 * n * set_aside
+)
+readings = {name: get_bound("lemma-3", name) for name in ("statement", "proof")}
+claim.step(
+    "The pieces add to the proof's bound",
+    identity(derived, readings["proof"].formula(), {delta: exp(-a)}),
+    uses=["lemma-6"],
+)
+claim.remark(
+    "The statement has the proof's second term",
+    identity(2 * n * set_aside, readings["statement"].formula("tail")),
+)
+
+# %% [markdown]
+# ## A counterexample
+#
+# Take $d=n=v=1$, arms $\pm1$, $\Sigma_*=10^{-4}$, $\mu_*=1$ and prior means $\pm0.01$. Each mean is one prior
+# standard deviation from zero, so the agents pull $+1$ with probabilities $\Phi(1)$ and $\Phi(-1)$. With one
+# round $\vartheta$ plays no part, and at $v=1$ the two readings coincide.
+
+# %%
+point = {n: 1, k: 2, v: 1, lambda_min: 10**4, lambda_max: 10**4, mu_star_norm: 1, theta: 1}
+point |= {epsilon: Rational(2, 100), delta: Rational(1, 100)}
+means = {"up": 0.01, "down": -0.01}
+witness = instance(
+    [[1], [-1]],
+    m=1,
+    n=1,
+    v=1,
+    Sigma_star=1e-4,
+    mu_star=1,
+    runs=page.size(4000, 1000),
+    agents=list(means),
+    agent={name: {"rule": "OracleTS", "prior_offset": p - 1} for name, p in means.items()},
+)
+gap, bound = 2 * erf(1 / sqrt(2)), printed.LEMMA_3.formula().subs(point)
+claim.witness(
+    "One round with a narrow prior",
+    meets(printed.LEMMA_3, point, witness),
+    exact(gap, "<=", bound),
+)
+claim.remark(
+    "The simulator finds the same gap",
+    matches(mt.simulate(witness)["regret"].diff("agent").squeeze(), gap),
+)
+
+by_hand = 4 * (1 + np.sqrt(2 * np.log(100)) / 100) * 0.02 * np.sqrt(2 / np.pi) + 0.08 * (
+    1 + 0.01 / np.sqrt(2 * np.pi)
+)
+claim.remark(
+    "By hand, the bound is the library's",
+    agree(by_hand, printed.LEMMA_3(**{str(x): value for x, value in point.items()})),
+)
+
+# %% [markdown]
+# ## In simulation
+#
+# In the [standard setting](assumption-1.ipynb#the-standard-setting) the prior is not narrow, and the bound
+# holds with room to spare. One agent has the true mean, and the other's is moved along the diagonal.
+
+# %%
+shifts = np.geomspace(0.2, 4, 7)
+experiment = page.experiment("assumption-1").replace(
+    {"model.true_mean": [0.2, -0.1], "agent.moved.rule": "OracleTS"},
+    tasks=1,
+    runs=page.size(1000, 300),
+    agents=["OracleTS", "moved"],
+    sweep={"agent.moved.prior_offset": shifts / np.sqrt(2)},
+)
+gaps = mt.simulate(experiment)["regret"].diff("agent").squeeze()
+values = symbol_values(experiment.replace(sweep={})) | {"delta": 1 / experiment.rounds}
+curve = [printed.LEMMA_3(**values, epsilon=shift) for shift in shifts]
+claim.simulation(
+    "The gap is below the bound at the largest shift", mean_at_most(gaps[-1], curve[-1])
+)
+
+values["epsilon"] = 1
+generic = {symbol: values[symbol.name] for symbol in derived.free_symbols}
+claim.remark(
+    "No number in the bound can be changed unnoticed",
+    rejects_mutants(derived, readings["proof"].formula(), generic),
+)
+
+# %% tags=["hide-input"]
+page.quote(gap=gap, bound=bound)
+ratio = printed.LEMMA_3(**values, power=1) / printed.LEMMA_3(**values)
+claim.constant(
+    "Power of Λ (`power`)",
+    "$1/2$",
+    "$1$",
+    "Lemma 3, both theorems",
+    f"Lemma 3 × {number(ratio)}, at ε = 1",
+)
+ratio = readings["proof"](**values) / readings["statement"](**values)
+claim.constant(
+    "Factor on the mean in the tail term",
+    "$v$",
+    "$1$",
+    "Lemma 3, both theorems",
+    f"Lemma 3 × {ratio:.4f}, at ε = 1",
+)
+drawing, axes = plots.figure()
+plots.against_bounds(axes, shifts, estimate(gaps.T), "OracleTS", {"Lemma 3": curve})
+axes.set(
+    xlabel=r"distance $\varepsilon$ between the prior means",
+    ylabel="difference in reward",
+    xscale="log",
+)
+axes.legend(axes.lines, ["simulated", "Lemma 3"])
+page.figure(
+    drawing,
+    "lemma-3",
+    f"The reward lost to a wrong prior mean, over {experiment.runs:,} runs with a 95% band, and Lemma 3's bound.",
+    alt="The bound lies some three orders of magnitude above the simulated difference.",
+)
+
+# %% [markdown]
+# ## How to read it
+#
+# What survives is that the difference is at most linear in $\varepsilon$. The counterexample uses only the wrong
+# power of $\Lambda$, but correcting that would leave the coupling and the sum over marginals, and the claimed
+# $\sqrt n$ rests on those. We have no counterexample to the rate itself under a constant $\vartheta$.

@@ -1,0 +1,318 @@
+# %% [markdown]
+# # Theorem 1: the regret of Meta-TSLB
+#
+# The statement is **{{ theorem-1:statement }}**, and its proof is **{{ theorem-1:proof }}**. The counterexample needs very
+# narrow priors; at ordinary scales the bound is true, and far above the regret.
+
+# %% tags=["parameters"]
+profile = "full"
+
+# %% tags=["hide-input"]
+import numpy as np
+import sympy as sp
+from scipy import stats
+from sympy import Rational, erf, erfc, exp, log, pi, sqrt
+
+import metats as mt
+from metats import plots
+from metats.audit.algebra import identity, inequality, rejects_mutants
+from metats.audit.checks import agree, cited, every, exact, matches, meets, numeric
+from metats.audit.claim import Claim
+from metats.book.page import Page, number
+from metats.simulation.summary import estimate
+from metats.theory import printed
+from metats.theory.catalogue import get_bound
+from metats.theory.settings import instance, symbol_values
+from metats.theory.symbols import (
+    d,
+    delta,
+    epsilon,
+    k,
+    lambda_max,
+    lambda_min,
+    lambda_Q,
+    m,
+    mu_Q_norm,
+    mu_star_norm,
+    n,
+    theta,
+    v,
+)
+
+page = Page(profile)
+claim = Claim("theorem-1")
+
+# %% [markdown]
+# ## The statement
+#
+# $R(m,n;P_*)$ is the expected regret over $m$ tasks, given $\mu_*$. With probability at least $1-(m+1)\delta$ it obeys:
+
+# %%
+printed.THEOREM_1
+
+# %% [markdown]
+# The statement has $1/175$ in $u_3$ where the proof has $2/175$; this may be the transcription's. The larger value is the
+# kinder to the paper, so it is our default.
+#
+# ## In one dimension
+#
+# Let the arms be $\pm1$, and let tasks be nearly identical. Meta-TSLB starts its first task almost certain that $\mu=\mu_Q=0$,
+# and rewards hardly move so narrow a prior. It guesses, and loses $|\mu_*|$ a round, which is about $v\sqrt{\Sigma_Q}$. The
+# bound's learning term is proportional to $\Sigma_Q$ itself, and for small $\Sigma_Q$ that is much less.
+#
+# ## The proof
+#
+# **The size of $\mu_*$ (Eq. 10).** The proof takes $\lVert\mu_*\rVert\le u_1$, with probability $1-\delta$, from Lemma 4's tail bound. At
+# $d=1$ that is false. For $d\ge2$ it is true, since the spare factor $d$ makes up for the lost 2.
+
+# %%
+a, u = sp.symbols("a u", nonnegative=True)
+claim.step(
+    "Eq. 10, at d = 1 and δ = 1/100", exact(erfc(sqrt(log(200) / 2)), "<=", Rational(1, 100))
+)
+claim.remark(
+    "Eq. 10 for d from 2 to 50 and δ down to 10⁻¹²",
+    numeric(
+        max(
+            stats.chi2.sf(D * np.log(2 * D / x), D) / x
+            for D in range(2, 51)
+            for x in np.geomspace(1e-12, 1)
+        ),
+        1,
+    ),
+)
+
+# %% [markdown]
+# **The decomposition.** In each task, regret is that of Thompson sampling with the true prior, $R_{s,1}$, plus the reward
+# that the learned prior loses against it, $R_{s,2}$. Lemmas 2 and 3 bound these, with $\delta=1/n$.
+
+# %%
+best, oracle, learner = sp.symbols("best oracle learner", real=True)
+claim.step(
+    "Regret splits in two", identity(best - learner, (best - oracle) + (oracle - learner))
+)
+
+S_n = printed.LEMMA_6.formula()
+exploration = 2 * v * S_n * sqrt(2 * log(n)) + k * v * sqrt(2 / (pi * lambda_min))
+claim.step(
+    "Lemma 2 at δ = 1/n",
+    identity(printed.LEMMA_2.formula().subs(delta, 1 / n), exploration),
+    uses=["lemma-2"],
+)
+
+slope = (
+    2
+    * k
+    / v
+    * (mu_star_norm + v * sqrt(2 * log(n) / lambda_min))
+    * S_n
+    * sqrt(2 * lambda_max / pi)
+)
+offset = 4 * k * v * (sqrt(1 / (2 * pi * lambda_min)) + mu_star_norm)
+claim.step(
+    "Lemma 3 at δ = 1/n",
+    identity(printed.LEMMA_3.formula().subs(delta, 1 / n), slope * epsilon + offset),
+    uses=["lemma-3"],
+)
+
+learning = slope * epsilon + offset
+claim.step(
+    "The norm of μ\\* may be replaced by u₁",
+    inequality(learning, learning.subs(mu_star_norm, mu_star_norm + a), {n: 1 + u}),
+)
+
+# %% [markdown]
+# **The errors of the prior means.** Lemma 3's $\varepsilon$ is $\lVert\mu_{Q,s}-\mu_*\rVert$, and the proof puts Lemma 4's radius in its
+# place. As defined, $R(m,n;P_*)$ averages over the earlier tasks, and a bound that holds with high probability does not bound
+# an average. The step is sound if each task's regret is instead conditioned on the tasks before it. We adopt that reading,
+# and our counterexample holds under both.
+
+# %%
+claim.step("Lemma 4 and Eq. 10 hold together", cited("the union bound"), uses=["lemma-4"])
+
+# %% [markdown]
+# **Summing the radii.** The root of a sum is at most the sum of the roots. What is left is a geometric series, which the proof
+# bounds by $4\log m$. That holds for $m\ge2$: we check up to $m=47$, beyond which $4\log m$ exceeds the whole series. At $m=1$ it fails, so
+# we read the theorem for $m\ge2$.
+
+# %%
+ratio = sqrt(Rational(7, 8))
+
+
+def series(tasks):
+    return (1 - ratio**tasks) / (1 - ratio)
+
+
+claim.step("The root of a sum", inequality(sqrt(a + u), sqrt(a) + sqrt(u)))
+claim.step(
+    "The series is at most 4 log m, for m ≥ 2",
+    identity(series(m + 1) - series(m), ratio**m),
+    *(exact(series(tasks), "<=", 4 * log(tasks), show=False) for tasks in range(2, 48)),
+    exact(1 / (1 - ratio), "<=", 4 * log(48), show=False),
+)
+claim.remark("The same at m = 1", exact(series(1), "<=", 4 * log(1)))
+
+# %% [markdown]
+# **Adding up** over the tasks gives the printed bound.
+
+# %%
+floor, spread = Rational(2, 175) / lambda_min, d * log(2 * d / delta)
+u_1 = mu_Q_norm + v * sqrt(spread * lambda_Q)
+u_2, u_3 = sqrt(spread * (lambda_Q - floor)), sqrt(spread * floor)
+derived = (m * (exploration + offset) + slope * v * (4 * log(m) * u_2 + m * u_3)).subs(
+    mu_star_norm, u_1
+)
+domain = {lambda_Q: floor + a, delta: 2 * d * exp(-u)}
+claim.step(
+    "The tasks add to the printed bound", identity(derived, printed.THEOREM_1.formula(), domain)
+)
+claim.remark(
+    "The statement's u₃ is the proof's",
+    identity(derived, get_bound("theorem-1", "statement").formula(), domain),
+)
+
+# %% [markdown]
+# ## A counterexample
+#
+# Take $d=1$, arms $\pm1$, $\mu_Q=0$, $v=1$, $m=2$, $n=1000$, $\Sigma_*=10^{-12}$, $\Sigma_Q=10^{-6}$ and $\delta=1/100$. We count the first task only.
+#
+# After $j$ rounds, whichever arms were pulled, the posterior has precision $\lambda+j$. Given $\mu$, the agent's draw is normal with mean
+# $j\mu/(\lambda+j)$ and variance $(\lambda+2j)/(\lambda+j)^2$. It has the wrong sign with probability $\Phi(-j|\mu|/\sqrt{\lambda+2j})$, at a cost of $2|\mu|$.
+# Since $\Phi(-x)\ge\frac12-x/\sqrt{2\pi}$, and $\mu\sim\mathcal N(\mu_*,1/\lambda)$,
+#
+# $$
+# R(m,n;P_*)\ge n|\mu_*|-\frac{n(n-1)}{\sqrt{2\pi\lambda}}\Big(\mu_*^2+\frac1\lambda\Big).
+# $$
+#
+# The right side is concave in $|\mu_*|$. If it exceeds the bound at both ends of an interval, it does so throughout, and the chance of that
+# interval is a lower bound on the chance of failure.
+
+# %%
+precision = 10**12
+point = {
+    m: 2,
+    n: 1000,
+    k: 2,
+    d: 1,
+    v: 1,
+    mu_Q_norm: 0,
+    delta: Rational(1, 100),
+    lambda_Q: Rational(1, 10**6),
+}
+point |= {
+    lambda_min: precision,
+    lambda_max: precision,
+    theta: Rational(precision + 999, 4 * 999),
+}
+witness = instance(
+    [[1], [-1]], m=2, n=1000, v=1, Sigma_star=1e-12, Sigma_Q=1e-6, agents=["MetaTSLB"]
+)
+
+
+def first_task_regret(size):
+    return 1000 * size - 1000 * 999 * (size**2 + Rational(1, precision)) / sqrt(
+        2 * pi * precision
+    )
+
+
+def violation(bound):
+    low, high = bound / 990, Rational(1, 100)
+    ends = [exact(first_task_regret(size), ">", bound, show=False) for size in (low, high)]
+    return every(*ends), erf(1000 * high / sqrt(2)) - erf(1000 * low / sqrt(2))
+
+
+bound = printed.THEOREM_1.formula().subs(point)
+exceeded, chance = violation(bound)
+lower_tail = inequality(Rational(1, 2) - u / sqrt(2 * pi), erfc(u / sqrt(2)) / 2, along=u)
+hypotheses = every(meets(printed.THEOREM_1, point, witness), lower_tail, exceeded)
+claim.witness("Narrow priors", hypotheses, exact(chance, "<=", 3 * point[delta]))
+
+simulated = mt.simulate(witness.replace({"model.true_mean": 1e-3}, runs=400))["regret"].isel(
+    agent=0, task=0
+)
+claim.remark(
+    "At μ\\* = 0.001 the simulator finds that regret",
+    matches(simulated, first_task_regret(Rational(1, 1000))),
+)
+
+# %% [markdown]
+# The bound is {{ bound }}, and it fails with probability at least {{ chance }}, where 0.03 is allowed. Correcting Lemma 4's two constants
+# does not save it.
+
+# %%
+exceeded, corrected_chance = violation(
+    printed.THEOREM_1.formula(floor=Rational(2, 25), tail=2).subs(point)
+)
+claim.remark(
+    "With floor 2/25 and the right tail, the regret still exceeds it at both ends", exceeded
+)
+claim.remark(
+    "The chance of failure is then allowed", exact(corrected_chance, "<=", 3 * point[delta])
+)
+
+# %% [markdown]
+# ## By hand
+#
+# At $m=n=1$ both logarithms vanish. With $k=2$, $d=v=\lambda=\Lambda=\lambda_Q=1$, $\mu_Q=0$ and $\delta=2/e$, we have $u_1=S_n=1$ and $u_3=\sqrt{2/175}$.
+
+# %%
+ones = dict.fromkeys(["m", "n", "d", "v", "theta", "lambda_min", "lambda_max", "lambda_Q"], 1)
+terms = printed.THEOREM_1.evaluate(**ones, k=2, mu_Q_norm=0, delta=2 / np.e).terms
+by_hand = [0, 2 * np.sqrt(2 / np.pi), 8 / np.sqrt(175 * np.pi), 8 + 8 / np.sqrt(2 * np.pi)]
+claim.remark("The library agrees, term by term", agree(list(terms.values()), by_hand))
+
+# %% [markdown]
+# ## In simulation
+#
+# In the [standard setting](assumption-1.ipynb#the-standard-setting), with $\delta=0.001$:
+
+# %%
+experiment = page.experiment("assumption-1").replace(agents=["MetaTSLB"])
+values = symbol_values(experiment) | {"delta": 0.001}
+regret = mt.simulate(experiment)["regret"].squeeze().cumsum("task")
+curve = [printed.THEOREM_1(**values | {"m": tasks}) for tasks in regret["task"].values]
+claim.simulation("No run's regret reaches the bound", numeric(regret.max(), curve[-1]))
+
+generic = {
+    symbol: (values | {"mu_Q_norm": 0.3})[symbol.name] for symbol in derived.free_symbols
+}
+claim.remark(
+    "No number in the bound can be changed unnoticed",
+    rejects_mutants(derived, printed.THEOREM_1.formula(), generic),
+)
+
+# %% tags=["hide-input"]
+page.quote(bound=bound, chance=chance, ratio=curve[-1] / regret[:, -1].mean())
+sharp = max(float(series(tasks) / log(tasks)) for tasks in range(2, 100))
+effect = f"Theorem 1 × {number(printed.THEOREM_1(**values, log_sum=sharp) / curve[-1])}"
+claim.constant(
+    "Factor on log m (`log_sum`)",
+    "$4$",
+    f"valid for $m\\ge2$; {number(sharp)} is best",
+    "both theorems",
+    effect,
+)
+effect = f"Theorem 1 × {number(get_bound('theorem-1', 'statement')(**values) / curve[-1])} with $1/175$"
+claim.constant("Floor in $u_3$", "$1/175$; $2/175$ in the proof", "$2/25$", "Theorem 1", effect)
+drawing, axes = plots.figure()
+plots.against_bounds(
+    axes,
+    regret["task"].values[1:],
+    estimate(regret[:, 1:]),
+    "MetaTSLB",
+    {"Theorem 1": curve[1:]},
+)
+axes.set(xlabel="tasks $m$", ylabel="total regret", xticks=[2, 5, 10, 15, 20])
+axes.legend()
+page.figure(
+    drawing,
+    "theorem-1",
+    f"Meta-TSLB's regret over {experiment.runs} runs, with a 95% band, and Theorem 1's bound.",
+    alt="The bound lies about three orders of magnitude above the simulated regret.",
+)
+
+# %% [markdown]
+# ## How to read it
+#
+# Here the bound is {{ ratio }} times the regret, so no ordinary simulation would reveal the error. What survives is the plan of the proof: the
+# cost of exploring each task, plus the cost of a wrong prior mean, which shrinks as tasks accumulate.

@@ -1,0 +1,294 @@
+# %% [markdown]
+# # Lemma 5 and Theorem 2: Meta-TS
+#
+# Lemma 5 is **{{ lemma-5:statement }}** and Theorem 2 is **{{ theorem-2:statement }}**, under each of their two readings. They inherit the
+# faults of [Lemma 4](lemma-4.ipynb) and [Theorem 1](theorem-1.ipynb); the reasoning that is new in them is sound.
+
+# %% tags=["parameters"]
+profile = "full"
+
+# %% tags=["hide-input"]
+import numpy as np
+import sympy as sp
+from sympy import Rational, erf, erfc, exp, log, pi, sqrt
+
+import metats as mt
+from metats import plots
+from metats.audit.algebra import identity, rejects_mutants
+from metats.audit.checks import (
+    agree,
+    chance_at_most,
+    cited,
+    every,
+    exact,
+    matches,
+    mean_at_most,
+    meets,
+    numeric,
+)
+from metats.audit.claim import Claim
+from metats.book.page import Page, number
+from metats.simulation.summary import estimate
+from metats.simulation.trace import trace
+from metats.theory import printed
+from metats.theory.catalogue import get_bound
+from metats.theory.settings import instance, symbol_values
+from metats.theory.symbols import (
+    d,
+    delta,
+    k,
+    lambda_max,
+    lambda_min,
+    lambda_Q,
+    m,
+    mu_Q_norm,
+    n,
+    s,
+    theta,
+    v,
+)
+
+page = Page(profile)
+lemma, theorem = Claim("lemma-5"), Claim("theorem-2")
+
+# %% [markdown]
+# ## Lemma 5
+#
+# Meta-TS plays with a draw $\hat\mu_s\sim Q_s$ as its prior mean. The lemma gives a radius that holds in all tasks with probability $1-m\delta$:
+
+# %%
+printed.LEMMA_5
+
+# %% [markdown]
+# As transcribed, it bounds $\lVert\mu_{Q,s}-\mu_*\rVert$. Its proof, and Theorem 2, are about $\lVert\hat\mu_s-\mu_*\rVert$, so the difference may be the
+# transcription's. We audit both.
+#
+# ### In one dimension
+#
+# Given the history, $\hat\mu_s$ and $\mu_*$ are independent draws from $Q_s$. Their difference has twice its variance, so the radius should grow by
+# $\sqrt2$. The proof uses the triangle inequality, and pays 2.
+#
+# ### The proof
+#
+# It takes Lemma 4's radius at $\delta/2$ (Eq. 11), applies it to both $\mu_*$ and $\hat\mu_s$, and adds. Eq. 11 has Lemma 4's wrong tail.
+
+# %%
+a, u = sp.symbols("a u", nonnegative=True)
+half = printed.LEMMA_4.formula().subs(delta, delta / 2)
+lemma.step(
+    "Eq. 11, at d = 1, s = 1 and δ = 1/100",
+    exact(erfc(sqrt(log(400) / 2)), "<=", Rational(1, 200)),
+    uses=["lemma-4"],
+)
+lemma.step(
+    "The draw has the law of μ\\*",
+    cited("the definition of posterior sampling"),
+    uses=["lemma-1"],
+)
+lemma.step(
+    "The two radii add to the printed one",
+    identity(2 * half, printed.LEMMA_5.formula()),
+    cited("the triangle inequality and the union bound"),
+)
+
+# %% [markdown]
+# ### A counterexample
+#
+# We reuse Lemma 4's weak tasks: $\Sigma_*=\Sigma_Q=v=1$, one pull of $\pm1/10$ a task, $m=50$ and $\delta=1/1000$. Each task adds $1/101$ to the precision,
+# so $\Sigma_{Q,50}=101/150$.
+
+# %%
+point = {lambda_Q: 1, lambda_min: 1, v: 1, d: 1, m: 50, s: 50, delta: Rational(1, 1000)}
+witness = instance([[0.1], [-0.1]], m=50, n=1, v=1, Sigma_star=1, agents=["MetaTS"], runs=1000)
+final = trace(witness).isel(agent=0, task=-1, i=0, j=0)
+lemma.remark("By hand, the variance is the library's", agree(final["meta_cov"][0], 101 / 150))
+
+for reading, centre, draws in [("statement", "meta_mean", 1), ("proof", "prior_mean", 2)]:
+    bound = get_bound("lemma-5", reading)
+    radius = bound.formula().subs(point)
+    chance = erfc(radius / sqrt(2 * draws * Rational(101, 150)))
+    lemma.witness(
+        f"As in the {reading}",
+        meets(bound, point, witness),
+        exact(chance, "<=", 50 * point[delta]),
+    )
+    lemma.remark(
+        f"As in the {reading}: the simulator agrees",
+        matches(abs(final[centre] - final["mu_star"]) > float(radius), chance),
+    )
+
+# %% [markdown]
+# This witness, unlike Lemma 4's second one, needs uninformative tasks. If $\lambda_{\min}(J)\ge\lambda/2$ were added as a hypothesis, the generous factor 2
+# would cover much of the error, and we would not claim a refutation.
+#
+# ## Theorem 2
+#
+# With probability at least $1-(m+1)\delta$, the regret of Meta-TS obeys:
+
+# %%
+printed.THEOREM_2
+
+# %% [markdown]
+# The transcription has a "+" before $S_n$ in the learning term, where Theorem 1 has a product. The product is what the argument gives, so it is our
+# default; we audit the sum too.
+#
+# ### The proof
+#
+# The paper says that it follows Theorem 1's. Putting Lemma 5's radius in the place of Lemma 4's doubles the learning term and turns $2d/\delta$ into
+# $4d/\delta$ in $u_2$ and $u_3$.
+
+# %%
+first = printed.THEOREM_1.formula()
+derived = first + printed.THEOREM_1.formula("learning") * (
+    2 * sqrt(log(4 * d / delta) / log(2 * d / delta)) - 1
+)
+positive = sp.symbols("L", positive=True)
+domain = {lambda_Q: Rational(2, 175) / lambda_min + a, delta: 2 * d * exp(-positive)}
+theorem.step(
+    "Theorem 1's argument with Lemma 5 gives the printed bound",
+    identity(derived, printed.THEOREM_2.formula(), domain),
+    uses=["lemma-2", "lemma-3", "lemma-5"],
+)
+theorem.step(
+    "Eq. 10 again, at d = 1 and δ = 1/100",
+    exact(erfc(sqrt(log(200) / 2)), "<=", Rational(1, 100)),
+)
+
+# %% [markdown]
+# ### Two counterexamples
+#
+# Take arms $\pm1$, $\mu_Q=0$, $v=1$, $m=2$ and $\delta=1/100$. In the first task the prior mean is a draw $p\sim\mathcal N(0,\Sigma_Q)$. As in Theorem 1, round $j+1$ goes
+# wrong with probability $\Phi(-(j|\mu|\pm\lambda p)/\sqrt{\lambda+2j})$. Averaging over $p$ adds $\lambda^2\Sigma_Q$ under the root, so
+#
+# $$
+# R(m,n;P_*)\ge n|\mu_*|-\frac{n(n-1)}{\sqrt{2\pi(\lambda+\lambda^2\Sigma_Q)}}\Big(\mu_*^2+\frac1\lambda\Big).
+# $$
+#
+# The theorem says that its probability is also over $\mu_s$ and $\hat\mu_s$, which suggests conditioning the regret on them. Then, whenever $p$ has the wrong sign and
+# $\lambda|p|\ge n|\mu_1|$, each round goes wrong at least half the time, and the regret is at least $n|\mu_1|$. We take the smaller of the two chances of failure.
+
+
+# %%
+def chance_between(low, high, variance):
+    return erf(high / sqrt(2 * variance)) - erf(low / sqrt(2 * variance))
+
+
+for reading, rounds, precision, Sigma_Q in [
+    ("proof", 1000, 10**12, Rational(1, 10**6)),
+    ("statement", 10**5, 10**8, 400),
+]:
+    bound = get_bound("theorem-2", reading)
+    point = {
+        m: 2,
+        n: rounds,
+        k: 2,
+        d: 1,
+        v: 1,
+        mu_Q_norm: 0,
+        delta: Rational(1, 100),
+        lambda_Q: Sigma_Q,
+    }
+    point |= {
+        lambda_min: precision,
+        lambda_max: precision,
+        theta: Rational(precision + rounds - 1, 4 * (rounds - 1)),
+    }
+    witness = instance(
+        [[1], [-1]],
+        m=2,
+        n=rounds,
+        v=1,
+        Sigma_star=1 / precision,
+        Sigma_Q=Sigma_Q,
+        agents=["MetaTS"],
+    )
+
+    value, Sigma_star = bound.formula().subs(point), Rational(1, precision)
+    low, high = value / rounds * Rational(101, 100), 5 * sqrt(Sigma_Q)
+    curvature = rounds * (rounds - 1) / sqrt(2 * pi * (precision + precision**2 * Sigma_Q))
+    ends = [
+        exact(rounds * x - curvature * (x**2 + Sigma_star), ">", value, show=False)
+        for x in (low, high)
+    ]
+    given_prior = chance_between(low, high, Sigma_Q)
+    given_draws = (
+        chance_between(low, high, Sigma_Q + Sigma_star)
+        * erfc(rounds * high / precision / sqrt(2 * Sigma_Q))
+        / 2
+    )
+    name = "a product" if reading == "proof" else "a sum"
+    hypotheses = every(meets(bound, point, witness), *ends)
+    theorem.witness(
+        f"Read as {name}",
+        hypotheses,
+        exact(sp.Min(given_prior, given_draws), "<=", 3 * point[delta]),
+    )
+
+    typical = witness.replace({"model.true_mean": float(sqrt(Sigma_Q))}, tasks=1, runs=50)
+    theorem.remark(
+        f"Read as {name}: the simulated regret at a typical μ\\* is within the bound",
+        mean_at_most(mt.simulate(typical)["regret"].squeeze(), value),
+    )
+
+# %% [markdown]
+# ## In simulation
+#
+# In the [standard setting](assumption-1.ipynb#the-standard-setting), both bounds hold.
+
+# %%
+experiment = page.experiment("assumption-1").replace(agents=["MetaTS"])
+values = symbol_values(experiment) | {"delta": 0.005}
+traced = trace(experiment).squeeze()
+tasks, regret = traced["task"].values, traced["regret"].cumsum("task")
+errors = np.linalg.norm(traced["prior_mean"] - traced["mu_star"], axis=-1)
+radii = [printed.LEMMA_5(**values, s=t) for t in tasks]
+curve = [printed.THEOREM_2(**values | {"m": t}) for t in tasks]
+lemma.simulation(
+    "The radius holds for the draws", chance_at_most((errors > radii).any(axis=1), 20 * 0.005)
+)
+theorem.simulation("No run's regret reaches the bound", numeric(regret.max(), curve[-1]))
+
+generic = {
+    symbol: (values | {"s": 7, "mu_Q_norm": 0.3})[symbol.name]
+    for symbol in derived.free_symbols | {s}
+}
+title = "No number in the bound can be changed unnoticed"
+lemma.remark(title, rejects_mutants(2 * half, printed.LEMMA_5.formula(), generic))
+theorem.remark(title, rejects_mutants(derived, printed.THEOREM_2.formula(), generic))
+
+# %% tags=["hide-input"]
+lemma.constant(
+    "Meta-TS's factor on the radius",
+    "$2$",
+    r"$2$ is valid; $\sqrt2$ is exact",
+    "Lemma 5, Theorem 2",
+    f"radius × {number(np.sqrt(2) / 2)}",
+)
+drawing, (left, right) = plots.figure(2)
+plots.against_bounds(left, tasks, estimate(errors), "MetaTS", {"printed bound": radii})
+plots.against_bounds(
+    right, tasks[1:], estimate(regret[:, 1:]), "MetaTS", {"printed bound": curve[1:]}
+)
+left.set(
+    xlabel="task $s$",
+    ylabel=r"$\|\hat\mu_s-\mu_*\|$",
+    title="Lemma 5",
+    yscale="linear",
+    ylim=0,
+    xticks=[1, 5, 10, 15, 20],
+)
+right.set(
+    xlabel="tasks $m$", ylabel="total regret", title="Theorem 2", xticks=[2, 5, 10, 15, 20]
+)
+plots.legend_below(drawing)
+page.figure(
+    drawing,
+    "theorem-2",
+    f"Meta-TS over {experiment.runs} runs, with 95% bands, and the two printed bounds at δ = 0.005.",
+    alt="Both printed bounds lie far above the simulated prior error and regret.",
+)
+
+# %% [markdown]
+# ## How to read it
+#
+# The idea survives: Meta-TS's prior mean is further from $\mu_*$ than Meta-TSLB's, and any bound that grows with that distance is larger for Meta-TS.

@@ -1,0 +1,165 @@
+# %% [markdown]
+# # What the paper says about its bounds
+#
+# That Theorem 1's formula has the advertised order is **{{ growth-rate:statement }}**, and that it is smaller than Theorem 2's is
+# **{{ smaller-bound:statement }}**. That its learning cost is sublinear in $m$ is **{{ sublinear-in-m:statement }}**.
+
+# %% tags=["parameters"]
+profile = "full"
+
+# %% tags=["hide-input"]
+import numpy as np
+import sympy as sp
+from scipy import stats
+from sympy import Rational, erf, exp, log, oo, sqrt
+
+import metats as mt
+from metats import plots
+from metats.audit.algebra import identity, inequality
+from metats.audit.checks import exact, matches, mean_at_most, meets
+from metats.audit.claim import Claim
+from metats.book.page import Page
+from metats.simulation.summary import estimate
+from metats.simulation.trace import trace
+from metats.theory import printed
+from metats.theory.settings import instance, symbol_values
+from metats.theory.symbols import d, delta, k, lambda_max, lambda_min, lambda_Q, m, n, theta, v
+
+page = Page(profile)
+growth, sublinear = Claim("growth-rate"), Claim("sublinear-in-m")
+smaller, optimal, beats = (
+    Claim("smaller-bound"),
+    Claim("oracle-optimal"),
+    Claim("beats-meta-ts"),
+)
+
+# %% [markdown]
+# The first three claims concern the printed formulas, and can be judged whether or not those bound the regret.
+#
+# ## The order of growth
+#
+# The abstract gives $O((m+\log m)\sqrt{n\log n})$, which is $O(m\sqrt{n\log n})$. The formula is a sum of terms, each a function of $m$ times a function of $n$. It is
+# linear in $m$ and $\log m$, so it is enough to find the limits in $n$ of the two coefficients, with every other symbol fixed.
+
+# %%
+a, L, log_m = sp.symbols("a L log_m", positive=True)
+domain = {lambda_Q: Rational(2, 175) / lambda_min + a, delta: 2 * d * exp(-L)}
+first = printed.THEOREM_1.formula().subs(domain)
+linear = first.subs(log(m), log_m)
+limits = [sp.limit(sp.expand(linear.diff(x) / sqrt(n * log(n))), n, oo) for x in (m, log_m)]
+growth.mend(
+    "Both coefficients grow like √(n log n)",
+    identity(linear, m * linear.diff(m) + log_m * linear.diff(log_m)),
+    *(
+        exact(limit.subs(dict.fromkeys(limit.free_symbols, 1)), "<", oo, show=False)
+        for limit in limits
+    ),
+    *(inequality(0, limit, strict=True) for limit in limits),
+)
+
+# %% [markdown]
+# The fixed symbols include $\vartheta$ and $\delta$. To keep the probability $1-(m+1)\delta$ away from zero, $\delta$ must fall like $1/m$, which costs a further $\log m$.
+#
+# The paper calls its rate an improvement on the $O(m\sqrt{n\log n}+\sqrt m\,n^2\sqrt{\log n})$ of {cite:t}`kveton2021` for Gaussian bandits. As expressions, it is. But a
+# Gaussian bandit has the same $k=d\ge2$ arms in every round, so [$\vartheta$ is at most $\Lambda/(4(n-1))$](assumption-1.ipynb). On those problems the formula grows like
+# $mn\sqrt{\log n}$, and neither bound is always the smaller.
+
+# %%
+fixed_arms = first.subs(theta, lambda_max / (4 * (n - 1)))
+fixed_arms = fixed_arms.subs(dict.fromkeys(fixed_arms.free_symbols - {n}, 2))
+growth.remark(
+    "The order is still √(n log n) on Gaussian bandits",
+    exact(sp.limit(fixed_arms / sqrt(n * log(n)), n, oo), "<", oo),
+)
+
+# %% [markdown]
+# ## Sublinear in $m$
+#
+# The paper describes its last two terms as the cost of learning $P_*$, sublinear in $m$. They contain $mu_3$ and $4mkv(\cdots)$, so their ratio to $m$ has a positive limit, for all
+# values of the other symbols. We evaluate it in the [standard setting](assumption-1.ipynb#the-standard-setting).
+
+# %%
+experiment = page.experiment("assumption-1")
+values = symbol_values(experiment) | {"delta": 0.001}
+cost = printed.THEOREM_1.formula("learning", "learning tail")
+slope = cost.subs(log(m), 0) / m  # log(m)/m tends to zero
+point = {x: sp.nsimplify(values[x.name], rational=True) for x in cost.free_symbols}
+sublinear.remark(
+    "The limit is positive for all values",
+    inequality(0, slope, domain | {n: 1 + a}, strict=True),
+)
+sublinear.witness(
+    "The cost per task tends to zero",
+    meets(printed.THEOREM_1, point, experiment),
+    exact(slope.subs(point), "==", 0),
+)
+
+exploring = printed.THEOREM_1.formula("exploration", "exploration tail") / m
+page.quote(times=(slope / exploring).subs(point))
+
+# %% [markdown]
+# That limit is {{ times }} times the first two terms' cost per task, so the formula does not show that Meta-TSLB is near-optimal for large $m$. The claim is about the formula; the
+# true learning cost is sublinear under Assumption 1, as the repaired theorem shows.
+#
+# ## The smaller bound
+#
+# Theorems 1 and 2 differ only in their learning terms, and there by the factor $2\sqrt{\log(4d/\delta)/\log(2d/\delta)}$, which exceeds 1. This uses the product reading of Theorem 2.
+
+# %%
+second = printed.THEOREM_2.formula().subs(domain)
+learning, factor = (
+    printed.THEOREM_1.formula("learning").subs(domain),
+    2 * sqrt((L + log(2)) / L),
+)
+smaller.mend(
+    "The learning term is positive, and is multiplied by more than 1",
+    identity(second - first, learning * (factor - 1)),
+    inequality(0, learning, {m: exp(log_m), n: 1 + a}, strict=True),
+    inequality(1, factor, strict=True),
+)
+
+# %% [markdown]
+# A smaller upper bound does not imply a smaller regret, and the paper claims the latter only of its experiments. The stronger reading, that Meta-TSLB *always* beats Meta-TS, is **ours**,
+# and it is false. Take arms $1$ and $0$, $\mu_Q=-1$, $\Sigma_Q=1$, $\Sigma_*=0.01$ and $v=1$. Meta-TSLB starts ten prior deviations below zero, never tries arm 1, and so never learns that $\mu_*$ may be positive.
+
+# %%
+stuck = instance(
+    [[1], [0]], m=20, n=200, v=1, Sigma_star=0.01, mu_Q=-1, runs=page.size(1000, 400)
+)
+totals = mt.simulate(stuck)["regret"].sum("task")
+beats.remark(
+    "Our stronger reading: it wins on this problem too",
+    mean_at_most(totals.sel(agent="MetaTSLB") - totals.sel(agent="MetaTS"), 0),
+)
+
+spread = np.sqrt(
+    1.01
+)  # of a task's mu; an agent that never tries arm 1 loses its positive part
+never = 20 * 200 * (spread * stats.norm.pdf(1 / spread) - stats.norm.sf(1 / spread))
+beats.remark(
+    "Meta-TSLB's regret is that of never trying", matches(totals.sel(agent="MetaTSLB"), never)
+)
+page.table(
+    {"Agent": plots.label(name), "Total regret": estimate(totals.sel(agent=name))}
+    for name in stuck.agents
+)
+
+# %% [markdown]
+# ## Is the oracle optimal?
+#
+# In passing, Theorem 1's proof calls Thompson sampling with the true prior the optimal policy. Nothing depends on this, and it may mean only "the benchmark". Taken literally it is false. With one round, arms
+# $\pm1$ and $\mu\sim\mathcal N(1,1)$, pulling $+1$ earns 1, while Thompson sampling pulls $-1$ with probability $\Phi(-1)$.
+
+# %%
+one_round = instance(
+    [[1], [-1]], m=1, n=1, v=1, Sigma_star=1, mu_star=1, agents=["OracleTS"], runs=2000
+)
+point = {n: 1, k: 2, v: 1, lambda_min: 1, theta: 1, delta: 1}
+earns = erf(1 / sqrt(2))
+optimal.witness(
+    "It earns as much as the greedy pull",
+    meets(printed.LEMMA_2, point, one_round),
+    exact(earns, ">=", 1),
+)
+played = trace(one_round).squeeze()
+optimal.remark("The simulator agrees", matches(abs(played["mu"]) - played["regret"], earns))
