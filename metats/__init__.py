@@ -7,6 +7,11 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that the command line starts without NumPy or Numba.
 _HOMES = {
+    "Bound": "theory.bound",
+    "check_bound": "theory.measure",
+    "falsify": "theory.search",
+    "get_bound": "theory.catalogue",
+    "theta_range": "theory.theta",
     "AdaTS": "bandit.agents",
     "Agent": "bandit.agents",
     "Experiment": "simulation.experiment",
@@ -24,6 +29,7 @@ _HOMES = {
 __all__ = [
     "AdaTS",
     "Agent",
+    "Bound",
     "Experiment",
     "Gaussian",
     "GaussianModel",
@@ -33,7 +39,11 @@ __all__ = [
     "MixtureModel",
     "Polytope",
     "ThompsonSampling",
+    "check_bound",
+    "falsify",
+    "get_bound",
     "simulate",
+    "theta_range",
 ]
 
 

@@ -22,7 +22,7 @@ BAD_INPUT, FAILED = 2, 1
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
 BoundName = Annotated[str, typer.Argument(help="Such as theorem-1 or lemma-4-repaired.")]
 Assignments = Annotated[list[str] | None, typer.Argument(help="Such as n=200 floor=2/25.")]
-Reading = Annotated[str | None, typer.Option(help="Another reading: statement or proof.")]
+Reading = Annotated[str | None, typer.Option(help="Another reading or form of the bound.")]
 
 
 def _stop(message: object, status: int) -> NoReturn:
@@ -60,7 +60,8 @@ def _show(report: dict[str, Any], as_json: bool) -> None:
         if isinstance(value, dict) and value:
             print(f"{key}:", *(f"  {k}: {text(v)}" for k, v in value.items()), sep="\n")
         elif value not in (None, {}) or key == "value":
-            print(f"{key.replace('_', ' ')}: {text(value)}")
+            gap = "\n" if "\n" in str(value) else " "
+            print(f"{key.replace('_', ' ')}:{gap}{text(value)}")
 
 
 def _version(asked: bool) -> None:
@@ -103,10 +104,11 @@ def audit(
     from metats.audit import ledger, report
     from metats.spelling import resolve
 
-    found, as_text = ledger.read(folder), report.overview
+    found = ledger.read(folder)
     if claim:
         claims = {entry["id"]: entry for entry in found["claims"]}
-        found, as_text = claims[resolve(claim, claims, "claim")], report.step_by_step
+        found = claims[resolve(claim, claims, "claim")]
+    as_text = report.step_by_step if claim else report.overview
     print(json.dumps(found, indent=1) if as_json else as_text(found))
 
 
@@ -122,6 +124,38 @@ def bound(
 
     found, given = get_bound(name, reading), _assigned(values)
     _show(dataclasses.asdict(found.evaluate(**given)) if given else found.describe(), as_json)
+
+
+@app.command()
+def falsify(
+    name: BoundName,
+    values: Assignments = None,
+    reading: Reading = None,
+    on: Annotated[
+        Path | None, typer.Option(help="Test on this experiment file instead.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="Save the witness as this new file.")] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Seed of the search.")] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Search for a counterexample to a bound."""
+    import metats as mt
+
+    found = mt.get_bound(name, reading)
+    given = found.spelled(_assigned(values))
+    if out and out.exists():
+        raise ValueError(f"{out} exists; choose another --out")
+    if on:
+        report = mt.check_bound(found, mt.Experiment.from_toml(on), **given)
+        violated = report.status == "violated"
+        witness = report.experiment.to_toml() if violated else None
+        result = {"violated": violated, "status": report.status, "evidence": report.summary}
+    else:
+        result = dataclasses.asdict(mt.falsify(found, seed=seed, **given))
+        witness = result.pop("witness")
+    _show(result | {"witness": witness}, as_json)
+    if out and witness:
+        out.write_text(witness, encoding="utf-8")
 
 
 def main() -> None:

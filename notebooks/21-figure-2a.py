@@ -15,7 +15,7 @@ from metats.audit.checks import mean_at_most
 from metats.audit.claim import Claim
 from metats.book import statements
 from metats.book.page import Page
-from metats.simulation.summary import estimate
+from metats.simulation.summary import estimate, ratio_of_means
 from metats.simulation.trace import trace
 
 page = Page(profile)
@@ -62,7 +62,9 @@ Claim("beats-meta-ts").simulation(
 
 # %% tags=["hide-input"]
 totals = many["regret"].sum("task")
+over_oracle = totals - totals.sel(agent="OracleTS", drop=True)
 page.quote(
+    cost_ratio=ratio_of_means(*over_oracle.sel(agent=["MetaTS", "MetaTSLB"])),
     verdict=said["meta_ts"].verdict,
     gap=said["meta_ts"].found,
     runs=many.sizes["run"],

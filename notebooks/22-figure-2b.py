@@ -12,7 +12,7 @@ profile = "full"
 
 import numpy as np
 import sympy as sp
-from sympy import exp, pi, sqrt
+from sympy import exp, log, pi, sqrt
 
 import metats as mt
 from metats import plots
@@ -156,7 +156,7 @@ def weight_of_narrow(factor):
 
 valid = every(*(exact(variance, ">", 0) for variance in (1, 7)))
 claim.witness(
-    "The two priors above",
+    "The printed weight is the posterior for the two priors above",
     valid,
     exact(weight_of_narrow(f), "==", weight_of_narrow(likelihood)),
 )

@@ -96,7 +96,7 @@ page.quote(verdict=said["meta_ts"].verdict, gap=said["meta_ts"].found, runs=many
 # %% [markdown]
 # ## Audit: is there a best arm?
 #
-# As the paper states the experiment, the claim that each polyhedron has a best arm is **{{ polyhedron:statement }}**. A random $5\times5$ matrix $A$ is
+# The third experiment presupposes, without asserting it, that each polyhedron has a best arm. For the sets as described, that premise is **{{ polyhedron:statement }}**. A random $5\times5$ matrix $A$ is
 # invertible, and then $x=A^{-1}(c-y)$ is feasible for every $y\ge0$. Its reward is a constant less $(A^{-\top}\tilde\mu)^\top y$, which is bounded only if all
 # five entries of $A^{-\top}\tilde\mu$ are non-negative. If the rows' signs are symmetric, that happens one time in $2^5$.
 

@@ -122,7 +122,7 @@ page.quote(
 # %% [markdown]
 # ## How to read it
 #
-# Lemma 1 never forgets. Twenty tasks after the move, half of the evidence is still from before
+# What approaches $\mathcal N(\mu_*+\varepsilon,v^2\Sigma_*)$ is the task prior; the meta-posterior, which the paper names, shrinks to a point. And Lemma 1 never forgets. Twenty tasks after the move, half of the evidence is still from before
 # it, so the meta-posterior mean has covered about half of the distance. The agents improve, as
 # the paper says, but slowly: even at $\lVert\varepsilon\rVert=1$, keeping $Q'$ costs {{ cost }} more
 # than restarting.
@@ -144,26 +144,25 @@ old_precision, gained, shift = (
     sp.Matrix([1, 0]),
 )
 carried = (old_precision + gained).inv() * old_precision * shift
-claim.remark(
+claim.step(
     "In later tasks the shift's share is at most ‖ε‖", exact(carried.norm() ** 2, "<=", 1)
 )
 
 # %% [markdown]
-# Lemma 4's weak tasks refute it even with $\varepsilon=0$. The paper gives no probability, so we allow $\delta$ for each of the $2m$ tasks.
+# The witness is Lemma 4's failure again, with $\varepsilon=0$; it says nothing against Figure 3. The paper gives no probability, so we allow $\delta$ for each of the $2m$ tasks.
 
 # %%
 point = {lambda_Q: 1, lambda_min: 1, v: 1, d: 1, m: 50, s: 50, delta: Rational(1, 1000)}
 weak = instance([[0.1], [-0.1]], m=50, n=1, v=1, Sigma_star=1)
 chance = erfc(printed.LEMMA_4.formula().subs(point) / sqrt(2 / (1 + Rational(50, 101))))
 claim.witness(
-    "Fifty weak tasks, and no shift",
+    "The failures are that rare after fifty weak tasks",
     meets(printed.LEMMA_4, point, weak),
     exact(chance, "<=", 100 * point[delta]),
 )
 
 # %% [markdown]
-# The second claim is that the *bound* from $Q'$ is smaller than the bound from $Q$ when $\lVert\varepsilon\rVert\le v\big(4\log(m)/m-(7/8)^{m/2}\big)u_2$. Its algebra is right, if we take $Q'=Q_{m+1}$ and read the threshold
-# as strict. But neither expression is a valid bound, so we leave it **{{ shift-threshold:statement }}**.
+# The second claim is that the *bound* from $Q'$ is smaller than the bound from $Q$ when $\lVert\varepsilon\rVert\le v\big(4\log(m)/m-(7/8)^{m/2}\big)u_2$. The two sums of radii do differ as printed, if we take $Q'=Q_{m+1}$ and read the threshold as strict. But each sum is multiplied by a factor that contains $u_1$, the bound on $\lVert\mu_*\rVert$, and after the shift that should grow by $\lVert\varepsilon\rVert$. The paper does not write the bound from $Q'$ out in full, so we leave the claim **{{ shift-threshold:statement }}**.
 
 # %%
 threshold = Claim("shift-threshold")
@@ -186,6 +185,13 @@ threshold.step(
 threshold.step(
     "Below the threshold the difference is positive",
     identity(from_Q - from_Q_prime, m * a, {epsilon: limit - a}),
+)
+
+# %%
+u_1 = sp.Symbol("u_1", positive=True)
+threshold.step(
+    "The factor that multiplies the sums is unchanged by the shift",
+    identity(u_1 + epsilon, u_1),
 )
 
 # %% [markdown]

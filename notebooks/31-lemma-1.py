@@ -153,7 +153,7 @@ claim.step("The mean is as printed", matrix_identity(eta, printed_mean, where={V
 
 # %%
 claim.remark(
-    "With VΣ in place of ΣV (ours, not the paper's)",
+    "The identity holds with VΣ in place of ΣV (our twin, not the paper's)",
     matrix_identity(G.I * P, (V * S + identity_matrix).I, where={V: G - P}),
 )
 
@@ -212,5 +212,4 @@ page.figure(
 # ## How to read it
 #
 # Lemma 1 can be cited as it stands. It also says that a task adds at most $\Sigma_*^{-1}$ to the
-# precision, so $\Sigma_{Q,s}$ shrinks like $1/s$ at best. [Lemma 4](lemma-4.ipynb) is in conflict with
-# that.
+# precision, so $\Sigma_{Q,s}$ shrinks like $1/s$ at best. [Lemma 4](lemma-4.ipynb)'s envelope falls below that limit over a range of $s$.

@@ -53,7 +53,7 @@ printed.LEMMA_6
 # %%
 x = sp.Symbol("x", real=True)
 recipe.remark(
-    "A slip in Eq. 1: the minimum over the ball, for the matrix 2",
+    "The minimum over the ball is the least eigenvalue, for the matrix 2",
     exact(sp.minimum(2 * x**2, x, sp.Interval(-1, 1)), "==", 2),
 )
 recipe.step("Eq. 1, over the unit sphere", cited("Weyl's inequality"))
@@ -107,7 +107,7 @@ lemma.step(
     identity(S_n.subs(n, n + 1) - S_n, (sqrt(n) - sqrt(n - 1)) / sqrt(theta)),
 )
 lemma.remark(
-    "The strict inequality at n = 1, where the sides are equal",
+    "The inequality is strict at n = 1",
     exact(1 / sqrt(2), "<", S_n.subs({n: 1, lambda_min: 2})),
 )
 
@@ -122,7 +122,7 @@ lemma.remark(
 # %%
 lemma.step("Eq. 3", cited("the Rayleigh quotient, and Weyl's inequality"))
 lemma.remark(
-    "Eq. 4 without its root, at n = 1, b = 1 and B(1) = 4",
+    "Eq. 4 holds without its root, at n = 1, b = 1 and B(1) = 4",
     exact(sqrt(Rational(1, 4)), "<=", Rational(1, 4)),
 )
 
@@ -132,7 +132,7 @@ lemma.remark(
 # The assumption can always be met, with $\vartheta=\lambda/(4(n-1))$, since $B(t)\succeq B(1)$. Often nothing
 # much better is true. If the arms are the same in every round and $d\ge2$, one arm can be pulled for
 # ever; in a direction at right angles to it, $B(t)$ never grows, so $\vartheta\le\Lambda/(4(n-1))$. Then $S_n$
-# is linear in $n$, and so is every bound in the paper.
+# is linear in $n$, and every regret bound in the paper is at least linear in $n$.
 
 # %%
 lemma.remark(
@@ -202,4 +202,4 @@ page.figure(
 #
 # Here $\vartheta$ can be certified at {{ theta }}, the recipe gives {{ recipe }}, and Lemma 6 is
 # {{ ratio }} times the truth. The lemma is sound. Before relying on a $\sqrt n$ rate that comes from
-# it, compute $\vartheta$ for your own arms.
+# it, compute $\vartheta$ for your own arms: `mt.theta_range` [brackets it](regret-against-bounds.ipynb#bracketing-the-constant).

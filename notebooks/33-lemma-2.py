@@ -105,7 +105,10 @@ on_good_event, error = integrate.quad(
     lambda y: 3 * y * normal.pdf(y) * (normal.cdf(y) - normal.cdf(-cut)) ** 2, -cut, cut
 )
 left_side = 3 / (2 * np.sqrt(np.pi)) - on_good_event
-claim.step("Eq. 6, first inequality", numeric(left_side, 3 * 0.1 / np.sqrt(2 * np.pi), error))
+claim.step(
+    "The first inequality of Eq. 6 holds",
+    numeric(left_side, 3 * 0.1 / np.sqrt(2 * np.pi), error),
+)
 
 # %% [markdown]
 # **The mend** is to keep $C_i$ instead of the event. For any arm $A$, however chosen,
@@ -198,4 +201,4 @@ page.figure(
 # %% [markdown]
 # ## How to read it
 #
-# Lemma 2 can be cited, with the mended step. At $n=200$ it is {{ ratio }} times the regret.
+# Lemma 2 can be cited, with the mended step. Both of its terms can even be halved, because the pulled arm is independent of $\mu$ given the history; [the repaired lemma](one-round.ipynb) shows this. At $n=200$ it is {{ ratio }} times the regret.

@@ -63,7 +63,7 @@ printed.LEMMA_3
 #
 # **Large rewards.** Arm $i$ has mean reward $\theta_i\sim\mathcal N(\theta_{i,*},v^2\sigma_i^2)$, with
 # $\sigma_i^2=b_i^\top\Sigma_*b_i\le1/\lambda$ and $|\theta_{i,*}|\le\lVert\mu_*\rVert$. Let $z=\sqrt{2\log(1/\delta)}$, and let $E$ be
-# the event that every $\theta_i$ is within $v\sigma_iz$ of its mean. The proof first sets aside $\bar E$.
+# the event that every $\theta_i$ is within $v\sigma_iz$ of its mean. The proof first sets aside $\bar E$. (The event depends on the round; the paper moves it outside the sum over rounds, which is harmless.)
 
 # %%
 x, z, a = sp.symbols("x z a", positive=True)
@@ -240,7 +240,7 @@ witness = instance(
 )
 gap, bound = 2 * erf(1 / sqrt(2)), printed.LEMMA_3.formula().subs(point)
 claim.witness(
-    "One round with a narrow prior",
+    "The bound holds for one round with a narrow prior",
     meets(printed.LEMMA_3, point, witness),
     exact(gap, "<=", bound),
 )
@@ -322,6 +322,6 @@ page.figure(
 # %% [markdown]
 # ## How to read it
 #
-# What survives is that the difference is at most linear in $\varepsilon$. The counterexample uses only the wrong
+# What survives is that the difference is at most linear in $\varepsilon$, as [the repaired lemma](wrong-mean.ipynb) proves by another route. The counterexample uses only the wrong
 # power of $\Lambda$, but correcting that would leave the coupling and the sum over marginals, and the claimed
 # $\sqrt n$ rests on those. We have no counterexample to the rate itself under a constant $\vartheta$.

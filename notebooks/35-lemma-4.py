@@ -2,7 +2,7 @@
 # # Lemma 4: the 7/8 contraction
 #
 # The statement is **{{ lemma-4:statement }}**, and its proof is **{{ lemma-4:proof }}**. The inequality with
-# $7/8$ in it is correct, but its fixed point is $2/25$ and not $2/175$, and two earlier steps fail as well.
+# $7/8$ in it is correct, but its fixed point is $2/25$ and not $2/175$, and three earlier steps fail as well.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -46,7 +46,7 @@ printed.LEMMA_4
 #
 # ## The proof: from a variance to a radius
 #
-# By Lemma 1 the error $\mu_*-\mu_{Q,s}$ is $\mathcal N(0,v^2\Sigma_{Q,s})$ given the history. Rotate to the
+# By Lemma 1 the error $\mu_*-\mu_{Q,s}$ is $\mathcal N(0,v^2\Sigma_{Q,s})$ given the first $s-1$ tasks. (The paper writes $H_{1:s}$ for this history in places, here and in Lemma 5.) Rotate to the
 # eigenvectors of $\Sigma_{Q,s}$. If the error is longer than $\varepsilon$, one of its $d$ coordinates exceeds
 # $\varepsilon/\sqrt d$ (Eq. 7).
 
@@ -56,13 +56,11 @@ claim.step("Eq. 7", cited("‖y‖ ≤ √d max |yᵢ|, and the union bound"))
 
 # %% [markdown]
 # **The tail.** The proof bounds $\mathbb P(|Z|>x)$ by $2e^{-x^2}$. The Gaussian tail bound is $2e^{-x^2/2}$, and the
-# printed one is false for $x>$ {{ crossing }}. Eqs. 8 to 11 all rest on it.
+# printed one is false for $x>$ {{ crossing }}. Eqs. 8 to 11 all rest on it, though the lost 2 harms the final radius only at $d=1$: beyond that, the factor $d$ has room to spare.
 
 # %%
 x, y, a = sp.symbols("x y a", nonnegative=True)
-claim.step(
-    "The Gaussian tail bound, as printed", inequality(erfc(x / sqrt(2)), 2 * exp(-(x**2)))
-)
+claim.step("The printed tail bound holds", inequality(erfc(x / sqrt(2)), 2 * exp(-(x**2))))
 page.quote(crossing=sp.nsolve(erfc(x / sqrt(2)) - 2 * exp(-(x**2)), x, 1.8))
 
 # %% [markdown]
@@ -86,7 +84,7 @@ claim.step(
 )
 
 # %% [markdown]
-# Let us grant it; it is true when $V\succeq\Lambda I$. In the units $y=\lambda x_s$ and $y'=\lambda x_{s+1}$, it says that
+# Let us grant it; it is true when $V\succeq\Lambda I$, for example. In the units $y=\lambda x_s$ and $y'=\lambda x_{s+1}$, it says that
 # $y'\le y/(1+y/2)$.
 #
 # **The quadratic.** Since $y'\le y$, the proof may put $y'$ in the denominator. Then $y'+y'^2/2\le y$, which is
@@ -183,7 +181,7 @@ claim.step(
 claim.step("All tasks at once", cited("the union bound and the tower rule"))
 true_chance = erfc(sqrt(log(2 / delta) / 2))  # at d = s = 1, where the envelope is exact
 claim.remark(
-    "Eq. 9 at d = 1, s = 1 and δ = 1/100",
+    "Eq. 9 holds at d = 1, s = 1 and δ = 1/100",
     exact(true_chance.subs(delta, Rational(1, 100)), "<=", Rational(1, 100)),
 )
 
@@ -253,8 +251,7 @@ page.figure(
 #
 # Both have $\Sigma_*=\Sigma_Q=1$, $v=1$ and $m=50$. With arms $\pm b$ the variance does not depend on what is pulled, so
 # the chance of failing in the last task alone is a Gaussian tail. The first has one weak pull a task. The second is
-# the kindest reading that we can find: its tasks are so informative that $\lambda_{\min}(J)\ge\lambda/2$ and Assumption 1 hold
-# too.
+# the kindest reading that we can find: its tasks are so informative that $\lambda_{\min}(J)\ge\lambda/2$ and Assumption 1 hold too. It depends on the wrong tail bound, as the first depends on the missing hypothesis.
 
 
 # %%
@@ -276,7 +273,11 @@ for title, b, rounds, confidence, runs in [
     ("Informative tasks", 1, 200, Rational(1, 10**4), page.size(4000, 1000)),
 ]:
     chance, reach, hypotheses, experiment = chance_of_failure(b, rounds, confidence)
-    claim.witness(title, hypotheses, exact(chance, "<=", 50 * confidence))
+    claim.witness(
+        f"The failures are as rare as claimed, on {title.lower()}",
+        hypotheses,
+        exact(chance, "<=", 50 * confidence),
+    )
     final = trace(experiment.replace(runs=runs)).isel(agent=0, task=-1, i=0)
     claim.remark(
         f"{title}: the simulator agrees",
@@ -287,7 +288,7 @@ chance, *_ = chance_of_failure(
     Rational(1, 10), 1, Rational(1, 10**3), floor=fixed_point, tail=2
 )
 claim.remark(
-    "Weak tasks, with the floor and the tail both corrected",
+    "Correcting the floor and the tail saves it on weak tasks",
     exact(chance, "<=", Rational(50, 10**3)),
 )
 
@@ -376,6 +377,6 @@ page.figure(
 # %% [markdown]
 # ## How to read it
 #
-# The meta-posterior does concentrate when tasks are informative. With that hypothesis added, the floor raised to $2/25$,
+# The meta-posterior does concentrate when tasks are informative. With $\lambda_{\min}(J)\ge\lambda/2$ added as a hypothesis, the floor raised to $2/25$,
 # and a factor 2 under the root, the printed proof goes through. Even then it stalls at a floor, while the true error
-# goes to zero.
+# goes to zero. [The repaired lemma](contraction.ipynb) has the true rate.

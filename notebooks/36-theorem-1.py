@@ -1,8 +1,7 @@
 # %% [markdown]
 # # Theorem 1: the regret of Meta-TSLB
 #
-# The statement is **{{ theorem-1:statement }}**, and its proof is **{{ theorem-1:proof }}**. The counterexample needs very
-# narrow priors; at ordinary scales the bound is true, and far above the regret.
+# The statement is **{{ theorem-1:statement }}**, and its proof is **{{ theorem-1:proof }}**. Our counterexample needs a very narrow task prior; [unless tasks vary that little](repaired-theorems.ipynb#where-the-printed-theorem-is-true), the bound is true, though far above the regret.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -63,12 +62,13 @@ printed.THEOREM_1
 # ## The proof
 #
 # **The size of $\mu_*$ (Eq. 10).** The proof takes $\lVert\mu_*\rVert\le u_1$, with probability $1-\delta$, from Lemma 4's tail bound. At
-# $d=1$ that is false. For $d\ge2$ it is true, since the spare factor $d$ makes up for the lost 2.
+# $d=1$ that is false. For $d\ge2$ it is true. With $L=\log(2d/\delta)$, the chance is $e^{-L}$ at $d=2$; for $d\ge3$ Chernoff's bound gives $(Le^{1-L})^{d/2}\le3^{3/2}e^{-L}<\delta$.
 
 # %%
 a, u = sp.symbols("a u", nonnegative=True)
 claim.step(
-    "Eq. 10, at d = 1 and δ = 1/100", exact(erfc(sqrt(log(200) / 2)), "<=", Rational(1, 100))
+    "Eq. 10 holds at d = 1 and δ = 1/100",
+    exact(erfc(sqrt(log(200) / 2)), "<=", Rational(1, 100)),
 )
 claim.remark(
     "Eq. 10 for d from 2 to 50 and δ down to 10⁻¹²",
@@ -128,6 +128,8 @@ claim.step(
 # and our counterexample holds under both.
 
 # %%
+rare = Rational(1, 100)  # an error of 1000 with this chance, and otherwise 0
+claim.remark("A 99% bound of 1 on an error also bounds its mean", exact(1000 * rare, "<=", 1))
 claim.step("Lemma 4 and Eq. 10 hold together", cited("the union bound"), uses=["lemma-4"])
 
 # %% [markdown]
@@ -150,7 +152,7 @@ claim.step(
     *(exact(series(tasks), "<=", 4 * log(tasks), show=False) for tasks in range(2, 48)),
     exact(1 / (1 - ratio), "<=", 4 * log(48), show=False),
 )
-claim.remark("The same at m = 1", exact(series(1), "<=", 4 * log(1)))
+claim.remark("The same holds at m = 1", exact(series(1), "<=", 4 * log(1)))
 
 # %% [markdown]
 # **Adding up** over the tasks gives the printed bound.
@@ -225,7 +227,11 @@ bound = printed.THEOREM_1.formula().subs(point)
 exceeded, chance = violation(bound)
 lower_tail = inequality(Rational(1, 2) - u / sqrt(2 * pi), erfc(u / sqrt(2)) / 2, along=u)
 hypotheses = every(meets(printed.THEOREM_1, point, witness), lower_tail, exceeded)
-claim.witness("Narrow priors", hypotheses, exact(chance, "<=", 3 * point[delta]))
+claim.witness(
+    "The failures are as rare as claimed, with narrow priors",
+    hypotheses,
+    exact(chance, "<=", 3 * point[delta]),
+)
 
 simulated = mt.simulate(witness.replace({"model.true_mean": 1e-3}, runs=400))["regret"].isel(
     agent=0, task=0
@@ -248,6 +254,16 @@ claim.remark(
 )
 claim.remark(
     "The chance of failure is then allowed", exact(corrected_chance, "<=", 3 * point[delta])
+)
+
+# %% [markdown]
+# The error that this witness exploits is Lemma 3's $\sqrt\Lambda$. With $\Lambda$ in its place the bound clears it easily. We have no counterexample to the theorem so corrected, though its proof would still be broken.
+
+# %%
+with_power_1 = printed.THEOREM_1.formula(power=1).subs(point)
+claim.remark(
+    "With Λ for √Λ, the bound exceeds all possible regret at |μ| = 0.01",
+    exact(2 * 2 * 1000 * Rational(1, 100), "<", with_power_1),
 )
 
 # %% [markdown]
@@ -314,5 +330,4 @@ page.figure(
 # %% [markdown]
 # ## How to read it
 #
-# Here the bound is {{ ratio }} times the regret, so no ordinary simulation would reveal the error. What survives is the plan of the proof: the
-# cost of exploring each task, plus the cost of a wrong prior mean, which shrinks as tasks accumulate.
+# Here the bound is {{ ratio }} times the regret, so no ordinary simulation would reveal the error. What survives is the plan of the proof: the cost of exploring each task, plus the cost of a wrong prior mean, which shrinks as tasks accumulate. [The repaired theorem](repaired-theorems.ipynb) follows that plan, and reaches a better rate than the paper claims.

@@ -76,7 +76,7 @@ printed.LEMMA_5
 a, u = sp.symbols("a u", nonnegative=True)
 half = printed.LEMMA_4.formula().subs(delta, delta / 2)
 lemma.step(
-    "Eq. 11, at d = 1, s = 1 and δ = 1/100",
+    "Eq. 11 holds at d = 1, s = 1 and δ = 1/100",
     exact(erfc(sqrt(log(400) / 2)), "<=", Rational(1, 200)),
     uses=["lemma-4"],
 )
@@ -108,7 +108,7 @@ for reading, centre, draws in [("statement", "meta_mean", 1), ("proof", "prior_m
     radius = bound.formula().subs(point)
     chance = erfc(radius / sqrt(2 * draws * Rational(101, 150)))
     lemma.witness(
-        f"As in the {reading}",
+        f"The failures are as rare as claimed, as read in the {reading}",
         meets(bound, point, witness),
         exact(chance, "<=", 50 * point[delta]),
     )
@@ -118,10 +118,20 @@ for reading, centre, draws in [("statement", "meta_mean", 1), ("proof", "prior_m
     )
 
 # %% [markdown]
-# This witness, unlike Lemma 4's second one, needs uninformative tasks. If $\lambda_{\min}(J)\ge\lambda/2$ were added as a hypothesis, the generous factor 2
-# would cover much of the error, and we would not claim a refutation.
-#
-# ## Theorem 2
+# Informative tasks do not save it; the factor 2 only moves the failure to smaller $\delta$. With one pull of $\pm1$ a task, $J=\lambda/2$ exactly, and $\Sigma_{Q,50}=2/51$. We test the easier reading, at $\delta=10^{-10}$.
+
+# %%
+point[delta] = Rational(1, 10**10)
+informative = instance([[1], [-1]], m=50, n=1, v=1, Sigma_star=1, agents=["MetaTS"])
+chance = erfc(printed.LEMMA_5.formula().subs(point) / sqrt(2 * Rational(2, 51)))
+lemma.witness(
+    "The failures are as rare as claimed, on informative tasks",
+    meets(printed.LEMMA_5, point, informative),
+    exact(chance, "<=", 50 * point[delta]),
+)
+
+# %% [markdown]
+#  Theorem 2
 #
 # With probability at least $1-(m+1)\delta$, the regret of Meta-TS obeys:
 
@@ -150,7 +160,7 @@ theorem.step(
     uses=["lemma-2", "lemma-3", "lemma-5"],
 )
 theorem.step(
-    "Eq. 10 again, at d = 1 and δ = 1/100",
+    "Eq. 10 holds at d = 1 and δ = 1/100",
     exact(erfc(sqrt(log(200) / 2)), "<=", Rational(1, 100)),
 )
 
@@ -219,7 +229,7 @@ for reading, rounds, precision, Sigma_Q in [
     name = "a product" if reading == "proof" else "a sum"
     hypotheses = every(meets(bound, point, witness), *ends)
     theorem.witness(
-        f"Read as {name}",
+        f"The failures are as rare as claimed, read as {name}",
         hypotheses,
         exact(sp.Min(given_prior, given_draws), "<=", 3 * point[delta]),
     )
@@ -291,4 +301,4 @@ page.figure(
 # %% [markdown]
 # ## How to read it
 #
-# The idea survives: Meta-TS's prior mean is further from $\mu_*$ than Meta-TSLB's, and any bound that grows with that distance is larger for Meta-TS.
+# As with Theorem 1, the witness against the product reading exploits only Lemma 3's $\sqrt\Lambda$, and says nothing against the rate. The idea survives: Meta-TS's prior mean is further from $\mu_*$ than Meta-TSLB's, and any bound that grows with that distance is larger for Meta-TS.

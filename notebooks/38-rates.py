@@ -98,8 +98,7 @@ exploring = printed.THEOREM_1.formula("exploration", "exploration tail") / m
 page.quote(times=(slope / exploring).subs(point))
 
 # %% [markdown]
-# That limit is {{ times }} times the first two terms' cost per task, so the formula does not show that Meta-TSLB is near-optimal for large $m$. The claim is about the formula; the
-# true learning cost is sublinear under Assumption 1, as the repaired theorem shows.
+# That limit is {{ times }} times the first two terms' cost per task, so the formula does not show that Meta-TSLB is near-optimal for large $m$. The claim is about the formula; when $4\vartheta(n-1)>\Lambda$, [the repaired theorem](repaired-theorems.ipynb) does have a learning cost of order $\log m$.
 #
 # ## The smaller bound
 #
@@ -147,7 +146,7 @@ page.table(
 # %% [markdown]
 # ## Is the oracle optimal?
 #
-# In passing, Theorem 1's proof calls Thompson sampling with the true prior the optimal policy. Nothing depends on this, and it may mean only "the benchmark". Taken literally it is false. With one round, arms
+# Theorem 1's proof calls Thompson sampling with the true prior the optimal policy, and Section VI says that its regret is the lowest possible. It is the right benchmark, and nothing depends on its being more. But it is not optimal. With one round, arms
 # $\pm1$ and $\mu\sim\mathcal N(1,1)$, pulling $+1$ earns 1, while Thompson sampling pulls $-1$ with probability $\Phi(-1)$.
 
 # %%

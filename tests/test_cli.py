@@ -54,3 +54,15 @@ def test_bad_input_is_one_line_and_status_2(metats, words, cause):
     status, out, err = metats(*words)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert cause in err
+
+
+def test_falsify_saves_a_witness_that_it_can_test_again(metats, tmp_path):
+    file = tmp_path / "witness.toml"
+    status, out, _ = metats("falsify", "theorem-2", "--json", "--out", file)
+    found = json.loads(out)
+    assert (status, found["violated"], found["witness"]) == (0, True, file.read_text())
+    again = metats(
+        "falsify", "theorem-2", f"delta={found['values']['delta']}", "--on", file, "--json"
+    )
+    assert json.loads(again[1])["violated"]
+    assert metats("falsify", "theorem-2", "--out", file)[0] == 2

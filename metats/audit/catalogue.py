@@ -16,15 +16,26 @@ PAPER = {
     "oracle-optimal": ("Optimal oracle", "TS with the true prior is the optimal policy."),
     "beats-meta-ts": ("Beats Meta-TS", "Meta-TSLB has less regret in the experiments."),
     "mixture-weights": ("Section V-A", "The printed weights are the posterior."),
-    "polyhedron": ("Section V-B", "Five half-spaces in ℝ⁵ leave a best arm."),
+    "polyhedron": ("Figure 2c's arms", "Implicitly, five half-spaces leave a best arm."),
     "algorithm-3": ("Algorithm 3", "With one stage it is Algorithm 1."),
-    "generalization": (
-        "Generalization",
-        "After a shift ε, the error is within ‖ε‖ + a radius.",
-    ),
+    "generalization": ("Error after a shift", "It is within ‖ε‖ plus Lemma 4's radius."),
     "shift-threshold": ("Shift threshold", "After a small shift, Q′ gives the smaller bound."),
 }
 
-REPAIRS: dict[str, tuple[str, str]] = {}
+REPAIRS = {
+    "one-round": ("One round", "A round's regret, with the prior mean right or wrong."),
+    "lemma-2-repaired": ("Lemma 2, repaired", "Regret with the true prior, without δ."),
+    "wrong-mean": ("Wrong mean", "Regret in a task that starts from a wrong mean."),
+    "lemma-3-repaired": ("Lemma 3, repaired", "Rewards differ by O(n√n ε)."),
+    "contraction": ("Contraction", "The meta-posterior's covariance falls like 1/s."),
+    "lemma-4-repaired": ("Lemma 4, repaired", "A radius that falls like 1/√s."),
+    "lemma-5-repaired": ("Lemma 5, repaired", "For Meta-TS, √2 times that radius."),
+    "theorem-1-repaired": ("Theorem 1, repaired", "Meta-TSLB's regret is O(m√n + log m)."),
+    "theorem-2-repaired": ("Theorem 2, repaired", "For Meta-TS, twice the learning cost."),
+    "theorem-1-region": ("Theorem 1, restricted", "It is true unless tasks vary very little."),
+    "forced-exploration": ("Forced exploration", "A bound without Assumption 1."),
+    "ada-ts": ("AdaTS", "A bound without Assumption 1 or forced rounds."),
+    "path-bound": ("Path bound", "A bound that a simulation can estimate."),
+}
 
 CLAIMS = PAPER | REPAIRS

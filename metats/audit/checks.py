@@ -11,6 +11,7 @@ import sympy as sp
 from metats.simulation.experiment import Experiment
 from metats.simulation.summary import estimate, proportion
 from metats.theory.bound import Bound
+from metats.theory.measure import check_bound
 from metats.theory.settings import symbol_values
 
 HOLDS, FAILS, UNDECIDED = "holds", "fails", "undecided"
@@ -124,6 +125,13 @@ def matches(samples: Any, expected: float) -> Check:
     gap = abs(found.mean - float(expected)) if np.isfinite(samples).all() else math.nan
     detail = f"Simulated {found} (99.9%); calculated ${shown(float(expected))}$."
     return _interval_below(gap, gap, found.margin, detail)
+
+
+def survives(bound: Bound, experiment: Experiment, **values: Any) -> Check:
+    """The bound applies to the experiment, and its simulation respects it."""
+    report = check_bound(bound, experiment, level=LEVEL, **values)
+    outcome = {"respected": HOLDS, "violated": FAILS}.get(report.status, UNDECIDED)
+    return Check(outcome, "simulated", f"{report.summary[0].upper()}{report.summary[1:]}.")
 
 
 def meets(bound: Bound, point: Mapping[sp.Symbol, Any], experiment: Experiment) -> Check:

@@ -82,7 +82,7 @@ def derive(findings: Iterable[Record], constants: Iterable[Record] = ()) -> Reco
 
 
 def read(folder: Path) -> Record:
-    path = folder if folder.is_file() else folder / "ledger.json"
+    path = folder if folder.suffix == ".json" else folder / "ledger.json"
     if not path.exists():
         raise ValueError(f"there is no {path}: build it with `nox` or `metats paper`")
     try:

@@ -55,7 +55,8 @@ def _word_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
 
 
 def _differ_on_an_example(difference: sp.MatrixExpr) -> bool:
-    rng, chosen = random.Random(0), {}
+    rng = random.Random(0)
+    chosen: dict[Any, sp.Matrix] = {}
 
     def example(e: Any) -> Any:
         if not isinstance(e, sp.MatrixExpr):

@@ -44,7 +44,8 @@ def _row(claim: Record) -> dict[str, Any]:
         "refuted": having("witness", outcome="fails"),
         "proved": having("mend") or having("step"),
         "consistent": having("simulation"),
-    }.get(claim["statement"], claim["steps"])
+        "open": claim["steps"],
+    }[claim["statement"]]
     failing = having("step", outcome="fails") or [s for s in having("step") if s["uses"]]
     proof = failing if claim["proof"] == "broken" else having("step")
     name = (

@@ -60,7 +60,7 @@ def _flattened(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 def _field_path(typed: str) -> str:
     head, _, rest = typed.partition(".")
-    if plain(head) == "agent":
+    if plain(head) == "agent" and rest:
         name, _, key = rest.rpartition(".")
         return f"agent.{agent_name(name)}.{resolve(key, AgentTable.model_fields, 'key')}"
     paths = [f"{name}.{key}" for name, table in _TABLES.items() for key in table.model_fields]
@@ -80,6 +80,7 @@ class Experiment(Table):
     tasks: Annotated[Count, Field(le=1_000_000)]
     rounds: Annotated[Count, Field(le=10_000_000)]
     runs_per_prior: Count = 1
+    one_instance: bool = False
     agents: Annotated[tuple[str, ...], Field(min_length=1, max_length=100)] = BUILT_IN
     model: ModelTable
     arms: ArmsTable
@@ -120,6 +121,11 @@ class Experiment(Table):
             for table in tables:
                 target = target.setdefault(table, {})
             target[key] = value
+        if (
+            "agents" in top and "agent" not in top
+        ):  # an agent that is dropped takes its table along
+            kept = set(map(agent_name, top["agents"]))
+            data["agent"] = {k: t for k, t in data.get("agent", {}).items() if k in kept}
         return self.from_dict(data)
 
     def _data(self) -> dict[str, Any]:

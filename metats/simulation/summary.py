@@ -42,6 +42,20 @@ def estimate(samples: Any, level: float = 0.95, axis: int = 0) -> Estimate:
     return Estimate(np.ma.filled(values.mean(axis=axis), np.nan)[()], margin[()])
 
 
+def ratio_of_means(top: Any, bottom: Any) -> Estimate:
+    """The ratio of two paired samples' means, with a 95% interval by the delta method."""
+    top, bottom = np.asarray(top), np.asarray(bottom)
+    ratio = top.mean() / bottom.mean()
+    return Estimate(ratio, estimate((top - ratio * bottom) / bottom.mean()).margin)
+
+
+def growth_exponent(sizes: Any, samples: Any) -> Estimate:
+    """The log-log slope of mean against size, for samples of shape (size, run)."""
+    centred, values = np.log(sizes) - np.log(sizes).mean(), np.asarray(samples)
+    weights, means = centred / (centred @ centred), values.mean(axis=1)
+    return Estimate(weights @ np.log(means), estimate(weights / means @ values).margin)
+
+
 def proportion(count: int, total: int, level: float = 0.95) -> tuple[float, float]:
     """The Clopper-Pearson interval for a probability."""
     tail = (1 - level) / 2

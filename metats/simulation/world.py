@@ -51,10 +51,16 @@ class World:
         groups = [run // self.experiment.runs_per_prior for run in self.runs]
         return Streams(self.experiment.seed, groups, purpose)
 
+    def _instance_streams(self, purpose: str, otherwise: Any = None) -> Any:
+        """Covariances, candidates and arms: what `one_instance` keeps from the first run."""
+        if self.experiment.one_instance:
+            return Streams(self.experiment.seed, [0] * len(self.runs), purpose)
+        return (otherwise or self._prior_streams)(purpose)
+
     def _gaussian_model(self) -> GaussianModel:
         table, lead = self.experiment.model, self._shape[:1]
-        meta = _roots(table.meta_cov, table, lead, self._prior_streams("meta_cov"))
-        task = _roots(table.task_cov, table, lead, self._prior_streams("task_cov"))
+        meta = _roots(table.meta_cov, table, lead, self._instance_streams("meta_cov"))
+        task = _roots(table.task_cov, table, lead, self._instance_streams("task_cov"))
         mean = np.full(self._shape, table.meta_mean)
         meta_prior = Gaussian._of(mean, math.sqrt(table.meta_cov_scale) * meta)
         task_root = math.sqrt(table.task_cov_scale) * task
@@ -64,10 +70,10 @@ class World:
         table = self.experiment.model
         lead = (len(self.runs), table.components or 0)
         if table.means == "random":
-            means = self._prior_streams("means").uniform(-1, 1, (*lead, table.dim))
+            means = self._instance_streams("means").uniform(-1, 1, (*lead, table.dim))
         else:
             means = np.full((*lead, table.dim), table.means)
-        streams = self._prior_streams("covs")
+        streams = self._instance_streams("covs")
         if table.covs == "random":
             roots = _roots("random", table, lead, streams)
         else:
@@ -102,7 +108,10 @@ class World:
             truth = self.model.meta_prior.sample(self._prior_streams("instance prior"))
         else:
             truth = np.full(self._shape, experiment.model.true_mean)
-        instances, contexts = self.streams("instances"), self.streams("arms")
+        instances, contexts = (
+            self.streams("instances"),
+            self._instance_streams("arms", self.streams),
+        )
         normals, picks = self.streams("posterior draws"), self.streams("components")
         errors, uniforms = self.streams("rewards"), np.zeros((runs, rounds))
         for index in range(experiment.tasks):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 from numbers import Rational
 from typing import Any
 
@@ -145,8 +145,11 @@ class Bound:
         if not isinstance(expression, sp.Basic | int | float | Fraction):
             raise TypeError(f"a bound is made of SymPy expressions, got {expression!r}")
         expression = sp.sympify(expression, strict=True)
-        names = {x: resolve(str(x), self._symbols, "symbol") for x in expression.free_symbols}
-        return expression.xreplace({x: self._symbols[name] for x, name in names.items()})
+        for name in set(map(str, expression.free_symbols)) - set(self._symbols):
+            # Case matters in mathematics (K is not k), so even a near miss is refused.
+            near = resolve(name, self._symbols, "symbol")
+            raise ValueError(f"unknown symbol {name!r}: did you mean {near!r}?")
+        return expression.xreplace({x: self._symbols[str(x)] for x in expression.free_symbols})
 
     def _expand(self, expression: sp.Basic) -> sp.Basic:
         if expression not in self._expanded:
@@ -162,19 +165,31 @@ class Bound:
         changed = {self._symbols[name]: value for name, value in constants.items()}
         return total.subs(self.constants | changed)
 
-    @property
+    @cached_property
     def needs(self) -> list[str]:
         """The symbols that a value requires."""
         used = set().union(*(self._expand(term).free_symbols for term in self.terms.values()))
         return [name for name, x in SYMBOLS.items() if x in used - set(self.constants)]
 
+    @property
+    def mentions(self) -> set[str]:
+        """The symbols in the formula, the hypotheses or the failure probability."""
+        parts = [*self.hypotheses.values(), self.failure_probability or sp.S.Zero]
+        return {
+            *self.needs,
+            *(str(x) for part in parts for x in self._expand(part).free_symbols),
+        }
+
+    def spelled(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The same values under their proper names. An unknown name is refused."""
+        known = [*SYMBOLS, *map(str, self.constants)]
+        return {x if x in known else resolve(x, known, "symbol"): e for x, e in values.items()}
+
     def evaluate(self, **values: Any) -> Evaluation:
         """The bound term by term, and which hypotheses hold. Values may change a constant."""
-        known = SYMBOLS | {str(constant): constant for constant in self.constants}
         numbers = {str(x): as_number(default, str(x)) for x, default in self.constants.items()}
-        for typed, value in values.items():
-            name = typed if typed in known else resolve(typed, known, "symbol")
-            numbers[name] = _in_domain(known[name], value)
+        for name, value in self.spelled(values).items():
+            numbers[name] = _in_domain(self._symbols[name], value)
         if missing := [name for name in self.needs if name not in numbers]:
             raise ValueError(f"{self.name} needs a value for {', '.join(missing)}")
 

@@ -1,4 +1,8 @@
-"""The paper's bounds as printed. Where it has two readings, the first is the kinder."""
+"""The paper's bounds as printed. Where it has two readings, the first is the default.
+
+The default is the kinder to the paper. Where that depends on the values, it is the statement
+for Lemma 3, and for Theorem 2 the product that its proof gives.
+"""
 
 from sympy import Expr, Rational, Symbol, log, pi, sqrt
 

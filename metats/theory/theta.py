@@ -94,15 +94,32 @@ def _recipe(precision: Array, contexts: Array) -> float | None:
     for size in range(dim, min(rounds, 8 * dim)):
         if arms**size > _MOST_SEQUENCES:
             break
-        windows = np.stack([contexts[t : t + size] for t in range(1, rounds - size + 1)])
+        windows = {
+            w.tobytes(): w
+            for w in (contexts[t : t + size] for t in range(1, rounds - size + 1))
+        }
+        if len(windows) * arms**size > 2 * _MOST_SEQUENCES:
+            break
         rho = np.inf
-        for window in np.unique(windows, axis=0):
+        for window in windows.values():
             rho = min(rho, _every_sum(np.zeros((dim, dim)), window)[-1].min())
             if rho <= 1e-12 * (window**2).max():
                 break
         else:
-            return float(min(rho, _least(precision))) / (4 * size)
+            return min(float(rho), float(_least(precision))) / (4 * size)
     return None
+
+
+def certified_theta(contexts: Array, precision: Array) -> float:
+    """`ThetaRange.lower` alone, which is quicker."""
+    used = contexts[:-1]
+    if _enumerable(used):
+        return _per_round(np.array([each.min() for each in _every_sum(precision, used)]))
+    return max(_per_round(_certified(precision, used)), _recipe(precision, contexts) or 0)
+
+
+def _enumerable(contexts: Array) -> bool:
+    return len(contexts) * math.log(contexts.shape[1]) <= math.log(_MOST_SEQUENCES)
 
 
 def bracket(contexts: Array, precision: Array) -> ThetaRange:
@@ -110,18 +127,17 @@ def bracket(contexts: Array, precision: Array) -> ThetaRange:
     used = contexts[:-1]  # B(n) is the last precision that a round sees
     if not len(used):
         return ThetaRange(math.inf, math.inf, (), None, False)
-    least, arms = _adversary(precision, used)
-    recipe = _recipe(precision, contexts)
-    lower = max(_per_round(_certified(precision, used)), recipe or 0)
-    if len(used) * math.log(used.shape[1]) <= math.log(_MOST_SEQUENCES):
+    if _enumerable(used):
         sums = _every_sum(precision, used)
         least = np.array([each.min() for each in sums])
         worst = int((least / np.arange(1, len(least) + 1)).argmin())
         arms = np.zeros(len(used), int)
         for t in range(worst + 1):
             arms[worst - t] = int(sums[worst].argmin()) // used.shape[1] ** t % used.shape[1]
-        lower = _per_round(least)
-    upper = _per_round(least)
+    else:
+        least, arms = _adversary(precision, used)
+    lower, upper = certified_theta(contexts, precision), _per_round(least)
+    recipe = _recipe(precision, contexts)
     decays = len(least) >= 4 and upper < 0.6 * _per_round(least[: len(least) // 2])
     return ThetaRange(min(lower, upper), upper, tuple(arms.tolist()), recipe, decays)
 

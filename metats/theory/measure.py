@@ -1,0 +1,161 @@
+"""Test a bound on an experiment: simulate what it bounds, and compare with error bars."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from metats.bandit.validate import Array
+from metats.simulation.block import play_tasks
+from metats.simulation.experiment import Experiment
+from metats.simulation.run import blocks_of
+from metats.simulation.summary import estimate, proportion
+from metats.simulation.world import World
+from metats.theory.bound import Bound, as_number
+from metats.theory.settings import is_one_instance, symbol_values
+
+REPLICATES = 8
+_GROUP_ERROR = 0.01
+_ROUNDING = 1 + 1e-9
+
+
+@dataclass(frozen=True)
+class Report:
+    """How a bound fared on one experiment.
+
+    Attributes:
+        status: "violated", "respected", "unsettled" or "does not apply".
+        summary: The evidence, in a sentence.
+        ratio: The measured quantity over the bound: the low end of its mean's interval, or
+            a high quantile if the bound may fail with some probability.
+            Above 1 suggests a violation.
+        experiment: What was simulated, with the agents that the bound is about.
+    """
+
+    status: str
+    summary: str
+    ratio: float
+    experiment: Experiment = field(repr=False)
+
+
+def _cast(bound: Bound, experiment: Experiment, values: dict[str, Any]) -> Experiment:
+    """The experiment with the bound's agent, and with runs grouped if it is given μ*."""
+    agent: dict[str, Any] = {"rule": bound.agent}
+    if "epsilon" in bound.needs or bound.quantity == "reward gap":
+        if "epsilon" not in values:
+            raise ValueError(f"{bound.name} needs a value for epsilon")
+        shift = float(as_number(values["epsilon"], "epsilon"))
+        agent["prior_offset"] = shift / np.sqrt(experiment.model.dim)
+    if "q" in values:
+        agent["forced_rounds"] = int(as_number(values["q"], "q"))
+    name = bound.agent if len(agent) == 1 else f"{bound.agent}, altered"
+    changes: dict[str, Any] = {"agents": [name], "agent": {name: agent}, "runs_per_prior": 1}
+    if bound.quantity == "reward gap":
+        changes["agents"].append(bound.agent)
+    if not {"m", "s"} & set(bound.needs) and not bound.quantity.endswith("error"):
+        changes["tasks"] = 1
+    if bound.failure_probability is not None and bound.quantity in ("regret", "reward gap"):
+        size = experiment.runs_per_prior if experiment.runs_per_prior > 1 else REPLICATES
+        changes |= {"runs_per_prior": size, "runs": -(-experiment.runs // size) * size}
+    return experiment.replace(changes)
+
+
+def _measured(quantity: str, experiment: Experiment) -> Array:
+    """By run: one column for a total, or one a task for an error."""
+    blocks = []
+    for block in blocks_of(experiment):
+        world, tasks = World(experiment, block.runs), []
+        model: Any = world.model
+        for played in play_tasks(world, {}):
+            if quantity == "width sum":
+                pulled = played.history[0, :, :-1].mT
+                outer = pulled[..., None] * pulled[..., None, :]
+                prior = model.noise_sd**2 * np.linalg.inv(model.task_cov)[:, None]
+                least = np.linalg.eigvalsh(prior + (outer.cumsum(axis=1) - outer))[..., 0]
+                tasks.append((least**-0.5).sum(axis=1))
+            elif quantity.endswith("error"):
+                mean = (
+                    played.metas[0].mean if quantity == "meta error" else played.prior_means[0]
+                )
+                tasks.append(np.linalg.norm(mean - played.task.truth, axis=1))
+            else:
+                tasks.append(played.regret[0] - played.regret[1:].sum(axis=0))
+        blocks.append(np.stack(tasks, axis=1))
+    by_task = np.concatenate(blocks)
+    return by_task if quantity.endswith("error") else by_task.sum(axis=1, keepdims=True)
+
+
+def _limits(
+    bound: Bound, experiment: Experiment, values: dict[str, Any]
+) -> tuple[Array, Any] | str:
+    """The bound by run and task with its failure probability, or why it does not apply."""
+    same = is_one_instance(experiment) and "mu_star_norm" not in bound.needs
+    tasks = range(1, experiment.tasks + 1) if bound.quantity.endswith("error") else [1]
+    limits, chances = [], []
+    for run in range(1 if same else experiment.runs):
+        if run == 0 or experiment.model.true_mean is None or not is_one_instance(experiment):
+            measured = symbol_values(experiment, run)
+            if fixed := sorted((values.keys() & measured.keys()) - {"theta"}):
+                raise ValueError(f"{fixed[0]} is set by the experiment, so it cannot be given")
+            found = [bound.evaluate(**measured | values | {"s": s}) for s in tasks]
+        for each in found:
+            if unmet := [name for name, status in each.hypotheses.items() if status != "holds"]:
+                return f"it needs: {'; '.join(unmet)}"
+        if bound.failure_probability is not None and found[0].failure_probability is None:
+            raise ValueError(f"{bound.name} needs values for {bound.failure_probability}")
+        limits.append([each.value for each in found])
+        chances.append(found[0].failure_probability or 0.0)
+    allowed = None if bound.failure_probability is None else float(np.mean(chances))
+    if allowed is not None and allowed >= 1:
+        return f"it may fail with probability {allowed:.3g}, so it promises nothing"
+    return np.array(limits), allowed
+
+
+def _status(low: float, high: float, limit: float) -> str:
+    return "violated" if low > limit else "respected" if high <= limit else "unsettled"
+
+
+def _judged(
+    seen: Array, limits: Array, allowed: float | None, group: int, level: float
+) -> tuple[str, str, float]:
+    limits = np.broadcast_to(np.maximum(_ROUNDING * limits, 1e-300), seen.shape)
+    if allowed is None:
+        excess, limit = estimate(seen[:, -1] - limits[:, -1], level), limits[:, -1].mean()
+        mean = estimate(seen[:, -1])
+        summary = f"its mean is {mean}, and the bound is {limit:.4g}"
+        return _status(excess.low, excess.high, 0), summary, mean.low / limit
+    with np.errstate(over="ignore"):
+        ratios = (seen / limits).max(axis=1).clip(-1e30, 1e30).reshape(-1, group)
+    sure = maybe = ratios[:, 0] > 1
+    if group > 1:  # the bound is on a mean given μ*, which each group only estimates
+        means = estimate(ratios, 1 - 2 * _GROUP_ERROR, axis=1)
+        sure, maybe = means.low > 1, means.high > 1
+    low = proportion(int(sure.sum()), len(sure), level)[0] - _GROUP_ERROR * (group > 1)
+    high = proportion(int(maybe.sum()), len(sure), level)[1]
+    summary = (
+        f"it exceeds the bound for {sure.sum()} of {len(sure)} draws of the instance prior, "
+        f"where a share of {allowed:.3g} is allowed"
+    )
+    ratio = np.quantile(ratios.mean(axis=1), max(0.9 - 1.5 * allowed, 0))
+    return _status(low, high, allowed), summary, ratio
+
+
+def check_bound(
+    bound: Bound, experiment: Experiment, *, level: float = 0.999, **values: Any
+) -> Report:
+    """Simulate the quantity that `bound` bounds, and compare the two at confidence `level`.
+
+    Symbols are measured from each run, with the largest ϑ that can be certified. `values`
+    supplies the rest (`delta`, `epsilon`, `q`) and may change constants. The bound's own
+    agent plays in place of the experiment's. A formula with no m is tested on one task.
+    """
+    if not isinstance(bound, Bound) or not isinstance(experiment, Experiment):
+        raise TypeError("check_bound takes a Bound and then an Experiment")
+    values = bound.spelled(values)
+    experiment = _cast(bound, experiment, values)
+    limits = _limits(bound, experiment, values)
+    if isinstance(limits, str):
+        return Report("does not apply", limits, 0.0, experiment)
+    seen = _measured(bound.quantity, experiment)
+    status, summary, ratio = _judged(seen, *limits, experiment.runs_per_prior, level)
+    return Report(status, f"{bound.quantity}: {summary}", float(ratio), experiment)

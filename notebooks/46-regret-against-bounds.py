@@ -1,0 +1,272 @@
+# %% [markdown]
+# # Regret against the bounds
+#
+# Where Assumption 1 holds with a constant $\vartheta$, the printed Theorem 1 is {{ printed }} times Meta-TSLB's regret and the repaired one is {{ repaired }} times. On Section VI's problem the printed bound is {{ printed_vi }} times the regret, and the path bound is {{ path_vi }} times.
+
+# %% tags=["parameters"]
+profile = "full"
+
+# %% tags=["hide-input"]
+import numpy as np
+
+import metats as mt
+from metats import plots
+from metats.book.page import Page
+from metats.simulation.summary import estimate
+from metats.theory import printed
+from metats.theory.catalogue import get_bound
+from metats.theory.settings import cone_arms, symbol_values
+
+page = Page(profile)
+
+from metats.simulation.summary import growth_exponent, ratio_of_means
+from metats.theory.path import path_bound
+from metats.theory.settings import theta_range_of
+
+# %% [markdown]
+# ## Two settings
+#
+# The first is the [standard setting](assumption-1.ipynb#the-standard-setting). To vary $d$ or $k$ we use more or wider fans of arms, and let each covariance keep its extreme eigenvalues.
+#
+# The second is Figure 2a's. Its contexts are too long for the theorems, so we divide them by $50\sqrt d$ and multiply $\mu$ by the same number, which changes no reward. A bound belongs to one pair of covariances and one sequence of contexts, so we keep those of the first run.
+
+# %%
+base, figure_2a = page.experiment("assumption-1"), page.experiment("figure-2a")
+
+
+def standard(m=20, n=200, d=2, k=8):
+    covariances = {
+        f"model.{name}": np.geomspace(*np.linalg.eigvalsh(getattr(base.model, name)), d)
+        for name in ("meta_cov", "task_cov")
+        if d != 2
+    }
+    return base.replace(
+        covariances | {"model.dim": d, "arms.vectors": cone_arms(d, k)}, tasks=m, rounds=n
+    )
+
+
+def section_vi(m=20, n=200, d=5, k=20):
+    scales = {f"model.{name}_scale": 50**2 * d for name in ("meta_cov", "task_cov")}
+    sizes = {"model.dim": d, "arms.count": k, "arms.high": d**-0.5}
+    return figure_2a.replace(scales | sizes, tasks=m, rounds=n, one_instance=True)
+
+
+settings = {"Standard": standard, "Section VI": section_vi}
+
+# %% [markdown]
+# ## Bracketing the constant
+#
+# `mt.theta_range` gives a certified lower value of $\vartheta$, an upper value from an arm sequence that starves one direction, and the paper's recipe where its windows can be enumerated. It warns when $\vartheta$ falls like $1/n$.
+
+
+# %%
+one_fan = standard().replace({"arms.vectors": cone_arms(2, 8)[0]})
+cases = {"Standard": standard(), "One fan in every round": one_fan, "Section VI": section_vi()}
+page.table(
+    {
+        "Arms": name,
+        "Certified": x.lower,
+        "At most": x.upper,
+        "Recipe": x.recipe or "none found",
+        "Falls like 1/n": "yes" if x.decays else "no",
+    }
+    for name, x in ((name, theta_range_of(experiment)) for name, experiment in cases.items())
+)
+
+# %% [markdown]
+# On Section VI's contexts even the upper value is tiny, because an adversary can keep the first few pulls nearly parallel. We give the printed bound that upper value, which is the kindest to it, and $\delta=0.001$. The repaired bounds get the certified value. It does not meet $4\vartheta(n-1)>\Lambda$ there, so the repaired Theorem 1 does not apply.
+#
+# ## Bound ÷ regret
+#
+# Each bound is compared with the regret of the agent that it is about. Forced exploration uses $q=2d$ rounds.
+
+# %%
+AGENTS = {
+    "theorem-1": "MetaTSLB",
+    "theorem-1-repaired": "MetaTSLB",
+    "theorem-2": "MetaTS",
+    "theorem-2-repaired": "MetaTS",
+    "forced-exploration": "MetaTSLB, forced",
+    "ada-ts": "AdaTS",
+    "trivial": "MetaTSLB",
+    "path": "MetaTSLB",
+}
+
+
+def measure(experiment, runs, path_runs):
+    """Each agent's total regret by run, each bound's terms, and the path bound by run."""
+    forced = {
+        "MetaTSLB, forced": {"rule": "MetaTSLB", "forced_rounds": 2 * experiment.model.dim}
+    }
+    experiment = experiment.replace(
+        runs=runs, agents=[*forced, "MetaTSLB", "MetaTS", "AdaTS"], agent=forced
+    )
+    values = symbol_values(experiment) | {"delta": 0.001, "q": 2 * experiment.model.dim}
+    kindest = values | dict.fromkeys(["theta", "theta_max"], theta_range_of(experiment).upper)
+    found = {
+        name: get_bound(name).evaluate(**kindest if name in printed.READINGS else values)
+        for name in AGENTS
+        if name != "path"
+    }
+    terms = {name: each.terms for name, each in found.items() if not each.failed}
+    parts = path_bound(experiment.replace(runs=path_runs))
+    terms["path"] = {"exploration": parts[0].mean(), "wrong mean": parts[1].mean()}
+    return mt.simulate(experiment)["regret"].sum("task"), terms, sum(parts)
+
+
+main = {
+    name: measure(make(), page.size(400, 100), page.size(200, 40))
+    for name, make in settings.items()
+}
+
+
+def ratio(setting, name):
+    regret, terms, paths = main[setting]
+    if name not in terms:
+        return "does not apply"
+    totals = regret.sel(agent=AGENTS[name]).values
+    bounds = paths if name == "path" else np.full(len(totals), sum(terms[name].values()))
+    return ratio_of_means(bounds, totals[: len(bounds)])
+
+
+page.table(
+    {"Bound": f"`{name}`", "Agent": plots.label(agent)} | {s: ratio(s, name) for s in settings}
+    for name, agent in AGENTS.items()
+)
+
+# %% [markdown]
+# The path bound can also be averaged over Figure 2a's random problems, just as they are. It is then {{ path_2a }} times the regret.
+
+# %%
+every_instance = figure_2a.replace(runs=page.size(100, 30), agents=["MetaTSLB"])
+regret_2a = mt.simulate(every_instance)["regret"].sum("task").squeeze()
+page.quote(path_2a=ratio_of_means(sum(path_bound(every_instance)), regret_2a))
+
+# %% [markdown]
+# ## Term by term
+
+# %%
+page.table(
+    {"Bound": f"`{name}`", "Term": term}
+    | {s: main[s][1].get(name, {}).get(term, "—") for s in settings}
+    for name, terms in main["Standard"][1].items()
+    for term in terms
+)
+
+# %% [markdown]
+# For comparison, Meta-TSLB's regret is {{ regret }} in the standard setting and {{ regret_vi }} in the other.
+#
+# ## As the sizes vary
+
+# %%
+sizes = {
+    "Standard": {"m": [5, 20, 80], "n": [50, 200, 800], "d": [2, 3, 5], "k": [4, 8, 32]},
+    "Section VI": {"m": [5, 20, 80], "n": [50, 200, 800], "d": [2, 3, 5], "k": [5, 20, 80]},
+}
+sweeps = {
+    (name, letter): [
+        measure(make(**{letter: x}), page.size(24, 8), page.size(12, 4)) for x in grid
+    ]
+    for name, make in settings.items()
+    for letter, grid in sizes[name].items()
+}
+
+# %% tags=["hide-input"]
+LOOKS = {
+    "theorem-1": (plots.PINK, "--"),
+    "trivial": (plots.GREY, ":"),
+    "forced-exploration": (plots.ORANGE, "-."),
+    "theorem-1-repaired": (plots.SKY, "-"),
+    "ada-ts": (plots.GREEN, "--"),
+}
+drawing, panels = plots.figure(4, 2, height=2.9, sharey="row")
+for axes, ((name, letter), points) in zip(panels.flat, sweeps.items(), strict=True):
+    grid = sizes[name][letter]
+    for bound, (colour, dashes) in LOOKS.items():
+        curve = [
+            sum(terms[bound].values()) if bound in terms else np.nan for _, terms, _ in points
+        ]
+        axes.plot(grid, curve, dashes, color=colour, label=bound)
+    plots.band(
+        axes,
+        grid,
+        estimate([p[2] for p in points], axis=1),
+        color=plots.BLACK,
+        linestyle="-.",
+        label="path bound",
+    )
+    plots.band(
+        axes,
+        grid,
+        estimate([p[0].sel(agent="MetaTSLB") for p in points], axis=1),
+        **plots.style("MetaTSLB") | {"label": "Meta-TSLB's regret"},
+    )
+    axes.set(xscale="log", yscale="log", xlabel=f"${letter}$")
+    axes.set_xticks(grid, grid)
+    axes.set_xticks([], minor=True)
+for axes, name in zip(panels[:, 0], settings, strict=True):
+    axes.set_ylabel(f"{name}: total regret")
+plots.legend_below(drawing, 4)
+page.figure(
+    drawing,
+    "regret-against-bounds",
+    f"Regret and its bounds as one size varies, with 95% bands: {len(points[0][0].run)} runs a point, and {len(points[0][2])} for the path bound.",
+    alt="Eight panels on logarithmic axes. The printed bound is highest, above even the trivial bound; the repaired and path bounds are nearest the regret.",
+)
+
+# %% [markdown]
+# The fitted exponents are slopes of those curves. In the second setting a change of $d$ also draws new covariances, so that column is the roughest.
+
+
+# %% tags=["hide-input"]
+def exponent(setting, letter, name):
+    grid, points = sizes[setting][letter], sweeps[setting, letter]
+    if name in ("regret", "path"):
+        return growth_exponent(
+            grid, [p[2] if name == "path" else p[0].sel(agent="MetaTSLB") for p in points]
+        )
+    if any(name not in terms for _, terms, _ in points):
+        return "—"
+    return f"{np.polyfit(np.log(grid), np.log([sum(p[1][name].values()) for p in points]), 1)[0]:.2f}".replace(
+        "-", "−"
+    )
+
+
+page.table(
+    {"Setting": setting, "Curve": name}
+    | {f"${letter}$": exponent(setting, letter, name) for letter in "mndk"}
+    for setting in settings
+    for name in ["regret", "path", "theorem-1-repaired", "ada-ts", "theorem-1"]
+)
+page.quote(
+    printed=ratio("Standard", "theorem-1").mean,
+    repaired=ratio("Standard", "theorem-1-repaired"),
+    printed_vi=ratio("Section VI", "theorem-1").mean,
+    path_vi=ratio("Section VI", "path"),
+    regret=estimate(main["Standard"][0].sel(agent="MetaTSLB")),
+    regret_vi=estimate(main["Section VI"][0].sel(agent="MetaTSLB")),
+)
+
+# %% [markdown]
+# ## The factor of 2
+#
+# The repaired theorems bound Meta-TS's learning cost by twice Meta-TSLB's. That is a statement about bounds, but where regret is nearly quadratic in the prior's error it should show in the costs themselves. We measure each as the excess over OracleTS.
+
+# %%
+totals = mt.simulate(
+    base.replace(runs=page.size(3000, 600), agents=["OracleTS", "MetaTS", "MetaTSLB"])
+)["regret"].sum("task")
+costs = totals[1:] - totals[0]
+page.quote(
+    meta_ts=estimate(costs[0]),
+    meta_tslb=estimate(costs[1]),
+    factor=ratio_of_means(*costs),
+    runs=totals.sizes["run"],
+)
+
+# %% [markdown]
+# Over {{ runs }} runs of the standard setting, Meta-TS pays {{ meta_ts }} and Meta-TSLB pays {{ meta_tslb }}: a ratio of {{ factor }}. In Figure 2a the ratio is {{ figure-2a.cost_ratio }}. There a few pulls overwhelm the prior, the cost comes from the first rounds, and it grows more slowly than the square of the error.
+#
+# ## How to read it
+#
+# In both settings the printed bound is above the trivial one, so it is true there but says nothing. The repaired bounds have the right growth in $m$. They overstate the growth in $n$, and that is most of the gap that remains.
