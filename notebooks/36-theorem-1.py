@@ -1,7 +1,7 @@
 # %% [markdown]
 # # Theorem 1: the regret of Meta-TSLB
 #
-# The statement is **{{ theorem-1:statement }}**, and its proof is **{{ theorem-1:proof }}**. Our counterexample needs a very narrow task prior; [unless tasks vary that little](repaired-theorems.ipynb#where-the-printed-theorem-is-true), the bound is true, though far above the regret.
+# The statement is **{{ theorem-1:statement }}**, and its proof is **{{ theorem-1:proof }}**. Our counterexample uses a very narrow task prior; [for a wide enough one](repaired-theorems.ipynb#where-the-printed-theorem-is-true) the bound is true, though far above the regret.
 
 # %% tags=["parameters"]
 profile = "full"

@@ -1,7 +1,7 @@
 # %% [markdown]
 # # One round, and Lemma 2 repaired
 #
-# Every repaired regret bound comes from one lemma about a single round, which is **{{ one-round:statement }}**. Summed with the true prior, it gives a smaller Lemma 2, **{{ lemma-2-repaired:statement }}** with or without Assumption 1.
+# Every repaired regret bound comes from one lemma about a single round, which is **{{ one-round:statement }}**. Summed with the true prior, it gives a Lemma 2 that is free of $\delta$, **{{ lemma-2-repaired:statement }}** with or without Assumption 1.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -34,7 +34,7 @@ lemma, claim = Claim("one-round"), Claim("lemma-2-repaired")
 #
 # ## The statement
 #
-# Let $\mu\sim\mathcal N(\mu_*,v^2\Sigma_*)$. Thompson sampling uses the true covariance, and a prior mean $\mu_*+\Delta$ that is independent of $\mu$. Fix a round and its history. The true posterior is $\mathcal N(\nu,v^2B^{-1})$, and the agent samples from $\mathcal N(\nu+h,v^2B^{-1})$. Write
+# Let $\mu\sim\mathcal N(\mu_*,v^2\Sigma_*)$. Thompson sampling uses the true covariance, and a prior mean $\mu_*+\Delta$ that is independent of $\mu$. Fix $\Delta$, a round and its history. The true posterior is $\mathcal N(\nu,v^2B^{-1})$, and the agent samples from $\mathcal N(\nu+h,v^2B^{-1})$. Write
 #
 # $$
 # \begin{gathered}
@@ -55,7 +55,7 @@ lemma, claim = Claim("one-round"), Claim("lemma-2-repaired")
 #
 # ## In one dimension
 #
-# $T_1$ is the price of not knowing $\mu$. $T_2$ is the price of the wrong mean. The agent errs on that account with probability about $D_t$, and only when the arms are within about $D_t$ widths of each other. So the price is of *second* order, which Lemma 3 does not see.
+# $T_1$ is the price of not knowing $\mu$. $T_2$ is a further charge for the wrong mean. The agent errs on that account with probability about $D_t$, and only when the arms are within about $D_t$ widths of each other. So $T_2$ is of *second* order. The regret itself can change at first order, but the bounds on $T_1$ hold for every $h$, and absorb that.
 #
 # ## The proof
 #
@@ -162,9 +162,9 @@ lemma.step(
 get_bound("lemma-2-repaired")
 
 # %% [markdown]
-# The first entry of $T_n$ does not need Assumption 1. In fact $\sum_tT_1\le vT_n$ whatever the prior mean, which later chapters use.
+# The first entry of $T_n$ does not need Assumption 1. In fact $\mathbb E\sum_tT_1\le vT_n$ whatever the prior mean, which later chapters use.
 #
-# **Without the assumption.** Each $s_{A_t}^2$ is at most $1/\lambda$, and $x/\log(1+x)$ increases, so $s_{A_t}^2\le c\log(1+s_{A_t}^2)$, where $c$ is that ratio at $x=1/\lambda$. Each pull multiplies $\det B$ by $1+s_{A_t}^2$. So the logarithms sum to $\log\det(I+\Sigma_*V)$, which is at most $d\log(1+n/(d\lambda))$, as the trace of $\Sigma_*V$ is at most $n/\lambda$. Hence $\sum_ts_{A_t}^2\le\Gamma_n$, and (a) sums to $v\sqrt{\kappa n\Gamma_n}$.
+# **Without the assumption.** Each $s_{A_t}^2$ is at most $1/\lambda$, and $x/\log(1+x)$ increases, so $s_{A_t}^2\le c\log(1+s_{A_t}^2)$, where $c$ is that ratio at $x=1/\lambda$. Each pull multiplies $\det B$ by $1+s_{A_t}^2$. So the logarithms sum to $\log\det(I+\Sigma_*V)$, which is at most $d\log(1+n/(d\lambda))$, as the trace of $\Sigma_*V$ is at most $n/\lambda$. Hence $\sum_ts_{A_t}^2\le\Gamma_n$ on every path. In (a) the mean is given the history; Cauchy–Schwarz over rounds and histories gives $\mathbb E\sum_tT_1\le v\sqrt{\kappa n\,\mathbb E\sum_ts_{A_t}^2}\le v\sqrt{\kappa n\Gamma_n}$.
 
 # %%
 slope_sign = sp.diff(x / log(1 + x), x) * log(1 + x) ** 2
@@ -204,7 +204,7 @@ claim.remark(
 # %% [markdown]
 # ## By hand
 #
-# With $d=n=1$ and arms $\pm1$ about a zero mean, the agent guesses, and its regret is $\mathbb E|\mu|=\sqrt{2/\pi}\,v/\sqrt\lambda$. The bound is $v/\sqrt\lambda$, so its constant cannot be lowered by more than a fifth.
+# With $d=n=1$ and arms $\pm1$ about a zero mean, the agent guesses, and its regret is $\mathbb E|\mu|=\sqrt{2/\pi}\,v/\sqrt\lambda$. The bound is $v/\sqrt\lambda$, so its constant cannot be lowered by more than about a fifth.
 
 # %%
 claim.remark(

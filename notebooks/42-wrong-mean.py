@@ -1,7 +1,7 @@
 # %% [markdown]
 # # A wrong prior mean, and Lemma 3 repaired
 #
-# Under Assumption 1, a wrong prior mean adds to the bound an amount that is quadratic in the error and does not grow with $n$; this is **{{ wrong-mean:statement }}**. A direct replacement for Lemma 3 is also **{{ lemma-3-repaired:statement }}**, at a higher power of $n$.
+# Under Assumption 1 with a constant $\vartheta$, a wrong prior mean adds to the bound an amount that is quadratic in the error and does not grow with $n$; this is **{{ wrong-mean:statement }}**. A direct replacement for Lemma 3 is also **{{ lemma-3-repaired:statement }}**, at a higher power of $n$.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -49,7 +49,7 @@ get_bound("wrong-mean", "general")
 #
 # ## The proof with Assumption 1
 #
-# We use the notation of the [one-round lemma](one-round.ipynb), where $\sum_tT_1\le vT_n$. By its bound (e), $T_2\le\sqrt{2/\pi}\,vD^2f(\beta)$, with $f(\beta)=\beta^{-1/2}\min(1,\Lambda/\beta)$. This $f$ decreases, and in round $t$ we have $\beta\ge\max(\lambda,4\vartheta(t-1))$. So the sum over rounds is at most its first term plus an integral, which has three pieces.
+# We use the notation of the [one-round lemma](one-round.ipynb), where $\mathbb E\sum_tT_1\le vT_n$. By its bound (e), $T_2\le\sqrt{2/\pi}\,vD^2f(\beta)$, with $f(\beta)=\beta^{-1/2}\min(1,\Lambda/\beta)$. This $f$ decreases, and in round $t$ we have $\beta\ge\max(\lambda,4\vartheta(t-1))$. So the sum over rounds is at most its first term plus an integral, which has three pieces.
 
 # %%
 u, x, a = sp.symbols("u x a", positive=True)
@@ -98,7 +98,7 @@ claim.step(
 get_bound("lemma-3-repaired")
 
 # %% [markdown]
-# Fix $\mu$. After the same history, the two agents sample from normals a distance $D_t\le D$ apart, whose Kullback–Leibler divergence is $D_t^2/2$. Rewards add nothing, since they have the same law given the arm. So the divergence between the two histories, up to the pull in round $t$, is at most $tD^2/2$. By Pinsker's inequality the two laws of that pull differ in total variation by at most $D\sqrt t/2$, and mean rewards range over at most $2\lVert\mu\rVert$. This charges every round for all the earlier chances to diverge, which is what the printed coupling omits.
+# Fix $\mu$. After the same history, the two agents sample from normals a distance $D_t\le D$ apart, whose Kullback–Leibler divergence is $D_t^2/2$. Rewards add nothing, since they have the same law given the arm. So the divergence between the two histories, up to the pull in round $t$, is at most $tD^2/2$. By Pinsker's inequality the two laws of that pull differ in total variation by at most $D\sqrt t/2$, and mean rewards range over at most $2\lVert\mu\rVert$. This charges every round for all the earlier chances to diverge, which is what the printed coupling omits. The result improves on the trivial $2n\,\mathbb E\lVert\mu\rVert$ only when $D\sqrt n$ is below about 3.
 
 # %%
 y, t, size = (
@@ -153,7 +153,8 @@ for reading in ("assumption-1", "general"):
         survives(get_bound("wrong-mean", reading), experiment, epsilon=0.2),
     )
 gap.simulation(
-    "It holds at ε = 1", survives(get_bound("lemma-3-repaired"), experiment, epsilon=1)
+    "It holds at n = 2 and ε = 0.1",
+    survives(get_bound("lemma-3-repaired"), experiment.replace(rounds=2), epsilon=0.1),
 )
 
 shifts = np.geomspace(0.05, 4, 12)

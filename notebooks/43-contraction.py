@@ -81,7 +81,7 @@ claim.step(
 # %% [markdown]
 # ## The radius
 #
-# With probability at least $1-m\delta$, in every task at once, Meta-TSLB's prior mean is within this distance of $\mu_*$:
+# With probability at least $1-m\delta$ over $\mu_*\sim Q$ and the histories, in every task at once, Meta-TSLB's prior mean is within this distance of $\mu_*$:
 
 # %%
 get_bound("lemma-4-repaired")

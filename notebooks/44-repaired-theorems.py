@@ -44,7 +44,7 @@ get_bound("theorem-1-repaired")
 #
 # ## In one dimension
 #
-# A task whose prior mean is off by $D$ deviations pays a multiple of $D^2$. After $s-1$ tasks, $D^2$ is about $1/(\rho(s-1))$. The sum of $1/s$ is $\log m$.
+# A task whose prior mean is off by $D$ deviations adds a multiple of $D^2$ to the bound. After $s-1$ tasks, $D^2$ is about $1/(\rho(s-1))$. The sum of $1/s$ is $\log m$.
 #
 # ## The proof
 #
@@ -136,7 +136,7 @@ one.remark("The library agrees", agree(get_bound("theorem-1-repaired")(**at), by
 # %% [markdown]
 # ## In simulation
 #
-# We test both theorems in the standard setting, and on the witness that refutes the printed ones. [A later chapter](regret-against-bounds.ipynb) plots them.
+# We test both theorems in the standard setting, and on the witness that refutes the printed ones, where they hold only by exceeding the trivial bound. [A later chapter](regret-against-bounds.ipynb) plots them.
 
 # %%
 standard = page.experiment("assumption-1")
@@ -160,7 +160,7 @@ for claim, name in [(one, "theorem-1-repaired"), (two, "theorem-2-repaired")]:
 # \Lambda\le\frac{2k^2d^2\log^2(2d/\delta)}{175\,\pi\,\tau}.
 # $$
 #
-# At $k=20$, $d=5$ and $\delta=0.01$ the right side is {{ largest }}. This is why simulations at ordinary scales never contradict the theorem.
+# At $k=20$, $d=5$ and $\delta=0.01$ the right side is {{ largest }}. The condition is sufficient only: with fewer arms and dimensions it is much stricter, and the standard setting does not meet it.
 #
 # Bound (c) of the [one-round lemma](one-round.ipynb), at $z=\sqrt{2\log n}$, sums to half of the theorem's first two terms.
 
@@ -222,4 +222,4 @@ page.quote(largest=repaired.LARGEST_PRECISION.subs({k: 20, d: 5, delta: Rational
 # %% [markdown]
 # ## How to read it
 #
-# Cite the repaired theorems in place of the printed ones. Their learning cost is logarithmic in $m$, as the paper hoped, and they put its comparison with Meta-TS on a firm footing: a factor of 2 in that cost. They need $4\vartheta(n-1)>\Lambda$, which fixed arms never give when $d\ge2$. The [next chapter](without-assumption-1.ipynb) does without it.
+# Cite the repaired theorems in place of the printed ones. Their learning cost is logarithmic in $m$, as the paper hoped. That term is part of a bound on the whole regret, and not a bound on the excess over OracleTS. Meta-TS's bound has twice the term, which does not by itself order the two regrets. They need $4\vartheta(n-1)>\Lambda$, which an arm set that is the same in every round never gives when $d\ge2$. The [next chapter](without-assumption-1.ipynb) does without it.

@@ -1,7 +1,7 @@
 # %% [markdown]
 # # Bounds without Assumption 1
 #
-# Meta-TSLB [may practically never explore](rates.ipynb#the-smaller-bound), so a bound for arbitrary arms must change the agent or look at its runs. We give one for forced exploration (**{{ forced-exploration:statement }}**), one for AdaTS (**{{ ada-ts:statement }}**), and one along paths (**{{ path-bound:statement }}**).
+# Meta-TSLB [may practically never explore](rates.ipynb#the-smaller-bound), so a useful bound for arbitrary arms must change the agent or look at its runs. We give one for forced exploration (**{{ forced-exploration:statement }}**), one for AdaTS (**{{ ada-ts:statement }}**), and one along paths (**{{ path-bound:statement }}**).
 
 # %% tags=["parameters"]
 profile = "full"
@@ -136,7 +136,7 @@ ada.step(
 # \sum_{s,t}\Big(v\sqrt{\kappa\,\mathbb Es_{A}^2}+\mathbb E\big[(\max_ib_i^\top h-\min_ib_i^\top h)\operatorname{erf}(D_t/\sqrt8)\big]\Big).
 # $$
 #
-# This is a valid bound but not a closed form. We estimate its expectations from simulated runs, so it comes with an interval, and a slight downward bias from the root.
+# This is a valid bound but not a closed form. We estimate its expectations from simulated runs, so it comes with an interval, and a downward bias from the root. Both are unreliable if a very uncertain arm is pulled in only a few runs of each round.
 
 # %%
 path.step(
@@ -195,4 +195,4 @@ page.quote(trivial=get_bound("trivial")(**values))
 # %% [markdown]
 # ## How to read it
 #
-# Forcing guarantees that the agent learns, but forced pulls are costly: here they cost more than they save, and the bound does not beat the trivial one, which is {{ trivial }}. It is of use only when $m$ and $n$ are large. AdaTS explores just as much as its doubt about $\mu_*$ requires, and has the simplest guarantee in this book.
+# Forcing guarantees that the agent learns, but forced pulls are costly: here they cost more than they save, and the bound does not beat the trivial one, which is {{ trivial }}. It is of use only when $m$ and $n$ are large. AdaTS does far better here, and has the simplest guarantee in this book.

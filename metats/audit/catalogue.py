@@ -32,7 +32,10 @@ REPAIRS = {
     "lemma-5-repaired": ("Lemma 5, repaired", "For Meta-TS, √2 times that radius."),
     "theorem-1-repaired": ("Theorem 1, repaired", "Meta-TSLB's regret is O(m√n + log m)."),
     "theorem-2-repaired": ("Theorem 2, repaired", "For Meta-TS, twice the learning cost."),
-    "theorem-1-region": ("Theorem 1, restricted", "It is true unless tasks vary very little."),
+    "theorem-1-region": (
+        "Theorem 1, restricted",
+        "It is true when the task prior is wide enough.",
+    ),
     "forced-exploration": ("Forced exploration", "A bound without Assumption 1."),
     "ada-ts": ("AdaTS", "A bound without Assumption 1 or forced rounds."),
     "path-bound": ("Path bound", "A bound that a simulation can estimate."),

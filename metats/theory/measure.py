@@ -38,6 +38,11 @@ class Report:
     experiment: Experiment = field(repr=False)
 
 
+def holds_for_each_mean(bound: Bound) -> bool:
+    """Whether the bound speaks of every μ*, and not of one drawn from the meta-prior."""
+    return bound.agent == "OracleTS" or "mu_star_norm" in bound.needs
+
+
 def _cast(bound: Bound, experiment: Experiment, values: dict[str, Any]) -> Experiment:
     """The experiment with the bound's agent, and with runs grouped if it is given μ*."""
     agent: dict[str, Any] = {"rule": bound.agent}
@@ -89,6 +94,8 @@ def _limits(
     bound: Bound, experiment: Experiment, values: dict[str, Any]
 ) -> tuple[Array, Any] | str:
     """The bound by run and task with its failure probability, or why it does not apply."""
+    if experiment.model.true_mean is not None and not holds_for_each_mean(bound):
+        return "it needs mu_star drawn from the meta-prior, but model.true_mean fixes it"
     same = is_one_instance(experiment) and "mu_star_norm" not in bound.needs
     tasks = range(1, experiment.tasks + 1) if bound.quantity.endswith("error") else [1]
     limits, chances = [], []

@@ -20,6 +20,7 @@ def path_bound(experiment: Experiment, agent: str = "MetaTSLB") -> tuple[Array, 
 
     The exploration part is a root of a mean over runs. Each run gets its share of the
     tangent to that root, so that the spread of the shares gives the estimate's error.
+    That error is too small if a very uncertain arm is pulled in only a few runs of a round.
     """
     if agent not in ("OracleTS", "MetaTS", "MetaTSLB"):
         raise ValueError(

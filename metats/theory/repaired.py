@@ -135,15 +135,19 @@ ADA_TS = _bound(
 )
 
 LARGEST_PRECISION = 2 * (k * d * log(2 * d / delta)) ** 2 / (175 * pi * SHORTHANDS[tau])
-THEOREM_1_REGION = Bound(
-    "theorem-1-region",
-    printed.THEOREM_1.terms,
-    hypotheses=printed.THEOREM_1.hypotheses
-    | {"the task prior is not too narrow": lambda_max <= LARGEST_PRECISION},
-    constants=printed.THEOREM_1.constants,
-    definitions=printed.THEOREM_1.definitions,
-    failure_probability=printed.THEOREM_1.failure_probability,
-)
+
+
+def _restricted(theorem: Bound) -> Bound:
+    wide_enough = {"the task prior is wide enough": lambda_max <= LARGEST_PRECISION}
+    return Bound(
+        "theorem-1-region",
+        theorem.terms,
+        hypotheses=theorem.hypotheses | wide_enough,
+        constants=theorem.constants,
+        definitions=theorem.definitions,
+        failure_probability=theorem.failure_probability,
+    )
+
 
 _REWARD_GAP = (
     Rational(2, 3)
@@ -191,7 +195,9 @@ READINGS = {
     "lemma-5-repaired": {"assumption-1": _radius("lemma-5-repaired", "MetaTS", 2)},
     "theorem-1-repaired": _theorem("theorem-1-repaired", "MetaTSLB", 1),
     "theorem-2-repaired": _theorem("theorem-2-repaired", "MetaTS", 2),
-    "theorem-1-region": {"proof": THEOREM_1_REGION},
+    "theorem-1-region": {
+        name: _restricted(theorem) for name, theorem in printed.READINGS["theorem-1"].items()
+    },
     "forced-exploration": {"general": FORCED_EXPLORATION},
     "ada-ts": {"general": ADA_TS},
     "trivial": {"general": _bound("trivial", {"bound": m * n * M}, UNIT_CONTEXTS, "MetaTSLB")},

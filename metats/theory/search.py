@@ -9,7 +9,7 @@ from metats.bandit import validate
 from metats.bandit.validate import Array
 from metats.simulation.experiment import Experiment
 from metats.theory.bound import Bound
-from metats.theory.measure import Report, check_bound
+from metats.theory.measure import Report, check_bound, holds_for_each_mean
 from metats.theory.settings import cone_arms, instance
 
 # Each is searched on a logarithmic scale. Covariances are in the paper's units.
@@ -75,7 +75,7 @@ def _candidate(bound: Bound, point: Array) -> tuple[Experiment, dict[str, Any]]:
     arms = _arms(shape, dim, round(at["k"]), np.random.default_rng(int(shape * 1000)))
     task = at["Sigma_star"] * np.geomspace(1, 1 / at["condition number"], dim)
     meta = at["Sigma_star"] * at["Sigma_Q / Sigma_star"]
-    given_mu_star = bool({"mu_star_norm", "epsilon"} & set(bound.needs))
+    given_mu_star = holds_for_each_mean(bound)
     spread = at["v"] * np.sqrt(at["Sigma_star"] + (0 if given_mu_star else meta))
     mean = -_rounded(at["mean / its spread"] * spread)  # against the arms and the offset
     experiment = instance(

@@ -74,3 +74,11 @@ def test_the_path_bound_matches_a_hand_calculation():
     exploration, wrong_mean = path_bound(experiment)
     np.testing.assert_allclose(exploration, 1.5)
     np.testing.assert_allclose(wrong_mean, 4 * float(sp.erf(2 / 1.5 / np.sqrt(8))))
+
+
+def test_a_bound_averaged_over_the_meta_prior_is_not_tested_at_one_mean():
+    unlikely = instance(
+        [[1], [0]], m=2, n=50, v=1, Sigma_star=0.01, Sigma_Q=0.01, mu_star=5, runs=9
+    )
+    assert mt.check_bound(mt.get_bound("ada-ts"), unlikely).status == "does not apply"
+    assert mt.check_bound(mt.get_bound("lemma-2-repaired"), unlikely).status == "respected"
