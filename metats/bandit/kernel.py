@@ -18,6 +18,8 @@ Array = NDArray[Any]
 
 compiled: Any = njit(cache=True, error_model="numpy")
 inlined: Any = njit(inline="always", error_model="numpy")
+# For code that allocates nothing, and so can do without Numba's costly reference counts.
+uncounted: Any = njit(cache=True, error_model="numpy", _nrt=False)
 
 
 @njit(cache=True, error_model="numpy", fastmath={"reassoc"})
@@ -52,7 +54,7 @@ def triangles(columns: Array) -> Array:
     return out
 
 
-@inlined
+@uncounted
 def _solve_transposed(triangle: Array, right: Array) -> None:
     for i in range(right.shape[0]):
         for j in range(right.shape[1]):
@@ -113,7 +115,7 @@ def condition(means: Array, roots: Array, rows: Array) -> tuple[Array, Array]:
     return means, roots
 
 
-@inlined
+@uncounted
 def _pick_component(log_weights: Array, first: int, stop: int, uniform: float) -> int:
     top = log_weights[first]
     for c in range(first + 1, stop):
@@ -129,54 +131,88 @@ def _pick_component(log_weights: Array, first: int, stop: int, uniform: float) -
     return stop - 1
 
 
+# A *tile* holds the beliefs of a few players side by side, one to a lane. It is one flat array
+# of slots, so that with a constant d the loop over lanes compiles to vector instructions.
+# The slots are: the mean (d), the root (d²), an input (d + 1), an output (d), and the noise's sd.
 @inlined
-def _draw(d: int, means: Array, roots: Array, c: int, normals: Array, out: Array) -> None:
-    for i in range(d):
-        total = means[c, i]
-        for j in range(d):
-            total += roots[c, i, j] * normals[j]
-        out[i] = total
+def _slots(d: int) -> tuple[int, int, int, int]:
+    return d, d + d * d, 2 * d + d * d + 1, 3 * d + d * d + 1
 
 
-@inlined
-def _observe(
-    d: int, means: Array, roots: Array, c: int, row: Array, noise_sd: float, work: Array
-) -> tuple[float, float]:
-    """Potter's update for one row [b r]; returns the forecast's error and variance."""
-    variance, error = noise_sd * noise_sd, row[d]
-    for j in range(d):
-        total = 0.0
+@compiled
+def _tiled(lanes: int, means: Array, roots: Array, noise_sds: Array) -> Array:
+    count, d = means.shape
+    root, _, _, sd = _slots(d)
+    tiles = np.ones((-(-count // lanes), (sd + 1) * lanes))
+    for c in range(count):
+        tile, w = tiles[c // lanes], c % lanes
+        tile[sd * lanes + w] = noise_sds[c]
         for i in range(d):
-            total += roots[c, i, j] * row[i]
-        work[j] = total
-        variance += total * total
-        error -= means[c, j] * row[j]
-    gain = error / variance
-    shrink = 1.0 / (variance + noise_sd * math.sqrt(variance))
-    for i in range(d):
-        total = 0.0
-        for j in range(d):
-            total += roots[c, i, j] * work[j]
-        means[c, i] += total * gain
-        total *= shrink
-        for j in range(d):
-            roots[c, i, j] -= total * work[j]
-    return error, variance
+            tile[i * lanes + w] = means[c, i]
+            for j in range(d):
+                tile[(root + i * d + j) * lanes + w] = roots[c, i, j]
+    return tiles
 
 
 @inlined
-def _log_density(error: float, variance: float) -> float:
+def _draw(d: int, lanes: int, tile: Array, normals: Array) -> None:
+    """Put mean + root · normals in each lane's output."""
+    root, given, out, _ = _slots(d)
+    for j in range(d):
+        for w in range(lanes):
+            tile[(given + j) * lanes + w] = normals[j]
+    for w in range(lanes):
+        for i in range(d):
+            total = tile[i * lanes + w]
+            for j in range(d):
+                total += tile[(root + i * d + j) * lanes + w] * tile[(given + j) * lanes + w]
+            tile[(out + i) * lanes + w] = total
+
+
+@inlined
+def _observe(d: int, lanes: int, tile: Array) -> None:
+    """Potter's update for each lane's input [b r]. Leaves what `_log_density` needs."""
+    root, given, out, sd = _slots(d)
+    for w in range(lanes):
+        noise_sd = tile[sd * lanes + w]
+        variance, error = noise_sd * noise_sd, tile[(given + d) * lanes + w]
+        for j in range(d):
+            total = 0.0
+            for i in range(d):
+                total += tile[(root + i * d + j) * lanes + w] * tile[(given + i) * lanes + w]
+            tile[(out + j) * lanes + w] = total
+            variance += total * total
+            error -= tile[j * lanes + w] * tile[(given + j) * lanes + w]
+        gain = error / variance
+        shrink = 1.0 / (variance + noise_sd * math.sqrt(variance))
+        for i in range(d):
+            total = 0.0
+            for j in range(d):
+                total += tile[(root + i * d + j) * lanes + w] * tile[(out + j) * lanes + w]
+            tile[i * lanes + w] += total * gain
+            total *= shrink
+            for j in range(d):
+                tile[(root + i * d + j) * lanes + w] -= total * tile[(out + j) * lanes + w]
+        tile[given * lanes + w], tile[out * lanes + w] = error, variance
+
+
+@inlined
+def _log_density(d: int, lanes: int, tiles: Array, c: int) -> float:
+    """Of the reward that component c has just observed, up to a constant."""
+    _, given, out, _ = _slots(d)
+    tile, w = tiles[c // lanes], c % lanes
+    error, variance = tile[given * lanes + w], tile[out * lanes + w]
     return -0.5 * (error * error / variance + math.log(variance))
 
 
 @compiled
 def draw(log_weights: Array, means: Array, roots: Array, uniform: float, noise: Array) -> Array:
     """One sample from a mixture of Gaussians, which may have a single component."""
-    out = np.empty(len(noise))
-    _draw(
-        len(out), means, roots, _pick_component(log_weights, 0, len(means), uniform), noise, out
-    )
-    return out
+    c, d = _pick_component(log_weights, 0, len(means), uniform), len(noise)
+    tile = _tiled(1, means[c : c + 1], roots[c : c + 1], np.ones(1))[0]
+    _draw(d, 1, tile, noise)
+    _, _, out, sd = _slots(d)
+    return tile[out:sd]
 
 
 @compiled
@@ -184,40 +220,63 @@ def observe(
     log_weights: Array, means: Array, roots: Array, summary: Array, rows: Array, noise_sd: float
 ) -> None:
     """Take rows [b r] into a mixture's components and into the summary, in place."""
-    d = means.shape[1]
-    work, column = np.empty(d), np.empty((d + 1, 1))
+    count, d = means.shape
+    root, given, _, _ = _slots(d)
+    tiles, column = _tiled(1, means, roots, np.full(count, noise_sd)), np.empty((d + 1, 1))
     for row in rows:
-        for c in range(len(means)):
-            error, variance = _observe(d, means, roots, c, row, noise_sd, work)
-            if len(means) > 1:
-                log_weights[c] += _log_density(error, variance)
         for i in range(d + 1):
             column[i, 0] = row[i]
+            tiles[:, given + i] = row[i]
         fold(summary, column)
+        for c in range(count):
+            _observe(d, 1, tiles[c])
+            if count > 1:
+                log_weights[c] += _log_density(d, 1, tiles, c)
+    for c in range(count):
+        for i in range(d):
+            means[c, i] = tiles[c, i]
+            for j in range(d):
+                roots[c, i, j] = tiles[c, root + i * d + j]
+
+
+@inlined
+def _score(d: int, arms: Array, at: int, arm: int, weights: Array) -> float:
+    place, i = np.uint64(at), np.uint64(arm)  # unsigned, to skip the test for a negative index
+    score = arms[place, 0, i] * weights[0]
+    for j in range(1, d):
+        score += arms[place, j, i] * weights[j]
+    return score
 
 
 @inlined
 def _best_arm(d: int, arms: Array, at: int, count: int, weights: Array) -> tuple[int, float]:
     best, top = 0, -np.inf
     for i in range(count):
-        score = arms[at, i, 0] * weights[0]
-        for j in range(1, d):
-            score += arms[at, i, j] * weights[j]
-        if score > top:
-            best, top = i, score
+        score = _score(d, arms, at, i, weights)
+        best = i if score > top else best
+        top = max(top, score)
     return best, top
+
+
+@inlined
+def _is_beaten(d: int, arms: Array, at: int, count: int, weights: Array, arm: int) -> bool:
+    """Unlike a search for the best arm, this compiles to vector instructions."""
+    top, better = _score(d, arms, at, arm, weights), 0
+    for i in range(count):
+        better += _score(d, arms, at, i, weights) > top
+    return better > 0
 
 
 @compiled
 def least_known_arm(arms: Array, root: Array) -> int:
-    """The first of the arms whose mean reward has the largest variance."""
-    best, top = 0, -1.0
+    """The first of the arms whose mean reward has the largest variance, for a flat root."""
+    best, top, d = 0, -1.0, arms.shape[1]
     for i in range(len(arms)):
         variance = 0.0
-        for j in range(len(root)):
+        for j in range(d):
             total = 0.0
-            for q in range(len(root)):
-                total += arms[i, q] * root[q, j]
+            for q in range(d):
+                total += arms[i, q] * root[q * d + j]
             variance += total * total
         if variance > top:
             best, top = i, variance
@@ -233,15 +292,15 @@ def _times_other_stages(
     for stage in range(len(chosen)):
         if stage != skip:
             for j in range(d):
-                out[j] *= arms[at + stage, chosen[stage], j]
+                out[j] *= arms[at + stage, j, chosen[stage]]
 
 
-@inlined
+@uncounted
 def _best_combination(
-    d: int, arms: Array, counts: Array, at: int, mu: Array, chosen: Array, work: Array
+    width: Any, arms: Array, counts: Array, at: int, mu: Array, chosen: Array, work: Array
 ) -> float:
     """The largest mean reward over every combination of stages. Leaves `chosen` at zero."""
-    top, stage = -np.inf, 0
+    d, top, stage = len(width), -np.inf, 0
     while stage < len(chosen):
         _times_other_stages(d, arms, at, chosen, 0, mu, work)
         top = max(top, _best_arm(d, arms, at, counts[at], work)[1])
@@ -255,10 +314,87 @@ def _best_combination(
     return top
 
 
+@uncounted
+def _sweep(
+    width: Any, arms: Array, counts: Array, at: int, chosen: Array, vectors: Array
+) -> None:
+    """Algorithm 3's choice of stages for the sample, and the context that it gives."""
+    d, sample, work, row, ones = len(width), vectors[0], vectors[1], vectors[2], vectors[3]
+    for stage in range(len(chosen)):
+        _times_other_stages(d, arms, at, chosen, stage, sample, work)
+        chosen[stage] = _best_arm(d, arms, at + stage, counts[at + stage], work)[0]
+    _times_other_stages(d, arms, at, chosen, -1, ones, row)
+
+
+@uncounted
+def _play_run(
+    shape: tuple[Any, Any],
+    action_sets: tuple[Array, Array],
+    mu: Array,
+    noise: tuple[Array, Array, Array],
+    beliefs: tuple[Array, Array],
+    players: tuple[Array, Array],
+    out: tuple[Array, Array],
+    vectors: Array,
+    chosen: Array | None,
+) -> None:
+    d, lanes = len(shape[0]), len(shape[1])
+    root, given, drawn, _ = _slots(d)
+    (arms, counts), (normals, uniforms, errors) = action_sets, noise
+    (log_weights, tiles), (first, forced) = beliefs, players
+    (regret, history), sample, row = out, vectors[0], vectors[2]
+    stages, at, optimal = 1, 0, 0
+    if chosen is not None:  # Numba compiles only one side of each such test
+        stages = chosen.shape[1]
+        chosen.fill(0)
+    for t in range(len(errors)):
+        if chosen is None:
+            optimal, best = _best_arm(d, arms, at, counts[at], mu)
+        else:
+            best = _best_combination(shape[0], arms, counts, at, mu, chosen[-1], vectors[1])
+        for index in range(len(tiles)):
+            _draw(d, lanes, tiles[index], normals[t])
+        for p in range(len(forced)):
+            c, stop = first[p], first[p + 1]
+            if stop - c > 1:
+                c = _pick_component(log_weights, c, stop, uniforms[t])
+            for j in range(d):
+                sample[j] = tiles[c // lanes, (drawn + j) * lanes + c % lanes]
+            if chosen is None:
+                arm = optimal  # only a first guess, but usually right
+                if t < forced[p]:
+                    c = first[p] + log_weights[first[p] : stop].argmax()
+                    lane = tiles[c // lanes, root * lanes + c % lanes :: lanes]
+                    arm = least_known_arm(arms[at].T[: counts[at]], lane)
+                elif _is_beaten(d, arms, at, counts[at], sample, arm):
+                    arm = _best_arm(d, arms, at, counts[at], sample)[0]
+                for j in range(d):
+                    row[j] = arms[at, j, arm]
+            else:
+                _sweep(shape[0], arms, counts, at, chosen[p], vectors)
+            reward = row[0] * mu[0]
+            for j in range(1, d):
+                reward += row[j] * mu[j]
+            regret[p] += max(best - reward, 0.0)
+            row[d] = reward + errors[t]
+            for j in range(d + 1):
+                history[p, j, t] = row[j]
+            for c in range(first[p], stop):
+                for j in range(d + 1):
+                    tiles[c // lanes, (given + j) * lanes + c % lanes] = row[j]
+        for index in range(len(tiles)):
+            _observe(d, lanes, tiles[index])
+        for p in range(len(forced)):
+            if first[p + 1] - first[p] > 1:
+                for c in range(first[p], first[p + 1]):
+                    log_weights[c] += _log_density(d, lanes, tiles, c)
+        at = at + stages if at + stages < len(counts) else 0
+
+
 @compiled
 def play(
-    width: Any,
-    stages: int,
+    shape: tuple[Any, Any],
+    chosen: Array | None,
     action_sets: tuple[Array, Array],
     instances: Array,
     noise: tuple[Array, Array, Array],
@@ -268,58 +404,26 @@ def play(
 ) -> Array:
     """Algorithms 1 and 3 for one task of each run; returns regret by run and player.
 
-    width        anything of length d; a tuple makes d a constant, which unrolls the loops
-    action_sets  vectors (run, set, arm, d) and their counts; rounds cycle through the sets
+    shape        things as long as d and as a tile has lanes; a tuple's length is a constant
+    chosen       room for an arm of each stage, by player and one more; None for one stage
+    action_sets  vectors (run, set, d, arm) and their counts; rounds cycle through the sets
     noise        by run and round: d standard normals, a uniform, the reward's noise
-    priors       log-weights, means and roots by run and component; overwritten
-    players      each one's first component, assumed noise and number of forced rounds
-    history      receives the rows [b r] as (player, run, d + 1, round)
+    priors       log-weights, means and roots by run and component; the first is overwritten
+    players      each one's first component and forced rounds; each component's noise sd
+    history      receives the rows [b r] as (run, player, d + 1, round)
     """
-    d = len(width)
-    first, noise_sds, forced = players
-    regret = np.zeros((len(instances), len(noise_sds)))
-    sample, work, row, ones = np.empty(d), np.empty(d), np.empty(d + 1), np.ones(d)
-    odometer = np.zeros(stages, np.int64)
+    regret = np.zeros(history.shape[:2])
+    vectors = np.ones((4, len(shape[0]) + 1))
     for run in range(len(instances)):
-        arms, counts, mu = action_sets[0][run], action_sets[1][run], instances[run]
-        normals, uniforms, errors = noise[0][run], noise[1][run], noise[2][run]
-        log_weights, means, roots = priors[0][run], priors[1][run], priors[2][run]
-        chosen = np.zeros((len(noise_sds), stages), np.int64)
-        at = 0
-        for t in range(len(errors)):
-            if stages == 1:
-                best = _best_arm(d, arms, at, counts[at], mu)[1]
-            else:
-                best = _best_combination(d, arms, counts, at, mu, odometer, work)
-            for p in range(len(noise_sds)):
-                c, stop = first[p], first[p + 1]
-                mixed = stop - c > 1
-                if mixed:
-                    c = _pick_component(log_weights, c, stop, uniforms[t])
-                _draw(d, means, roots, c, normals[t], sample)
-                if stages == 1:
-                    if t < forced[p]:
-                        c = first[p] + log_weights[first[p] : stop].argmax()
-                        arm = least_known_arm(arms[at, : counts[at]], roots[c])
-                    else:
-                        arm = _best_arm(d, arms, at, counts[at], sample)[0]
-                    for j in range(d):
-                        row[j] = arms[at, arm, j]
-                else:
-                    for s in range(stages):
-                        _times_other_stages(d, arms, at, chosen[p], s, sample, work)
-                        chosen[p, s] = _best_arm(d, arms, at + s, counts[at + s], work)[0]
-                    _times_other_stages(d, arms, at, chosen[p], -1, ones, row)
-                reward = row[0] * mu[0]
-                for j in range(1, d):
-                    reward += row[j] * mu[j]
-                regret[run, p] += max(best - reward, 0.0)
-                row[d] = reward + errors[t]
-                for j in range(d + 1):
-                    history[p, run, j, t] = row[j]
-                for c in range(first[p], stop):
-                    error, variance = _observe(d, means, roots, c, row, noise_sds[p], work)
-                    if mixed:
-                        log_weights[c] += _log_density(error, variance)
-            at = (at + stages) % len(counts)
+        _play_run(
+            shape,
+            (action_sets[0][run], action_sets[1][run]),
+            instances[run],
+            (noise[0][run], noise[1][run], noise[2][run]),
+            (priors[0][run], _tiled(len(shape[1]), priors[1][run], priors[2][run], players[2])),
+            (players[0], players[1]),
+            (regret[run], history[run]),
+            vectors,
+            chosen,
+        )
     return regret

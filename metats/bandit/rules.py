@@ -36,8 +36,12 @@ def marginal_ts(model: Any, meta: Any, rng: np.random.Generator) -> Prior:
 
 def checked_prior(rule: Rule, model: Any, meta: Any, rng: np.random.Generator) -> Prior:
     """Apply a rule to one run, and blame it by name if what it returns is no prior."""
-    prior = rule(model, meta, rng)
     name = getattr(rule, "__name__", "rule")
+    try:
+        prior = rule(model, meta, rng)
+    except Exception as error:
+        error.add_note(f"(in the rule {name})")
+        raise
     if not isinstance(prior, Prior):
         raise TypeError(f"the rule {name} must return a Gaussian, got {type(prior).__name__}")
     if (dim := prior._components()[1].shape[-1]) != model.dim:

@@ -150,7 +150,7 @@ class ThompsonSampling:
 
     def _least_known(self, arms: Array) -> Array:
         log_weights, _, roots = self._belief
-        return np.array([kernel.least_known_arm(arms, roots[log_weights.argmax()])])
+        return np.array([kernel.least_known_arm(arms, roots[log_weights.argmax()].ravel())])
 
     def _refuse_forced_rounds(self) -> None:
         if self._forced_rounds:

@@ -13,6 +13,7 @@ from metats.simulation.tables import ArmsTable
 class ActionSets(NamedTuple):
     """Vectors (run, set, arm, d), of which the first counts[run, set] are real arms.
 
+    In memory the arms are the last axis, so that the kernel can score several at once.
     Each round takes the next set, or the next one for each stage, and wraps round.
     """
 
@@ -46,9 +47,7 @@ def _vertices(table: ArmsTable, dim: int, sets: int, streams: Streams) -> Action
     return ActionSets(vectors.reshape(-1, sets, counts.max(), dim), counts.reshape(-1, sets))
 
 
-def draw_arms(
-    table: ArmsTable, dim: int, rounds: int, runs: int, streams: Streams
-) -> ActionSets:
+def _drawn(table: ArmsTable, dim: int, rounds: int, runs: int, streams: Streams) -> ActionSets:
     sets = rounds if table.redraw == "round" else 1
     if table.kind == "polytope":
         return _vertices(table, dim, sets, streams)
@@ -62,3 +61,10 @@ def draw_arms(
         vectors *= table.radius / np.linalg.norm(vectors, axis=-1, keepdims=True)
         return ActionSets(vectors, counts)
     return ActionSets(streams.uniform(table.low, table.high, shape), counts)
+
+
+def draw_arms(
+    table: ArmsTable, dim: int, rounds: int, runs: int, streams: Streams
+) -> ActionSets:
+    vectors, counts = _drawn(table, dim, rounds, runs, streams)
+    return ActionSets(np.ascontiguousarray(vectors.mT).mT, counts)

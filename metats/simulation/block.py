@@ -80,10 +80,13 @@ def play_tasks(world: World, own_rules: Rules) -> Iterator[Played]:
     players = [_Player(world, name, rule, own_rules) for name, rule in names]
     dim, stages = experiment.model.dim, len(experiment.arms.counts or [1])
     work = len(players) * experiment.runs * experiment.tasks * experiment.rounds
-    width = (0,) * dim if work >= _ROUNDS_WORTH_COMPILING and dim <= 16 else np.zeros(dim)
+    specialise = work >= _ROUNDS_WORTH_COMPILING and dim <= 8
+    shape = ((0,) * dim, (0,) * 4) if specialise else (np.zeros(dim), (0,))
+    chosen = np.zeros((len(players) + 1, stages), np.int64) if stages > 1 else None
     noise_sds = np.array([player.model.noise_sd for player in players])
     forced = np.array([min(p.options.forced_rounds, experiment.rounds) for p in players])
-    history = np.empty((len(players), len(world.runs), dim + 1, experiment.rounds))
+    history = np.empty((len(world.runs), len(players), dim + 1, experiment.rounds))
+    by_agent = history.swapaxes(0, 1)
     for index, task in enumerate(world.tasks()):
         if experiment.shift and index == experiment.shift.after:
             for player in players:
@@ -95,11 +98,11 @@ def play_tasks(world: World, own_rules: Rules) -> Iterator[Played]:
             np.ascontiguousarray(np.concatenate(part, axis=1))
             for part in zip(*priors, strict=True)
         )
-        settings = (first, noise_sds, forced)
+        settings = (first, forced, np.repeat(noise_sds, np.diff(first)))
         regret = kernel.play(
-            width,
-            stages,
-            tuple(task.arms),
+            shape,
+            chosen,
+            (task.arms.vectors.mT, task.arms.counts),
             task.instance,
             task.noise,
             beliefs,
@@ -107,8 +110,8 @@ def play_tasks(world: World, own_rules: Rules) -> Iterator[Played]:
             history,
         )
         means = [(np.exp(prior[0])[..., None] * prior[1]).sum(axis=1) for prior in priors]
-        yield Played(task, [player.meta for player in players], means, history, regret.T)
-        for player, rows in zip(players, history, strict=True):
+        yield Played(task, [player.meta for player in players], means, by_agent, regret.T)
+        for player, rows in zip(players, by_agent, strict=True):
             player.learn(rows)
 
 
