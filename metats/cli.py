@@ -12,12 +12,11 @@ from metats import __version__
 
 app = typer.Typer(
     add_completion=False,
-    no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
 
-BAD_INPUT, FAILED = 2, 1
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
 BoundName = Annotated[str, typer.Argument(help="Such as theorem-1 or lemma-4-repaired.")]
@@ -26,7 +25,7 @@ Reading = Annotated[str | None, typer.Option(help="Another reading or form of th
 
 
 def _stop(message: object, status: int) -> NoReturn:
-    print(f"metats: {message}", file=sys.stderr)
+    print(f"metats: {message}", *getattr(message, "__notes__", ()), file=sys.stderr)
     raise SystemExit(status)
 
 
@@ -158,10 +157,31 @@ def falsify(
         out.write_text(witness, encoding="utf-8")
 
 
+@app.command()
+def run(
+    file: Annotated[Path, typer.Argument(help="An experiment file.")],
+    out: Annotated[Path, typer.Option(help="Folder for the results.")],
+    jobs: Annotated[int, typer.Option(min=1, help="Processes to use.")] = 1,
+    scheduler: Annotated[str | None, typer.Option(help="Address of a Dask scheduler.")] = None,
+    rules: Annotated[
+        Path | None, typer.Option(help="Python file of your rules, to run.")
+    ] = None,
+) -> None:
+    """Run an experiment. The same command resumes it after an interruption."""
+    from metats import study
+
+    try:
+        print(study.run(file, out, jobs, scheduler, rules))
+    except KeyboardInterrupt:
+        _stop("interrupted; run the same command to resume", INTERRUPTED)
+
+
 def main() -> None:
     try:
-        app()
-    except (ValueError, OSError) as error:
+        sys.exit(app(args=sys.argv[1:] or ["--help"], standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        _stop(error.format_message(), BAD_INPUT)
+    except (ValueError, TypeError, OSError) as error:
         _stop(error, BAD_INPUT)
     except RuntimeError as error:
         _stop(error, FAILED)

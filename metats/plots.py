@@ -1,6 +1,7 @@
 """Draw results on axes. Nothing here simulates."""
 
 import io
+import itertools
 import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -34,6 +35,8 @@ _BOUND_LOOKS = [
     (ORANGE, (0, (5, 1, 1, 1, 1, 1))),
     (GREEN, (0, (8, 2))),
 ]
+
+_MOST_ROWS = 8
 
 _RC: dict[Any, Any] = {
     "axes.grid": True,
@@ -147,6 +150,44 @@ def regret_figure(regret: xr.DataArray, group: int = 1) -> Figure:
     regret_panels(panels, regret, group)
     legend_below(drawing, 5 if regret.sizes["agent"] <= 5 else 4)
     return drawing
+
+
+def sweep_figure(regret: xr.DataArray, group: int = 1) -> Figure:
+    """Total regret against the first swept field; a row for each value of the others."""
+    along, *others = map(str, regret.dims[:-3])
+    total = regret.sum("task", min_count=1).sortby(along)
+    points = list(itertools.product(*(total[name].values for name in others)))
+    shown = points[:_MOST_ROWS]
+    drawing, rows = figure(2, len(shown), height=3.4 if len(shown) == 1 else 2.6, squeeze=False)
+    x = total[along].values
+    for (left, right), point in zip(rows, shown, strict=True):
+        where = dict(zip(others, point, strict=True))
+        by_agent(left, total.sel(where), along, group)
+        by_agent(right, excess(total.sel(where)), along, group)
+        look = {
+            "title": ", ".join(f"{name} = {value:g}" for name, value in where.items()),
+            "xscale": "log" if x[0] > 0 and x[-1] >= 20 * x[0] else "linear",
+        }
+        left.set(ylabel="total regret", **look)
+        right.set(ylabel=f"excess over {label(baseline(regret))}", **look)
+    if len(points) > len(shown):
+        drawing.suptitle(f"The first {len(shown)} of {len(points)} settings; see summary.csv")
+    legend_below(drawing, 5 if regret.sizes["agent"] <= 5 else 4)
+    return drawing
+
+
+def heatmap(axes: Axes, values: xr.DataArray, top: float) -> None:
+    """A small table of numbers, shaded logarithmically from 1 to `top`."""
+    shades = np.log(values.clip(1)) / np.log(top)
+    axes.imshow(shades, cmap="Oranges", vmin=0, vmax=1, origin="lower", aspect="auto")
+    for (row, column), value in np.ndenumerate(values.values):
+        ink = "white" if shades[row, column] > 0.65 else BLACK
+        axes.text(
+            column, row, f"{value:z,.{int(value < 10)}f}", ha="center", va="center", color=ink
+        )
+    for axis, name in zip((axes.yaxis, axes.xaxis), values.dims, strict=True):
+        axis.set_ticks(range(values.sizes[name]), [f"{x:g}" for x in values[name].values])
+    axes.grid(False)
 
 
 def stages_diagram(axes: Axes, counts: Sequence[int], chosen: Sequence[int]) -> None:

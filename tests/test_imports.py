@@ -6,7 +6,17 @@ from pathlib import Path
 import metats as mt
 
 PACKAGE = Path(mt.__file__).parent
-LAYERS = ["__main__", "cli", "book", "audit", "theory", "plots", "simulation", "bandit"]
+LAYERS = [
+    "__main__",
+    "cli",
+    "book",
+    "audit",
+    "theory",
+    "study",
+    "plots",
+    "simulation",
+    "bandit",
+]
 SHARED = ["files", "spelling", "__init__"]
 
 

@@ -71,6 +71,6 @@ def sentence(finding: dict[str, Any]) -> str:
     label = f"{CLAIMS[finding['claim']][0]}, check {finding['number']}"
     uses = ", ".join(CLAIMS[name][0] for name in finding["uses"])
     return (
-        f"**{finding['outcome'].capitalize()}:** {finding['title']}. {finding['detail']}\n\n"
+        f"**{finding['outcome'].capitalize()}:** “{finding['title']}”. {finding['detail']}\n\n"
         f"*{label} · {finding['role']} · {finding['evidence']}{uses and ' · uses ' + uses}*"
     )

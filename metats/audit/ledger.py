@@ -96,9 +96,9 @@ def read(folder: Path) -> Record:
 
 
 def tally(claim: Record) -> str:
-    """How a claim's checks came out, such as "9 hold, 3 fail"."""
+    """How the checks behind a claim's verdicts came out, such as "9 hold, 3 fail"."""
     words = {"holds": ("holds", "hold"), "fails": ("fails", "fail")}
-    outcomes = [step["outcome"] for step in claim["steps"]]
+    outcomes = [step["outcome"] for step in claim["steps"] if step["role"] != "remark"]
     counts = {outcome: outcomes.count(outcome) for outcome in ("holds", "fails", "undecided")}
     parts = [f"{n} {words.get(o, (o, o))[n > 1]}" for o, n in counts.items() if n]
     return ", ".join(parts) or "not run"

@@ -75,7 +75,7 @@ class Experiment(Table):
     """
 
     format: Literal[1] = 1
-    seed: Annotated[Whole, Field(ge=0)] = 0
+    seed: Annotated[Whole, Field(ge=0, lt=2**63)] = 0
     runs: Annotated[Count, Field(le=10_000_000)]
     tasks: Annotated[Count, Field(le=1_000_000)]
     rounds: Annotated[Count, Field(le=10_000_000)]

@@ -21,12 +21,15 @@ def _listed(value: Any) -> Any:
     """Arrays become lists, so that an experiment built in Python can be written out."""
     if isinstance(value, str):
         return "random" if plain(value) == "random" else _number_or_word(value)
-    return None if value is None else validate.numbers(value, "it").tolist()
+    try:
+        return None if value is None else validate.numbers(_not_boolean(value), "it").tolist()
+    except TypeError:
+        raise ValueError("it must hold real numbers, without quotes") from None
 
 
 def _number_or_word(text: str) -> float:
     try:
-        return float(text)
+        return validate.numbers(float(text), "it").tolist()
     except ValueError:
         raise ValueError(f"must be numeric, or 'random' where allowed; got {text!r}") from None
 
@@ -71,6 +74,12 @@ class Table(BaseModel):
 
     @classmethod
     def _key(cls, typed: str) -> str:
+        # A line added at the end of a file lands in its last table.
+        if (
+            typed in ("seed", "runs", "tasks", "rounds", "agents")
+            and typed not in cls.model_fields
+        ):
+            raise ValueError(f"{typed} belongs at the top of the file, before any [table]")
         return resolve(typed, cls.model_fields, "key")
 
     def _fit_kind(self, kind: str, needed: Iterable[str], optional: Iterable[str]) -> None:

@@ -5,7 +5,7 @@ import xarray as xr
 
 from metats.simulation.block import play_tasks
 from metats.simulation.experiment import Experiment
-from metats.simulation.run import blocks_of
+from metats.simulation.workers import blocks_of
 from metats.simulation.world import World
 
 _DIMS = {

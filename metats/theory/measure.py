@@ -8,8 +8,8 @@ import numpy as np
 from metats.bandit.validate import Array
 from metats.simulation.block import play_tasks
 from metats.simulation.experiment import Experiment
-from metats.simulation.run import blocks_of
 from metats.simulation.summary import estimate, proportion
+from metats.simulation.workers import blocks_of
 from metats.simulation.world import World
 from metats.theory.bound import Bound, as_number
 from metats.theory.settings import is_one_instance, symbol_values

@@ -8,7 +8,7 @@ from scipy.special import erf
 from metats.bandit.validate import Array
 from metats.simulation.block import play_tasks
 from metats.simulation.experiment import Experiment
-from metats.simulation.run import blocks_of
+from metats.simulation.workers import blocks_of
 from metats.simulation.world import World
 from metats.theory.repaired import SHORTHANDS, kappa
 from metats.theory.settings import contexts_of

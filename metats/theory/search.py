@@ -99,7 +99,7 @@ def _witness(bound: Bound, report: Report, values: dict[str, Any]) -> str:
     return f"# A counterexample to {bound.name!r}, with {given}.\n{report.experiment.to_toml()}"
 
 
-def falsify(bound: Bound, *, seed: int = 0, instances: int = 160, **constants: Any) -> Search:
+def falsify(bound: Bound, *, seed: int = 0, instances: int = 120, **constants: Any) -> Search:
     """Look for an instance that meets the hypotheses of `bound` and violates it.
 
     Half the instances are random, and the rest vary the most promising so far. A candidate

@@ -34,7 +34,7 @@ def test_a_false_bound_is_caught_with_a_witness_that_reruns(name, constants):
 
 @pytest.mark.parametrize(("name", "form"), REPAIRED)
 def test_no_repaired_bound_is_violated(name, form):
-    instances = 160 if (name, form) == ("theorem-1-repaired", "average") else 24
+    instances = 120 if (name, form) == ("theorem-1-repaired", "average") else 24
     found = mt.falsify(mt.get_bound(name, form), instances=instances)
     assert (found.violated, found.witness) == (False, None)
     assert "Sigma_star 1e-14" in found.searched

@@ -1,0 +1,115 @@
+import tomllib
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import metats as mt
+from metats.book.sources import ROOT
+from metats.simulation.trace import trace
+
+FILES = sorted((ROOT / "paper" / "experiments").glob("*.toml"))
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+def test_a_file_survives_being_written_out(path):
+    experiment = mt.Experiment.from_toml(path)
+    assert mt.Experiment.from_dict(tomllib.loads(experiment.to_toml())) == experiment
+
+
+def test_a_file_as_people_type_it(tmp_path):
+    text = """Runs = 1e2\r\ntasks = "20"\r\nrounds = 200.0\r
+agents = ["oracle ts", "MarginalTS", "Meta-TS", "meta-tslb", "ada_ts"]\r
+[Model]\r\ndim = 5\r\nnoise-sd = 0.2\r\nmeta_cov = "Random"\r\ntask_cov = "random"\r
+[arms]\r\nkind = "Uniform"\r\ncount = 20\r\nhigh = 50\r\n"""
+    (tmp_path / "typed.toml").write_bytes(text.encode("utf-8-sig"))
+    original = mt.Experiment.from_toml(ROOT / "paper" / "experiments" / "figure-2a.toml")
+    assert (
+        mt.Experiment.from_toml(tmp_path / "typed.toml").model_dump() == original.model_dump()
+    )
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"arms": {"cuont": 3}}, "arms: unknown key 'cuont': did you mean 'count'"),
+        ({"arms": {"count": 3, "runs": 5}}, "runs belongs at the top of the file"),
+        ({"arms.kind": "spere"}, "did you mean 'sphere'"),
+        ({"arms.kind": "sphere"}, "does not use high, low"),
+        ({"arms.low": 5}, "low .5. must be below"),
+        ({"arms": {"kind": "fixed", "vectors": [[1, 2]]}}, "width 2, but model.dim is 3"),
+        (
+            {"arms": {"kind": "fixed", "vectors": [[1, 2, 3], [1]]}},
+            "arms.vectors: .* rectangular",
+        ),
+        (
+            {"model.task_cov": [[1, 2, 0], [2, 1, 0], [0, 0, 1]]},
+            "task_cov must be positive definite",
+        ),
+        ({"model.meta_cov": [1, 2]}, "meta_cov must be a number, 3 variances"),
+        ({"model.meta_cov": "__import__('os')"}, "model.meta_cov: must be numeric"),
+        ({"model.meta_cov": ["a", "b", "c"]}, "model.meta_cov: .* real numbers"),
+        ({"model.meta_cov": True}, "model.meta_cov: must be a number"),
+        ({"model.meta_mean": [1, 2]}, "meta_mean must be a number or 3 numbers"),
+        ({"model.noise_sd": 0}, "model.noise_sd: .* greater than 0"),
+        ({"model.noise_sd": float("nan")}, "model.noise_sd"),
+        ({"runs": True}, "runs: must be a number"),
+        ({"runs": 2.5}, "runs: .* integer"),
+        ({"runs": 10**9}, "runs: .* 10000000"),
+        ({"runs": 10**7, "tasks": 10**4}, "the result would need"),
+        ({"rounds": 10**7, "arms.count": 10**5}, "one run would need"),
+        ({"agents": ["meta-tslb", "MetaTSLB"]}, "MetaTSLB is listed twice"),
+        ({"agent.Typo.noise_sd": 1}, "agent.Typo is not in agents"),
+        ({"sweep": {"model.noise": [1]}}, "did you mean 'model.noise_sd'"),
+        ({"sweep": {"model.noise_sd": [1, -1]}}, "sweep at .*-1"),
+        ({"sweep": {"model.noise_sd": 1}}, "list of distinct numbers"),
+        ({"sweep": {"seed": list(range(10_001))}}, "the limit is 10,000"),
+    ],
+)
+def test_a_mistake_names_its_field(small, changes, cause):
+    with pytest.raises(ValueError, match=cause):
+        small.replace(changes)
+
+
+def test_an_unknown_agent_is_refused_before_anything_runs(small):
+    with pytest.raises(ValueError, match="did you mean 'MetaTSLB'"):
+        mt.simulate(small.replace(agents=["MetaTLSB"]))
+
+
+def test_each_point_of_a_sweep_is_its_own_experiment(small):
+    regret = mt.simulate(small.replace(sweep={"model": {"dim": [2, 4]}, "tasks": [1, 3]}))[
+        "regret"
+    ]
+    assert regret.dims == ("model.dim", "tasks", "agent", "run", "task")
+    point = regret.sel({"model.dim": 4, "tasks": 1})
+    assert_array_equal(
+        point[..., :1], mt.simulate(small.replace({"model.dim": 4}, tasks=1))["regret"]
+    )
+    assert point[..., 1:].isnull().all()
+
+
+def test_an_agent_can_assume_the_wrong_model_while_the_world_stays_the_same(small):
+    assumed = {"meta_mean": [1, 2, 3], "meta_cov": 2, "task_cov": [1, 2, 3], "noise_sd": 0.1}
+    experiment = small.replace(agent={"AdaTS": assumed | {"task_cov_scale": 3}})
+    traced, true = trace(experiment, pulls=True), trace(small)
+    assert_array_equal(traced["regret"].sel(agent="TS"), true["regret"].sel(agent="TS"))
+    own = traced.sel(agent="AdaTS", run=0)
+    agent = mt.AdaTS(mt.GaussianModel([1, 2, 3], 2, [3, 6, 9], 0.1))
+    task = agent.start_task()
+    task.update(own["pulled"].values[0], np.zeros(12))
+    agent.finish_task(task)
+    assert_allclose(own["prior_mean"][0], [1, 2, 3])
+    assert_allclose(own["meta_cov"][1], agent.meta_posterior.cov)
+
+
+def test_a_users_rule_runs_beside_the_built_in_ones(small):
+    def mine(model, meta, rng):
+        return mt.Gaussian(meta.mean, meta.cov + model.task_cov)
+
+    experiment = small.replace(agents=["AdaTS", "Mine"])
+    regret = mt.simulate(experiment, rules={"mine": mine})["regret"]
+    assert_allclose(regret[1], regret[0])
+    with pytest.raises(TypeError, match="must return a Gaussian"):
+        mt.simulate(experiment, rules={"mine": lambda *_: 3})
+    with pytest.raises(ValueError, match="returned dimension 1"):
+        mt.simulate(experiment, rules={"mine": lambda *_: mt.Gaussian([0], 1)})

@@ -1,0 +1,120 @@
+"""`metats run`, interrupted, resumed, in parallel and on a real local cluster."""
+
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import xarray as xr
+from distributed import Client, LocalCluster
+
+import metats as mt
+from metats import study
+
+FROZEN = Path(__file__).parent / "frozen"
+
+
+def written(experiment, folder):
+    (folder / "study.toml").write_text(experiment.to_toml())
+    return folder / "study.toml"
+
+
+@pytest.fixture
+def long(small):
+    return small.replace(runs=800, tasks=20, rounds=500)  # 40 blocks
+
+
+def started(*words):
+    """A run that has kept its first block."""
+    process = subprocess.Popen([sys.executable, "-m", "metats", "run", *map(str, words)])
+    deadline = time.monotonic() + 200
+    while not list(Path(words[2]).glob(".partial/0-*.npy")):
+        assert process.poll() is None
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return process
+
+
+@pytest.mark.parametrize("sweep", [{}, {"rounds": [2, 5], "model.noise_sd": [0.1, 9]}])
+def test_the_folder_holds_the_result_its_summary_and_a_figure(small, tmp_path, sweep):
+    experiment, out = small.replace(sweep=sweep), tmp_path / "out"
+    assert "minus OracleTS" in study.run(written(experiment, tmp_path), out)
+    assert {p.name for p in out.iterdir()} == {
+        "regret.nc",
+        "summary.csv",
+        "regret.png",
+        "regret.svg",
+    }
+    saved = xr.load_dataset(out / "regret.nc")
+    assert saved["regret"].equals(mt.simulate(experiment)["regret"])
+    assert (saved.format, saved.seed, saved.experiment) == (1, 0, experiment.to_toml())
+    summary = pd.read_csv(out / "summary.csv").set_index([*sweep, "agent"])
+    means = saved["regret"].sum("task").mean("run").to_series()
+    assert summary["regret"].to_dict() == pytest.approx(means.to_dict())
+
+
+@pytest.mark.parametrize(("how", "status"), [("SIGINT", 130), ("SIGKILL", -9)])
+def test_an_interrupted_run_resumes_to_the_same_numbers(long, tmp_path, capsys, how, status):
+    file, out = written(long, tmp_path), tmp_path / "out"
+    process = started(file, "--out", out)
+    process.send_signal(getattr(signal, how))
+    assert process.wait() == status
+    assert not (out / "regret.nc").exists()
+    with pytest.raises(ValueError, match="differs in seed"):
+        study.run(written(long.replace(seed=1), out), out)
+    study.run(file, out, jobs=2)
+    assert "Resuming" in capsys.readouterr().err
+    assert xr.load_dataset(out / "regret.nc")["regret"].equals(mt.simulate(long)["regret"])
+
+
+def test_other_results_are_never_overwritten(small, tmp_path):
+    out = tmp_path / "out"
+    study.run(written(small, tmp_path), out)
+    before = (out / "regret.nc").read_bytes()
+    study.run(written(small.replace(seed=0), tmp_path), out)
+    with pytest.raises(ValueError, match="differs in runs"):
+        study.run(written(small.replace(runs=5), tmp_path), out)
+    assert (out / "regret.nc").read_bytes() == before
+    (out / "regret.nc").unlink()
+    with pytest.raises(ValueError, match=r"summary\.csv that this experiment did not write"):
+        study.run(written(small, tmp_path), out)
+
+
+def test_a_file_of_rules_is_part_of_the_experiment(small, tmp_path):
+    rules, out = tmp_path / "rules.py", tmp_path / "out"
+    rules.write_text("def mine(model, meta, rng):\n    return model.given(meta.mean)\n")
+    file = written(small.replace(agents=["MetaTSLB", "mine"], runs=600), tmp_path)
+    study.run(file, out, jobs=2, rules=rules)
+    regret = xr.load_dataset(out / "regret.nc")["regret"].values
+    assert (regret[0] == regret[1]).all()
+    rules.write_text(rules.read_text().replace("meta.mean", "2 * meta.mean"))
+    with pytest.raises(ValueError, match="differs in rules"):
+        study.run(file, out, rules=rules)
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_serial_numbers(long, small, tmp_path):
+    serial, out = mt.simulate(long), tmp_path / "out"
+    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+        victim = cluster.workers[0].process.process
+        process = started(
+            written(long, tmp_path), "--out", out, "--scheduler", cluster.scheduler_address
+        )
+        victim.kill()
+        assert not (out / "regret.nc").exists()
+        assert process.wait(200) == 0
+        with Client(cluster) as client:
+            assert mt.simulate(small, client=client).identical(mt.simulate(small))
+    assert victim.exitcode == -signal.SIGKILL
+    assert xr.load_dataset(out / "regret.nc")["regret"].equals(serial["regret"])
+
+
+def test_frozen_format_1_results_open_and_their_experiment_gives_the_same_numbers(tmp_path):
+    shutil.copy(FROZEN / "regret-1.nc", tmp_path / "regret.nc")
+    study.run(FROZEN / "experiment-1.toml", tmp_path)
+    again = mt.simulate(mt.Experiment.from_toml(FROZEN / "experiment-1.toml"))
+    xr.testing.assert_allclose(xr.load_dataset(tmp_path / "regret.nc"), again)
