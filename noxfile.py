@@ -45,3 +45,10 @@ def readme(session: nox.Session) -> None:
     """Fail if the README's verdicts or figures differ from the last full build's."""
     install(session)
     session.run("python", ".ci/readme.py", *session.posargs)
+
+
+@nox.session
+def benchmark(session: nox.Session) -> None:
+    """Time the simulator and the agents beside their baselines."""
+    install(session)
+    session.run("python", "benchmarks/run.py", *session.posargs)

@@ -1,4 +1,4 @@
-"""Hold the README to the last full build. With --write, bring it up to date instead."""
+"""Hold the README and .ci/findings.txt to the last full build. With --write, update them."""
 
 import difflib
 import re
@@ -6,22 +6,52 @@ import shutil
 import sys
 from pathlib import Path
 
+import nbformat
+
 from metats.audit import ledger
+from metats.book import weave
 from metats.book.verdicts import readme_table
 
-readme, build = Path("README.md"), Path("build")
-generated = {"ledger": readme_table(ledger.read(build))}
+HEADLINES = """\
+- **Figure 2a {figure-2a[verdict]}.** Meta-TSLB's regret is {figure-2a[total]}, which is \
+{figure-2a[gap]} below Meta-TS's ({figure-2a[runs]} runs, 95% intervals). In Figure 2b that \
+ranking {figure-2b[verdict]}.
+- **The printed Theorem 1 is {bounds[printed]} times the regret** on a problem that meets its \
+hypotheses. The repaired theorem is {bounds[repaired]} times."""
 
-old = new = readme.read_text(encoding="utf-8")
-for name, text in generated.items():
-    before, _, after = re.split(f"(?s)(?<=<!-- {name} -->)(.*)(?=<!-- /{name} -->)", new)
-    new = f"{before}\n{text}\n{after}"
+build = Path("build")
+book = ledger.read(build)
+pages = {"figure-2a": "figure-2a", "figure-2b": "figure-2b", "bounds": "regret-against-bounds"}
+quoted = {
+    key: weave.quotes(nbformat.read(build / "notebooks" / f"{page}.ipynb", as_version=4))
+    for key, page in pages.items()
+}
 
-if "--write" in sys.argv:
-    readme.write_text(new, encoding="utf-8")
-    shutil.copyfile(build / "figures" / "figure-2a.png", "docs/figure-2a.png")
-elif new != old:
-    print(*difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm=""), sep="\n")
-    sys.exit(
-        "The README and the build disagree. If the build is right: nox -s readme -- --write"
+readme = Path("README.md").read_text(encoding="utf-8")
+for name, text in {
+    "ledger": readme_table(book),
+    "figures": HEADLINES.format_map(quoted),
+}.items():
+    before, _, after = re.split(f"(?s)(?<=<!-- {name} -->)(.*)(?=<!-- /{name} -->)", readme)
+    readme = f"{before}\n{text}\n{after}"
+
+# Remarks enter no verdict, but one that changes its outcome still needs a look.
+findings = "".join(
+    f"{claim['id']}: {step['role']} {step['outcome']}: {step['title']}\n"
+    for claim in book["claims"]
+    for step in claim["steps"]
+    if step["outcome"] != "holds"
+)
+
+drift = []
+for path, new in {Path("README.md"): readme, Path(".ci/findings.txt"): findings}.items():
+    if "--write" in sys.argv:
+        path.write_text(new, encoding="utf-8")
+    old = path.read_text(encoding="utf-8")
+    drift += difflib.unified_diff(
+        old.splitlines(), new.splitlines(), str(path), "build", lineterm=""
     )
+if "--write" in sys.argv:
+    shutil.copyfile(build / "figures" / "figure-2a.png", "docs/figure-2a.png")
+if drift:
+    sys.exit("\n".join([*drift, "If the build is right, run: nox -s readme -- --write"]))

@@ -264,7 +264,7 @@ claim.remark(
 # holds with room to spare. One agent has the true mean, and the other's is moved along the diagonal.
 
 # %%
-shifts = np.geomspace(0.2, 4, 7)
+shifts = np.linspace(0.5, 4, 8)
 experiment = page.experiment("assumption-1").replace(
     {"model.true_mean": [0.2, -0.1], "agent.moved.rule": "OracleTS"},
     tasks=1,
@@ -309,9 +309,8 @@ plots.against_bounds(axes, shifts, estimate(gaps.T), "OracleTS", {"Lemma 3": cur
 axes.set(
     xlabel=r"distance $\varepsilon$ between the prior means",
     ylabel="difference in reward",
-    xscale="log",
 )
-axes.legend(axes.lines, ["simulated", "Lemma 3"])
+axes.legend(axes.lines, ["simulated", "Lemma 3"], loc="center right")
 page.figure(
     drawing,
     "lemma-3",

@@ -319,7 +319,7 @@ plots.against_bounds(
     {"Theorem 1": curve[1:]},
 )
 axes.set(xlabel="tasks $m$", ylabel="total regret", xticks=[2, 5, 10, 15, 20])
-axes.legend()
+axes.legend(loc="center right")
 page.figure(
     drawing,
     "theorem-1",

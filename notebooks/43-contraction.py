@@ -9,7 +9,7 @@ profile = "full"
 # %% tags=["hide-input"]
 import numpy as np
 import sympy as sp
-from sympy import exp, log, sqrt
+from sympy import exp, log
 
 from metats import plots
 from metats.audit.algebra import identity, inequality
@@ -118,7 +118,7 @@ envelope, tau = (
 four.step(
     "The radius, for all tasks at once",
     identity(
-        v * sqrt(envelope * tau), get_bound("lemma-4-repaired").formula(), {delta: exp(-x)}
+        v**2 * envelope * tau, get_bound("lemma-4-repaired").formula() ** 2, {delta: exp(-x)}
     ),
     cited("Weyl's inequality and the union bound"),
     uses=["contraction"],
@@ -126,7 +126,9 @@ four.step(
 five.step(
     "Twice the variance",
     identity(
-        v * sqrt(2 * envelope * tau), get_bound("lemma-5-repaired").formula(), {delta: exp(-x)}
+        2 * v**2 * envelope * tau,
+        get_bound("lemma-5-repaired").formula() ** 2,
+        {delta: exp(-x)},
     ),
     cited("variances of independent normals add"),
     uses=["lemma-4-repaired"],
@@ -194,8 +196,8 @@ for axes, agent, name in zip(panels, experiment.agents, ["lemma-4", "lemma-5"], 
     curves["largest error in any run"] = errors.sel(agent=agent).max("run")
     plots.against_bounds(axes, tasks, estimate(errors.sel(agent=agent)), agent, curves)
     axes.set(xlabel="task $s$", xscale="log", title=name.replace("lemma-", "Lemma "))
-panels[0].set_ylabel(r"distance of the prior mean from $\mu_*$")
-plots.legend_below(drawing)
+panels[0].set_ylabel("error of the prior mean")
+plots.legend_below(drawing, 3)
 page.figure(
     drawing,
     "radius-repaired",

@@ -227,7 +227,7 @@ def exponent(setting, letter, name):
         )
     if any(name not in terms for _, terms, _ in points):
         return "—"
-    return f"{np.polyfit(np.log(grid), np.log([sum(p[1][name].values()) for p in points]), 1)[0]:.2f}".replace(
+    return f"{np.polyfit(np.log(grid), np.log([sum(p[1][name].values()) for p in points]), 1)[0]:z.2f}".replace(
         "-", "−"
     )
 
@@ -269,4 +269,4 @@ page.quote(
 #
 # ## How to read it
 #
-# In both settings the printed bound is above the trivial one, so it is true there but says nothing. The repaired bounds have the right growth in $m$. They overstate the growth in $n$, and that is most of the gap that remains.
+# In both settings the printed bound is above the trivial one, so it says nothing. The repaired bounds have the right growth in $m$. They overstate the growth in $n$, and that is most of the gap that remains.

@@ -1,0 +1,150 @@
+"""Time metats beside its baselines. Name sections to run only those: run.py one_core"""
+
+import cProfile
+import pstats
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import baselines
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import metats as mt
+
+FILE = Path(__file__).parents[1] / "paper" / "experiments" / "figure-2a.toml"
+FIGURE_2A = mt.Experiment.from_toml(FILE)
+
+
+def timed(repeats: int, *calls: Callable[[], Any]) -> list[list[float]]:
+    """Seconds for each call, taken in turn so that a noisy machine slows them alike."""
+    times: list[list[float]] = [[] for _ in calls]
+    for _ in range(repeats):
+        for call, taken in zip(calls, times, strict=True):
+            started = time.perf_counter()
+            call()
+            taken.append(time.perf_counter() - started)
+    return times
+
+
+def show(name: str, values: Any, unit: str) -> None:
+    low, middle, high = min(values), statistics.median(values), max(values)
+    text = [f"{x:,.0f}" if x >= 100 else f"{x:.3g}" for x in (middle, low, high)]
+    print(f"  {name:<44}{text[0]:>11} {unit}  ({text[1]} to {text[2]})", flush=True)
+
+
+def fresh_process(code: str) -> str:
+    script = f"import metats as mt; e = mt.Experiment.from_toml({str(FILE)!r}); {code}"
+    return subprocess.check_output([sys.executable, "-c", script], text=True)
+
+
+def one_core() -> None:
+    """Figure 2a's work, end to end, on one core"""
+    rounds = 5 * 100 * 20 * 200
+    mt.simulate(FIGURE_2A)
+    ours, batched, library = map(
+        np.array,
+        timed(
+            5,
+            lambda: mt.simulate(FIGURE_2A),
+            lambda: baselines.figure_2a(100, 20),
+            lambda: baselines.figure_2a(1, 2, with_library=True),
+        ),
+    )
+    library *= 1000  # it was given a thousandth of the work
+    for name, seconds in {
+        "metats": ours,
+        "NumPy, batched": batched,
+        "bayesianbandits": library,
+    }.items():
+        show(name, rounds / seconds, "rounds/s")
+    show("metats / NumPy", batched / ours, "times")
+    show("metats / bayesianbandits", library / ours, "times")
+    print(
+        "  mean regret, metats:",
+        mt.simulate(FIGURE_2A).regret.sum("task").mean("run").values.round(),
+    )
+    print("  mean regret, NumPy: ", baselines.figure_2a(100, 20).mean(axis=1).round())
+
+
+def where_time_goes() -> None:
+    """Shares of the simulator's time"""
+    profiler = cProfile.Profile()
+    mt.simulate(FIGURE_2A)
+    profiler.runcall(mt.simulate, FIGURE_2A.replace(runs=1000))
+    profile = pstats.Stats(profiler).get_stats_profile()
+    parts = {
+        "play": "round loop",
+        "tasks": "drawing arms and noise",
+        "learn": "Lemma 1",
+        "prior": "rules",
+    }
+    for function, name in parts.items():
+        print(
+            f"  {name:<44}{profile.func_profiles[function].cumtime / profile.total_tt:>11.0%}"
+        )
+
+
+def two_cores() -> None:
+    """10,000 runs on one and on two processes, start-up included"""
+    digests: set[str] = set()
+
+    def run(jobs: int) -> None:
+        result = f"mt.simulate(e.replace(runs=10_000), {jobs}).regret.values"
+        digests.add(fresh_process(f"import zlib; print(zlib.crc32({result}.tobytes()))"))
+
+    one, two = map(np.array, timed(3, lambda: run(1), lambda: run(2)))
+    show("speed-up", one / two, "times")
+    print("  identical numbers:", len(digests) == 1)
+
+
+def scaling() -> None:
+    """Time for each round, and peak memory of a fresh process"""
+    large = {"model.dim": 50, "arms.count": 1000}
+    cases = {
+        "the paper's size": {},
+        "10 times the runs": {"runs": 1000},
+        "10 times the tasks": {"tasks": 200},
+        "10 times the rounds": {"rounds": 2000},
+        "10,000 runs": {"runs": 10_000},
+        "d = 50, k = 1,000, 2 runs": large | {"runs": 2},
+        "d = 50, k = 1,000, 20 runs": large | {"runs": 20},
+    }
+    for name, changes in cases.items():
+        seconds, peak = fresh_process(
+            f"import re, time; mt.simulate(e); mt.simulate(e.replace(runs=1)); e = e.replace({changes}); "
+            "t = time.perf_counter(); mt.simulate(e); t = time.perf_counter() - t; "
+            "peak = re.search(r'VmHWM:\\s*(\\d+)', open('/proc/self/status').read())[1]; "
+            "print(t / (5 * e.runs * e.tasks * e.rounds), peak)"
+        ).split()
+        print(
+            f"  {name:<44}{1e9 * float(seconds):>11,.0f} ns {int(peak) / 1024:>6.0f} MB",
+            flush=True,
+        )
+
+
+def start_up() -> None:
+    """A second process"""
+    mt.simulate(FIGURE_2A)
+    misses = (
+        "from metats.bandit.kernel import play; print(sum(play.stats.cache_misses.values()))"
+    )
+    print(
+        "  compilations of the round loop:", fresh_process(f"mt.simulate(e); {misses}").strip()
+    )
+    command = [sys.executable, "-m", "metats", "--help"]
+    show("metats --help", *timed(5, lambda: subprocess.check_output(command)), "s")
+
+
+SECTIONS = [one_core, where_time_goes, two_cores, scaling, start_up]
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        for section in SECTIONS:
+            if section.__name__ in sys.argv or len(sys.argv) == 1:
+                print(section.__doc__, flush=True)
+                section()
