@@ -12,6 +12,8 @@ from typing import Any
 
 import baselines
 import numpy as np
+import pandas as pd
+from bayesianbandits import NormalRegressor
 from threadpoolctl import threadpool_limits
 
 import metats as mt
@@ -116,7 +118,8 @@ def scaling() -> None:
     }
     for name, changes in cases.items():
         seconds, peak = fresh_process(
-            f"import re, time; mt.simulate(e); mt.simulate(e.replace(runs=1)); e = e.replace({changes}); "
+            f"import re, time; mt.simulate(e); "
+            f"mt.simulate(e.replace(runs=1)); e = e.replace({changes}); "
             "t = time.perf_counter(); mt.simulate(e); t = time.perf_counter() - t; "
             "peak = re.search(r'VmHWM:\\s*(\\d+)', open('/proc/self/status').read())[1]; "
             "print(t / (5 * e.runs * e.tasks * e.rounds), peak)"
@@ -140,7 +143,38 @@ def start_up() -> None:
     show("metats --help", *timed(5, lambda: subprocess.check_output(command)), "s")
 
 
-SECTIONS = [one_core, where_time_goes, two_cores, scaling, start_up]
+def online() -> None:
+    """A select and an update at d = 5, k = 20, validation included"""
+    contexts = np.random.default_rng(0).random((1000, 20, 5))
+    task = mt.MetaTSLB(mt.GaussianModel(np.zeros(5), 1, 1, 0.2), seed=0).start_task()
+    learner = NormalRegressor(alpha=1, beta=25, random_state=0)
+
+    def ours() -> None:
+        for arms in contexts:
+            task.update(arms[task.select(arms)], 1.0)
+
+    def theirs() -> None:
+        for arms in contexts:
+            learner.partial_fit(arms[[learner.sample(arms)[0].argmax()]], np.ones(1))
+
+    ours()
+    for name, seconds in zip(
+        ["metats", "bayesianbandits"], timed(5, ours, theirs), strict=True
+    ):
+        show(name, 1e3 * np.array(seconds), "µs")
+
+
+def fitting() -> None:
+    """mt.fit on a million rows in 50,000 tasks, d = 5"""
+    rng = np.random.default_rng(0)
+    tasks, X = rng.integers(50_000, size=10**6), rng.normal(size=(10**6, 5))
+    slopes = 1 + rng.normal(size=(50_000, 5)) @ rng.normal(size=(5, 5))
+    rewards = (X * slopes[tasks]).sum(axis=1) + rng.normal(size=10**6)
+    frame = pd.DataFrame(X, columns=list("abcde")).assign(task=tasks, reward=rewards)
+    show("fit", *timed(3, lambda: mt.fit(frame, "task", "reward", list("abcde"))), "s")
+
+
+SECTIONS = [one_core, where_time_goes, two_cores, scaling, start_up, online, fitting]
 
 if __name__ == "__main__":
     with threadpool_limits(1):

@@ -7,13 +7,9 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that the command line starts without NumPy or Numba.
 _HOMES = {
-    "Bound": "theory.bound",
-    "check_bound": "theory.measure",
-    "falsify": "theory.search",
-    "get_bound": "theory.catalogue",
-    "theta_range": "theory.theta",
     "AdaTS": "bandit.agents",
     "Agent": "bandit.agents",
+    "Bound": "theory.bound",
     "Experiment": "simulation.experiment",
     "Gaussian": "bandit.gaussian",
     "GaussianModel": "bandit.models",
@@ -23,7 +19,14 @@ _HOMES = {
     "MixtureModel": "bandit.models",
     "Polytope": "bandit.actions",
     "ThompsonSampling": "bandit.thompson",
+    "check_bound": "theory.measure",
+    "falsify": "theory.search",
+    "fit": "bandit.fitting",
+    "get_bound": "theory.catalogue",
+    "load": "bandit.storage",
+    "save": "bandit.storage",
     "simulate": "simulation.run",
+    "theta_range": "theory.theta",
 }
 
 __all__ = [
@@ -41,7 +44,10 @@ __all__ = [
     "ThompsonSampling",
     "check_bound",
     "falsify",
+    "fit",
     "get_bound",
+    "load",
+    "save",
     "simulate",
     "theta_range",
 ]

@@ -42,7 +42,9 @@ def fold(triangle: Array, columns: Array) -> None:
             triangle[j, i] = step * head - triangle[j, i]
             for t in range(count):
                 columns[i, t] -= step * columns[j, t]
-        triangle[j, j] = norm
+        # This is `norm`, but rounded like the rest of its row: equal columns then stay equal.
+        step = (head * triangle[j, j] + tail) / (norm * head)
+        triangle[j, j] = step * head - triangle[j, j]
 
 
 @compiled
@@ -51,6 +53,15 @@ def triangles(columns: Array) -> Array:
     out = np.zeros((len(columns), columns.shape[1], columns.shape[1]))
     for b in range(len(columns)):
         fold(out[b], columns[b])
+    return out
+
+
+@compiled
+def grouped_triangles(rows: Array, starts: Array) -> Array:
+    """The summary of each group of rows [b r]; group i runs from starts[i] to starts[i + 1]."""
+    out = np.zeros((len(starts) - 1, rows.shape[1], rows.shape[1]))
+    for i in range(len(out)):
+        fold(out[i], rows[starts[i] : starts[i + 1]].T.copy())
     return out
 
 
@@ -133,7 +144,7 @@ def _pick_component(log_weights: Array, first: int, stop: int, uniform: float) -
 
 # A *tile* holds the beliefs of a few players side by side, one to a lane. It is one flat array
 # of slots, so that with a constant d the loop over lanes compiles to vector instructions.
-# The slots are: the mean (d), the root (d²), an input (d + 1), an output (d), and the noise's sd.
+# The slots: the mean (d), the root (d²), an input (d + 1), an output (d), the noise's sd.
 @inlined
 def _slots(d: int) -> tuple[int, int, int, int]:
     return d, d + d * d, 2 * d + d * d + 1, 3 * d + d * d + 1
@@ -213,6 +224,22 @@ def draw(log_weights: Array, means: Array, roots: Array, uniform: float, noise: 
     _draw(d, 1, tile, noise)
     _, _, out, sd = _slots(d)
     return tile[out:sd]
+
+
+@compiled
+def best_rows(arms: Array, sample: Array) -> Array:
+    """Every row with the top score. BLAS might round equal rows differently and hide a tie."""
+    found, count, top = np.empty(len(arms), np.int64), 0, -np.inf
+    for i in range(len(arms)):
+        score = 0.0
+        for j in range(len(sample)):
+            score += arms[i, j] * sample[j]
+        if score > top:
+            count, top = 0, score
+        if score == top:
+            found[count] = i
+            count += 1
+    return found[:count]
 
 
 @compiled

@@ -8,13 +8,8 @@ from numpy.typing import ArrayLike
 
 from metats.bandit import actions, kernel, validate
 from metats.bandit.features import Features, Names
-from metats.bandit.gaussian import Prior
+from metats.bandit.gaussian import Categorical, Prior
 from metats.bandit.validate import Array
-
-
-def _scores(arms: Array, direction: Array) -> Array:
-    # Not a matrix product: BLAS may round identical rows differently and so hide a tie.
-    return (arms * direction).sum(axis=-1)
 
 
 class ThompsonSampling:
@@ -66,9 +61,34 @@ class ThompsonSampling:
             best = self._least_known(arms)
             self._forced_rounds -= 1
         else:
-            scores = _scores(arms, self._sample())
-            best = np.flatnonzero(scores == scores.max())
+            best = kernel.best_rows(arms, self._sample())
         return int(best[0] if len(best) == 1 else self._rng.choice(best))
+
+    def probabilities(self, contexts: ArrayLike, draws: int = 20_000) -> Array:
+        """The chance that `select` would choose each arm, for logging propensities.
+
+        Each is a Monte Carlo estimate with standard error at most 0.5/√draws, so a chance
+        far below 1/draws may be given as 0. The draws are the same at every call, and are
+        not the task's own: later choices are unaffected.
+        """
+        arms, _ = self._arms(contexts)
+        draws = validate.whole(draws, "draws", 1)
+        if self._forced_rounds:
+            return np.bincount(self._least_known(arms), minlength=len(arms)).astype(float)
+        distinct, which, copies = np.unique(
+            arms + 0.0, axis=0, return_inverse=True, return_counts=True
+        )
+        log_weights, means, roots = self._belief
+        rng, wins = np.random.default_rng(0), np.zeros(len(distinct))
+        shares = rng.multinomial(draws, Categorical(log_weights).weights)
+        batch = 1 + 2**20 // max(distinct.shape)
+        for mean, root, share in zip(means, roots, shares, strict=True):
+            for done in range(0, share, batch):
+                samples = (
+                    mean + rng.standard_normal((min(batch, share - done), len(mean))) @ root.T
+                )
+                wins += np.bincount((samples @ distinct.T).argmax(axis=1), minlength=len(wins))
+        return (wins / copies / draws)[which.ravel()]
 
     def select_point(self, polytope: actions.Polytope) -> Array:
         """Section V-B: the point of a polytope to play, which is also its context."""

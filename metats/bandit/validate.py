@@ -15,7 +15,10 @@ LARGEST = 1e60
 def numbers(value: Any, name: str) -> Array:
     """A float64 copy of `value`, which must hold finite real numbers."""
     try:
-        raw = np.asarray(value)
+        masked = isinstance(value, np.ma.MaskedArray)
+        raw = value.astype(float).filled(np.nan) if masked else np.asarray(value)
+        if raw.dtype == object and any(isinstance(x, str | bytes) for x in raw.flat):
+            raise TypeError("got text")
         if raw.dtype.kind not in "biufO":
             raise TypeError(f"got {raw.dtype} values")
         array = raw.astype(np.float64, order="C")
@@ -23,7 +26,7 @@ def numbers(value: Any, name: str) -> Array:
         raise TypeError(f"{name} must hold real numbers: {error}") from None
     except (ValueError, OverflowError):
         raise ValueError(f"{name} must be a rectangular array of real numbers") from None
-    if array.size and not np.abs(array).max() <= LARGEST:
+    if not np.vdot(array, array) <= LARGEST**2:  # false for NaN too
         raise ValueError(f"{name} must be finite (no NaN) and at most {LARGEST:g} in size")
     return array
 

@@ -1,0 +1,146 @@
+"""Fit the Gaussian model to logs: a linear mixed model in which every slope is random.
+
+Each task is first reduced to its triangle, so an iteration's cost is free of the number of
+rows. General mixed-model libraries loop over tasks in Python, which takes minutes at 50,000.
+"""
+
+import warnings
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import minimize
+
+from metats.bandit import kernel, validate
+from metats.bandit.gaussian import Gaussian, stacked
+from metats.bandit.logs import read_logs
+from metats.bandit.models import GaussianModel
+from metats.bandit.validate import Array
+
+_EM_STEPS = 12
+_LEAST_VARIANCE = 1e-7  # in units of the noise's, for features of unit size
+
+
+class _Profile(NamedTuple):
+    """The likelihood at Ψ = task_cov / noise_sd², with the mean and the noise maximised out."""
+
+    deviance: float
+    slope: Array
+    mean: Array
+    information: Array
+    noise_variance: float
+
+
+def _profile(root: Array, summaries: Array, count: int) -> _Profile:
+    white, half_log_det = stacked(kernel.marginalise, (root, 2), (summaries[:, :-1], 2))
+    flat = white.reshape(-1, white.shape[-1])
+    moments = flat.T @ flat
+    information = moments[:-1, :-1]
+    mean = np.linalg.solve(information, moments[:-1, -1])
+    errors = (flat @ np.append(-mean, 1)).reshape(white.shape[:2])
+    squares = (errors**2).sum() + (summaries[:, -1, -1] ** 2).sum()
+    scores = np.einsum("tij,ti->tj", white[..., :-1], errors)
+    slope = information - count / squares * scores.T @ scores
+    deviance = count * np.log(squares / count) + 2 * half_log_det.sum()
+    return _Profile(deviance, slope, mean, information, squares / count)
+
+
+def _refuse_unknowable_noise(summaries: Array, starts: Array) -> None:
+    dim, count = summaries.shape[-1] - 1, starts[-1]
+    if (summaries[:, -1, -1] ** 2).sum() > 1e-18 * count:
+        return
+    if np.diff(starts).max() > dim:
+        raise ValueError("within each task the reward is exactly linear, so the noise is zero")
+    # No task has a spare row. Could some task covariance mimic the noise in all of them?
+    grams = (summaries[:, :-1, :-1].mT @ summaries[:, :-1, :-1]).reshape(-1, dim * dim)
+    overlaps = (grams.T @ grams).reshape([dim] * 4).swapaxes(1, 2).reshape(dim * dim, -1)
+    mimic = np.linalg.lstsq(overlaps, grams.sum(axis=0))[0]
+    if count - grams.sum(axis=0) @ mimic < 1e-7 * count:
+        raise ValueError(
+            "the noise cannot be told from differences between tasks: "
+            "some tasks need more rows, or different contexts"
+        )
+
+
+def _best_root(summaries: Array, count: int, max_iterations: int) -> Array:
+    tasks, dim = len(summaries), summaries.shape[-1] - 1
+    # EM finds the scale from any start; quasi-Newton then converges, even to a singular Ψ.
+    start = np.eye(dim)
+    for _ in range(_EM_STEPS):
+        slope = start.T @ _profile(start, summaries, count).slope @ start
+        start = start @ np.linalg.cholesky(np.eye(dim) - slope / tasks)
+    lower = np.tril_indices(dim)
+
+    def root_of(entries: Array) -> Array:
+        factor = np.zeros((dim, dim))
+        factor[lower] = entries
+        return start @ factor
+
+    def objective(entries: Array) -> tuple[float, Array]:
+        root = root_of(entries)
+        found = _profile(root, summaries, count)
+        return found.deviance / tasks, (2 * start.T @ found.slope @ root)[lower] / tasks
+
+    options = {"maxiter": max_iterations, "ftol": 1e-14, "gtol": 1e-7, "maxcor": 30}
+    best = minimize(objective, np.eye(dim)[lower], jac=True, method="L-BFGS-B", options=options)
+    if not (steepness := abs(best.jac).max()) < 1e-4:
+        raise ValueError(
+            f"the fit did not converge in {best.nit} iterations (gradient {steepness:.1g}); "
+            "raise max_iterations, or use fewer features"
+        )
+    return root_of(best.x)
+
+
+def fit(
+    frame: pd.DataFrame,
+    task: Hashable,
+    reward: Hashable,
+    features: Sequence[Hashable],
+    *,
+    max_iterations: int = 1000,
+) -> GaussianModel:
+    """The maximum-likelihood `GaussianModel` for logged rows, in any order.
+
+    Its meta-prior is the estimated mean with that estimate's covariance. No intercept is
+    added: include a column of ones. If tasks do not appear to vary in some direction, the
+    variance there is set to a tiny positive value, with a warning.
+
+    Args:
+        frame: One row for each observed reward.
+        task: The column that says which task a row belongs to.
+        reward: The column of rewards.
+        features: The columns of the context, at most 50. The model keeps their names.
+        max_iterations: The optimiser's limit.
+    """
+    names = [features] if isinstance(features, str) else list(features)
+    max_iterations = validate.whole(max_iterations, "max_iterations", 1)
+    rows, starts, triangle = read_logs(frame, task, reward, names)
+    count, dim = len(rows), len(names)
+    if abs(triangle[dim, dim]) <= 1e-12 * np.linalg.norm(triangle[:, dim]):
+        raise ValueError(
+            f"column {reward!r} is exactly linear in the features: the noise is zero"
+        )
+    # Work with orthonormal features and the pooled fit's residuals, whatever the units.
+    whitening = np.linalg.inv(triangle) * np.sqrt(count)
+    summaries = kernel.grouped_triangles(rows @ whitening, starts)
+    _refuse_unknowable_noise(summaries, starts)
+
+    axes, spreads, _ = np.linalg.svd(_best_root(summaries, count, max_iterations))
+    if spreads[-1] ** 2 < _LEAST_VARIANCE:
+        warnings.warn(
+            "the tasks do not appear to vary in some direction, so the fitted task_cov is "
+            "singular; a tiny variance was put there to keep it positive definite",
+            stacklevel=2,
+        )
+    root = axes * np.maximum(spreads, np.sqrt(_LEAST_VARIANCE))
+    found = _profile(root, summaries, count)
+
+    to_features, unit = whitening[:dim, :dim], whitening[dim, dim]
+    noise_sd = float(np.sqrt(found.noise_variance) / abs(unit))
+    mean = (to_features @ found.mean - whitening[:dim, dim]) / unit
+    doubt = np.linalg.inv(np.linalg.cholesky(found.information)).T
+    meta_prior = Gaussian._of(mean, noise_sd * to_features @ doubt)
+    model = GaussianModel._of(meta_prior, noise_sd * to_features @ root, noise_sd)
+    model._feature_names = tuple(names)
+    return model

@@ -1,0 +1,106 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from oracle import random_cov
+from scipy.stats import multivariate_normal
+from statsmodels.regression.mixed_linear_model import MixedLM
+
+import metats as mt
+
+NAMES = ["one", "price", "size"]
+
+
+def logs(rng, sizes, cov=None, noise_sd=0.7):
+    cov = random_cov(rng, 3, 0.5) if cov is None else cov
+    tasks = np.repeat(np.arange(len(sizes)), sizes)
+    X = np.column_stack(
+        [np.ones(len(tasks)), rng.normal(size=(len(tasks), 2)) @ [[1, 0.5], [0, 2]]]
+    )
+    slopes = rng.multivariate_normal([3, -1, 0.5], cov, len(sizes))
+    rewards = (X * slopes[tasks]).sum(axis=1) + noise_sd * rng.normal(size=len(tasks))
+    frame = pd.DataFrame(X, columns=NAMES).assign(user=[f"u{t}" for t in tasks], y=rewards)
+    return frame.sample(frac=1, random_state=0)
+
+
+def fitted(frame, features=NAMES, **options):
+    return mt.fit(frame, task="user", reward="y", features=features, **options)
+
+
+@pytest.fixture
+def frame(rng):
+    return logs(rng, rng.integers(1, 12, 80))
+
+
+def test_the_fit_matches_statsmodels(frame):
+    ours = fitted(frame)
+    theirs = MixedLM(frame.y, frame[NAMES], frame.user, frame[NAMES]).fit(reml=False, gtol=1e-7)
+    assert_allclose(ours.meta_mean, theirs.fe_params, atol=1e-4)
+    assert_allclose(ours.task_cov, theirs.cov_re, atol=1e-3)
+    assert ours.noise_sd == pytest.approx(np.sqrt(theirs.scale), rel=1e-4)
+    assert ours.feature_names == tuple(NAMES)
+
+    information, likelihood = np.zeros((3, 3)), 0
+    for _, rows in frame.groupby("user"):
+        X = rows[NAMES].to_numpy()
+        cov = X @ ours.task_cov @ X.T + ours.noise_sd**2 * np.eye(len(X))
+        information += X.T @ np.linalg.solve(cov, X)
+        likelihood += multivariate_normal.logpdf(rows.y, X @ ours.meta_mean, cov)
+    assert_allclose(ours.meta_cov, np.linalg.inv(information))
+    assert likelihood >= theirs.llf - 1e-6
+
+
+def test_units_and_order_do_not_matter(frame):
+    scales, plain = np.array([1, 1e6, 1e-5]), fitted(frame)
+    rescaled = frame.assign(**frame[NAMES] * scales, y=1e4 * frame.y).iloc[::-1]
+    other = fitted(rescaled)
+    assert_allclose(other.meta_mean * scales / 1e4, plain.meta_mean, atol=1e-5)
+    assert_allclose(other.task_cov * np.outer(scales, scales) / 1e8, plain.task_cov, atol=1e-4)
+
+
+@pytest.mark.parametrize(("rows", "noise_sd"), [(2, 0.7), (8, 1e-4)])
+def test_short_tasks_and_tiny_noise_are_recovered(rng, rows, noise_sd):
+    cov = random_cov(rng, 3, 0.2)
+    model = fitted(logs(rng, [rows] * 8000, cov, noise_sd))
+    assert model.noise_sd == pytest.approx(noise_sd, rel=0.08)
+    assert_allclose(model.task_cov, cov, atol=0.1)
+
+
+def test_tasks_that_do_not_vary_give_a_warning_and_a_usable_model(rng):
+    one = logs(rng, [10])
+    with pytest.warns(UserWarning, match="singular"):
+        model = fitted(pd.concat([one.assign(user=i) for i in range(20)]))
+    assert np.linalg.eigvalsh(model.task_cov).min() > 0
+    assert mt.MetaTS(model).start_task().select(one) in range(10)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda f: f.assign(price=f.price.mask(f.index == 5)), "'price' has 1 missing.*row 5"),
+        (lambda f: f.assign(user=f.user.mask(f.index == 5)), "'user' has 1 missing"),
+        (lambda f: f.assign(y=f.y.mask(f.index == 5, np.inf)), "'y' must be finite"),
+        (lambda f: f.assign(price=f.price.astype(str)), "'price' must be numeric"),
+        (lambda f: f.assign(price=pd.cut(f.price, 3)), "'price' must be numeric"),
+        (
+            lambda f: f.assign(size=2 * f.price - 1),
+            r"'size' is collinear with \['one', 'price'\]",
+        ),
+        (lambda f: f.assign(size=0), "'size' is all zeros"),
+        (lambda f: f.drop(columns="size"), "'size' is not among"),
+        (lambda f: f[f.user < "u11"], "too few tasks"),
+        (lambda f: f.head(0), "too few tasks"),
+        (lambda f: f.drop_duplicates("user"), "noise cannot be told"),
+        (lambda f: f.assign(y=f.price), "noise is zero"),
+        (lambda f: f.assign(y=f.price * pd.factorize(f.user)[0]), "noise is zero"),
+        (lambda f: f.to_numpy(), "must be a pandas DataFrame"),
+    ],
+)
+def test_each_fault_is_named(frame, spoil, cause):
+    with pytest.raises((ValueError, TypeError), match=cause):
+        fitted(spoil(frame))
+
+
+def test_failure_to_converge_is_an_error(rng):
+    with pytest.raises(ValueError, match="did not converge"):
+        fitted(logs(rng, [2] * 300), max_iterations=1)
