@@ -34,17 +34,16 @@ def fold(triangle: Array, columns: Array) -> None:
             continue
         norm = math.sqrt(triangle[j, j] * triangle[j, j] + tail)
         head = triangle[j, j] + norm
-        for i in range(j + 1, size):
+        # The diagonal becomes `norm`, but by the same arithmetic as the rest of its row:
+        # duplicated features then stay exactly equal over any number of updates.
+        for i in range(size - 1, j - 1, -1):
             overlap = 0.0
             for t in range(count):
                 overlap += columns[j, t] * columns[i, t]
             step = (head * triangle[j, i] + overlap) / (norm * head)
             triangle[j, i] = step * head - triangle[j, i]
-            for t in range(count):
+            for t in range(count if i > j else 0):
                 columns[i, t] -= step * columns[j, t]
-        # This is `norm`, but rounded like the rest of its row: equal columns then stay equal.
-        step = (head * triangle[j, j] + tail) / (norm * head)
-        triangle[j, j] = step * head - triangle[j, j]
 
 
 @compiled

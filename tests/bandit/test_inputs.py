@@ -57,7 +57,7 @@ def test_a_duplicated_huge_feature_matches_50_digits(model, rng, one_by_one):
     agent.finish_task(task)
     mean, cov, *meta = precisely(model.meta_mean, model.meta_cov, model.task_cov, 0.7, X, r)
     for found, expected in [(task.posterior, (mean, cov)), (agent.meta_posterior, meta)]:
-        assert_allclose(found.mean, expected[0], atol=1e-5)
+        assert_allclose(found.mean, expected[0], atol=1e-6)
         assert_allclose(found.cov, expected[1], atol=1e-7)
         assert np.linalg.eigvalsh(found.cov).min() > 0
         mt.Gaussian(found.mean, found.cov)
