@@ -1,5 +1,8 @@
 """`nox` reruns the paper. `nox --list` shows what else there is."""
 
+import json
+from pathlib import Path
+
 import nox
 
 nox.needs_version = ">=2024.4.15"
@@ -20,6 +23,7 @@ def install(session: nox.Session) -> None:
 @nox.session
 def paper(session: nox.Session) -> None:
     """Rerun the paper into build/. Options follow `--`, as in: nox -- --profile quick"""
+    session.env["UV_COMPILE_BYTECODE"] = "1"
     install(session)
     session.run("metats", "paper", *session.posargs)
 
@@ -52,3 +56,15 @@ def benchmark(session: nox.Session) -> None:
     """Time the simulator and the agents beside their baselines."""
     install(session)
     session.run("python", "benchmarks/run.py", *session.posargs)
+
+
+@nox.session
+def lab(session: nox.Session) -> None:
+    """Open the notebooks in JupyterLab."""
+    install(session)
+    settings = Path(session.virtualenv.location, "share", "jupyter", "lab", "settings")
+    settings.mkdir(parents=True, exist_ok=True)
+    viewers = {"defaultViewers": {"python": "Jupytext Notebook"}}
+    overrides = {"@jupyterlab/docmanager-extension:plugin": viewers}
+    (settings / "overrides.json").write_text(json.dumps(overrides))
+    session.run("jupyter", "lab", "notebooks", *session.posargs)

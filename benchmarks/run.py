@@ -92,14 +92,14 @@ def where_time_goes() -> None:
 
 
 def two_cores() -> None:
-    """10,000 runs on one and on two processes, start-up included"""
+    """30,000 runs on one and on two processes, start-up included"""
     digests: set[str] = set()
 
     def run(jobs: int) -> None:
-        result = f"mt.simulate(e.replace(runs=10_000), {jobs}).regret.values"
+        result = f"mt.simulate(e.replace(runs=30_000), {jobs}).regret.values"
         digests.add(fresh_process(f"import zlib; print(zlib.crc32({result}.tobytes()))"))
 
-    one, two = map(np.array, timed(3, lambda: run(1), lambda: run(2)))
+    one, two = map(np.array, timed(2, lambda: run(1), lambda: run(2)))
     show("speed-up", one / two, "times")
     print("  identical numbers:", len(digests) == 1)
 

@@ -1,9 +1,17 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # Algorithm 1: Thompson sampling in one task
 #
 # Every agent in this book plays a task in the same way: it draws a parameter from its
-# posterior, and pulls the arm that would be best if the draw were true. This chapter runs
-# that loop by hand, and then with the library.
+# posterior, and pulls the arm that would be best if the draw were true. This chapter runs that
+# loop by hand, and then with the library.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -22,20 +30,22 @@ page = Page(profile)
 # ## The task
 #
 # A task hides a vector $\mu\in\mathbb R^d$. In round $t$ the agent sees $k$ contexts
-# $b_1(t),\dots,b_k(t)$, pulls arm $A_t$, and is paid $r_t\sim\mathcal N(b_{A_t}(t)^\top\mu, v^2)$.
-# Its *regret* in that round is $\max_i b_i(t)^\top\mu-b_{A_t}(t)^\top\mu$.
+# $b_1(t),\dots,b_k(t)$, pulls arm $A_t$, and is paid
+# $r_t\sim\mathcal N(b_{A_t}(t)^\top\mu, v^2)$. Its *regret* in that round is
+# $\max_i b_i(t)^\top\mu-b_{A_t}(t)^\top\mu$.
 #
 # The paper writes every covariance as $v^2$ times a matrix. From the prior
 # $\mathcal N(\hat\mu(1), v^2B(1)^{-1})$, the posterior before round $t$ is
-# $\mathcal N(\hat\mu(t), v^2B(t)^{-1})$, where, with $b_\tau$ the context pulled in round $\tau$,
+# $\mathcal N(\hat\mu(t), v^2B(t)^{-1})$, where, with $b_\tau$ the context pulled in round
+# $\tau$,
 #
 # $$
 # B(t)=B(1)+\sum_{\tau<t}b_\tau b_\tau^\top,\qquad
 # \hat\mu(t)=B(t)^{-1}\Big[B(1)\hat\mu(1)+\sum_{\tau<t}r_\tau b_\tau\Big].
 # $$
 #
-# At $d=1$ with $b=1$, this is an average of the rewards in which the prior counts for $B(1)$
-# of them.
+# At $d=1$ with $b=1$, this is an average of the rewards in which the prior counts for $B(1)$ of
+# them.
 #
 # ## The loop
 #

@@ -1,3 +1,11 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # Algorithm 2: learning the prior across tasks
 #
@@ -21,8 +29,8 @@ page = Page(profile)
 # %% [markdown]
 # ## Three levels
 #
-# Nature draws a mean $\mu_*$ once, a parameter $\mu_s$ for each task $s=1,\dots,m$, and a reward
-# for each of a task's $n$ rounds:
+# Nature draws a mean $\mu_*$ once, a parameter $\mu_s$ for each task $s=1,\dots,m$, and a
+# reward for each of a task's $n$ rounds:
 #
 # $$
 # \mu_*\sim Q=\mathcal N(\mu_Q,v^2\Sigma_Q),\qquad
@@ -31,8 +39,8 @@ page = Page(profile)
 # $$
 #
 # In a recommender, $\mu_s$ is one user's taste and $\mu_*$ the average taste. The agent knows
-# everything except $\mu_*$ and the $\mu_s$. Before task $s$, its belief about $\mu_*$ is the
-# *meta-posterior* $Q_s=\mathcal N(\mu_{Q,s},v^2\Sigma_{Q,s})$.
+# everything except $\mu_*$ and the $\mu_s$. Before task $s$, its belief about $\mu_*$ is
+# the *meta-posterior* $Q_s=\mathcal N(\mu_{Q,s},v^2\Sigma_{Q,s})$.
 #
 # | Agent | Task prior: mean | Covariance ÷ $v^2$ | Source |
 # |---|---|---|---|
@@ -44,7 +52,8 @@ page = Page(profile)
 #
 # ## Lemma 1's update
 #
-# A finished task matters only through $V=\sum_t b_tb_t^\top$ and $Y=\sum_t r_tb_t$. Lemma 1 reads
+# A finished task matters only through $V=\sum_t b_tb_t^\top$ and $Y=\sum_t r_tb_t$. Lemma 1
+# reads
 #
 # $$
 # \begin{aligned}
@@ -53,9 +62,9 @@ page = Page(profile)
 # \end{aligned}
 # $$
 #
-# At $d=1$ the precision grows by $1/(\Sigma_*+1/V)$: a task is one observation of $\mu_*$, blurred
-# by the spread of tasks and by the noise of its own rewards. Here is Algorithm 2, with the
-# printed update kept beside the library's.
+# At $d=1$ the precision grows by $1/(\Sigma_*+1/V)$: a task is one observation of $\mu_*$,
+# blurred by the spread of tasks and by the noise of its own rewards. Here is Algorithm 2, with
+# the printed update kept beside the library's.
 
 
 # %%
@@ -93,16 +102,16 @@ agent
 # ## A stable form
 #
 # The printed update subtracts two matrices that are nearly equal when $\Sigma_*V$ is small. The
-# library avoids this. It keeps a triangle $R$ and a vector $z$ with $R^\top R=V$ and $R^\top z=Y$.
-# Given $\mu_*$,
+# library avoids this. It keeps a triangle $R$ and a vector $z$ with $R^\top R=V$ and
+# $R^\top z=Y$. Given $\mu_*$,
 #
 # $$
 # z\sim\mathcal N\big(R\mu_*,\;v^2(I+R\Sigma_*R^\top)\big),
 # $$
 #
-# so the task is an ordinary linear observation of $\mu_*$. Nothing is subtracted, and $V$ may be
-# singular, as it is when $n<d$. We compare both forms with exact rational arithmetic, for tasks
-# that are more and more alike.
+# so the task is an ordinary linear observation of $\mu_*$. Nothing is subtracted, and $V$ may
+# be singular, as it is when $n<d$. We compare both forms with exact rational arithmetic, for
+# tasks that are more and more alike.
 
 
 # %%
@@ -167,5 +176,5 @@ page.figure(
 
 # %% [markdown]
 # Meta-TS's draw adds an error as large as the one already in $\mu_{Q,s}$, so its prior mean is
-# about $\sqrt2$ times as far from $\mu_*$. That is the paper's case for Meta-TSLB. Both, however,
-# start as if $\mu_*$ were known, and pay for it in the first task. AdaTS does not.
+# about $\sqrt2$ times as far from $\mu_*$. That is the paper's case for Meta-TSLB. Both,
+# however, start as if $\mu_*$ were known, and pay for it in the first task. AdaTS does not.

@@ -1,3 +1,11 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # Figure 2a: linear bandits
 #
@@ -25,7 +33,8 @@ page = Page(profile)
 #
 # Section VI uses $m=20$ tasks of $n=200$ rounds, $k=20$ arms in $d=5$ dimensions, noise $v=0.2$
 # and 100 runs. Each run has its own covariances, contexts and $\mu_*$. The whole of it is the
-# file `paper/experiments/figure-2a.toml`; [what we had to choose](departures.md) is listed apart.
+# file `paper/experiments/figure-2a.toml`; [what we had to choose](departures.md) is listed
+# apart.
 
 # %%
 experiment = page.experiment("figure-2a")
@@ -46,8 +55,8 @@ page.figure(
 # %% [markdown]
 # ## Does it reproduce?
 #
-# A hundred runs barely separate the meta-learners, so the tables use {{ runs }}. Differences are
-# taken within each run, which removes most of the variation between runs.
+# A hundred runs barely separate the meta-learners, so the tables use {{ runs }}. Differences
+# are taken within each run, which removes most of the variation between runs.
 
 # %%
 many = trace(experiment.replace(runs=page.size(1000, 200)))

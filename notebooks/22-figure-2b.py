@@ -1,3 +1,11 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # Figure 2b: finitely many priors
 #
@@ -30,11 +38,11 @@ page = Page(profile)
 # %% [markdown]
 # ## The model
 #
-# The instance prior is one of $L$ known Gaussians $\mathcal N(\mu^{(j)},v^2\Sigma^{(j)})$, and the
-# meta-posterior is a weight for each. Meta-TSLB plays the heaviest, and Meta-TS draws one. TS
-# and AdaTS take the whole mixture as their task prior, with the first weights and the current
-# ones respectively; in every round they reweight its components, draw one, and draw from that
-# component's posterior.
+# The instance prior is one of $L$ known Gaussians $\mathcal N(\mu^{(j)},v^2\Sigma^{(j)})$, and
+# the meta-posterior is a weight for each. Meta-TSLB plays the heaviest, and Meta-TS draws one.
+# TS and AdaTS take the whole mixture as their task prior, with the first weights and the
+# current ones respectively; in every round they reweight its components, draw one, and draw
+# from that component's posterior.
 #
 # After a task the paper multiplies weight $j$ by
 #
@@ -42,9 +50,9 @@ page = Page(profile)
 # f(j)=\exp\Big\{-\frac{1}{2v^2}\big[\mu^{(j)\top}(\Sigma^{(j)})^{-1}\mu^{(j)}-\xi^\top G\xi\big]\Big\},
 # $$
 #
-# where $G=V+(\Sigma^{(j)})^{-1}$ and $\xi=G^{-1}[Y+(\Sigma^{(j)})^{-1}\mu^{(j)}]$. Bayes' rule has the further
-# factor $\det(I+\Sigma^{(j)}V)^{-1/2}$. The library offers both, and keeps weights as logarithms,
-# because the exponent overflows at the paper's scale.
+# where $G=V+(\Sigma^{(j)})^{-1}$ and $\xi=G^{-1}[Y+(\Sigma^{(j)})^{-1}\mu^{(j)}]$. Bayes' rule
+# has the further factor $\det(I+\Sigma^{(j)}V)^{-1/2}$. The library offers both, and keeps
+# weights as logarithms, because the exponent overflows at the paper's scale.
 
 
 # %%
@@ -110,18 +118,19 @@ page.quote(
 # ## How to read it
 #
 # A task or two identifies the prior, so nearly all the excess comes from the first task. There
-# the weights are equal, and the heaviest prior is no better than a random one: Meta-TSLB has
-# no advantage to use. AdaTS, which hedges over all 50, saves {{ ada }} on Meta-TSLB. The missing
+# the weights are equal, and the heaviest prior is no better than a random one: Meta-TSLB has no
+# advantage to use. AdaTS, which hedges over all 50, saves {{ ada }} on Meta-TSLB. The missing
 # determinant costs Meta-TSLB {{ determinant }} here, because the candidates' means lie far
 # apart.
 
 # %% [markdown]
 # ## Audit: the printed weights
 #
-# The claim that $f(j)$ gives the posterior is **{{ mixture-weights:statement }}**. The paper takes it from the
-# [proof of Lemma 1](lemma-1.ipynb), which drops two factors as constants: the prior's normaliser,
-# $\det(\Sigma^{(j)})^{-1/2}$, and the Gaussian integral's $\det G^{-1/2}$. They were constant there, where only the mean varied.
-# Here they depend on $j$, and their product is $\det(I+\Sigma^{(j)}V)^{-1/2}$.
+# The claim that $f(j)$ gives the posterior is **{{ mixture-weights:statement }}**. The paper
+# takes it from the [proof of Lemma 1](lemma-1.ipynb), which drops two factors as constants: the
+# prior's normaliser, $\det(\Sigma^{(j)})^{-1/2}$, and the Gaussian integral's $\det G^{-1/2}$.
+# They were constant there, where only the mean varied. Here they depend on $j$, and their
+# product is $\det(I+\Sigma^{(j)}V)^{-1/2}$.
 
 # %%
 claim = Claim("mixture-weights")

@@ -1,3 +1,11 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # Figure 2c: infinitely many arms
 #
@@ -30,8 +38,8 @@ page = Page(profile)
 # %% [markdown]
 # ## The model
 #
-# In Section V-B the agent may play any point of $\{x: Ax\le c\}$. Thompson sampling is unchanged,
-# except that the best arm for a draw is now the solution of a linear programme.
+# In Section V-B the agent may play any point of $\{x: Ax\le c\}$. Thompson sampling is
+# unchanged, except that the best arm for a draw is now the solution of a linear programme.
 
 # %%
 triangle = mt.Polytope(A=[[-1, 0], [0, -1], [1, 2]], c=[0, 0, 4])
@@ -90,15 +98,18 @@ page.quote(verdict=said["meta_ts"].verdict, gap=said["meta_ts"].found, runs=many
 # %% [markdown]
 # ## How to read it
 #
-# The picture is that of [Figure 2a](figure-2a.ipynb). The size of the regret depends on our box,
-# so only the ranking can be compared with the paper's.
+# The picture is that of [Figure 2a](figure-2a.ipynb). The size of the regret depends on our
+# box, so only the ranking can be compared with the paper's.
 
 # %% [markdown]
 # ## Audit: is there a best arm?
 #
-# The third experiment presupposes, without asserting it, that each polyhedron has a best arm. For the sets as described, that premise is **{{ polyhedron:statement }}**. A random $5\times5$ matrix $A$ is
-# invertible, and then $x=A^{-1}(c-y)$ is feasible for every $y\ge0$. Its reward is a constant less $(A^{-\top}\tilde\mu)^\top y$, which is bounded only if all
-# five entries of $A^{-\top}\tilde\mu$ are non-negative. If the rows' signs are symmetric, that happens one time in $2^5$.
+# The third experiment presupposes, without asserting it, that each polyhedron has a best arm.
+# For the sets as described, that premise is **{{ polyhedron:statement }}**. A random $5\times5$
+# matrix $A$ is invertible, and then $x=A^{-1}(c-y)$ is feasible for every $y\ge0$. Its reward
+# is a constant less $(A^{-\top}\tilde\mu)^\top y$, which is bounded only if all five entries of
+# $A^{-\top}\tilde\mu$ are non-negative. If the rows' signs are symmetric, that happens one time
+# in $2^5$.
 
 # %%
 claim = Claim("polyhedron")
@@ -125,4 +136,6 @@ solved = [
 claim.remark("A best arm exists one time in 32", matches(solved, 1 / 32))
 
 # %% [markdown]
-# The authors' program may well have had further limits; linear-programming routines often assume $x\ge0$ unless told otherwise. The algorithm of Section V-B is sound on any bounded polytope.
+# The authors' program may well have had further limits; linear-programming routines often
+# assume $x\ge0$ unless told otherwise. The algorithm of Section V-B is sound on any bounded
+# polytope.

@@ -1,9 +1,17 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # Figures 1 and 2d: sequential bandits
 #
-# When an arm is assembled in three stages, the finding that Meta-TSLB beats Meta-TS
-# **{{ verdict }}**: the difference is {{ gap }}. That is {{ relative }} of the regret, most of
-# which comes from Algorithm 3's search and not from uncertainty.
+# When an arm is assembled in three stages, the finding that Meta-TSLB beats
+# Meta-TS **{{ verdict }}**: the difference is {{ gap }}. That is {{ relative }} of the regret,
+# most of which comes from Algorithm 3's search and not from uncertainty.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -121,7 +129,9 @@ page.quote(
 # %% [markdown]
 # ## Audit: what Algorithm 3 guarantees
 #
-# The paper claims no bound for Algorithm 3, and says itself that the best arm of a stage cannot be determined. It claims only that one stage, with $\Gamma$ the identity, gives back Algorithm 1.
+# The paper claims no bound for Algorithm 3, and says itself that the best arm of a stage cannot
+# be determined. It claims only that one stage, with $\Gamma$ the identity, gives back Algorithm
+# 1.
 
 # %%
 claim = Claim("algorithm-3")
@@ -136,8 +146,9 @@ for _ in range(200):
 claim.simulation("With one stage the two choose alike", agree(*np.transpose(choices)))
 
 # %% [markdown]
-# The stronger reading, that it converges to the best combination, is **ours**, and it is false. Let two stages each offer $e_1$ and $e_2$, with $\mu$ near $(1,2)$. From $(e_1,e_1)$, changing one stage
-# alone gives the zero vector, so the sweep never reaches $(e_2,e_2)$.
+# The stronger reading, that it converges to the best combination, is **ours**, and it is false.
+# Let two stages each offer $e_1$ and $e_2$, with $\mu$ near $(1,2)$. From $(e_1,e_1)$, changing
+# one stage alone gives the zero vector, so the sweep never reaches $(e_2,e_2)$.
 
 # %%
 late_regrets = []

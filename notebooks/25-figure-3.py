@@ -1,9 +1,17 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # Figure 3: when the tasks move
 #
-# An agent learns from 20 tasks, and then $\mu_*$ moves by $\varepsilon$. That it rivals OracleTS
-# when nothing moves **{{ rivals }}**; that it goes on doing well after the largest move, in the
-# sense of beating TS by the last five tasks, **{{ recovers }}**.
+# An agent learns from 20 tasks, and then $\mu_*$ moves by $\varepsilon$. That it rivals
+# OracleTS when nothing moves **{{ rivals }}**; that it goes on doing well after the largest
+# move, in the sense of beating TS by the last five tasks, **{{ recovers }}**.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -60,8 +68,8 @@ page.figure(
 # %% [markdown]
 # ## Does it reproduce?
 #
-# The paper's words are not numbers, so we read "comparable" and "rivals" as *within 10% of total
-# regret*. The table uses {{ runs }} runs.
+# The paper's words are not numbers, so we read "comparable" and "rivals" as *within 10% of
+# total regret*. The table uses {{ runs }} runs.
 
 
 # %%
@@ -95,8 +103,8 @@ page.table(statement.row() for statement in said.values())
 # %% [markdown]
 # ## Is the old meta-posterior worth keeping?
 #
-# This comparison is ours. A positive difference means that keeping $Q'$ costs more than starting
-# again.
+# This comparison is ours. A positive difference means that keeping $Q'$ costs more than
+# starting again.
 
 # %%
 totals = after.sum("task")
@@ -122,17 +130,21 @@ page.quote(
 # %% [markdown]
 # ## How to read it
 #
-# What approaches $\mathcal N(\mu_*+\varepsilon,v^2\Sigma_*)$ is the task prior; the meta-posterior, which the paper names, shrinks to a point. And Lemma 1 never forgets. Twenty tasks after the move, half of the evidence is still from before
-# it, so the meta-posterior mean has covered about half of the distance. The agents improve, as
-# the paper says, but slowly: even at $\lVert\varepsilon\rVert=1$, keeping $Q'$ costs {{ cost }} more
-# than restarting.
+# What approaches $\mathcal N(\mu_*+\varepsilon,v^2\Sigma_*)$ is the task prior; the
+# meta-posterior, which the paper names, shrinks to a point. And Lemma 1 never forgets. Twenty
+# tasks after the move, half of the evidence is still from before it, so the meta-posterior mean
+# has covered about half of the distance. The agents improve, as the paper says, but slowly:
+# even at $\lVert\varepsilon\rVert=1$, keeping $Q'$ costs {{ cost }} more than restarting.
 
 # %% [markdown]
 # ## Audit: the generalization inequality
 #
-# Section VI ends with two claims. The first, which is **{{ generalization:statement }}**, is that in every new task the error $\lVert\mu_{Q,s}-(\mu_*+\varepsilon)\rVert$ is at most $\lVert\varepsilon\rVert$ plus
-# [Lemma 4](lemma-4.ipynb)'s radius for task $m$. In the first new task this follows from that lemma by the triangle inequality. In later ones, the shift enters as $\Sigma_{Q,s}\Sigma_{Q'}^{-1}\varepsilon$, which
-# can be longer than $\varepsilon$ when the two matrices do not commute.
+# Section VI ends with two claims. The first, which is **{{ generalization:statement }}**, is
+# that in every new task the error $\lVert\mu_{Q,s}-(\mu_*+\varepsilon)\rVert$ is at most
+# $\lVert\varepsilon\rVert$ plus [Lemma 4](lemma-4.ipynb)'s radius for task $m$. In the first
+# new task this follows from that lemma by the triangle inequality. In later ones, the shift
+# enters as $\Sigma_{Q,s}\Sigma_{Q'}^{-1}\varepsilon$, which can be longer than $\varepsilon$
+# when the two matrices do not commute.
 
 # %%
 claim = Claim("generalization")
@@ -149,7 +161,8 @@ claim.step(
 )
 
 # %% [markdown]
-# The witness is Lemma 4's failure again, with $\varepsilon=0$; it says nothing against Figure 3. The paper gives no probability, so we allow $\delta$ for each of the $2m$ tasks.
+# The witness is Lemma 4's failure again, with $\varepsilon=0$; it says nothing against
+# Figure 3. The paper gives no probability, so we allow $\delta$ for each of the $2m$ tasks.
 
 # %%
 point = {lambda_Q: 1, lambda_min: 1, v: 1, d: 1, m: 50, s: 50, delta: Rational(1, 1000)}
@@ -162,7 +175,12 @@ claim.witness(
 )
 
 # %% [markdown]
-# The second claim is that the *bound* from $Q'$ is smaller than the bound from $Q$ when $\lVert\varepsilon\rVert\le v\big(4\log(m)/m-(7/8)^{m/2}\big)u_2$. The two sums of radii do differ as printed, if we take $Q'=Q_{m+1}$ and read the threshold as strict. But each sum is multiplied by a factor that contains $u_1$, the bound on $\lVert\mu_*\rVert$, and after the shift that should grow by $\lVert\varepsilon\rVert$. The paper does not write the bound from $Q'$ out in full, so we leave the claim **{{ shift-threshold:statement }}**.
+# The second claim is that the *bound* from $Q'$ is smaller than the bound from $Q$ when
+# $\lVert\varepsilon\rVert\le v\big(4\log(m)/m-(7/8)^{m/2}\big)u_2$. The two sums of radii do
+# differ as printed, if we take $Q'=Q_{m+1}$ and read the threshold as strict. But each sum is
+# multiplied by a factor that contains $u_1$, the bound on $\lVert\mu_*\rVert$, and after the
+# shift that should grow by $\lVert\varepsilon\rVert$. The paper does not write the bound from
+# $Q'$ out in full, so we leave the claim **{{ shift-threshold:statement }}**.
 
 # %%
 threshold = Claim("shift-threshold")
@@ -195,7 +213,9 @@ threshold.step(
 )
 
 # %% [markdown]
-# The stronger reading, that the *regret* is then smaller too, is **ours**, and it is false. With arms $\pm1$, $\Sigma_Q=1$, $\Sigma_*=0.01$, $v=1$ and $\delta=0.001$, the threshold is {{ threshold }}. Here is a shift of 0.9:
+# The stronger reading, that the *regret* is then smaller too, is **ours**, and it is false.
+# With arms $\pm1$, $\Sigma_Q=1$, $\Sigma_*=0.01$, $v=1$ and $\delta=0.001$, the threshold is
+# {{ threshold }}. Here is a shift of 0.9:
 
 # %%
 paper_u_2 = sqrt((1 - Rational(2, 175) / 100) * log(2000))

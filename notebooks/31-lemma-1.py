@@ -1,9 +1,17 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # Lemma 1: the meta-posterior
 #
-# The statement is **{{ lemma-1:statement }}**, and the verdict on its printed proof is
-# **{{ lemma-1:proof }}**. Each identity is checked for every dimension at once, with symbols that
-# do not commute.
+# The statement is **{{ lemma-1:statement }}**, and the verdict on its printed proof
+# is **{{ lemma-1:proof }}**. Each identity is checked for every dimension at once, with symbols
+# that do not commute.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -30,8 +38,8 @@ claim = Claim("lemma-1")
 # ## The statement
 #
 # Let a task pull contexts $b_t$ and earn rewards $r_t$, and put $V=\sum_t b_tb_t^\top$ and
-# $Y=\sum_t r_tb_t$. If $\mu_*\sim\mathcal N(\mu_{Q,s},v^2\Sigma_{Q,s})$ before the task, then after it
-# $\mu_*\sim\mathcal N(\mu_{Q,s+1},v^2\Sigma_{Q,s+1})$, where
+# $Y=\sum_t r_tb_t$. If $\mu_*\sim\mathcal N(\mu_{Q,s},v^2\Sigma_{Q,s})$ before the task, then
+# after it $\mu_*\sim\mathcal N(\mu_{Q,s+1},v^2\Sigma_{Q,s+1})$, where
 #
 # $$
 # \begin{aligned}
@@ -42,9 +50,10 @@ claim = Claim("lemma-1")
 #
 # ## In one dimension
 #
-# The task's least-squares estimate $Y/V$ misses $\mu_s$ with variance $v^2/V$, and $\mu_s$ misses
-# $\mu_*$ with variance $v^2\Sigma_*$. So the task is one observation of $\mu_*$ with variance
-# $v^2(\Sigma_*+1/V)$. However long it runs, it adds less than $1/\Sigma_*$ to the precision.
+# The task's least-squares estimate $Y/V$ misses $\mu_s$ with variance $v^2/V$, and $\mu_s$
+# misses $\mu_*$ with variance $v^2\Sigma_*$. So the task is one observation of $\mu_*$ with
+# variance $v^2(\Sigma_*+1/V)$. However long it runs, it adds less than $1/\Sigma_*$ to the
+# precision.
 
 # %%
 spread, gram = sp.symbols("Sigma V", positive=True)
@@ -56,9 +65,9 @@ claim.remark(
 # %% [markdown]
 # ## The proof
 #
-# **The likelihood (Eq. 5).** Write $\bar\mu$ for a candidate value of $\mu_*$. The chance of the
-# agent's pulls depends on what it has seen and not on $\mu_s$ or $\bar\mu$, so it is a common factor.
-# What remains is
+# **The likelihood (Eq. 5).** Write $\bar\mu$ for a candidate value of $\mu_*$. The chance of
+# the agent's pulls depends on what it has seen and not on $\mu_s$ or $\bar\mu$, so it is a
+# common factor. What remains is
 #
 # $$
 # f(\bar\mu)\propto\int\exp\Big\{-\frac{1}{2v^2}\Big[\sum_t(r_t-b_t^\top\mu)^2
@@ -83,8 +92,9 @@ claim.step(
 )
 
 # %% [markdown]
-# **Integrating out the task.** With $G=V+\Sigma_*^{-1}$ and $\xi=G^{-1}(Y+\Sigma_*^{-1}\bar\mu)$, the
-# bracket is $(\mu-\xi)^\top G(\mu-\xi)+\bar\mu^\top\Sigma_*^{-1}\bar\mu-\xi^\top G\xi$. The first part
+# **Integrating out the task.** With $G=V+\Sigma_*^{-1}$ and
+# $\xi=G^{-1}(Y+\Sigma_*^{-1}\bar\mu)$, the bracket is
+# $(\mu-\xi)^\top G(\mu-\xi)+\bar\mu^\top\Sigma_*^{-1}\bar\mu-\xi^\top G\xi$. The first part
 # integrates to $(2\pi v^2)^{d/2}\det G^{-1/2}$, which is free of $\bar\mu$ and may be dropped.
 
 # %%
@@ -98,8 +108,8 @@ claim.step(
 claim.step("The integral does not depend on the candidate", cited("the Gaussian integral"))
 
 # %% [markdown]
-# **Multiplying by the prior.** Expand $\xi^\top G\xi$, add the exponent of $Q_s$, and complete the
-# square in $\bar\mu$. The result is Gaussian, with precision and mean
+# **Multiplying by the prior.** Expand $\xi^\top G\xi$, add the exponent of $Q_s$, and complete
+# the square in $\bar\mu$. The result is Gaussian, with precision and mean
 #
 # $$
 # W=\Sigma_*^{-1}+\Sigma_{Q,s}^{-1}-\Sigma_*^{-1}G^{-1}\Sigma_*^{-1},\qquad
@@ -125,8 +135,9 @@ claim.step(
 )
 
 # %% [markdown]
-# **$W$ is positive definite.** The paper writes $W=\Sigma_{Q,s}^{-1}+\Sigma_*^{-1}(\Sigma_*-G^{-1})\Sigma_*^{-1}$
-# and says that $\Sigma_*-G^{-1}\succeq0$. It is so, because that matrix is $G^{-1}(V+V\Sigma_*V)G^{-1}$.
+# **$W$ is positive definite.** The paper writes
+# $W=\Sigma_{Q,s}^{-1}+\Sigma_*^{-1}(\Sigma_*-G^{-1})\Sigma_*^{-1}$ and says that
+# $\Sigma_*-G^{-1}\succeq0$. It is so, because that matrix is $G^{-1}(V+V\Sigma_*V)G^{-1}$.
 
 # %%
 claim.step(
@@ -137,7 +148,8 @@ claim.step(
 )
 
 # %% [markdown]
-# **The printed form.** Two identities remove $G$, and turn $W^{-1}$ and $\eta$ into the statement.
+# **The printed form.** Two identities remove $G$, and turn $W^{-1}$ and $\eta$ into the
+# statement.
 
 # %%
 claim.step(
@@ -160,9 +172,9 @@ claim.remark(
 # %% [markdown]
 # ## By hand
 #
-# Take $d=1$, $\mu_Q=0$, $\Sigma_Q=2$, $\Sigma_*=1$, and one pull of $b=1$ with reward 3. The task is
-# an observation 3 with variance $2v^2$, as uncertain as the prior. So the new mean is $3/2$, and
-# the new variance is $v^2$.
+# Take $d=1$, $\mu_Q=0$, $\Sigma_Q=2$, $\Sigma_*=1$, and one pull of $b=1$ with reward 3. The
+# task is an observation 3 with variance $2v^2$, as uncertain as the prior. So the new mean is
+# $3/2$, and the new variance is $v^2$.
 
 # %%
 agent = mt.MetaTSLB(mt.GaussianModel.from_paper([0], 2, 1, v=0.5))
@@ -176,8 +188,8 @@ claim.remark("The library agrees", agree([after.mean[0], after.cov[0, 0]], [3 / 
 # ## In simulation
 #
 # If the lemma is right, the squared error of $\mu_{Q,s}$, measured in the metric of $Q_s$, is
-# $\chi^2_d$ in every task, whatever the agent did. We use the book's
-# [standard setting](assumption-1.ipynb#the-standard-setting), where $d=2$.
+# $\chi^2_d$ in every task, whatever the agent did. We use the book's [standard
+# setting](assumption-1.ipynb#the-standard-setting), where $d=2$.
 
 # %%
 experiment = page.experiment("assumption-1").replace(
@@ -211,5 +223,6 @@ page.figure(
 # %% [markdown]
 # ## How to read it
 #
-# Lemma 1 can be cited as it stands. It also says that a task adds at most $\Sigma_*^{-1}$ to the
-# precision, so $\Sigma_{Q,s}$ shrinks like $1/s$ at best. [Lemma 4](lemma-4.ipynb)'s envelope falls below that limit over a range of $s$.
+# Lemma 1 can be cited as it stands. It also says that a task adds at most $\Sigma_*^{-1}$ to
+# the precision, so $\Sigma_{Q,s}$ shrinks like $1/s$ at best. [Lemma 4](lemma-4.ipynb)'s
+# envelope falls below that limit over a range of $s$.

@@ -1,9 +1,17 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # Assumption 1, the choice of ϑ, and Lemma 6
 #
-# The paper's recipe for $\vartheta$ is **{{ theta-recipe:statement }}**, and Lemma 6 is
-# **{{ lemma-6:statement }}**. The difficulty lies in the assumption itself: for many arm sets it
-# holds only with a $\vartheta$ that falls like $1/n$.
+# The paper's recipe for $\vartheta$ is **{{ theta-recipe:statement }}**, and Lemma 6
+# is **{{ lemma-6:statement }}**. The difficulty lies in the assumption itself: for many arm
+# sets it holds only with a $\vartheta$ that falls like $1/n$.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -31,9 +39,10 @@ recipe, lemma = Claim("theta-recipe"), Claim("lemma-6")
 # %% [markdown]
 # ## The statements
 #
-# Assumption 1 asks that $\lambda_{\min}(B(t))\ge4\vartheta(t-1)$ in each round $t\le n$, *whichever arms
-# were pulled*. As in the paper's proofs, $B(1)=\Sigma_*^{-1}$, and we write $\lambda$ and $\Lambda$ for its least
-# and largest eigenvalues. Lemma 6 concludes that the following sum is less than $S_n$.
+# Assumption 1 asks that $\lambda_{\min}(B(t))\ge4\vartheta(t-1)$ in each round
+# $t\le n$, *whichever arms were pulled*. As in the paper's proofs, $B(1)=\Sigma_*^{-1}$, and we
+# write $\lambda$ and $\Lambda$ for its least and largest eigenvalues. Lemma 6 concludes that
+# the following sum is less than $S_n$.
 
 # %%
 printed.LEMMA_6
@@ -41,14 +50,15 @@ printed.LEMMA_6
 # %% [markdown]
 # ## In one dimension
 #
-# With arms $\pm1$, every pull adds 1 to $B$, so $\vartheta$ is about $1/4$, the posterior's width falls like
-# $t^{-1/2}$, and the widths sum to about $2\sqrt n$. The assumption says that every direction behaves
-# like this, even if the agent tries to avoid it.
+# With arms $\pm1$, every pull adds 1 to $B$, so $\vartheta$ is about $1/4$, the posterior's
+# width falls like $t^{-1/2}$, and the widths sum to about $2\sqrt n$. The assumption says that
+# every direction behaves like this, even if the agent tries to avoid it.
 #
 # ## The recipe
 #
-# **Eq. 1** says that $\lambda_{\min}(A+B)\ge\lambda_{\min}(A)+\lambda_{\min}(B)$, which is Weyl's inequality.
-# Its proof minimises over $\lVert x\rVert\le1$, where $x=0$ would win; $\lVert x\rVert=1$ is meant.
+# **Eq. 1** says that $\lambda_{\min}(A+B)\ge\lambda_{\min}(A)+\lambda_{\min}(B)$, which is
+# Weyl's inequality. Its proof minimises over $\lVert x\rVert\le1$, where $x=0$ would win;
+# $\lVert x\rVert=1$ is meant.
 
 # %%
 x = sp.Symbol("x", real=True)
@@ -59,13 +69,14 @@ recipe.remark(
 recipe.step("Eq. 1, over the unit sphere", cited("Weyl's inequality"))
 
 # %% [markdown]
-# Suppose that any $\Delta$ successive pulls after the first add at least $\rho$ to the least eigenvalue.
-# The recipe is $\vartheta=\min(\rho,\lambda)/(4\Delta)$. (Our transcription has $4\Lambda$ there, which we take
-# to be a misreading of $4\Delta$.) Put $u=(t-1)/\Delta$, so that the goal is
-# $\lambda_{\min}(B(t))\ge u\min(\rho,\lambda)$.
+# Suppose that any $\Delta$ successive pulls after the first add at least $\rho$ to the least
+# eigenvalue. The recipe is $\vartheta=\min(\rho,\lambda)/(4\Delta)$. (Our transcription has
+# $4\Lambda$ there, which we take to be a misreading of $4\Delta$.) Put $u=(t-1)/\Delta$, so
+# that the goal is $\lambda_{\min}(B(t))\ge u\min(\rho,\lambda)$.
 #
-# If $u\le1$, the prior alone is enough. Otherwise rounds $2,\dots,t-1$ contain $w$ whole windows and
-# a remainder of at most $\Delta-1$ rounds, so $w\ge u-1$, and $\lambda_{\min}(B(t))\ge\lambda+(u-1)\rho$.
+# If $u\le1$, the prior alone is enough. Otherwise rounds $2,\dots,t-1$ contain $w$ whole
+# windows and a remainder of at most $\Delta-1$ rounds, so $w\ge u-1$, and
+# $\lambda_{\min}(B(t))\ge\lambda+(u-1)\rho$.
 
 # %%
 a, e, w = sp.symbols("a e w", nonnegative=True)
@@ -84,8 +95,8 @@ recipe.step(
 # ## Lemma 6
 #
 # The first round gives $\lambda^{-1/2}$. For $j=t-1\ge1$ the assumption bounds the term by
-# $1/(2\sqrt{\vartheta j})$, which is less than $(\sqrt j-\sqrt{j-1})/\sqrt\vartheta$. These telescope. (The
-# transcription has $a$ for $\vartheta$ in this line.)
+# $1/(2\sqrt{\vartheta j})$, which is less than $(\sqrt j-\sqrt{j-1})/\sqrt\vartheta$. These
+# telescope. (The transcription has $a$ for $\vartheta$ in this line.)
 
 # %%
 j, eigenvalue = sp.symbols("j eigenvalue", positive=True)
@@ -112,12 +123,13 @@ lemma.remark(
 )
 
 # %% [markdown]
-# We therefore read the lemma for $n\ge2$; with "$\le$" it holds for all $n$, and that is all that is
-# used later.
+# We therefore read the lemma for $n\ge2$; with "$\le$" it holds for all $n$, and that is all
+# that is used later.
 #
-# **Eqs. 3 and 4** pass to the width $s_i(t)=\sqrt{b_i^\top B(t)^{-1}b_i}$ of an arm. Eq. 3 gives
-# $s_i(t)^2\le1/\lambda_{\min}(B(t))\le1/\lambda$. Eq. 4 restates Lemma 6, but with $1/\lambda$ for $\lambda^{-1/2}$. Every
-# later use has the root, so this is a slip, and perhaps the transcription's.
+# **Eqs. 3 and 4** pass to the width $s_i(t)=\sqrt{b_i^\top B(t)^{-1}b_i}$ of an arm. Eq. 3
+# gives $s_i(t)^2\le1/\lambda_{\min}(B(t))\le1/\lambda$. Eq. 4 restates Lemma 6, but with
+# $1/\lambda$ for $\lambda^{-1/2}$. Every later use has the root, so this is a slip, and perhaps
+# the transcription's.
 
 # %%
 lemma.step("Eq. 3", cited("the Rayleigh quotient, and Weyl's inequality"))
@@ -129,10 +141,11 @@ lemma.remark(
 # %% [markdown]
 # ## How large is ϑ?
 #
-# The assumption can always be met, with $\vartheta=\lambda/(4(n-1))$, since $B(t)\succeq B(1)$. Often nothing
-# much better is true. If the arms are the same in every round and $d\ge2$, one arm can be pulled for
-# ever; in a direction at right angles to it, $B(t)$ never grows, so $\vartheta\le\Lambda/(4(n-1))$. Then $S_n$
-# is linear in $n$, and every regret bound in the paper is at least linear in $n$.
+# The assumption can always be met, with $\vartheta=\lambda/(4(n-1))$, since $B(t)\succeq B(1)$.
+# Often nothing much better is true. If the arms are the same in every round and $d\ge2$, one
+# arm can be pulled for ever; in a direction at right angles to it, $B(t)$ never grows, so
+# $\vartheta\le\Lambda/(4(n-1))$. Then $S_n$ is linear in $n$, and every regret bound in the
+# paper is at least linear in $n$.
 
 # %%
 lemma.remark(
@@ -143,8 +156,8 @@ lemma.remark(
 )
 
 # %% [markdown]
-# By hand, arms $\pm1$ with $\lambda=2$ and $n=9$ have $B(t)=t+1$, and the tightest round is the last:
-# $\vartheta=10/32$.
+# By hand, arms $\pm1$ with $\lambda=2$ and $n=9$ have $B(t)=t+1$, and the tightest round is the
+# last: $\vartheta=10/32$.
 
 # %%
 by_hand = theta_range([[[1], [-1]]] * 9, Sigma_star=1 / 2)
@@ -154,10 +167,10 @@ lemma.remark("The library agrees", agree([by_hand.lower, by_hand.upper], [10 / 3
 # ## The standard setting
 #
 # To test each bound fairly we need a problem with a constant $\vartheta$. The file
-# `paper/experiments/assumption-1.toml` has $d=2$ and $k=8$ unit arms, in a narrow fan about one axis
-# in odd rounds and about the other in even rounds. Any two successive pulls span the plane. It has
-# $m=20$, $n=200$ and $v=0.5$, and its two covariances do not commute. Every simulation in the audit
-# uses it, unless it is a counterexample.
+# `paper/experiments/assumption-1.toml` has $d=2$ and $k=8$ unit arms, in a narrow fan about one
+# axis in odd rounds and about the other in even rounds. Any two successive pulls span the
+# plane. It has $m=20$, $n=200$ and $v=0.5$, and its two covariances do not commute. Every
+# simulation in the audit uses it, unless it is a counterexample.
 
 # %%
 experiment = page.experiment("assumption-1").replace(tasks=1, agents=["OracleTS"])
@@ -200,6 +213,7 @@ page.figure(
 # %% [markdown]
 # ## How to read it
 #
-# Here $\vartheta$ can be certified at {{ theta }}, the recipe gives {{ recipe }}, and Lemma 6 is
-# {{ ratio }} times the truth. The lemma is sound. Before relying on a $\sqrt n$ rate that comes from
-# it, compute $\vartheta$ for your own arms: `mt.theta_range` [brackets it](regret-against-bounds.ipynb#bracketing-the-constant).
+# Here $\vartheta$ can be certified at {{ theta }}, the recipe gives {{ recipe }}, and Lemma 6
+# is {{ ratio }} times the truth. The lemma is sound. Before relying on a $\sqrt n$ rate that
+# comes from it, compute $\vartheta$ for your own arms: `mt.theta_range` [brackets
+# it](regret-against-bounds.ipynb#bracketing-the-constant).

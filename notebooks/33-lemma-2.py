@@ -1,8 +1,16 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # Lemma 2: one task with the true prior
 #
-# The statement is **{{ lemma-2:statement }}**. The verdict on its printed proof is
-# **{{ lemma-2:proof }}**, because of one inequality, Eq. 6, which a small change mends.
+# The statement is **{{ lemma-2:statement }}**. The verdict on its printed proof
+# is **{{ lemma-2:proof }}**, because of one inequality, Eq. 6, which a small change mends.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -30,8 +38,8 @@ claim = Claim("lemma-2")
 # %% [markdown]
 # ## The statement
 #
-# Let $\mu\sim P_*$, and let Thompson sampling start from $P_*$. For any $\delta\le1$ (beyond which the
-# root is not real), its expected regret over $n$ rounds obeys:
+# Let $\mu\sim P_*$, and let Thompson sampling start from $P_*$. For any $\delta\le1$ (beyond
+# which the root is not real), its expected regret over $n$ rounds obeys:
 
 # %%
 printed.LEMMA_2
@@ -39,19 +47,20 @@ printed.LEMMA_2
 # %% [markdown]
 # ## In one dimension
 #
-# Given the history, the agent's draw and the true $\mu$ have the same law. So the agent pulls each arm
-# just as often as that arm is best, and it can lose only about as much as it is unsure. Uncertainty
-# in round $t$ is about $v/\sqrt t$, and [Lemma 6](assumption-1.ipynb) adds these up.
+# Given the history, the agent's draw and the true $\mu$ have the same law. So the agent pulls
+# each arm just as often as that arm is best, and it can lose only about as much as it is
+# unsure. Uncertainty in round $t$ is about $v/\sqrt t$, and [Lemma 6](assumption-1.ipynb) adds
+# these up.
 #
 # ## The proof
 #
 # Fix a round and its history. Arm $i$ has mean reward $\theta_i=b_i^\top\mu$, with posterior
-# $\mathcal N(\hat\theta_i,v^2s_i^2)$. Put $z=\sqrt{2\log(1/\delta)}$ and $C_i=vs_iz$, and let $E$ be the event that
-# $|\theta_i-\hat\theta_i|\le C_i$ for every arm.
+# $\mathcal N(\hat\theta_i,v^2s_i^2)$. Put $z=\sqrt{2\log(1/\delta)}$ and $C_i=vs_iz$, and let
+# $E$ be the event that $|\theta_i-\hat\theta_i|\le C_i$ for every arm.
 #
-# **The decomposition.** The best arm $A^*$ and the pulled arm $A$ have the same law, so the upper
-# confidence values $U_i=\hat\theta_i+C_i$ have the same mean at both. The regret is therefore
-# $\mathbb E[\theta_{A^*}-U_{A^*}]+\mathbb E[U_A-\theta_A]$.
+# **The decomposition.** The best arm $A^*$ and the pulled arm $A$ have the same law, so the
+# upper confidence values $U_i=\hat\theta_i+C_i$ have the same mean at both. The regret is
+# therefore $\mathbb E[\theta_{A^*}-U_{A^*}]+\mathbb E[U_A-\theta_A]$.
 
 # %%
 best, pulled, U_best, U_pulled = sp.symbols("best pulled U_best U_pulled", real=True)
@@ -62,8 +71,8 @@ claim.step(
 )
 
 # %% [markdown]
-# **On the good event** the first part is at most 0 and the second at most $2C_A$. Off it, the paper
-# keeps only the deviation, since $C_i\ge0$.
+# **On the good event** the first part is at most 0 and the second at most $2C_A$. Off it, the
+# paper keeps only the deviation, since $C_i\ge0$.
 
 # %%
 C, a, z, x = sp.symbols("C a z x", positive=True)
@@ -75,8 +84,8 @@ claim.step(
 )
 
 # %% [markdown]
-# **The tail integral** in Eq. 6 is right. One arm's upper tail contributes $vs_i\delta/\sqrt{2\pi}$, and
-# $s_i\le\lambda^{-1/2}$ by Eq. 3.
+# **The tail integral** in Eq. 6 is right. One arm's upper tail contributes
+# $vs_i\delta/\sqrt{2\pi}$, and $s_i\le\lambda^{-1/2}$ by Eq. 3.
 
 # %%
 width = sp.Symbol("width", positive=True)
@@ -94,9 +103,10 @@ claim.step(
 )
 
 # %% [markdown]
-# **The first inequality of Eq. 6** bounds $\mathbb E[(\theta_{A^*}-\hat\theta_{A^*})\mathbf 1\{\bar E\}]$ by the sum of
-# those tails. But $E$ can fail through one arm's *lower* tail while another arm is best, and that
-# case is not counted. Take the first round with $\mu\sim\mathcal N(0,I_3)$, the three axes as arms, and
+# **The first inequality of Eq. 6** bounds
+# $\mathbb E[(\theta_{A^*}-\hat\theta_{A^*})\mathbf 1\{\bar E\}]$ by the sum of those tails. But
+# $E$ can fail through one arm's *lower* tail while another arm is best, and that case is not
+# counted. Take the first round with $\mu\sim\mathcal N(0,I_3)$, the three axes as arms, and
 # $\delta=0.1$. The left side is the mean of the maximum, less its part on $E$.
 
 # %%
@@ -117,8 +127,8 @@ claim.step(
 # \pm(\theta_A-\hat\theta_A)-C_A\le\sum_i\big(\pm(\theta_i-\hat\theta_i)-C_i\big)_+ ,
 # $$
 #
-# and each positive part has a mean below that arm's tail integral. With the sign $+$ this bounds the
-# first part of the regret, and with $-$ it bounds the second part less $2C_A$.
+# and each positive part has a mean below that arm's tail integral. With the sign $+$ this
+# bounds the first part of the regret, and with $-$ it bounds the second part less $2C_A$.
 
 # %%
 positive_part = sp.integrate((x - v * width * z) * density, (x, v * width * z, oo))
@@ -129,8 +139,8 @@ claim.mend(
 )
 
 # %% [markdown]
-# **Adding up.** A round costs at most $2\,\mathbb E[C_A]$ and two sums of $k$ tails. Lemma 6 bounds the sum
-# of the widths by $S_n$.
+# **Adding up.** A round costs at most $2\,\mathbb E[C_A]$ and two sums of $k$ tails. Lemma 6
+# bounds the sum of the widths by $S_n$.
 
 # %%
 S_n = printed.LEMMA_6.formula()
@@ -154,8 +164,8 @@ claim.remark(
 # %% [markdown]
 # ## By hand
 #
-# With $n=1$, $k=2$, $v=3$, $\lambda=4$ and $\delta=e^{-2}$, we have $S_n=1/2$ and $z=2$. The bound is
-# $6+3e^{-2}\sqrt{2/\pi}$.
+# With $n=1$, $k=2$, $v=3$, $\lambda=4$ and $\delta=e^{-2}$, we have $S_n=1/2$ and $z=2$. The
+# bound is $6+3e^{-2}\sqrt{2/\pi}$.
 
 # %%
 library = printed.LEMMA_2(n=1, k=2, v=3, lambda_min=4, theta=1, delta=np.exp(-2))
@@ -164,7 +174,8 @@ claim.remark("The library agrees", agree(library, 6 + 3 * np.exp(-2) * np.sqrt(2
 # %% [markdown]
 # ## In simulation
 #
-# We use the [standard setting](assumption-1.ipynb#the-standard-setting), with $\delta=1/n$ as in Theorem 1.
+# We use the [standard setting](assumption-1.ipynb#the-standard-setting), with $\delta=1/n$ as
+# in Theorem 1.
 
 # %%
 horizons = [2, 5, 10, 20, 50, 100, 200, 500, 1000]
@@ -201,4 +212,6 @@ page.figure(
 # %% [markdown]
 # ## How to read it
 #
-# Lemma 2 can be cited, with the mended step. Both of its terms can even be halved, because the pulled arm is independent of $\mu$ given the history; [the repaired lemma](one-round.ipynb) shows this. At $n=200$ it is {{ ratio }} times the regret.
+# Lemma 2 can be cited, with the mended step. Both of its terms can even be halved, because the
+# pulled arm is independent of $\mu$ given the history; [the repaired lemma](one-round.ipynb)
+# shows this. At $n=200$ it is {{ ratio }} times the regret.

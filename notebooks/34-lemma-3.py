@@ -1,9 +1,17 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # Lemma 3: two prior means
 #
-# The statement is **{{ lemma-3:statement }}**, and its proof is **{{ lemma-3:proof }}**. One round with
-# two arms is enough for a counterexample, in which the rewards differ by {{ gap }} and the bound is
-# {{ bound }}.
+# The statement is **{{ lemma-3:statement }}**, and its proof is **{{ lemma-3:proof }}**. One
+# round with two arms is enough for a counterexample, in which the rewards differ by {{ gap }}
+# and the bound is {{ bound }}.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -44,9 +52,10 @@ claim = Claim("lemma-3")
 # %% [markdown]
 # ## The statement
 #
-# Let $\mu\sim P_*$. Two copies of Thompson sampling use the true covariance, with prior means $\hat\mu$ and
-# $\tilde\mu$ at most $\varepsilon$ apart. For any $\delta\le1$, the difference of their expected rewards over $n$
-# rounds obeys the following. The paper has $\sqrt\Lambda$; we name the exponent so that it can be changed.
+# Let $\mu\sim P_*$. Two copies of Thompson sampling use the true covariance, with prior means
+# $\hat\mu$ and $\tilde\mu$ at most $\varepsilon$ apart. For any $\delta\le1$, the difference of
+# their expected rewards over $n$ rounds obeys the following. The paper has $\sqrt\Lambda$; we
+# name the exponent so that it can be changed.
 
 # %%
 printed.LEMMA_3
@@ -54,16 +63,19 @@ printed.LEMMA_3
 # %% [markdown]
 # ## In one dimension
 #
-# Two agents choose differently about as often as their priors differ in total variation, which is
-# about $\varepsilon\sqrt\Lambda/v$. Each different choice costs up to $2|\mu|$. So one round can cost about
-# $|\mu|\varepsilon\sqrt\Lambda/v$. The bound at $n=1$ has $|\mu|\varepsilon\sqrt{\Lambda/\lambda}/v$, which is too small when
-# the prior is narrow.
+# Two agents choose differently about as often as their priors differ in total variation, which
+# is about $\varepsilon\sqrt\Lambda/v$. Each different choice costs up to $2|\mu|$. So one round
+# can cost about $|\mu|\varepsilon\sqrt\Lambda/v$. The bound at $n=1$ has
+# $|\mu|\varepsilon\sqrt{\Lambda/\lambda}/v$, which is too small when the prior is narrow.
 #
 # ## The proof
 #
-# **Large rewards.** Arm $i$ has mean reward $\theta_i\sim\mathcal N(\theta_{i,*},v^2\sigma_i^2)$, with
-# $\sigma_i^2=b_i^\top\Sigma_*b_i\le1/\lambda$ and $|\theta_{i,*}|\le\lVert\mu_*\rVert$. Let $z=\sqrt{2\log(1/\delta)}$, and let $E$ be
-# the event that every $\theta_i$ is within $v\sigma_iz$ of its mean. The proof first sets aside $\bar E$. (The event depends on the round; the paper moves it outside the sum over rounds, which is harmless.)
+# **Large rewards.** Arm $i$ has mean reward
+# $\theta_i\sim\mathcal N(\theta_{i,*},v^2\sigma_i^2)$, with
+# $\sigma_i^2=b_i^\top\Sigma_*b_i\le1/\lambda$ and $|\theta_{i,*}|\le\lVert\mu_*\rVert$. Let
+# $z=\sqrt{2\log(1/\delta)}$, and let $E$ be the event that every $\theta_i$ is within
+# $v\sigma_iz$ of its mean. The proof first sets aside $\bar E$. (The event depends on the
+# round; the paper moves it outside the sum over rounds, which is harmless.)
 
 # %%
 x, z, a = sp.symbols("x z a", positive=True)
@@ -78,11 +90,12 @@ claim.step(
 )
 
 # %% [markdown]
-# It bounds $\mathbb E[|\theta_a-\theta_{a,*}|\mathbf 1\{\bar E\}]$ by the sum of each arm's own two tails. As in
-# [Eq. 6](lemma-2.ipynb), a different arm can be the one that breaks $E$. Take two independent arms with
-# deviations $1$ and $1/100$, let $a$ be the first, and $\delta=1/10$. The next line of the proof is true
-# all the same: the deviation is at most $v\lambda^{-1/2}\max_i|Z_i|$ for the standardised $Z_i$, and on $\bar E$
-# that maximum is itself in a tail.
+# It bounds $\mathbb E[|\theta_a-\theta_{a,*}|\mathbf 1\{\bar E\}]$ by the sum of each arm's own
+# two tails. As in [Eq. 6](lemma-2.ipynb), a different arm can be the one that breaks $E$. Take
+# two independent arms with deviations $1$ and $1/100$, let $a$ be the first, and $\delta=1/10$.
+# The next line of the proof is true all the same: the deviation is at most
+# $v\lambda^{-1/2}\max_i|Z_i|$ for the standardised $Z_i$, and on $\bar E$ that maximum is
+# itself in a tail.
 
 # %%
 at_a_tenth = {z: sqrt(2 * log(10))}
@@ -103,25 +116,27 @@ claim.mend(
 )
 
 # %% [markdown]
-# **On $E$,** two arms' mean rewards differ by at most $2(\lVert\mu_*\rVert+c_0)$, where $c_0=vz/\sqrt\lambda$.
+# **On $E$,** two arms' mean rewards differ by at most $2(\lVert\mu_*\rVert+c_0)$, where
+# $c_0=vz/\sqrt\lambda$.
 
 # %%
 reach = mu_star_norm + v * sqrt(2 * log(1 / delta) / lambda_min)
 claim.step("The gap between two arms on the good event", cited("the triangle inequality"))
 
 # %% [markdown]
-# **The coupling.** The proof charges that gap once for each round in which the two agents, given the
-# same history, choose differently:
+# **The coupling.** The proof charges that gap once for each round in which the two agents,
+# given the same history, choose differently:
 #
 # $$
 # \mathbb E\sum_t\mathbf 1\{E\}(\theta_{\hat A_t}-\theta_{\tilde A_t})\le2(\lVert\mu_*\rVert+c_0)\sum_t\max_h\sum_i
 # \big|\mathbb P(\hat A_t=i\mid h)-\mathbb P(\tilde A_t=i\mid h)\big| .
 # $$
 #
-# But after one different choice the histories differ, and every later round may differ too. Take arms
-# $1$ and $0$, almost no noise, $\mu\sim\mathcal N(10,1)$, and prior means $-2$ and $-3$. An agent earns nothing
-# until it first tries arm 1, and 10 a round from then on. Before that pull the two chances are
-# $\Phi(-2)$ and $\Phi(-3)$; after it they agree to within $v$. (Assumption 1 holds, with $\vartheta=\lambda/(4(n-1))$.)
+# But after one different choice the histories differ, and every later round may differ too.
+# Take arms $1$ and $0$, almost no noise, $\mu\sim\mathcal N(10,1)$, and prior means $-2$ and
+# $-3$. An agent earns nothing until it first tries arm 1, and 10 a round from then on. Before
+# that pull the two chances are $\Phi(-2)$ and $\Phi(-3)$; after it they agree to within $v$.
+# (Assumption 1 holds, with $\vartheta=\lambda/(4(n-1))$.)
 
 # %%
 offsets = {"hopeful": -12, "gloomy": -13}
@@ -142,13 +157,14 @@ charged = 2 * (10 + c_0) * 50 * 2 * (stats.norm.cdf(-2) - stats.norm.cdf(-3))
 claim.step("A divergence is charged for one round only", mean_at_most(gap_on_E, charged))
 
 # %% [markdown]
-# **From arms to scores.** The pulled arm is a function of the $k$ sampled scores, so the arms' laws
-# differ by no more than the scores' joint laws. That is right. The proof then bounds the joint distance
-# by the sum of the $k$ marginal distances, noting that this holds when the prior factors over arms. In
-# a linear bandit it does not: the scores share one draw.
+# **From arms to scores.** The pulled arm is a function of the $k$ sampled scores, so the arms'
+# laws differ by no more than the scores' joint laws. That is right. The proof then bounds the
+# joint distance by the sum of the $k$ marginal distances, noting that this holds when the prior
+# factors over arms. In a linear bandit it does not: the scores share one draw.
 #
-# Take arms $(\sqrt{1-\eta^2},\pm\eta)$ with $\eta=1/100$, $\Sigma_*=I$, $v=1$, and prior means $0$ and $(0,1)$. Each
-# score moves by only $\eta$, but the choice follows the sign of the second coordinate.
+# Take arms $(\sqrt{1-\eta^2},\pm\eta)$ with $\eta=1/100$, $\Sigma_*=I$, $v=1$, and prior means
+# $0$ and $(0,1)$. Each score moves by only $\eta$, but the choice follows the sign of the
+# second coordinate.
 
 
 # %%
@@ -165,9 +181,10 @@ claim.step(
 )
 
 # %% [markdown]
-# **One score.** Two normal densities a distance $x$ apart differ in $L^1$ by at most twice their peak
-# times $x$. After the same history, the two posterior means differ by $B^{-1}\Sigma_*^{-1}(\hat\mu-\tilde\mu)$. With
-# $y=B^{-1}b$ we have $s^2=y^\top By$, so $\lVert y\rVert/s\le\lambda_{\min}(B)^{-1/2}$.
+# **One score.** Two normal densities a distance $x$ apart differ in $L^1$ by at most twice
+# their peak times $x$. After the same history, the two posterior means differ by
+# $B^{-1}\Sigma_*^{-1}(\hat\mu-\tilde\mu)$. With $y=B^{-1}b$ we have $s^2=y^\top By$, so
+# $\lVert y\rVert/s\le\lambda_{\min}(B)^{-1/2}$.
 
 # %%
 S, B = symmetric("S B")
@@ -187,8 +204,8 @@ claim.step(
 )
 
 # %% [markdown]
-# **The norm of $\Sigma_*^{-1}$.** The proof replaces $\lVert\Sigma_*^{-1}\rVert$ by $\sqrt\Lambda$. That norm is $\Lambda$, so the step
-# needs $\Lambda\le1$.
+# **The norm of $\Sigma_*^{-1}$.** The proof replaces $\lVert\Sigma_*^{-1}\rVert$ by
+# $\sqrt\Lambda$. That norm is $\Lambda$, so the step needs $\Lambda\le1$.
 
 # %%
 claim.step(
@@ -196,9 +213,9 @@ claim.step(
 )
 
 # %% [markdown]
-# **Adding up.** Granting all this, Lemma 6 sums the rounds. The result differs from the statement in one
-# place: the statement multiplies $\lVert\mu_*\rVert$ by $v$ in its second term. Theorem 1 inherits that factor.
-# We audit both readings.
+# **Adding up.** Granting all this, Lemma 6 sums the rounds. The result differs from the
+# statement in one place: the statement multiplies $\lVert\mu_*\rVert$ by $v$ in its second
+# term. Theorem 1 inherits that factor. We audit both readings.
 
 # %%
 derived = (
@@ -219,9 +236,10 @@ claim.remark(
 # %% [markdown]
 # ## A counterexample
 #
-# Take $d=n=v=1$, arms $\pm1$, $\Sigma_*=10^{-4}$, $\mu_*=1$ and prior means $\pm0.01$. Each mean is one prior
-# standard deviation from zero, so the agents pull $+1$ with probabilities $\Phi(1)$ and $\Phi(-1)$. With one
-# round $\vartheta$ plays no part, and at $v=1$ the two readings coincide.
+# Take $d=n=v=1$, arms $\pm1$, $\Sigma_*=10^{-4}$, $\mu_*=1$ and prior means $\pm0.01$. Each
+# mean is one prior standard deviation from zero, so the agents pull $+1$ with probabilities
+# $\Phi(1)$ and $\Phi(-1)$. With one round $\vartheta$ plays no part, and at $v=1$ the two
+# readings coincide.
 
 # %%
 point = {n: 1, k: 2, v: 1, lambda_min: 10**4, lambda_max: 10**4, mu_star_norm: 1, theta: 1}
@@ -260,8 +278,9 @@ claim.remark(
 # %% [markdown]
 # ## In simulation
 #
-# In the [standard setting](assumption-1.ipynb#the-standard-setting) the prior is not narrow, and the bound
-# holds with room to spare. One agent has the true mean, and the other's is moved along the diagonal.
+# In the [standard setting](assumption-1.ipynb#the-standard-setting) the prior is not narrow,
+# and the bound holds with room to spare. One agent has the true mean, and the other's is moved
+# along the diagonal.
 
 # %%
 shifts = np.linspace(0.5, 4, 8)
@@ -321,6 +340,8 @@ page.figure(
 # %% [markdown]
 # ## How to read it
 #
-# What survives is that the difference is at most linear in $\varepsilon$, as [the repaired lemma](wrong-mean.ipynb) proves by another route. The counterexample uses only the wrong
-# power of $\Lambda$, but correcting that would leave the coupling and the sum over marginals, and the claimed
-# $\sqrt n$ rests on those. We have no counterexample to the rate itself under a constant $\vartheta$.
+# What survives is that the difference is at most linear in $\varepsilon$, as [the repaired
+# lemma](wrong-mean.ipynb) proves by another route. The counterexample uses only the wrong power
+# of $\Lambda$, but correcting that would leave the coupling and the sum over marginals, and the
+# claimed $\sqrt n$ rests on those. We have no counterexample to the rate itself under a
+# constant $\vartheta$.

@@ -1,8 +1,17 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # Lemma 4: the 7/8 contraction
 #
-# The statement is **{{ lemma-4:statement }}**, and its proof is **{{ lemma-4:proof }}**. The inequality with
-# $7/8$ in it is correct, but its fixed point is $2/25$ and not $2/175$, and three earlier steps fail as well.
+# The statement is **{{ lemma-4:statement }}**, and its proof is **{{ lemma-4:proof }}**. The
+# inequality with $7/8$ in it is correct, but its fixed point is $2/25$ and not $2/175$, and
+# three earlier steps fail as well.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -29,8 +38,8 @@ claim = Claim("lemma-4")
 # %% [markdown]
 # ## The statement
 #
-# With probability at least $1-m\delta$, in every task $s\le m$ at once, the meta-posterior mean is within this
-# radius of $\mu_*$:
+# With probability at least $1-m\delta$, in every task $s\le m$ at once, the meta-posterior mean
+# is within this radius of $\mu_*$:
 
 # %%
 printed.LEMMA_4
@@ -40,23 +49,26 @@ printed.LEMMA_4
 #
 # ## In one dimension
 #
-# Even if every task revealed its $\mu_s$ exactly, we would be averaging $s-1$ draws around $\mu_*$, and the
-# variance would fall like $1/s$. A geometric curve soon drops below that. The envelope can stay above the
-# truth only if its floor is high enough.
+# Even if every task revealed its $\mu_s$ exactly, we would be averaging $s-1$ draws around
+# $\mu_*$, and the variance would fall like $1/s$. A geometric curve soon drops below that. The
+# envelope can stay above the truth only if its floor is high enough.
 #
 # ## The proof: from a variance to a radius
 #
-# By Lemma 1 the error $\mu_*-\mu_{Q,s}$ is $\mathcal N(0,v^2\Sigma_{Q,s})$ given the first $s-1$ tasks. (The paper writes $H_{1:s}$ for this history in places, here and in Lemma 5.) Rotate to the
-# eigenvectors of $\Sigma_{Q,s}$. If the error is longer than $\varepsilon$, one of its $d$ coordinates exceeds
-# $\varepsilon/\sqrt d$ (Eq. 7).
+# By Lemma 1 the error $\mu_*-\mu_{Q,s}$ is $\mathcal N(0,v^2\Sigma_{Q,s})$ given the first
+# $s-1$ tasks. (The paper writes $H_{1:s}$ for this history in places, here and in Lemma 5.)
+# Rotate to the eigenvectors of $\Sigma_{Q,s}$. If the error is longer than $\varepsilon$, one
+# of its $d$ coordinates exceeds $\varepsilon/\sqrt d$ (Eq. 7).
 
 # %%
 claim.step("The error is Gaussian", cited("the spectral theorem"), uses=["lemma-1"])
 claim.step("Eq. 7", cited("‖y‖ ≤ √d max |yᵢ|, and the union bound"))
 
 # %% [markdown]
-# **The tail.** The proof bounds $\mathbb P(|Z|>x)$ by $2e^{-x^2}$. The Gaussian tail bound is $2e^{-x^2/2}$, and the
-# printed one is false for $x>$ {{ crossing }}. Eqs. 8 to 11 all rest on it, though the lost 2 harms the final radius only at $d=1$: beyond that, the factor $d$ has room to spare.
+# **The tail.** The proof bounds $\mathbb P(|Z|>x)$ by $2e^{-x^2}$. The Gaussian tail bound is
+# $2e^{-x^2/2}$, and the printed one is false for $x>$ {{ crossing }}. Eqs. 8 to 11 all rest on
+# it, though the lost 2 harms the final radius only at $d=1$: beyond that, the factor $d$ has
+# room to spare.
 
 # %%
 x, y, a = sp.symbols("x y a", nonnegative=True)
@@ -66,10 +78,11 @@ page.quote(crossing=sp.nsolve(erfc(x / sqrt(2)) - 2 * exp(-(x**2)), x, 1.8))
 # %% [markdown]
 # ## The proof: the contraction
 #
-# **One task's information.** Lemma 1 adds $J=\Sigma_*^{-1}-(\Sigma_*V\Sigma_*+\Sigma_*)^{-1}$ to the precision, so
-# $1/x_{s+1}\ge1/x_s+\lambda_{\min}(J)$. The proof says that $J$ is positive definite, and then that
-# $\lambda_{\min}(J)\ge\lambda/2$. Both need the task to have explored every direction, which the lemma does not
-# assume. One pull in two dimensions leaves $J$ singular, and one pull of $b=1/2$ with $\Sigma_*=1$ gives $J=1/5$.
+# **One task's information.** Lemma 1 adds $J=\Sigma_*^{-1}-(\Sigma_*V\Sigma_*+\Sigma_*)^{-1}$
+# to the precision, so $1/x_{s+1}\ge1/x_s+\lambda_{\min}(J)$. The proof says that $J$ is
+# positive definite, and then that $\lambda_{\min}(J)\ge\lambda/2$. Both need the task to have
+# explored every direction, which the lemma does not assume. One pull in two dimensions leaves
+# $J$ singular, and one pull of $b=1/2$ with $\Sigma_*=1$ gives $J=1/5$.
 
 
 # %%
@@ -84,11 +97,11 @@ claim.step(
 )
 
 # %% [markdown]
-# Let us grant it; it is true when $V\succeq\Lambda I$, for example. In the units $y=\lambda x_s$ and $y'=\lambda x_{s+1}$, it says that
-# $y'\le y/(1+y/2)$.
+# Let us grant it; it is true when $V\succeq\Lambda I$, for example. In the units
+# $y=\lambda x_s$ and $y'=\lambda x_{s+1}$, it says that $y'\le y/(1+y/2)$.
 #
-# **The quadratic.** Since $y'\le y$, the proof may put $y'$ in the denominator. Then $y'+y'^2/2\le y$, which is
-# $(1+y')^2\le1+2y$.
+# **The quadratic.** Since $y'\le y$, the proof may put $y'$ in the denominator. Then
+# $y'+y'^2/2\le y$, which is $(1+y')^2\le1+2y$.
 
 # %%
 variance, after = sp.symbols("variance after", positive=True)
@@ -110,9 +123,10 @@ claim.step(
 )
 
 # %% [markdown]
-# **The tangent line.** A root is concave, so it lies below a line: $\sqrt{1+2y}\le\frac78y+\frac{101}{100}$. On
-# squaring, the difference is a quadratic with discriminant {{ discriminant }}, which has no root. The line of
-# slope $7/8$ touches the curve at $y=15/98$, and its intercept is $113/112$. So $101/100$ is valid and nearly the best.
+# **The tangent line.** A root is concave, so it lies below a line:
+# $\sqrt{1+2y}\le\frac78y+\frac{101}{100}$. On squaring, the difference is a quadratic with
+# discriminant {{ discriminant }}, which has no root. The line of slope $7/8$ touches the curve
+# at $y=15/98$, and its intercept is $113/112$. So $101/100$ is valid and nearly the best.
 
 
 # %%
@@ -136,9 +150,10 @@ page.quote(
 )
 
 # %% [markdown]
-# **The recursion.** We now have $x_{s+1}\le\frac78x_s+\frac1{100\lambda}$. Its solution approaches the fixed point,
-# which is $\frac1{100}\big/(1-\frac78)=\frac2{25}$ in units of $1/\lambda$. The printed $\frac2{175}$ is $\frac1{100}\big/\frac78$, so it seems that
-# $7/8$ was used in place of $1-7/8$.
+# **The recursion.** We now have $x_{s+1}\le\frac78x_s+\frac1{100\lambda}$. Its solution
+# approaches the fixed point, which is $\frac1{100}\big/(1-\frac78)=\frac2{25}$ in units of
+# $1/\lambda$. The printed $\frac2{175}$ is $\frac1{100}\big/\frac78$, so it seems that $7/8$
+# was used in place of $1-7/8$.
 
 
 # %%
@@ -169,8 +184,8 @@ claim.mend(
 )
 
 # %% [markdown]
-# **The end.** Granting the tail bound and the envelope, the printed radius makes Eq. 8's bound equal to $\delta$,
-# which is Eq. 9, and a union bound covers the $m$ tasks.
+# **The end.** Granting the tail bound and the envelope, the printed radius makes Eq. 8's bound
+# equal to $\delta$, which is Eq. 9, and a union bound covers the $m$ tasks.
 
 # %%
 radius = printed.LEMMA_4.formula()
@@ -188,8 +203,8 @@ claim.remark(
 # %% [markdown]
 # ## The envelope against the truth
 #
-# With $\Sigma_*=\Sigma_Q=1$, perfect data give $x_s=1/s$, and no data can do better. That lies above the printed
-# envelope for $s$ from {{ first }} to {{ last }}.
+# With $\Sigma_*=\Sigma_Q=1$, perfect data give $x_s=1/s$, and no data can do better. That lies
+# above the printed envelope for $s$ from {{ first }} to {{ last }}.
 
 # %%
 unit = {lambda_Q: 1, lambda_min: 1}
@@ -249,9 +264,11 @@ page.figure(
 # %% [markdown]
 # ## Two counterexamples
 #
-# Both have $\Sigma_*=\Sigma_Q=1$, $v=1$ and $m=50$. With arms $\pm b$ the variance does not depend on what is pulled, so
-# the chance of failing in the last task alone is a Gaussian tail. The first has one weak pull a task. The second is
-# the kindest reading that we can find: its tasks are so informative that $\lambda_{\min}(J)\ge\lambda/2$ and Assumption 1 hold too. It depends on the wrong tail bound, as the first depends on the missing hypothesis.
+# Both have $\Sigma_*=\Sigma_Q=1$, $v=1$ and $m=50$. With arms $\pm b$ the variance does not
+# depend on what is pulled, so the chance of failing in the last task alone is a Gaussian tail.
+# The first has one weak pull a task. The second is the kindest reading that we can find: its
+# tasks are so informative that $\lambda_{\min}(J)\ge\lambda/2$ and Assumption 1 hold too. It
+# depends on the wrong tail bound, as the first depends on the missing hypothesis.
 
 
 # %%
@@ -295,8 +312,8 @@ claim.remark(
 # %% [markdown]
 # ## In simulation
 #
-# With the paper's $m=20$, in the [standard setting](assumption-1.ipynb#the-standard-setting), the geometric term has not
-# yet died away and the radius holds.
+# With the paper's $m=20$, in the [standard setting](assumption-1.ipynb#the-standard-setting),
+# the geometric term has not yet died away and the radius holds.
 
 # %%
 experiment = page.experiment("assumption-1").replace(
@@ -377,6 +394,7 @@ page.figure(
 # %% [markdown]
 # ## How to read it
 #
-# The meta-posterior does concentrate when tasks are informative. With $\lambda_{\min}(J)\ge\lambda/2$ added as a hypothesis, the floor raised to $2/25$,
-# and a factor 2 under the root, the printed proof goes through. Even then it stalls at a floor, while the true error
-# goes to zero. [The repaired lemma](contraction.ipynb) has the true rate.
+# The meta-posterior does concentrate when tasks are informative. With
+# $\lambda_{\min}(J)\ge\lambda/2$ added as a hypothesis, the floor raised to $2/25$, and a
+# factor 2 under the root, the printed proof goes through. Even then it stalls at a floor, while
+# the true error goes to zero. [The repaired lemma](contraction.ipynb) has the true rate.

@@ -1,7 +1,18 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # Theorem 1: the regret of Meta-TSLB
 #
-# The statement is **{{ theorem-1:statement }}**, and its proof is **{{ theorem-1:proof }}**. Our counterexample uses a very narrow task prior; [for a wide enough one](repaired-theorems.ipynb#where-the-printed-theorem-is-true) the bound is true, though far above the regret.
+# The statement is **{{ theorem-1:statement }}**, and its proof is **{{ theorem-1:proof }}**.
+# Our counterexample uses a very narrow task prior; [for a wide enough
+# one](repaired-theorems.ipynb#where-the-printed-theorem-is-true) the bound is true, though far
+# above the regret.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -44,25 +55,29 @@ claim = Claim("theorem-1")
 # %% [markdown]
 # ## The statement
 #
-# $R(m,n;P_*)$ is the expected regret over $m$ tasks, given $\mu_*$. With probability at least $1-(m+1)\delta$ it obeys:
+# $R(m,n;P_*)$ is the expected regret over $m$ tasks, given $\mu_*$. With probability at least
+# $1-(m+1)\delta$ it obeys:
 
 # %%
 printed.THEOREM_1
 
 # %% [markdown]
-# The statement has $1/175$ in $u_3$ where the proof has $2/175$; this may be the transcription's. The larger value is the
-# kinder to the paper, so it is our default.
+# The statement has $1/175$ in $u_3$ where the proof has $2/175$; this may be the
+# transcription's. The larger value is the kinder to the paper, so it is our default.
 #
 # ## In one dimension
 #
-# Let the arms be $\pm1$, and let tasks be nearly identical. Meta-TSLB starts its first task almost certain that $\mu=\mu_Q=0$,
-# and rewards hardly move so narrow a prior. It guesses, and loses $|\mu_*|$ a round, which is about $v\sqrt{\Sigma_Q}$. The
-# bound's learning term is proportional to $\Sigma_Q$ itself, and for small $\Sigma_Q$ that is much less.
+# Let the arms be $\pm1$, and let tasks be nearly identical. Meta-TSLB starts its first task
+# almost certain that $\mu=\mu_Q=0$, and rewards hardly move so narrow a prior. It guesses, and
+# loses $|\mu_*|$ a round, which is about $v\sqrt{\Sigma_Q}$. The bound's learning term is
+# proportional to $\Sigma_Q$ itself, and for small $\Sigma_Q$ that is much less.
 #
 # ## The proof
 #
-# **The size of $\mu_*$ (Eq. 10).** The proof takes $\lVert\mu_*\rVert\le u_1$, with probability $1-\delta$, from Lemma 4's tail bound. At
-# $d=1$ that is false. For $d\ge2$ it is true. With $L=\log(2d/\delta)$, the chance is $e^{-L}$ at $d=2$; for $d\ge3$ Chernoff's bound gives $(Le^{1-L})^{d/2}\le3^{3/2}e^{-L}<\delta$.
+# **The size of $\mu_*$ (Eq. 10).** The proof takes $\lVert\mu_*\rVert\le u_1$, with probability
+# $1-\delta$, from Lemma 4's tail bound. At $d=1$ that is false. For $d\ge2$ it is true. With
+# $L=\log(2d/\delta)$, the chance is $e^{-L}$ at $d=2$; for $d\ge3$ Chernoff's bound gives
+# $(Le^{1-L})^{d/2}\le3^{3/2}e^{-L}<\delta$.
 
 # %%
 a, u = sp.symbols("a u", nonnegative=True)
@@ -83,8 +98,9 @@ claim.remark(
 )
 
 # %% [markdown]
-# **The decomposition.** In each task, regret is that of Thompson sampling with the true prior, $R_{s,1}$, plus the reward
-# that the learned prior loses against it, $R_{s,2}$. Lemmas 2 and 3 bound these, with $\delta=1/n$.
+# **The decomposition.** In each task, regret is that of Thompson sampling with the true prior,
+# $R_{s,1}$, plus the reward that the learned prior loses against it, $R_{s,2}$. Lemmas 2 and 3
+# bound these, with $\delta=1/n$.
 
 # %%
 best, oracle, learner = sp.symbols("best oracle learner", real=True)
@@ -122,10 +138,11 @@ claim.step(
 )
 
 # %% [markdown]
-# **The errors of the prior means.** Lemma 3's $\varepsilon$ is $\lVert\mu_{Q,s}-\mu_*\rVert$, and the proof puts Lemma 4's radius in its
-# place. As defined, $R(m,n;P_*)$ averages over the earlier tasks, and a bound that holds with high probability does not bound
-# an average. The step is sound if each task's regret is instead conditioned on the tasks before it. We adopt that reading,
-# and our counterexample holds under both.
+# **The errors of the prior means.** Lemma 3's $\varepsilon$ is $\lVert\mu_{Q,s}-\mu_*\rVert$,
+# and the proof puts Lemma 4's radius in its place. As defined, $R(m,n;P_*)$ averages over the
+# earlier tasks, and a bound that holds with high probability does not bound an average. The
+# step is sound if each task's regret is instead conditioned on the tasks before it. We adopt
+# that reading, and our counterexample holds under both.
 
 # %%
 rare = Rational(1, 100)  # an error of 1000 with this chance, and otherwise 0
@@ -133,9 +150,10 @@ claim.remark("A 99% bound of 1 on an error also bounds its mean", exact(1000 * r
 claim.step("Lemma 4 and Eq. 10 hold together", cited("the union bound"), uses=["lemma-4"])
 
 # %% [markdown]
-# **Summing the radii.** The root of a sum is at most the sum of the roots. What is left is a geometric series, which the proof
-# bounds by $4\log m$. That holds for $m\ge2$: we check up to $m=47$, beyond which $4\log m$ exceeds the whole series. At $m=1$ it fails, so
-# we read the theorem for $m\ge2$.
+# **Summing the radii.** The root of a sum is at most the sum of the roots. What is left is a
+# geometric series, which the proof bounds by $4\log m$. That holds for $m\ge2$: we check up to
+# $m=47$, beyond which $4\log m$ exceeds the whole series. At $m=1$ it fails, so we read the
+# theorem for $m\ge2$.
 
 # %%
 ratio = sqrt(Rational(7, 8))
@@ -176,18 +194,22 @@ claim.remark(
 # %% [markdown]
 # ## A counterexample
 #
-# Take $d=1$, arms $\pm1$, $\mu_Q=0$, $v=1$, $m=2$, $n=1000$, $\Sigma_*=10^{-12}$, $\Sigma_Q=10^{-6}$ and $\delta=1/100$. We count the first task only.
+# Take $d=1$, arms $\pm1$, $\mu_Q=0$, $v=1$, $m=2$, $n=1000$, $\Sigma_*=10^{-12}$,
+# $\Sigma_Q=10^{-6}$ and $\delta=1/100$. We count the first task only.
 #
-# After $j$ rounds, whichever arms were pulled, the posterior has precision $\lambda+j$. Given $\mu$, the agent's draw is normal with mean
-# $j\mu/(\lambda+j)$ and variance $(\lambda+2j)/(\lambda+j)^2$. It has the wrong sign with probability $\Phi(-j|\mu|/\sqrt{\lambda+2j})$, at a cost of $2|\mu|$.
-# Since $\Phi(-x)\ge\frac12-x/\sqrt{2\pi}$, and $\mu\sim\mathcal N(\mu_*,1/\lambda)$,
+# After $j$ rounds, whichever arms were pulled, the posterior has precision $\lambda+j$. Given
+# $\mu$, the agent's draw is normal with mean $j\mu/(\lambda+j)$ and variance
+# $(\lambda+2j)/(\lambda+j)^2$. It has the wrong sign with probability
+# $\Phi(-j|\mu|/\sqrt{\lambda+2j})$, at a cost of $2|\mu|$. Since
+# $\Phi(-x)\ge\frac12-x/\sqrt{2\pi}$, and $\mu\sim\mathcal N(\mu_*,1/\lambda)$,
 #
 # $$
 # R(m,n;P_*)\ge n|\mu_*|-\frac{n(n-1)}{\sqrt{2\pi\lambda}}\Big(\mu_*^2+\frac1\lambda\Big).
 # $$
 #
-# The right side is concave in $|\mu_*|$. If it exceeds the bound at both ends of an interval, it does so throughout, and the chance of that
-# interval is a lower bound on the chance of failure.
+# The right side is concave in $|\mu_*|$. If it exceeds the bound at both ends of an interval,
+# it does so throughout, and the chance of that interval is a lower bound on the chance of
+# failure.
 
 # %%
 precision = 10**12
@@ -242,8 +264,8 @@ claim.remark(
 )
 
 # %% [markdown]
-# The bound is {{ bound }}, and it fails with probability at least {{ chance }}, where 0.03 is allowed. Correcting Lemma 4's two constants
-# does not save it.
+# The bound is {{ bound }}, and it fails with probability at least {{ chance }}, where 0.03 is
+# allowed. Correcting Lemma 4's two constants does not save it.
 
 # %%
 exceeded, corrected_chance = violation(
@@ -257,7 +279,9 @@ claim.remark(
 )
 
 # %% [markdown]
-# The error that this witness exploits is Lemma 3's $\sqrt\Lambda$. With $\Lambda$ in its place the bound clears it easily. We have no counterexample to the theorem so corrected, though its proof would still be broken.
+# The error that this witness exploits is Lemma 3's $\sqrt\Lambda$. With $\Lambda$ in its place
+# the bound clears it easily. We have no counterexample to the theorem so corrected, though its
+# proof would still be broken.
 
 # %%
 with_power_1 = printed.THEOREM_1.formula(power=1).subs(point)
@@ -269,7 +293,8 @@ claim.remark(
 # %% [markdown]
 # ## By hand
 #
-# At $m=n=1$ both logarithms vanish. With $k=2$, $d=v=\lambda=\Lambda=\lambda_Q=1$, $\mu_Q=0$ and $\delta=2/e$, we have $u_1=S_n=1$ and $u_3=\sqrt{2/175}$.
+# At $m=n=1$ both logarithms vanish. With $k=2$, $d=v=\lambda=\Lambda=\lambda_Q=1$, $\mu_Q=0$
+# and $\delta=2/e$, we have $u_1=S_n=1$ and $u_3=\sqrt{2/175}$.
 
 # %%
 ones = dict.fromkeys(["m", "n", "d", "v", "theta", "lambda_min", "lambda_max", "lambda_Q"], 1)
@@ -330,4 +355,8 @@ page.figure(
 # %% [markdown]
 # ## How to read it
 #
-# Here the bound is {{ ratio }} times the regret, so no ordinary simulation would reveal the error. What survives is the plan of the proof: the cost of exploring each task, plus the cost of a wrong prior mean, which shrinks as tasks accumulate. [The repaired theorem](repaired-theorems.ipynb) follows that plan, and reaches a better rate than the paper claims.
+# Here the bound is {{ ratio }} times the regret, so no ordinary simulation would reveal the
+# error. What survives is the plan of the proof: the cost of exploring each task, plus the cost
+# of a wrong prior mean, which shrinks as tasks accumulate. [The repaired
+# theorem](repaired-theorems.ipynb) follows that plan, and reaches a better rate than the paper
+# claims.

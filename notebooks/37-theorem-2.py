@@ -1,8 +1,17 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # Lemma 5 and Theorem 2: Meta-TS
 #
-# Lemma 5 is **{{ lemma-5:statement }}** and Theorem 2 is **{{ theorem-2:statement }}**, under each of their two readings. They inherit the
-# faults of [Lemma 4](lemma-4.ipynb) and [Theorem 1](theorem-1.ipynb); the reasoning that is new in them is sound.
+# Lemma 5 is **{{ lemma-5:statement }}** and Theorem 2 is **{{ theorem-2:statement }}**, under
+# each of their two readings. They inherit the faults of [Lemma 4](lemma-4.ipynb) and [Theorem
+# 1](theorem-1.ipynb); the reasoning that is new in them is sound.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -54,23 +63,26 @@ lemma, theorem = Claim("lemma-5"), Claim("theorem-2")
 # %% [markdown]
 # ## Lemma 5
 #
-# Meta-TS plays with a draw $\hat\mu_s\sim Q_s$ as its prior mean. The lemma gives a radius that holds in all tasks with probability $1-m\delta$:
+# Meta-TS plays with a draw $\hat\mu_s\sim Q_s$ as its prior mean. The lemma gives a radius that
+# holds in all tasks with probability $1-m\delta$:
 
 # %%
 printed.LEMMA_5
 
 # %% [markdown]
-# As transcribed, it bounds $\lVert\mu_{Q,s}-\mu_*\rVert$. Its proof, and Theorem 2, are about $\lVert\hat\mu_s-\mu_*\rVert$, so the difference may be the
-# transcription's. We audit both.
+# As transcribed, it bounds $\lVert\mu_{Q,s}-\mu_*\rVert$. Its proof, and Theorem 2, are about
+# $\lVert\hat\mu_s-\mu_*\rVert$, so the difference may be the transcription's. We audit both.
 #
 # ### In one dimension
 #
-# Given the history, $\hat\mu_s$ and $\mu_*$ are independent draws from $Q_s$. Their difference has twice its variance, so the radius should grow by
-# $\sqrt2$. The proof uses the triangle inequality, and pays 2.
+# Given the history, $\hat\mu_s$ and $\mu_*$ are independent draws from $Q_s$. Their difference
+# has twice its variance, so the radius should grow by $\sqrt2$. The proof uses the triangle
+# inequality, and pays 2.
 #
 # ### The proof
 #
-# It takes Lemma 4's radius at $\delta/2$ (Eq. 11), applies it to both $\mu_*$ and $\hat\mu_s$, and adds. Eq. 11 has Lemma 4's wrong tail.
+# It takes Lemma 4's radius at $\delta/2$ (Eq. 11), applies it to both $\mu_*$ and $\hat\mu_s$,
+# and adds. Eq. 11 has Lemma 4's wrong tail.
 
 # %%
 a, u = sp.symbols("a u", nonnegative=True)
@@ -94,8 +106,8 @@ lemma.step(
 # %% [markdown]
 # ### A counterexample
 #
-# We reuse Lemma 4's weak tasks: $\Sigma_*=\Sigma_Q=v=1$, one pull of $\pm1/10$ a task, $m=50$ and $\delta=1/1000$. Each task adds $1/101$ to the precision,
-# so $\Sigma_{Q,50}=101/150$.
+# We reuse Lemma 4's weak tasks: $\Sigma_*=\Sigma_Q=v=1$, one pull of $\pm1/10$ a task, $m=50$
+# and $\delta=1/1000$. Each task adds $1/101$ to the precision, so $\Sigma_{Q,50}=101/150$.
 
 # %%
 point = {lambda_Q: 1, lambda_min: 1, v: 1, d: 1, m: 50, s: 50, delta: Rational(1, 1000)}
@@ -118,7 +130,9 @@ for reading, centre, draws in [("statement", "meta_mean", 1), ("proof", "prior_m
     )
 
 # %% [markdown]
-# Informative tasks do not save it; the factor 2 only moves the failure to smaller $\delta$. With one pull of $\pm1$ a task, $J=\lambda/2$ exactly, and $\Sigma_{Q,50}=2/51$. We test the easier reading, at $\delta=10^{-10}$.
+# Informative tasks do not save it; the factor 2 only moves the failure to smaller $\delta$.
+# With one pull of $\pm1$ a task, $J=\lambda/2$ exactly, and $\Sigma_{Q,50}=2/51$. We test the
+# easier reading, at $\delta=10^{-10}$.
 
 # %%
 point[delta] = Rational(1, 10**10)
@@ -131,7 +145,7 @@ lemma.witness(
 )
 
 # %% [markdown]
-#  Theorem 2
+# Theorem 2
 #
 # With probability at least $1-(m+1)\delta$, the regret of Meta-TS obeys:
 
@@ -139,13 +153,13 @@ lemma.witness(
 printed.THEOREM_2
 
 # %% [markdown]
-# The transcription has a "+" before $S_n$ in the learning term, where Theorem 1 has a product. The product is what the argument gives, so it is our
-# default; we audit the sum too.
+# The transcription has a "+" before $S_n$ in the learning term, where Theorem 1 has a product.
+# The product is what the argument gives, so it is our default; we audit the sum too.
 #
 # ### The proof
 #
-# The paper says that it follows Theorem 1's. Putting Lemma 5's radius in the place of Lemma 4's doubles the learning term and turns $2d/\delta$ into
-# $4d/\delta$ in $u_2$ and $u_3$.
+# The paper says that it follows Theorem 1's. Putting Lemma 5's radius in the place of Lemma 4's
+# doubles the learning term and turns $2d/\delta$ into $4d/\delta$ in $u_2$ and $u_3$.
 
 # %%
 first = printed.THEOREM_1.formula()
@@ -167,15 +181,19 @@ theorem.step(
 # %% [markdown]
 # ### Two counterexamples
 #
-# Take arms $\pm1$, $\mu_Q=0$, $v=1$, $m=2$ and $\delta=1/100$. In the first task the prior mean is a draw $p\sim\mathcal N(0,\Sigma_Q)$. As in Theorem 1, round $j+1$ goes
-# wrong with probability $\Phi(-(j|\mu|\pm\lambda p)/\sqrt{\lambda+2j})$. Averaging over $p$ adds $\lambda^2\Sigma_Q$ under the root, so
+# Take arms $\pm1$, $\mu_Q=0$, $v=1$, $m=2$ and $\delta=1/100$. In the first task the prior mean
+# is a draw $p\sim\mathcal N(0,\Sigma_Q)$. As in Theorem 1, round $j+1$ goes wrong with
+# probability $\Phi(-(j|\mu|\pm\lambda p)/\sqrt{\lambda+2j})$. Averaging over $p$ adds
+# $\lambda^2\Sigma_Q$ under the root, so
 #
 # $$
 # R(m,n;P_*)\ge n|\mu_*|-\frac{n(n-1)}{\sqrt{2\pi(\lambda+\lambda^2\Sigma_Q)}}\Big(\mu_*^2+\frac1\lambda\Big).
 # $$
 #
-# The theorem says that its probability is also over $\mu_s$ and $\hat\mu_s$, which suggests conditioning the regret on them. Then, whenever $p$ has the wrong sign and
-# $\lambda|p|\ge n|\mu_1|$, each round goes wrong at least half the time, and the regret is at least $n|\mu_1|$. We take the smaller of the two chances of failure.
+# The theorem says that its probability is also over $\mu_s$ and $\hat\mu_s$, which suggests
+# conditioning the regret on them. Then, whenever $p$ has the wrong sign and
+# $\lambda|p|\ge n|\mu_1|$, each round goes wrong at least half the time, and the regret is at
+# least $n|\mu_1|$. We take the smaller of the two chances of failure.
 
 
 # %%
@@ -301,4 +319,7 @@ page.figure(
 # %% [markdown]
 # ## How to read it
 #
-# As with Theorem 1, the witness against the product reading exploits only Lemma 3's $\sqrt\Lambda$, and says nothing against the rate. The idea survives: Meta-TS's prior mean is further from $\mu_*$ than Meta-TSLB's, and any bound that grows with that distance is larger for Meta-TS.
+# As with Theorem 1, the witness against the product reading exploits only Lemma 3's
+# $\sqrt\Lambda$, and says nothing against the rate. The idea survives: Meta-TS's prior mean is
+# further from $\mu_*$ than Meta-TSLB's, and any bound that grows with that distance is larger
+# for Meta-TS.

@@ -1,8 +1,17 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # What the paper says about its bounds
 #
-# That Theorem 1's formula has the advertised order is **{{ growth-rate:statement }}**, and that it is smaller than Theorem 2's is
-# **{{ smaller-bound:statement }}**. That its learning cost is sublinear in $m$ is **{{ sublinear-in-m:statement }}**.
+# That Theorem 1's formula has the advertised order is **{{ growth-rate:statement }}**, and that
+# it is smaller than Theorem 2's is **{{ smaller-bound:statement }}**. That its learning cost is
+# sublinear in $m$ is **{{ sublinear-in-m:statement }}**.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -34,12 +43,15 @@ smaller, optimal, beats = (
 )
 
 # %% [markdown]
-# The first three claims concern the printed formulas, and can be judged whether or not those bound the regret.
+# The first three claims concern the printed formulas, and can be judged whether or not those
+# bound the regret.
 #
 # ## The order of growth
 #
-# The abstract gives $O((m+\log m)\sqrt{n\log n})$, which is $O(m\sqrt{n\log n})$. The formula is a sum of terms, each a function of $m$ times a function of $n$. It is
-# linear in $m$ and $\log m$, so it is enough to find the limits in $n$ of the two coefficients, with every other symbol fixed.
+# The abstract gives $O((m+\log m)\sqrt{n\log n})$, which is $O(m\sqrt{n\log n})$. The formula
+# is a sum of terms, each a function of $m$ times a function of $n$. It is linear in $m$ and
+# $\log m$, so it is enough to find the limits in $n$ of the two coefficients, with every other
+# symbol fixed.
 
 # %%
 a, L, log_m = sp.symbols("a L log_m", positive=True)
@@ -58,10 +70,13 @@ growth.mend(
 )
 
 # %% [markdown]
-# The fixed symbols include $\vartheta$ and $\delta$. To keep the probability $1-(m+1)\delta$ away from zero, $\delta$ must fall like $1/m$, which costs a further $\log m$.
+# The fixed symbols include $\vartheta$ and $\delta$. To keep the probability $1-(m+1)\delta$
+# away from zero, $\delta$ must fall like $1/m$, which costs a further $\log m$.
 #
-# The paper calls its rate an improvement on the $O(m\sqrt{n\log n}+\sqrt m\,n^2\sqrt{\log n})$ of {cite:t}`kveton2021` for Gaussian bandits. As expressions, it is. But a
-# Gaussian bandit has the same $k=d\ge2$ arms in every round, so [$\vartheta$ is at most $\Lambda/(4(n-1))$](assumption-1.ipynb). On those problems the formula grows like
+# The paper calls its rate an improvement on the $O(m\sqrt{n\log n}+\sqrt m\,n^2\sqrt{\log n})$
+# of {cite:t}`kveton2021` for Gaussian bandits. As expressions, it is. But a Gaussian bandit has
+# the same $k=d\ge2$ arms in every round, so [$\vartheta$ is at most
+# $\Lambda/(4(n-1))$](assumption-1.ipynb). On those problems the formula grows like
 # $mn\sqrt{\log n}$, and neither bound is always the smaller.
 
 # %%
@@ -75,8 +90,10 @@ growth.remark(
 # %% [markdown]
 # ## Sublinear in $m$
 #
-# The paper describes its last two terms as the cost of learning $P_*$, sublinear in $m$. They contain $mu_3$ and $4mkv(\cdots)$, so their ratio to $m$ has a positive limit, for all
-# values of the other symbols. We evaluate it in the [standard setting](assumption-1.ipynb#the-standard-setting).
+# The paper describes its last two terms as the cost of learning $P_*$, sublinear in $m$. They
+# contain $mu_3$ and $4mkv(\cdots)$, so their ratio to $m$ has a positive limit, for all values
+# of the other symbols. We evaluate it in the [standard
+# setting](assumption-1.ipynb#the-standard-setting).
 
 # %%
 experiment = page.experiment("assumption-1")
@@ -98,11 +115,16 @@ exploring = printed.THEOREM_1.formula("exploration", "exploration tail") / m
 page.quote(times=(slope / exploring).subs(point))
 
 # %% [markdown]
-# That limit is {{ times }} times the first two terms' cost per task, so the formula does not show that Meta-TSLB is near-optimal for large $m$. The claim is about the formula; when $4\vartheta(n-1)>\Lambda$, [the repaired theorem](repaired-theorems.ipynb) does have a learning cost of order $\log m$.
+# That limit is {{ times }} times the first two terms' cost per task, so the formula does not
+# show that Meta-TSLB is near-optimal for large $m$. The claim is about the formula; when
+# $4\vartheta(n-1)>\Lambda$, [the repaired theorem](repaired-theorems.ipynb) does have a
+# learning cost of order $\log m$.
 #
 # ## The smaller bound
 #
-# Theorems 1 and 2 differ only in their learning terms, and there by the factor $2\sqrt{\log(4d/\delta)/\log(2d/\delta)}$, which exceeds 1. This uses the product reading of Theorem 2.
+# Theorems 1 and 2 differ only in their learning terms, and there by the factor
+# $2\sqrt{\log(4d/\delta)/\log(2d/\delta)}$, which exceeds 1. This uses the product reading of
+# Theorem 2.
 
 # %%
 second = printed.THEOREM_2.formula().subs(domain)
@@ -118,8 +140,11 @@ smaller.mend(
 )
 
 # %% [markdown]
-# A smaller upper bound does not imply a smaller regret, and the paper claims the latter only of its experiments. The stronger reading, that Meta-TSLB *always* beats Meta-TS, is **ours**,
-# and it is false. Take arms $1$ and $0$, $\mu_Q=-1$, $\Sigma_Q=1$, $\Sigma_*=0.01$ and $v=1$. Meta-TSLB starts ten prior deviations below zero, never tries arm 1, and so never learns that $\mu_*$ may be positive.
+# A smaller upper bound does not imply a smaller regret, and the paper claims the latter only of
+# its experiments. The stronger reading, that Meta-TSLB *always* beats Meta-TS, is **ours**, and
+# it is false. Take arms $1$ and $0$, $\mu_Q=-1$, $\Sigma_Q=1$, $\Sigma_*=0.01$ and $v=1$.
+# Meta-TSLB starts ten prior deviations below zero, never tries arm 1, and so never learns that
+# $\mu_*$ may be positive.
 
 # %%
 stuck = instance(
@@ -146,8 +171,11 @@ page.table(
 # %% [markdown]
 # ## Is the oracle optimal?
 #
-# Theorem 1's proof calls Thompson sampling with the true prior the optimal policy, and Section VI says that its regret is the lowest possible. It is the right benchmark, and nothing depends on its being more. But it is not optimal. With one round, arms
-# $\pm1$ and $\mu\sim\mathcal N(1,1)$, pulling $+1$ earns 1, while Thompson sampling pulls $-1$ with probability $\Phi(-1)$.
+# Theorem 1's proof calls Thompson sampling with the true prior the optimal policy, and Section
+# VI says that its regret is the lowest possible. It is the right benchmark, and nothing depends
+# on its being more. But it is not optimal. With one round, arms $\pm1$ and
+# $\mu\sim\mathcal N(1,1)$, pulling $+1$ earns 1, while Thompson sampling pulls $-1$ with
+# probability $\Phi(-1)$.
 
 # %%
 one_round = instance(

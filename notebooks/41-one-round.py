@@ -1,7 +1,17 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # One round, and Lemma 2 repaired
 #
-# Every repaired regret bound comes from one lemma about a single round, which is **{{ one-round:statement }}**. Summed with the true prior, it gives a Lemma 2 that is free of $\delta$, **{{ lemma-2-repaired:statement }}** with or without Assumption 1.
+# Every repaired regret bound comes from one lemma about a single round, which
+# is **{{ one-round:statement }}**. Summed with the true prior, it gives a Lemma 2 that is free
+# of $\delta$, **{{ lemma-2-repaired:statement }}** with or without Assumption 1.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -30,11 +40,17 @@ from metats.theory import repaired
 lemma, claim = Claim("one-round"), Claim("lemma-2-repaired")
 
 # %% [markdown]
-# We claim no novelty for this part of the book. Its tools are standard. Bounds for a misspecified prior are also the subject of {cite:t}`simchowitz2021` and {cite:t}`peleg2021`, and bounds for a learned one of {cite:t}`kveton2021` and {cite:t}`basu2021`. Throughout, $k\ge2$, and the contexts are fixed in advance.
+# We claim no novelty for this part of the book. Its tools are standard. Bounds for a
+# misspecified prior are also the subject of {cite:t}`simchowitz2021` and {cite:t}`peleg2021`,
+# and bounds for a learned one of {cite:t}`kveton2021` and {cite:t}`basu2021`. Throughout,
+# $k\ge2$, and the contexts are fixed in advance.
 #
 # ## The statement
 #
-# Let $\mu\sim\mathcal N(\mu_*,v^2\Sigma_*)$. Thompson sampling uses the true covariance, and a prior mean $\mu_*+\Delta$ that is independent of $\mu$. Fix $\Delta$, a round and its history. The true posterior is $\mathcal N(\nu,v^2B^{-1})$, and the agent samples from $\mathcal N(\nu+h,v^2B^{-1})$. Write
+# Let $\mu\sim\mathcal N(\mu_*,v^2\Sigma_*)$. Thompson sampling uses the true covariance, and a
+# prior mean $\mu_*+\Delta$ that is independent of $\mu$. Fix $\Delta$, a round and its history.
+# The true posterior is $\mathcal N(\nu,v^2B^{-1})$, and the agent samples from
+# $\mathcal N(\nu+h,v^2B^{-1})$. Write
 #
 # $$
 # \begin{gathered}
@@ -43,7 +59,8 @@ lemma, claim = Claim("one-round"), Claim("lemma-2-repaired")
 # \end{gathered}
 # $$
 #
-# Then $D_t^2\le D^2\min(1,\Lambda/\beta)$, and the round's expected regret is at most $T_1+T_2$, where, with $A$ the pulled arm and $\phi$ the normal density,
+# Then $D_t^2\le D^2\min(1,\Lambda/\beta)$, and the round's expected regret is at most
+# $T_1+T_2$, where, with $A$ the pulled arm and $\phi$ the normal density,
 #
 # | | Bound | Used for |
 # |---|---|---|
@@ -55,11 +72,17 @@ lemma, claim = Claim("one-round"), Claim("lemma-2-repaired")
 #
 # ## In one dimension
 #
-# $T_1$ is the price of not knowing $\mu$. $T_2$ is a further charge for the wrong mean. The agent errs on that account with probability about $D_t$, and only when the arms are within about $D_t$ widths of each other. So $T_2$ is of *second* order. The regret itself can change at first order, but the bounds on $T_1$ hold for every $h$, and absorb that.
+# $T_1$ is the price of not knowing $\mu$. $T_2$ is a further charge for the wrong mean. The
+# agent errs on that account with probability about $D_t$, and only when the arms are within
+# about $D_t$ widths of each other. So $T_2$ is of *second* order. The regret itself can change
+# at first order, but the bounds on $T_1$ hold for every $h$, and absorb that.
 #
 # ## The proof
 #
-# **The shift.** The pulls depend only on what was seen, so both posteriors are the usual ones, and their means differ by $h$. For $D_t$, note that $B\succeq\Sigma_*^{-1}$ gives $D_t\le D$, and $B\succeq\beta I$ gives $v^2D_t^2\le\lVert\Sigma_*^{-1}\Delta\rVert^2/\beta\le v^2D^2\Lambda/\beta$.
+# **The shift.** The pulls depend only on what was seen, so both posteriors are the usual ones,
+# and their means differ by $h$. For $D_t$, note that $B\succeq\Sigma_*^{-1}$ gives $D_t\le D$,
+# and $B\succeq\beta I$ gives
+# $v^2D_t^2\le\lVert\Sigma_*^{-1}\Delta\rVert^2/\beta\le v^2D^2\Lambda/\beta$.
 
 # %%
 S, B = symmetric("S B")
@@ -78,7 +101,11 @@ lemma.step(
 )
 
 # %% [markdown]
-# **The split.** Take one $W\sim\mathcal N(0,v^2B^{-1})$. Let $A^*$ maximise $b^\top(\nu+W)$ and $A$ maximise $b^\top(\nu+h+W)$; these have the laws of the best arm and of the pulled arm. The agent's draw is independent of $\mu$, so the regret is $\mathbb E[b_{A^*}^\top(\nu+W)]-\mathbb E[b_A^\top\nu]$. Since $A$ is the better arm at $\nu+h+W$, this is at most
+# **The split.** Take one $W\sim\mathcal N(0,v^2B^{-1})$. Let $A^*$ maximise $b^\top(\nu+W)$ and
+# $A$ maximise $b^\top(\nu+h+W)$; these have the laws of the best arm and of the pulled arm. The
+# agent's draw is independent of $\mu$, so the regret is
+# $\mathbb E[b_{A^*}^\top(\nu+W)]-\mathbb E[b_A^\top\nu]$. Since $A$ is the better arm at
+# $\nu+h+W$, this is at most
 #
 # $$
 # \underbrace{\mathbb E[b_A^\top W]}_{T_1}+\underbrace{(\mathbb Eb_A-\mathbb Eb_{A^*})^\top h}_{T_2}.
@@ -94,7 +121,10 @@ lemma.step(
 )
 
 # %% [markdown]
-# **Bound (a).** Write $b_i^\top W=vs_iZ_i$, where each $Z_i$ is standard normal (or 0, if $b_i=0$). By Cauchy–Schwarz, $T_1\le v\sqrt{\mathbb Es_A^2\;\mathbb E\max_i(Z_i)_+^2}$. That maximum is at most $W^\top BW/v^2$, whose mean is $d$. It also exceeds $u$ with probability at most $\min(1,\frac k2e^{-u/2})$, and this integrates to $2+2\log(k/2)$.
+# **Bound (a).** Write $b_i^\top W=vs_iZ_i$, where each $Z_i$ is standard normal (or 0, if
+# $b_i=0$). By Cauchy–Schwarz, $T_1\le v\sqrt{\mathbb Es_A^2\;\mathbb E\max_i(Z_i)_+^2}$. That
+# maximum is at most $W^\top BW/v^2$, whose mean is $d$. It also exceeds $u$ with probability at
+# most $\min(1,\frac k2e^{-u/2})$, and this integrates to $2+2\log(k/2)$.
 
 # %%
 u, z, t, x = sp.symbols("u z t x", positive=True)
@@ -110,7 +140,10 @@ lemma.step(
 )
 
 # %% [markdown]
-# **Bounds (b) and (c).** $T_1$ is at most the mean of $\max_ib_i^\top W$. For any $t>0$, Jensen's inequality bounds that by $v\bar s\,(\log k/t+t/2)$; take $t=\sqrt{2\log k}$. Alternatively, $\max_i(Z_i)_+\le z+\sum_i(Z_i-z)_+$, and each positive part has a mean below $\phi(z)$.
+# **Bounds (b) and (c).** $T_1$ is at most the mean of $\max_ib_i^\top W$. For any $t>0$,
+# Jensen's inequality bounds that by $v\bar s\,(\log k/t+t/2)$; take $t=\sqrt{2\log k}$.
+# Alternatively, $\max_i(Z_i)_+\le z+\sum_i(Z_i-z)_+$, and each positive part has a mean below
+# $\phi(z)$.
 
 
 # %%
@@ -131,7 +164,11 @@ lemma.step(
 )
 
 # %% [markdown]
-# **Bound (d).** Let $L$ be the density of the true posterior with respect to the agent's. Both arms are the same function of a sample, so $T_2=\mathbb E[(1-L)\,b_A^\top h]$ under the agent's law. Now $|b_i^\top h|\le vs_iD_t$, and $\mathbb E(1-L)^2=e^{D_t^2}-1$. After whitening, the two laws differ by $D_t$ along one axis, so one dimension is enough to compute this.
+# **Bound (d).** Let $L$ be the density of the true posterior with respect to the agent's. Both
+# arms are the same function of a sample, so $T_2=\mathbb E[(1-L)\,b_A^\top h]$ under the
+# agent's law. Now $|b_i^\top h|\le vs_iD_t$, and $\mathbb E(1-L)^2=e^{D_t^2}-1$. After
+# whitening, the two laws differ by $D_t$ along one axis, so one dimension is enough to compute
+# this.
 
 # %%
 lemma.step(
@@ -141,7 +178,9 @@ lemma.step(
 )
 
 # %% [markdown]
-# **Bound (e).** The laws of $A$ and $A^*$ are no further apart than the two posteriors, whose total variation is $\operatorname{erf}(D_t/\sqrt8)\le D_t/\sqrt{2\pi}$. Two means of $b_i^\top h$ differ by at most that times its range, and the range is at most $2v\bar sD_t$.
+# **Bound (e).** The laws of $A$ and $A^*$ are no further apart than the two posteriors, whose
+# total variation is $\operatorname{erf}(D_t/\sqrt8)\le D_t/\sqrt{2\pi}$. Two means of
+# $b_i^\top h$ differ by at most that times its range, and the range is at most $2v\bar sD_t$.
 
 # %%
 total_variation = sp.integrate(phi(real) - phi(real - x), (real, -oo, x / 2))
@@ -156,15 +195,23 @@ lemma.step(
 # %% [markdown]
 # ## Lemma 2, repaired
 #
-# With the true prior, $T_2=0$. For contexts of length at most 1, the regret in a task is then at most:
+# With the true prior, $T_2=0$. For contexts of length at most 1, the regret in a task is then
+# at most:
 
 # %%
 get_bound("lemma-2-repaired")
 
 # %% [markdown]
-# The first entry of $T_n$ does not need Assumption 1. In fact $\mathbb E\sum_tT_1\le vT_n$ whatever the prior mean, which later chapters use.
+# The first entry of $T_n$ does not need Assumption 1. In fact $\mathbb E\sum_tT_1\le vT_n$
+# whatever the prior mean, which later chapters use.
 #
-# **Without the assumption.** Each $s_{A_t}^2$ is at most $1/\lambda$, and $x/\log(1+x)$ increases, so $s_{A_t}^2\le c\log(1+s_{A_t}^2)$, where $c$ is that ratio at $x=1/\lambda$. Each pull multiplies $\det B$ by $1+s_{A_t}^2$. So the logarithms sum to $\log\det(I+\Sigma_*V)$, which is at most $d\log(1+n/(d\lambda))$, as the trace of $\Sigma_*V$ is at most $n/\lambda$. Hence $\sum_ts_{A_t}^2\le\Gamma_n$ on every path. In (a) the mean is given the history; Cauchy–Schwarz over rounds and histories gives $\mathbb E\sum_tT_1\le v\sqrt{\kappa n\,\mathbb E\sum_ts_{A_t}^2}\le v\sqrt{\kappa n\Gamma_n}$.
+# **Without the assumption.** Each $s_{A_t}^2$ is at most $1/\lambda$, and $x/\log(1+x)$
+# increases, so $s_{A_t}^2\le c\log(1+s_{A_t}^2)$, where $c$ is that ratio at $x=1/\lambda$.
+# Each pull multiplies $\det B$ by $1+s_{A_t}^2$. So the logarithms sum to
+# $\log\det(I+\Sigma_*V)$, which is at most $d\log(1+n/(d\lambda))$, as the trace of $\Sigma_*V$
+# is at most $n/\lambda$. Hence $\sum_ts_{A_t}^2\le\Gamma_n$ on every path. In (a) the mean is
+# given the history; Cauchy–Schwarz over rounds and histories gives
+# $\mathbb E\sum_tT_1\le v\sqrt{\kappa n\,\mathbb E\sum_ts_{A_t}^2}\le v\sqrt{\kappa n\Gamma_n}$.
 
 # %%
 slope_sign = sp.diff(x / log(1 + x), x) * log(1 + x) ** 2
@@ -184,7 +231,8 @@ claim.step(
 )
 
 # %% [markdown]
-# **With it.** By Eq. 3, $\bar s\le\beta^{-1/2}$. Bounds (a) and (b) give $T_1\le v\sqrt{\min(d,2\log k)/\beta}$, and Lemma 6 sums this.
+# **With it.** By Eq. 3, $\bar s\le\beta^{-1/2}$. Bounds (a) and (b) give
+# $T_1\le v\sqrt{\min(d,2\log k)/\beta}$, and Lemma 6 sums this.
 
 # %%
 S_n = printed.LEMMA_6.formula()
@@ -204,7 +252,9 @@ claim.remark(
 # %% [markdown]
 # ## By hand
 #
-# With $d=n=1$ and arms $\pm1$ about a zero mean, the agent guesses, and its regret is $\mathbb E|\mu|=\sqrt{2/\pi}\,v/\sqrt\lambda$. The bound is $v/\sqrt\lambda$, so its constant cannot be lowered by more than about a fifth.
+# With $d=n=1$ and arms $\pm1$ about a zero mean, the agent guesses, and its regret is
+# $\mathbb E|\mu|=\sqrt{2/\pi}\,v/\sqrt\lambda$. The bound is $v/\sqrt\lambda$, so its constant
+# cannot be lowered by more than about a fifth.
 
 # %%
 claim.remark(
@@ -245,4 +295,6 @@ page.figure(
 # %% [markdown]
 # ## How to read it
 #
-# The bound is close for short tasks. For long ones it keeps growing like $\sqrt n$, while the regret here grows more slowly: the bound charges every round for the posterior's full width, even after the best arm is clear.
+# The bound is close for short tasks. For long ones it keeps growing like $\sqrt n$, while the
+# regret here grows more slowly: the bound charges every round for the posterior's full width,
+# even after the best arm is clear.

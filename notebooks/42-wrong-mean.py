@@ -1,7 +1,18 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # A wrong prior mean, and Lemma 3 repaired
 #
-# Under Assumption 1 with a constant $\vartheta$, a wrong prior mean adds to the bound an amount that is quadratic in the error and does not grow with $n$; this is **{{ wrong-mean:statement }}**. A direct replacement for Lemma 3 is also **{{ lemma-3-repaired:statement }}**, at a higher power of $n$.
+# Under Assumption 1 with a constant $\vartheta$, a wrong prior mean adds to the bound an amount
+# that is quadratic in the error and does not grow with $n$; this
+# is **{{ wrong-mean:statement }}**. A direct replacement for Lemma 3 is
+# also **{{ lemma-3-repaired:statement }}**, at a higher power of $n$.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -31,7 +42,9 @@ claim, gap = Claim("wrong-mean"), Claim("lemma-3-repaired")
 # %% [markdown]
 # ## The statements
 #
-# Let the prior mean be $\mu_*+\Delta$, and $D^2=\Delta^\top\Sigma_*^{-1}\Delta/v^2$. The results below hold for this $D$, and so for the larger $D=\varepsilon\sqrt\Lambda/v$ when $\lVert\Delta\rVert\le\varepsilon$. With Assumption 1, the regret in a task is at most:
+# Let the prior mean be $\mu_*+\Delta$, and $D^2=\Delta^\top\Sigma_*^{-1}\Delta/v^2$. The
+# results below hold for this $D$, and so for the larger $D=\varepsilon\sqrt\Lambda/v$ when
+# $\lVert\Delta\rVert\le\varepsilon$. With Assumption 1, the regret in a task is at most:
 
 # %%
 get_bound("wrong-mean")
@@ -45,11 +58,18 @@ get_bound("wrong-mean", "general")
 # %% [markdown]
 # ## In one dimension
 #
-# With arms $\pm1$ every pull is informative, and data wash the prior out. With arms $1$ and $0$, an agent that starts $D$ deviations too low waits about $e^{D^2/2}$ rounds before it first tries arm 1. Assumption 1 with a constant $\vartheta$ rules that out; a general bound has to pay for it.
+# With arms $\pm1$ every pull is informative, and data wash the prior out. With arms $1$ and
+# $0$, an agent that starts $D$ deviations too low waits about $e^{D^2/2}$ rounds before it
+# first tries arm 1. Assumption 1 with a constant $\vartheta$ rules that out; a general bound
+# has to pay for it.
 #
 # ## The proof with Assumption 1
 #
-# We use the notation of the [one-round lemma](one-round.ipynb), where $\mathbb E\sum_tT_1\le vT_n$. By its bound (e), $T_2\le\sqrt{2/\pi}\,vD^2f(\beta)$, with $f(\beta)=\beta^{-1/2}\min(1,\Lambda/\beta)$. This $f$ decreases, and in round $t$ we have $\beta\ge\max(\lambda,4\vartheta(t-1))$. So the sum over rounds is at most its first term plus an integral, which has three pieces.
+# We use the notation of the [one-round lemma](one-round.ipynb), where
+# $\mathbb E\sum_tT_1\le vT_n$. By its bound (e), $T_2\le\sqrt{2/\pi}\,vD^2f(\beta)$, with
+# $f(\beta)=\beta^{-1/2}\min(1,\Lambda/\beta)$. This $f$ decreases, and in round $t$ we have
+# $\beta\ge\max(\lambda,4\vartheta(t-1))$. So the sum over rounds is at most its first term plus
+# an integral, which has three pieces.
 
 # %%
 u, x, a = sp.symbols("u x a", positive=True)
@@ -76,7 +96,9 @@ claim.step(
 # %% [markdown]
 # ## The proof without it
 #
-# Bounds (a) and (d), with $D_t\le D$, give $T_1+T_2\le v\big(\sqrt\kappa+D\sqrt{e^{D^2}-1}\big)\sqrt{\mathbb Es_A^2}$. The squared widths sum to at most $\Gamma_n$, however the arms are chosen.
+# Bounds (a) and (d), with $D_t\le D$, give
+# $T_1+T_2\le v\big(\sqrt\kappa+D\sqrt{e^{D^2}-1}\big)\sqrt{\mathbb Es_A^2}$. The squared widths
+# sum to at most $\Gamma_n$, however the arms are chosen.
 
 # %%
 kappa, Gamma = (repaired.SHORTHANDS[symbol] for symbol in (repaired.kappa, repaired.Gamma))
@@ -92,13 +114,22 @@ claim.step(
 # %% [markdown]
 # ## Lemma 3, repaired
 #
-# The two results above bound regret, which is all that the theorems need. Lemma 3 asked for something else: the difference in reward between *any* two prior means $\varepsilon$ apart. Without Assumption 1, it is at most:
+# The two results above bound regret, which is all that the theorems need. Lemma 3 asked for
+# something else: the difference in reward between *any* two prior means $\varepsilon$ apart.
+# Without Assumption 1, it is at most:
 
 # %%
 get_bound("lemma-3-repaired")
 
 # %% [markdown]
-# Fix $\mu$. After the same history, the two agents sample from normals a distance $D_t\le D$ apart, whose Kullback–Leibler divergence is $D_t^2/2$. Rewards add nothing, since they have the same law given the arm. So the divergence between the two histories, up to the pull in round $t$, is at most $tD^2/2$. By Pinsker's inequality the two laws of that pull differ in total variation by at most $D\sqrt t/2$, and mean rewards range over at most $2\lVert\mu\rVert$. This charges every round for all the earlier chances to diverge, which is what the printed coupling omits. The result improves on the trivial $2n\,\mathbb E\lVert\mu\rVert$ only when $D\sqrt n$ is below about 3.
+# Fix $\mu$. After the same history, the two agents sample from normals a distance $D_t\le D$
+# apart, whose Kullback–Leibler divergence is $D_t^2/2$. Rewards add nothing, since they have
+# the same law given the arm. So the divergence between the two histories, up to the pull in
+# round $t$, is at most $tD^2/2$. By Pinsker's inequality the two laws of that pull differ in
+# total variation by at most $D\sqrt t/2$, and mean rewards range over at most
+# $2\lVert\mu\rVert$. This charges every round for all the earlier chances to diverge, which is
+# what the printed coupling omits. The result improves on the trivial
+# $2n\,\mathbb E\lVert\mu\rVert$ only when $D\sqrt n$ is below about 3.
 
 # %%
 y, t, size = (
@@ -128,7 +159,9 @@ gap.step(
 # %% [markdown]
 # ## By hand
 #
-# On the witness against Lemma 3, $D=2$ and $\mathbb E\lVert\mu\rVert$ is about 1. The repaired bound is about $\frac23\cdot2^{3/2}\cdot2$, above the true gap of $2\operatorname{erf}(1/\sqrt2)$.
+# On the witness against Lemma 3, $D=2$ and $\mathbb E\lVert\mu\rVert$ is about 1. The repaired
+# bound is about $\frac23\cdot2^{3/2}\cdot2$, above the true gap of
+# $2\operatorname{erf}(1/\sqrt2)$.
 
 # %%
 value = get_bound("lemma-3-repaired")(
@@ -191,4 +224,6 @@ page.figure(
 # %% [markdown]
 # ## How to read it
 #
-# An error within about one prior deviation costs almost nothing. Beyond that, the general bound soon says nothing, and something must make the agent explore: the arms, as in Assumption 1, or [the agent itself](without-assumption-1.ipynb).
+# An error within about one prior deviation costs almost nothing. Beyond that, the general bound
+# soon says nothing, and something must make the agent explore: the arms, as in Assumption 1, or
+# [the agent itself](without-assumption-1.ipynb).

@@ -1,7 +1,17 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # The 1/s contraction, and Lemmas 4 and 5 repaired
 #
-# When every task is informative, the meta-posterior's covariance falls like $1/s$, and never faster; this is **{{ contraction:statement }}**. The radii that follow for Meta-TSLB and Meta-TS are **{{ lemma-4-repaired:statement }}** and **{{ lemma-5-repaired:statement }}**.
+# When every task is informative, the meta-posterior's covariance falls like $1/s$, and never
+# faster; this is **{{ contraction:statement }}**. The radii that follow for Meta-TSLB and
+# Meta-TS are **{{ lemma-4-repaired:statement }}** and **{{ lemma-5-repaired:statement }}**.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -32,17 +42,22 @@ claim, four, five = Claim("contraction"), Claim("lemma-4-repaired"), Claim("lemm
 # %% [markdown]
 # ## The contraction
 #
-# Let $J$ be what a task adds to the precision in Lemma 1. If $J\succeq\rho\Sigma_*^{-1}$ in every task, then
+# Let $J$ be what a task adds to the precision in Lemma 1. If $J\succeq\rho\Sigma_*^{-1}$ in
+# every task, then
 #
 # $$
 # \big(\Sigma_Q^{-1}+(s-1)\Sigma_*^{-1}\big)^{-1}\preceq\Sigma_{Q,s}\preceq\big(\Sigma_Q^{-1}+(s-1)\rho\Sigma_*^{-1}\big)^{-1}.
 # $$
 #
-# Under Assumption 1 we may take $\rho=1-\Lambda/\max\{\Lambda,4\vartheta(n-1)\}$. If instead $V\succeq gI$ in every task, we may take $\rho=g/(g+\Lambda)$.
+# Under Assumption 1 we may take $\rho=1-\Lambda/\max\{\Lambda,4\vartheta(n-1)\}$. If instead
+# $V\succeq gI$ in every task, we may take $\rho=g/(g+\Lambda)$.
 #
-# At $d=1$, $\rho=\Sigma_*V/(1+\Sigma_*V)$ is the worth of a task, as a share of one exact sight of $\mu_s$.
+# At $d=1$, $\rho=\Sigma_*V/(1+\Sigma_*V)$ is the worth of a task, as a share of one exact sight
+# of $\mu_s$.
 #
-# **Each task adds between nothing and $\Sigma_*^{-1}$.** Let $R$ be the symmetric root of $\Sigma_*$. Then $RJR=I-(I+RVR)^{-1}$. An eigenvalue $x\ge0$ of $RVR$ becomes $x/(1+x)$, which lies in $[0,1)$ and increases with $x$.
+# **Each task adds between nothing and $\Sigma_*^{-1}$.** Let $R$ be the symmetric root of
+# $\Sigma_*$. Then $RJR=I-(I+RVR)^{-1}$. An eigenvalue $x\ge0$ of $RVR$ becomes $x/(1+x)$, which
+# lies in $[0,1)$ and increases with $x$.
 
 # %%
 R, V, G = symmetric("R V G")
@@ -63,7 +78,10 @@ claim.step(
 )
 
 # %% [markdown]
-# **The two values of $\rho$.** Since $\Sigma_*\succeq I/\Lambda$, the condition $V\succeq gI$ makes every $x\ge g/\Lambda$. Under Assumption 1, $G=\Sigma_*^{-1}+V\succeq B(n)\succeq4\vartheta(n-1)I$, and $I+RVR=RGR$, so $1+x\ge4\vartheta(n-1)/\Lambda$; and $1+x\ge1$ always.
+# **The two values of $\rho$.** Since $\Sigma_*\succeq I/\Lambda$, the condition $V\succeq gI$
+# makes every $x\ge g/\Lambda$. Under Assumption 1,
+# $G=\Sigma_*^{-1}+V\succeq B(n)\succeq4\vartheta(n-1)I$, and $I+RVR=RGR$, so
+# $1+x\ge4\vartheta(n-1)/\Lambda$; and $1+x\ge1$ always.
 
 # %%
 worth, level = 1 - 1 / (1 + x), sp.Max(lambda_max, 4 * theta * (n - 1))
@@ -81,13 +99,17 @@ claim.step(
 # %% [markdown]
 # ## The radius
 #
-# With probability at least $1-m\delta$ over $\mu_*\sim Q$ and the histories, in every task at once, Meta-TSLB's prior mean is within this distance of $\mu_*$:
+# With probability at least $1-m\delta$ over $\mu_*\sim Q$ and the histories, in every task at
+# once, Meta-TSLB's prior mean is within this distance of $\mu_*$:
 
 # %%
 get_bound("lemma-4-repaired")
 
 # %% [markdown]
-# **A $\chi^2$ tail.** Let $X$ be $\chi^2_d$, or any variable whose moment generating function is no larger. Chernoff's bound gives $\mathbb P(X\ge dy)\le(ye^{1-y})^{d/2}$ for $y\ge1$. Put $x^2=\log(1/\delta)/d$ and $y=1+2x+2x^2$, so that $dy=\tau$. Since $y\le e^{2x}$, the bound is at most $e^{-dx^2}=\delta$.
+# **A $\chi^2$ tail.** Let $X$ be $\chi^2_d$, or any variable whose moment generating function
+# is no larger. Chernoff's bound gives $\mathbb P(X\ge dy)\le(ye^{1-y})^{d/2}$ for $y\ge1$. Put
+# $x^2=\log(1/\delta)/d$ and $y=1+2x+2x^2$, so that $dy=\tau$. Since $y\le e^{2x}$, the bound is
+# at most $e^{-dx^2}=\delta$.
 
 # %%
 y, x = sp.symbols("y x", positive=True)
@@ -106,9 +128,13 @@ four.step(
 )
 
 # %% [markdown]
-# **The error.** By Lemma 1, given the earlier tasks, $\mu_*-\mu_{Q,s}$ is $\mathcal N(0,v^2\Sigma_{Q,s})$, under any policy. Its squared length is at most $v^2\lambda_{\max}(\Sigma_{Q,s})$ times a $\chi^2_d$ variable, and the contraction gives $\lambda_{\max}(\Sigma_{Q,s})\le\bar x_s$.
+# **The error.** By Lemma 1, given the earlier tasks, $\mu_*-\mu_{Q,s}$ is
+# $\mathcal N(0,v^2\Sigma_{Q,s})$, under any policy. Its squared length is at most
+# $v^2\lambda_{\max}(\Sigma_{Q,s})$ times a $\chi^2_d$ variable, and the contraction gives
+# $\lambda_{\max}(\Sigma_{Q,s})\le\bar x_s$.
 #
-# For Meta-TS, $\hat\mu_s$ and $\mu_*$ are independent draws from $Q_s$ given those tasks. Their difference is $\mathcal N(0,2v^2\Sigma_{Q,s})$, so the radius is $\sqrt2$ times as large.
+# For Meta-TS, $\hat\mu_s$ and $\mu_*$ are independent draws from $Q_s$ given those tasks. Their
+# difference is $\mathcal N(0,2v^2\Sigma_{Q,s})$, so the radius is $\sqrt2$ times as large.
 
 # %%
 envelope, tau = (
@@ -137,7 +163,8 @@ five.step(
 # %% [markdown]
 # ## By hand
 #
-# Arms $\pm1$ with $\Sigma_*=\Sigma_Q=1$ and $n=200$ have $4\vartheta(n-1)=200$, so $\rho=199/200$. At $\delta=1/e$, $\tau=5$.
+# Arms $\pm1$ with $\Sigma_*=\Sigma_Q=1$ and $n=200$ have $4\vartheta(n-1)=200$, so
+# $\rho=199/200$. At $\delta=1/e$, $\tau=5$.
 
 # %%
 at = {
@@ -208,4 +235,6 @@ page.figure(
 # %% [markdown]
 # ## How to read it
 #
-# The repaired radius has the slope of the true error, and no floor. When $4\vartheta(n-1)\le\Lambda$ it stays at its first value. That is right: without exploration the meta-posterior need not move at all.
+# The repaired radius has the slope of the true error, and no floor. When
+# $4\vartheta(n-1)\le\Lambda$ it stays at its first value. That is right: without exploration
+# the meta-posterior need not move at all.

@@ -1,7 +1,17 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # Theorems 1 and 2, repaired
 #
-# Under Assumption 1 with a constant $\vartheta$, Meta-TSLB's regret is $O(m\sqrt n+\log m)$, which is stronger than the paper's claim; this is **{{ theorem-1-repaired:statement }}**. The same bound with twice the learning cost is **{{ theorem-2-repaired:statement }}** for Meta-TS.
+# Under Assumption 1 with a constant $\vartheta$, Meta-TSLB's regret is $O(m\sqrt n+\log m)$,
+# which is stronger than the paper's claim; this is **{{ theorem-1-repaired:statement }}**. The
+# same bound with twice the learning cost is **{{ theorem-2-repaired:statement }}** for Meta-TS.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -40,17 +50,28 @@ one, two, region = (
 get_bound("theorem-1-repaired")
 
 # %% [markdown]
-# For Meta-TS, double the learning term. For the paper's $R(m,n;P_*)$, which is conditional on $\mu_*$, replace the factor $d$ in that term by $\tau=d+2\sqrt{d\log(1/\delta)}+2\log(1/\delta)$; the bound then holds with probability at least $1-\delta$ over $\mu_*$.
+# For Meta-TS, double the learning term. For the paper's $R(m,n;P_*)$, which is conditional on
+# $\mu_*$, replace the factor $d$ in that term by
+# $\tau=d+2\sqrt{d\log(1/\delta)}+2\log(1/\delta)$; the bound then holds with probability at
+# least $1-\delta$ over $\mu_*$.
 #
 # ## In one dimension
 #
-# A task whose prior mean is off by $D$ deviations adds a multiple of $D^2$ to the bound. After $s-1$ tasks, $D^2$ is about $1/(\rho(s-1))$. The sum of $1/s$ is $\log m$.
+# A task whose prior mean is off by $D$ deviations adds a multiple of $D^2$ to the bound. After
+# $s-1$ tasks, $D^2$ is about $1/(\rho(s-1))$. The sum of $1/s$ is $\log m$.
 #
 # ## The proof
 #
-# **One task.** Condition on $\mu_*$, the earlier tasks, and Meta-TS's draw. The prior's error $\Delta_s$ is then fixed, and $\mu_s\sim P_*$ is independent of it. So the [wrong-mean bound](wrong-mean.ipynb) applies: the task's regret is at most $vT_n+\sqrt{2/\pi}\,vKD_s^2$.
+# **One task.** Condition on $\mu_*$, the earlier tasks, and Meta-TS's draw. The prior's error
+# $\Delta_s$ is then fixed, and $\mu_s\sim P_*$ is independent of it. So the [wrong-mean
+# bound](wrong-mean.ipynb) applies: the task's regret is at most $vT_n+\sqrt{2/\pi}\,vKD_s^2$.
 #
-# **The size of the error.** Given only the earlier tasks, $\Delta_s\sim\mathcal N(0,\alpha v^2\Sigma_{Q,s})$, with $\alpha=1$ for Meta-TSLB and $\alpha=2$ for Meta-TS. Put $a=\Lambda\lambda_Q$, so that $\Sigma_Q\preceq a\Sigma_*$. By the [contraction](contraction.ipynb), $\Sigma_{Q,s}\preceq w_s\Sigma_*$ with $w_s=1/(1/a+(s-1)\rho)$. Hence $D_s^2\le\alpha w_sX_s$, where $X_s$, the squared length of the standardised error, is $\chi^2_d$.
+# **The size of the error.** Given only the earlier tasks,
+# $\Delta_s\sim\mathcal N(0,\alpha v^2\Sigma_{Q,s})$, with $\alpha=1$ for Meta-TSLB and
+# $\alpha=2$ for Meta-TS. Put $a=\Lambda\lambda_Q$, so that $\Sigma_Q\preceq a\Sigma_*$. By the
+# [contraction](contraction.ipynb), $\Sigma_{Q,s}\preceq w_s\Sigma_*$ with
+# $w_s=1/(1/a+(s-1)\rho)$. Hence $D_s^2\le\alpha w_sX_s$, where $X_s$, the squared length of the
+# standardised error, is $\chi^2_d$.
 
 # %%
 S, R = symmetric("S R")  # R is the root of the error's covariance over v²
@@ -67,7 +88,8 @@ one.step(
 )
 
 # %% [markdown]
-# **The sum over tasks.** The $w_s$ decrease, so their sum is at most the first plus an integral, which is $W_m$. Each $X_s$ has mean $d$, and that gives the averaged bound.
+# **The sum over tasks.** The $w_s$ decrease, so their sum is at most the first plus an
+# integral, which is $W_m$. Each $X_s$ has mean $d$, and that gives the averaged bound.
 
 # %%
 j = sp.Symbol("j", nonnegative=True)  # m − 1
@@ -93,7 +115,12 @@ one.step(
 )
 
 # %% [markdown]
-# **Given $\mu_*$.** Let $\bar X$ be the average of the $X_s$ with weights $w_s$, and $Y=\mathbb E[\bar X\mid\mu_*]$. The learning cost given $\mu_*$ is at most $\sqrt{2/\pi}\,vK\alpha W_mY$. The $X_s$ are dependent, but Jensen's inequality, used once for the average and once for the conditional mean, shows that the moment generating function of $Y$ is at most that of $\chi^2_d$. So [the same tail bound](contraction.ipynb#the-radius) gives $Y\le\tau$ with probability at least $1-\delta$.
+# **Given $\mu_*$.** Let $\bar X$ be the average of the $X_s$ with weights $w_s$, and
+# $Y=\mathbb E[\bar X\mid\mu_*]$. The learning cost given $\mu_*$ is at most
+# $\sqrt{2/\pi}\,vK\alpha W_mY$. The $X_s$ are dependent, but Jensen's inequality, used once for
+# the average and once for the conditional mean, shows that the moment generating function of
+# $Y$ is at most that of $\chi^2_d$. So [the same tail bound](contraction.ipynb#the-radius)
+# gives $Y\le\tau$ with probability at least $1-\delta$.
 
 # %%
 tau = repaired.SHORTHANDS[repaired.tau]
@@ -111,7 +138,8 @@ two.step(
 )
 
 # %% [markdown]
-# **The rate.** With the other symbols fixed, $T_n\le\sqrt d\,S_n=O(\sqrt n)$, $K$ does not depend on $n$, $\rho$ tends to 1, and $W_m=O(\log m)$.
+# **The rate.** With the other symbols fixed, $T_n\le\sqrt d\,S_n=O(\sqrt n)$, $K$ does not
+# depend on $n$, $\rho$ tends to 1, and $W_m=O(\log m)$.
 
 # %%
 one.remark("The learning cost grows like log m", identity(sp.limit(W / log(j), j, oo), 1 / rho))
@@ -119,7 +147,9 @@ one.remark("The learning cost grows like log m", identity(sp.limit(W / log(j), j
 # %% [markdown]
 # ## By hand
 #
-# Take $d=1$, $k=2$, $m=n=2$, $v=\lambda=\Lambda=\lambda_Q=1$ and $\vartheta=1/2$. Then $\rho=1/2$, $K=5/2$, $W_m=1+2\log\frac32$, and $T_n$ is its first entry, $\sqrt{2\log3/\log2}$.
+# Take $d=1$, $k=2$, $m=n=2$, $v=\lambda=\Lambda=\lambda_Q=1$ and $\vartheta=1/2$. Then
+# $\rho=1/2$, $K=5/2$, $W_m=1+2\log\frac32$, and $T_n$ is its first entry,
+# $\sqrt{2\log3/\log2}$.
 
 # %%
 at = dict.fromkeys(["d", "v", "lambda_min", "lambda_max", "lambda_Q"], 1) | {
@@ -136,7 +166,9 @@ one.remark("The library agrees", agree(get_bound("theorem-1-repaired")(**at), by
 # %% [markdown]
 # ## In simulation
 #
-# We test both theorems in the standard setting, and on the witness that refutes the printed ones, where they hold only by exceeding the trivial bound. [A later chapter](regret-against-bounds.ipynb) plots them.
+# We test both theorems in the standard setting, and on the witness that refutes the printed
+# ones, where they hold only by exceeding the trivial bound. [A later
+# chapter](regret-against-bounds.ipynb) plots them.
 
 # %%
 standard = page.experiment("assumption-1")
@@ -154,15 +186,19 @@ for claim, name in [(one, "theorem-1-repaired"), (two, "theorem-2-repaired")]:
 # %% [markdown]
 # ## Where the printed theorem is true
 #
-# Theorem 1 as printed, in either reading, is **{{ theorem-1-region:statement }}** under one more hypothesis:
+# Theorem 1 as printed, in either reading, is **{{ theorem-1-region:statement }}** under one
+# more hypothesis:
 #
 # $$
 # \Lambda\le\frac{2k^2d^2\log^2(2d/\delta)}{175\,\pi\,\tau}.
 # $$
 #
-# At $k=20$, $d=5$ and $\delta=0.01$ the right side is {{ largest }}. The condition is sufficient only: with fewer arms and dimensions it is much stricter, and the standard setting does not meet it.
+# At $k=20$, $d=5$ and $\delta=0.01$ the right side is {{ largest }}. The condition is
+# sufficient only: with fewer arms and dimensions it is much stricter, and the standard setting
+# does not meet it.
 #
-# Bound (c) of the [one-round lemma](one-round.ipynb), at $z=\sqrt{2\log n}$, sums to half of the theorem's first two terms.
+# Bound (c) of the [one-round lemma](one-round.ipynb), at $z=\sqrt{2\log n}$, sums to half of
+# the theorem's first two terms.
 
 # %%
 S_n, z = printed.LEMMA_6.formula(), sqrt(2 * log(n))
@@ -174,9 +210,16 @@ region.step(
 )
 
 # %% [markdown]
-# For the rest, $T_2\le2\lVert h\rVert\le2\Lambda\lVert\Delta_s\rVert/\beta$, and $1/\beta\le(\lambda\beta)^{-1/2}$, so a task's sum is at most $2\Lambda\lVert\Delta_s\rVert S_n/\sqrt\lambda$. Since $\Sigma_{Q,s}\preceq\Sigma_Q$, we have $\lVert\Delta_s\rVert^2\le v^2\lambda_QX_s$. By the argument above with equal weights, the mean of $\lVert\Delta_s\rVert$ over tasks, given $\mu_*$, is at most $v\sqrt{\lambda_Q\tau}$ with probability $1-\delta$. (If regret is conditioned on earlier tasks too, a union bound gives the same with probability $1-m\delta$.)
+# For the rest, $T_2\le2\lVert h\rVert\le2\Lambda\lVert\Delta_s\rVert/\beta$, and
+# $1/\beta\le(\lambda\beta)^{-1/2}$, so a task's sum is at most
+# $2\Lambda\lVert\Delta_s\rVert S_n/\sqrt\lambda$. Since $\Sigma_{Q,s}\preceq\Sigma_Q$, we have
+# $\lVert\Delta_s\rVert^2\le v^2\lambda_QX_s$. By the argument above with equal weights, the
+# mean of $\lVert\Delta_s\rVert$ over tasks, given $\mu_*$, is at most $v\sqrt{\lambda_Q\tau}$
+# with probability $1-\delta$. (If regret is conditioned on earlier tasks too, a union bound
+# gives the same with probability $1-m\delta$.)
 #
-# The printed learning term is at least what is left on dropping $u_2$, $\lVert\mu_Q\rVert$ and the $\log n$, with the smaller $u_3$. Our sum is below that exactly under the hypothesis.
+# The printed learning term is at least what is left on dropping $u_2$, $\lVert\mu_Q\rVert$ and
+# the $\log n$, with the smaller $u_3$. Our sum is below that exactly under the hypothesis.
 
 # %%
 L, t, extra = sp.symbols("L t extra", positive=True)  # log(2d/δ), τ, and a slack
@@ -222,4 +265,9 @@ page.quote(largest=repaired.LARGEST_PRECISION.subs({k: 20, d: 5, delta: Rational
 # %% [markdown]
 # ## How to read it
 #
-# Cite the repaired theorems in place of the printed ones. Their learning cost is logarithmic in $m$, as the paper hoped. That term is part of a bound on the whole regret, and not a bound on the excess over OracleTS. Meta-TS's bound has twice the term, which does not by itself order the two regrets. They need $4\vartheta(n-1)>\Lambda$, which an arm set that is the same in every round never gives when $d\ge2$. The [next chapter](without-assumption-1.ipynb) does without it.
+# Cite the repaired theorems in place of the printed ones. Their learning cost is logarithmic in
+# $m$, as the paper hoped. That term is part of a bound on the whole regret, and not a bound on
+# the excess over OracleTS. Meta-TS's bound has twice the term, which does not by itself order
+# the two regrets. They need $4\vartheta(n-1)>\Lambda$, which an arm set that is the same in
+# every round never gives when $d\ge2$. The [next chapter](without-assumption-1.ipynb) does
+# without it.

@@ -1,7 +1,18 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # Bounds without Assumption 1
 #
-# Meta-TSLB [may practically never explore](rates.ipynb#the-smaller-bound), so a useful bound for arbitrary arms must change the agent or look at its runs. We give one for forced exploration (**{{ forced-exploration:statement }}**), one for AdaTS (**{{ ada-ts:statement }}**), and one along paths (**{{ path-bound:statement }}**).
+# Meta-TSLB [may practically never explore](rates.ipynb#the-smaller-bound), so a useful bound
+# for arbitrary arms must change the agent or look at its runs. We give one for forced
+# exploration (**{{ forced-exploration:statement }}**), one for AdaTS
+# (**{{ ada-ts:statement }}**), and one along paths (**{{ path-bound:statement }}**).
 
 # %% tags=["parameters"]
 profile = "full"
@@ -30,19 +41,27 @@ from metats.theory.path import path_bound
 forced, ada, path = Claim("forced-exploration"), Claim("ada-ts"), Claim("path-bound")
 
 # %% [markdown]
-# All three are averaged over $\mu_*\sim Q$, and use the notation of the [one-round lemma](one-round.ipynb).
+# All three are averaged over $\mu_*\sim Q$, and use the notation of the [one-round
+# lemma](one-round.ipynb).
 #
 # ## Forced exploration
 #
-# Let Meta-TSLB spend the first $q$ rounds of each task on pulls whose $\sum bb^\top$ is at least $gI$. In the library, `mt.MetaTSLB(model, forced_rounds=q)` pulls the least certain arm in those rounds; the $g$ that this achieves depends on the arms, and `mt.check_bound` measures it. The regret is at most:
+# Let Meta-TSLB spend the first $q$ rounds of each task on pulls whose $\sum bb^\top$ is at
+# least $gI$. In the library, `mt.MetaTSLB(model, forced_rounds=q)` pulls the least certain arm
+# in those rounds; the $g$ that this achieves depends on the arms, and `mt.check_bound` measures
+# it. The regret is at most:
 
 # %%
 get_bound("forced-exploration")
 
 # %% [markdown]
-# **The expensive rounds.** No round costs more than $2\lVert\mu_s\rVert$, whose mean is at most $M$. We charge that for every forced round, and for all of the first $\lceil(d+2)/\rho\rceil$ tasks. (Charging it for every round of every task is the *trivial bound*, $mnM$.)
+# **The expensive rounds.** No round costs more than $2\lVert\mu_s\rVert$, whose mean is at most
+# $M$. We charge that for every forced round, and for all of the first $\lceil(d+2)/\rho\rceil$
+# tasks. (Charging it for every round of every task is the *trivial bound*, $mnM$.)
 #
-# **The later tasks.** There $s-1\ge(d+2)/\rho$. By the [contraction](contraction.ipynb), $D_s^2\le wX$, with $X\sim\chi^2_d$ and $w=1/(\rho(s-1))\le1/(d+2)$. Since $e^x-1\le xe^x$, we have $D\sqrt{e^{D^2}-1}\le D^2e^{D^2/2}$, and
+# **The later tasks.** There $s-1\ge(d+2)/\rho$. By the [contraction](contraction.ipynb),
+# $D_s^2\le wX$, with $X\sim\chi^2_d$ and $w=1/(\rho(s-1))\le1/(d+2)$. Since $e^x-1\le xe^x$, we
+# have $D\sqrt{e^{D^2}-1}\le D^2e^{D^2/2}$, and
 #
 # $$
 # \mathbb E\big[wXe^{wX/2}\big]=\frac{wd}{(1-w)^{d/2+1}}\le2wd,
@@ -75,7 +94,8 @@ forced.step(
 )
 
 # %% [markdown]
-# **Adding up.** The general [wrong-mean bound](wrong-mean.ipynb) applies to the unforced rounds, since forced pulls only add to $B$. The $w$ sum to at most $(1+\log m)/\rho$.
+# **Adding up.** The general [wrong-mean bound](wrong-mean.ipynb) applies to the unforced
+# rounds, since forced pulls only add to $B$. The $w$ sum to at most $(1+\log m)/\rho$.
 
 # %%
 kappa, Gamma = (repaired.SHORTHANDS[symbol] for symbol in (repaired.kappa, repaired.Gamma))
@@ -92,13 +112,19 @@ forced.step(
 # %% [markdown]
 # ## AdaTS
 #
-# AdaTS needs no help. Its prior $\mathcal N(\mu_{Q,s},v^2(\Sigma_*+\Sigma_{Q,s}))$ is the exact law of $\mu_s$ given the earlier tasks, so $T_2=0$, and its regret is at most:
+# AdaTS needs no help. Its prior $\mathcal N(\mu_{Q,s},v^2(\Sigma_*+\Sigma_{Q,s}))$ is the exact
+# law of $\mu_s$ given the earlier tasks, so $T_2=0$, and its regret is at most:
 
 # %%
 get_bound("ada-ts")
 
 # %% [markdown]
-# Each squared width is at most $1/\lambda+\lambda_Q$. As in the repaired Lemma 2, they sum over a task to at most $c\log\det(I+(\Sigma_*+\Sigma_{Q,s})V)$, where $c$ is $x/\log(1+x)$ at that value. The matrix factors as $(I+\Sigma_{Q,s}J)(I+\Sigma_*V)$, and the first factor is $\Sigma_{Q,s}\Sigma_{Q,s+1}^{-1}$. So those determinants telescope over the tasks, to $\det(\Sigma_Q\Sigma_{Q,m+1}^{-1})\le\det(I+m\Sigma_Q\Sigma_*^{-1})\le(1+m\Lambda\lambda_Q)^d$. Then bound (a) is summed over all $mn$ rounds at once.
+# Each squared width is at most $1/\lambda+\lambda_Q$. As in the repaired Lemma 2, they sum over
+# a task to at most $c\log\det(I+(\Sigma_*+\Sigma_{Q,s})V)$, where $c$ is $x/\log(1+x)$ at that
+# value. The matrix factors as $(I+\Sigma_{Q,s}J)(I+\Sigma_*V)$, and the first factor is
+# $\Sigma_{Q,s}\Sigma_{Q,s+1}^{-1}$. So those determinants telescope over the tasks, to
+# $\det(\Sigma_Q\Sigma_{Q,m+1}^{-1})\le\det(I+m\Sigma_Q\Sigma_*^{-1})\le(1+m\Lambda\lambda_Q)^d$.
+# Then bound (a) is summed over all $mn$ rounds at once.
 
 # %%
 S, C, V, G = symmetric("S C V G")
@@ -130,13 +156,16 @@ ada.step(
 # %% [markdown]
 # ## The path bound
 #
-# Bound (a) and the first form of bound (e) need neither Assumption 1 nor short contexts. Averaging them over histories, the regret of Meta-TSLB or Meta-TS is at most
+# Bound (a) and the first form of bound (e) need neither Assumption 1 nor short contexts.
+# Averaging them over histories, the regret of Meta-TSLB or Meta-TS is at most
 #
 # $$
 # \sum_{s,t}\Big(v\sqrt{\kappa\,\mathbb Es_{A}^2}+\mathbb E\big[(\max_ib_i^\top h-\min_ib_i^\top h)\operatorname{erf}(D_t/\sqrt8)\big]\Big).
 # $$
 #
-# This is a valid bound but not a closed form. We estimate its expectations from simulated runs, so it comes with an interval, and a downward bias from the root. Both are unreliable if a very uncertain arm is pulled in only a few runs of each round.
+# This is a valid bound but not a closed form. We estimate its expectations from simulated runs,
+# so it comes with an interval, and a downward bias from the root. Both are unreliable if a very
+# uncertain arm is pulled in only a few runs of each round.
 
 # %%
 path.step(
@@ -154,7 +183,8 @@ path.remark(
 # %% [markdown]
 # ## In simulation
 #
-# We return to the problem on which Meta-TSLB never explores: arms $1$ and $0$, $\mu_Q=-1$, $\Sigma_Q=1$ and $\Sigma_*=0.01$. There we force 20 rounds a task.
+# We return to the problem on which Meta-TSLB never explores: arms $1$ and $0$, $\mu_Q=-1$,
+# $\Sigma_Q=1$ and $\Sigma_*=0.01$. There we force 20 rounds a task.
 
 # %%
 stuck = instance(
@@ -195,4 +225,7 @@ page.quote(trivial=get_bound("trivial")(**values))
 # %% [markdown]
 # ## How to read it
 #
-# Forcing guarantees that the agent learns, but forced pulls are costly: here they cost more than they save, and the bound does not beat the trivial one, which is {{ trivial }}. It is of use only when $m$ and $n$ are large. AdaTS does far better here, and has the simplest guarantee in this book.
+# Forcing guarantees that the agent learns, but forced pulls are costly: here they cost more
+# than they save, and the bound does not beat the trivial one, which is {{ trivial }}. It is of
+# use only when $m$ and $n$ are large. AdaTS does far better here, and has the simplest
+# guarantee in this book.

@@ -1,7 +1,18 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # Regret against the bounds
 #
-# Where Assumption 1 holds with a constant $\vartheta$, the printed Theorem 1 is {{ printed }} times Meta-TSLB's regret and the repaired one is {{ repaired }} times. On Section VI's problem the printed bound is {{ printed_vi }} times the regret, and the path bound is {{ path_vi }} times.
+# Where Assumption 1 holds with a constant $\vartheta$, the printed Theorem 1 is {{ printed }}
+# times Meta-TSLB's regret and the repaired one is {{ repaired }} times. On Section VI's problem
+# the printed bound is {{ printed_vi }} times the regret, and the path bound is {{ path_vi }}
+# times.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -26,9 +37,12 @@ from metats.theory.settings import theta_range_of
 # %% [markdown]
 # ## Two settings
 #
-# The first is the [standard setting](assumption-1.ipynb#the-standard-setting). To vary $d$ or $k$ we use more or wider fans of arms, and let each covariance keep its extreme eigenvalues.
+# The first is the [standard setting](assumption-1.ipynb#the-standard-setting). To vary $d$ or
+# $k$ we use more or wider fans of arms, and let each covariance keep its extreme eigenvalues.
 #
-# The second is Figure 2a's. Its contexts are too long for the theorems, so we divide them by $50\sqrt d$ and multiply $\mu$ by the same number, which changes no reward. A bound belongs to one pair of covariances and one sequence of contexts, so we keep those of the first run.
+# The second is Figure 2a's. Its contexts are too long for the theorems, so we divide them by
+# $50\sqrt d$ and multiply $\mu$ by the same number, which changes no reward. A bound belongs to
+# one pair of covariances and one sequence of contexts, so we keep those of the first run.
 
 # %%
 base, figure_2a = page.experiment("assumption-1"), page.experiment("figure-2a")
@@ -56,7 +70,9 @@ settings = {"Standard": standard, "Section VI": section_vi}
 # %% [markdown]
 # ## Bracketing the constant
 #
-# `mt.theta_range` gives a certified lower value of $\vartheta$, an upper value from an arm sequence that starves one direction, and the paper's recipe where its windows can be enumerated. It warns when $\vartheta$ falls like $1/n$.
+# `mt.theta_range` gives a certified lower value of $\vartheta$, an upper value from an arm
+# sequence that starves one direction, and the paper's recipe where its windows can be
+# enumerated. It warns when $\vartheta$ falls like $1/n$.
 
 
 # %%
@@ -74,11 +90,15 @@ page.table(
 )
 
 # %% [markdown]
-# On Section VI's contexts even the upper value is tiny, because an adversary can keep the first few pulls nearly parallel. We give the printed bound that upper value, which is the kindest to it, and $\delta=0.001$. The repaired bounds get the certified value. It does not meet $4\vartheta(n-1)>\Lambda$ there, so the repaired Theorem 1 does not apply.
+# On Section VI's contexts even the upper value is tiny, because an adversary can keep the first
+# few pulls nearly parallel. We give the printed bound that upper value, which is the kindest to
+# it, and $\delta=0.001$. The repaired bounds get the certified value. It does not meet
+# $4\vartheta(n-1)>\Lambda$ there, so the repaired Theorem 1 does not apply.
 #
 # ## Bound ÷ regret
 #
-# Each bound is compared with the regret of the agent that it is about. Forced exploration uses $q=2d$ rounds.
+# Each bound is compared with the regret of the agent that it is about. Forced exploration uses
+# $q=2d$ rounds.
 
 # %%
 AGENTS = {
@@ -135,7 +155,8 @@ page.table(
 )
 
 # %% [markdown]
-# The path bound can also be averaged over Figure 2a's random problems, just as they are. It is then {{ path_2a }} times the regret.
+# The path bound can also be averaged over Figure 2a's random problems, just as they are. It is
+# then {{ path_2a }} times the regret.
 
 # %%
 every_instance = figure_2a.replace(runs=page.size(100, 30), agents=["MetaTSLB"])
@@ -154,7 +175,8 @@ page.table(
 )
 
 # %% [markdown]
-# For comparison, Meta-TSLB's regret is {{ regret }} in the standard setting and {{ regret_vi }} in the other.
+# For comparison, Meta-TSLB's regret is {{ regret }} in the standard setting and {{ regret_vi }}
+# in the other.
 #
 # ## As the sizes vary
 
@@ -215,7 +237,8 @@ page.figure(
 )
 
 # %% [markdown]
-# The fitted exponents are slopes of those curves. In the second setting a change of $d$ also draws new covariances, so that column is the roughest.
+# The fitted exponents are slopes of those curves. In the second setting a change of $d$ also
+# draws new covariances, so that column is the roughest.
 
 
 # %% tags=["hide-input"]
@@ -250,7 +273,9 @@ page.quote(
 # %% [markdown]
 # ## The factor of 2
 #
-# The repaired theorems bound Meta-TS's learning cost by twice Meta-TSLB's. That is a statement about bounds, but where regret is nearly quadratic in the prior's error it should show in the costs themselves. We measure each as the excess over OracleTS.
+# The repaired theorems bound Meta-TS's learning cost by twice Meta-TSLB's. That is a statement
+# about bounds, but where regret is nearly quadratic in the prior's error it should show in the
+# costs themselves. We measure each as the excess over OracleTS.
 
 # %%
 totals = mt.simulate(
@@ -265,8 +290,13 @@ page.quote(
 )
 
 # %% [markdown]
-# Over {{ runs }} runs of the standard setting, Meta-TS pays {{ meta_ts }} and Meta-TSLB pays {{ meta_tslb }}: a ratio of {{ factor }}. In Figure 2a the ratio is {{ figure-2a.cost_ratio }}. There a few pulls overwhelm the prior, the cost comes from the first rounds, and it grows more slowly than the square of the error.
+# Over {{ runs }} runs of the standard setting, Meta-TS pays {{ meta_ts }} and Meta-TSLB pays
+# {{ meta_tslb }}: a ratio of {{ factor }}. In Figure 2a the ratio is
+# {{ figure-2a.cost_ratio }}. There a few pulls overwhelm the prior, the cost comes from the
+# first rounds, and it grows more slowly than the square of the error.
 #
 # ## How to read it
 #
-# In both settings the printed bound is above the trivial one, so it says nothing. The repaired bounds have the right growth in $m$. They overstate the growth in $n$, and that is most of the gap that remains.
+# In both settings the printed bound is above the trivial one, so it says nothing. The repaired
+# bounds have the right growth in $m$. They overstate the growth in $n$, and that is most of the
+# gap that remains.

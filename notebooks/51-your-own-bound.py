@@ -1,7 +1,16 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # Audit your own bound
 #
-# Write a bound as a SymPy expression, and one call will test it on your experiment or search for a counterexample. Here we try a plausible guess, watch it fall, and mend it.
+# Write a bound as a SymPy expression, and one call will test it on your experiment or search
+# for a counterexample. Here we try a plausible guess, watch it fall, and mend it.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -16,7 +25,8 @@ page = Page(profile)
 # %% [markdown]
 # ## Write it
 #
-# Perhaps Meta-TSLB's regret is at most $c\,mv\sqrt{dn}$. Symbols are matched by name with those in the [notation](notation.md), and are in the paper's units.
+# Perhaps Meta-TSLB's regret is at most $c\,mv\sqrt{dn}$. Symbols are matched by name with those
+# in the [notation](notation.md), and are in the paper's units.
 
 # %%
 import sympy as sp
@@ -28,11 +38,13 @@ guess = mt.Bound("guess", c * m * v * sp.sqrt(d * n), constants={c: 2}, hypothes
 guess
 
 # %% [markdown]
-# By default a bound is on Meta-TSLB's total regret, averaged over $\mu_*$. `agent`, `quantity` and `failure_probability` say otherwise.
+# By default a bound is on Meta-TSLB's total regret, averaged over $\mu_*$. `agent`, `quantity`
+# and `failure_probability` say otherwise.
 #
 # ## Test it on an experiment
 #
-# `mt.check_bound` measures each symbol from the experiment, checks the hypotheses, and simulates.
+# `mt.check_bound` measures each symbol from the experiment, checks the hypotheses, and
+# simulates.
 
 # %%
 mt.check_bound(guess, page.experiment("assumption-1"))
@@ -46,7 +58,8 @@ mt.check_bound(guess, page.experiment("figure-2a")).summary
 # %% [markdown]
 # ## Search for a counterexample
 #
-# One passing experiment means little. `mt.falsify` tries small problems over many orders of magnitude, and confirms a candidate on fresh seeds before it reports a violation.
+# One passing experiment means little. `mt.falsify` tries small problems over many orders of
+# magnitude, and confirms a candidate on fresh seeds before it reports a violation.
 
 # %%
 found = mt.falsify(guess)
@@ -54,7 +67,8 @@ assert found.violated
 found.evidence
 
 # %% [markdown]
-# The witness is the text of an experiment file. Save it for `metats run`, or test it again with another seed:
+# The witness is the text of an experiment file. Save it for `metats run`, or test it again with
+# another seed:
 
 # %%
 witness = mt.Experiment.from_dict(tomllib.loads(found.witness))
@@ -64,7 +78,8 @@ mt.check_bound(guess, witness.replace(seed=1)).status
 # %% [markdown]
 # ## Mend it
 #
-# The guess ignores the priors: if $\mu$ is huge, so is the regret of the very first pull. No round can cost more than $2\lVert\mu\rVert$, which gives a bound that is crude but true.
+# The guess ignores the priors: if $\mu$ is huge, so is the regret of the very first pull. No
+# round can cost more than $2\lVert\mu\rVert$, which gives a bound that is crude but true.
 
 # %%
 mu_Q_norm, lambda_Q, lambda_min = sp.symbols("mu_Q_norm lambda_Q lambda_min")
@@ -76,7 +91,8 @@ assert not found.violated
 print(found.evidence, found.searched, sep="\n\n")
 
 # %% [markdown]
-# "None found" is not a proof, so it comes with a list of what was searched. The same search runs on the book's bounds from the command line:
+# "None found" is not a proof, so it comes with a list of what was searched. The same search
+# runs on the book's bounds from the command line:
 #
 # ```sh
 # metats falsify theorem-1                          # violated

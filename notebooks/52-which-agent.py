@@ -1,7 +1,16 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # Which agent, when?
 #
-# On the paper's problem Meta-TSLB is a little ahead of AdaTS. With a wide meta-prior and noisy rewards, its learning cost can be {{ wide }} times AdaTS's.
+# On the paper's problem Meta-TSLB is a little ahead of AdaTS. With a wide meta-prior and noisy
+# rewards, its learning cost can be {{ wide }} times AdaTS's.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -17,11 +26,13 @@ from metats.simulation.summary import estimate, ratio_of_means
 page = Page(profile)
 
 # %% [markdown]
-# All of this chapter is ours. An agent's *learning cost* is its total regret less OracleTS's, on the same runs.
+# All of this chapter is ours. An agent's *learning cost* is its total regret less OracleTS's,
+# on the same runs.
 #
 # ## The paper's problem, with other meta-priors
 #
-# A sweep varies any numeric field. Here it scales $\Sigma_Q$, for nature and for the agents alike.
+# A sweep varies any numeric field. Here it scales $\Sigma_Q$, for nature and for the agents
+# alike.
 
 
 # %%
@@ -42,7 +53,8 @@ page.table(
 # %% [markdown]
 # ## A map
 #
-# `paper/experiments/which-agent.toml` has unit arms in five dimensions. It sweeps the noise, and the ratio of the meta-covariance to the task covariance.
+# `paper/experiments/which-agent.toml` has unit arms in five dimensions. It sweeps the noise,
+# and the ratio of the meta-covariance to the task covariance.
 
 # %%
 experiment = page.experiment("which-agent").replace(runs=page.size(150, 40))
@@ -63,7 +75,8 @@ page.figure(
 )
 
 # %% [markdown]
-# The next table gives Meta-TSLB's regret less AdaTS's in each cell, with its paired interval. A negative entry favours Meta-TSLB.
+# The next table gives Meta-TSLB's regret less AdaTS's in each cell, with its paired interval. A
+# negative entry favours Meta-TSLB.
 
 # %%
 difference = costs.sel(agent="MetaTSLB") - costs.sel(agent="AdaTS")
@@ -78,7 +91,8 @@ page.table(
 # %% [markdown]
 # ## A wrong task covariance
 #
-# In practice $\Sigma_*$ is an estimate. Here each agent believes that it is some multiple of the truth, on the map's problem with noise 1 and ratio 10.
+# In practice $\Sigma_*$ is an estimate. Here each agent believes that it is some multiple of
+# the truth, on the map's problem with noise 1 and ratio 10.
 
 # %%
 middle = experiment.replace({"model.meta_cov_scale": 10}, sweep={})
@@ -111,11 +125,15 @@ page.quote(
 )
 
 # %% [markdown]
-# For AdaTS, the cost is {{ right }} with the true covariance, {{ small }} with a tenth of it, and {{ large }} with ten times it. A covariance that is somewhat too small can even help: it makes the agent greedier, and over 100 rounds Thompson sampling explores more than it needs to.
+# For AdaTS, the cost is {{ right }} with the true covariance, {{ small }} with a tenth of it,
+# and {{ large }} with ten times it. A covariance that is somewhat too small can even help: it
+# makes the agent greedier, and over 100 rounds Thompson sampling explores more than it needs
+# to.
 #
 # ## An agent of your own
 #
-# An agent is a rule from the meta-posterior to a task prior. This one adds half of AdaTS's extra variance, and it runs in the compiled simulator beside the others.
+# An agent is a rule from the meta-posterior to a task prior. This one adds half of AdaTS's
+# extra variance, and it runs in the compiled simulator beside the others.
 
 
 # %%
@@ -133,8 +151,14 @@ page.table(
 # %% [markdown]
 # ## Advice
 #
-# 1. **Start with AdaTS.** Where Meta-TSLB is ahead, it is by a small share of the cost; where it is behind, the cost can double. On [one two-armed problem](rates.ipynb#the-smaller-bound) it practically never explores. AdaTS also has [a guarantee](without-assumption-1.ipynb#adats) for any arms.
-# 2. **Meta-TSLB is a sound choice when the meta-covariance is at most about ten times the task covariance, or the noise is small.** The paper's problem is of this kind.
-# 3. **Prefer Meta-TSLB to Meta-TS** unless some arm might never be tried. Then Meta-TS's draws help, but AdaTS helps more.
+# 1. **Start with AdaTS.** Where Meta-TSLB is ahead, it is by a small share of the cost; where
+# it is behind, the cost can double. On [one two-armed problem](rates.ipynb#the-smaller-bound)
+# it practically never explores. AdaTS also has [a guarantee](without-assumption-1.ipynb#adats)
+# for any arms.
+# 2. **Meta-TSLB is a sound choice when the meta-covariance is at most about ten times the task
+# covariance, or the noise is small.** The paper's problem is of this kind.
+# 3. **Prefer Meta-TSLB to Meta-TS** unless some arm might never be tried. Then Meta-TS's draws
+# help, but AdaTS helps more.
 # 4. **If the meta-prior is narrow, meta-learning hardly matters.** Plain TS is nearly as good.
-# 5. **Estimate the task covariance,** for example with `mt.fit`. Overstating it tenfold throws away much of the gain from meta-learning. AdaTS is the most forgiving of an understatement.
+# 5. **Estimate the task covariance,** for example with `mt.fit`. Overstating it tenfold throws
+# away much of the gain from meta-learning. AdaTS is the most forgiving of an understatement.

@@ -66,3 +66,10 @@ def test_falsify_saves_a_witness_that_it_can_test_again(metats, tmp_path):
     )
     assert json.loads(again[1])["violated"]
     assert metats("falsify", "theorem-2", "--out", file)[0] == 2
+
+
+def test_paper_says_what_to_install(metats, monkeypatch):
+    monkeypatch.setitem(sys.modules, "typst", None)
+    status, _, err = metats("paper")
+    assert status == 2
+    assert 'pip install ".[paper]"' in err

@@ -284,6 +284,17 @@ def _best_arm(d: int, arms: Array, at: int, count: int, weights: Array) -> tuple
     return best, top
 
 
+@uncounted
+def _best_of_many(arms: Array, count: int, weights: Array, scores: Array) -> tuple[int, float]:
+    """`_best_arm` with its loops exchanged, which is faster for a large action set."""
+    scores[:count] = 0.0
+    for j in range(len(arms)):
+        for i in range(count):
+            scores[i] += arms[j, i] * weights[j]
+    best = scores[:count].argmax()
+    return best, scores[best]
+
+
 @inlined
 def _is_beaten(d: int, arms: Array, at: int, count: int, weights: Array, arm: int) -> bool:
     """Unlike a search for the best arm, this compiles to vector instructions."""
@@ -374,8 +385,12 @@ def _play_run(
         stages = chosen.shape[1]
         chosen.fill(0)
     for t in range(len(errors)):
+        many = d * counts[at] > 1000
         if chosen is None:
-            optimal, best = _best_arm(d, arms, at, counts[at], mu)
+            if many:
+                optimal, best = _best_of_many(arms[at], counts[at], mu, vectors[1])
+            else:
+                optimal, best = _best_arm(d, arms, at, counts[at], mu)
         else:
             best = _best_combination(shape[0], arms, counts, at, mu, chosen[-1], vectors[1])
         for index in range(len(tiles)):
@@ -392,6 +407,8 @@ def _play_run(
                     c = first[p] + log_weights[first[p] : stop].argmax()
                     lane = tiles[c // lanes, root * lanes + c % lanes :: lanes]
                     arm = least_known_arm(arms[at].T[: counts[at]], lane)
+                elif many:
+                    arm = _best_of_many(arms[at], counts[at], sample, vectors[1])[0]
                 elif _is_beaten(d, arms, at, counts[at], sample, arm):
                     arm = _best_arm(d, arms, at, counts[at], sample)[0]
                 for j in range(d):
@@ -439,7 +456,7 @@ def play(
     history      receives the rows [b r] as (run, player, d + 1, round)
     """
     regret = np.zeros(history.shape[:2])
-    vectors = np.ones((4, len(shape[0]) + 1))
+    vectors = np.ones((4, max(len(shape[0]) + 1, action_sets[0].shape[3])))
     for run in range(len(instances)):
         _play_run(
             shape,

@@ -11,12 +11,13 @@ from nbformat import NotebookNode
 
 from metats import plots
 from metats.audit.ledger import Record
-from metats.book import sources, verdicts, weave
+from metats.book import provenance, sources, verdicts, weave
 from metats.book.execute import BuildError, execute
 from metats.book.html import render_html
+from metats.book.pdf import render_pdf
 from metats.spelling import resolve
 
-_PRODUCTS = ("notebooks", "figures", "ledger.json", "html")
+_PRODUCTS = ("notebooks", "figures", "ledger.json", "paper.pdf", "html")
 _MARK = ".metats-book"
 
 
@@ -45,10 +46,13 @@ def _say(message: str) -> None:
 
 
 def _notebooks(
-    chapters: list[sources.Chapter], only: str | None, out: Path, profile: str, jobs: int
+    chapters: list[sources.Chapter],
+    wanted: list[sources.Chapter],
+    out: Path,
+    profile: str,
+    jobs: int,
 ) -> dict[str, NotebookNode]:
-    """Executed notebooks in reading order. With `only`, the rest are the last build's."""
-    wanted = [sources.chapter_named(only, chapters)] if only else chapters
+    """Executed notebooks in reading order. Those not wanted are the last build's."""
     found = {}
     for count, (chapter, notebook, seconds) in enumerate(execute(wanted, profile, jobs), 1):
         _say(f"[{count}/{len(wanted)}] {chapter.name} ({seconds:.0f} s)")
@@ -79,14 +83,16 @@ def build(
 ) -> None:
     """Rerun the notebooks under `root`, and write the book to `out`."""
     profile, chapters = resolve(profile, sources.PROFILES, "profile"), sources.chapters(root)
+    wanted = [sources.chapter_named(only, chapters)] if only else chapters
     _claim_folder(out)
-    notebooks = _notebooks(chapters, only, out, profile, jobs)
+    notebooks = _notebooks(chapters, wanted, out, profile, jobs)
     whole = len(notebooks) == len(chapters)
     ledger = verdicts.collect(notebooks)
     unexamined = [claim["id"] for claim in ledger["claims"] if not claim["steps"]]
     if whole and root == sources.ROOT and unexamined:
         raise BuildError(f"no notebook records a finding for {', '.join(unexamined)}")
-    values = verdicts.values(ledger) | {
+    values = verdicts.values(ledger) | provenance.values(chapters, notebooks)
+    values |= {
         f"{name}.{key}": value
         for name, notebook in notebooks.items()
         for key, value in weave.quotes(notebook).items()
@@ -105,5 +111,10 @@ def build(
         _write_ledger(ledger, stage)
         _say("Rendering HTML")
         render_html(root / "paper", notebooks, values, stage, whole)
+        if only:
+            _say("The PDF is left as it was; a build without --only renews it")
+        else:
+            _say("Rendering the PDF")
+            render_pdf(root.resolve() / "paper", stage)
         _publish(stage, out)
     _say(f"Open {out / 'html' / 'index.html'}")

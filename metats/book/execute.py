@@ -9,13 +9,16 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import jupytext
 import nbformat
 import papermill
+from jupyter_client.manager import AsyncKernelManager
+from nbclient import NotebookClient
 from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_notebook
 
 from metats.book.sources import Chapter
 
@@ -28,6 +31,7 @@ def _isolate(scratch: Path) -> None:
     """Keep a user's kernels, IPython profile and thread settings out of the results."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops its workers
     logging.getLogger("papermill").setLevel(logging.ERROR)
+    os.chdir(scratch)
     os.environ.update(
         JUPYTER_PATH=str(scratch),
         IPYTHONDIR=str(scratch / f"ipython-{os.getpid()}"),
@@ -46,12 +50,28 @@ def _write_kernel(scratch: Path) -> None:
     (folder / "kernel.json").write_text(json.dumps(spec | {"language": "python"}))
 
 
+@cache
+def _kernel() -> AsyncKernelManager:
+    return AsyncKernelManager(kernel_name="python3")
+
+
+def _emptied_kernel() -> AsyncKernelManager:
+    """This worker's kernel, with no variables. Keeping it spares each notebook the imports."""
+    reset = new_notebook(cells=[new_code_cell("get_ipython().reset()")])
+    NotebookClient(reset, km=_kernel()).execute()
+    return _kernel()
+
+
 def _tidy(notebook: NotebookNode, profile: str) -> NotebookNode:
     """Drop times, paths and random ids, so that equal results are equal files."""
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     language = {"name": "python", "pygments_lexer": "ipython3", "file_extension": ".py"}
     metadata = {"kernelspec": kernel, "language_info": language, "profile": profile}
     notebook.metadata = nbformat.from_dict(metadata)
+    for count, cell in enumerate((c for c in notebook.cells if c.cell_type == "code"), 1):
+        for numbered in (cell, *cell.outputs):
+            if numbered.get("execution_count"):
+                numbered.execution_count = count
     for index, cell in enumerate(notebook.cells):
         cell.id = f"cell-{index}"
         cell.metadata = nbformat.from_dict({"tags": cell.metadata.get("tags", [])})
@@ -62,14 +82,15 @@ def _execute(
     chapter: Chapter, profile: str, scratch: Path
 ) -> tuple[Chapter, NotebookNode, float]:
     started, converted = time.monotonic(), scratch / f"{chapter.name}.ipynb"
-    nbformat.write(_tidy(jupytext.read(chapter.path), profile), converted)
+    source = _tidy(jupytext.read(chapter.path), profile)
+    nbformat.write(source, converted)
     try:
         executed = papermill.execute_notebook(
-            converted, None, {"profile": profile}, progress_bar=False, cwd=scratch
+            converted, None, {"profile": profile}, progress_bar=False, km=_emptied_kernel()
         )
     except papermill.PapermillExecutionError as error:
         # papermill counts the parameter cell that it added, which the source does not have.
-        cell = max(error.exec_count - 1, 1)
+        cell = sum(cell.cell_type == "code" for cell in source.cells[: error.cell_index])
         raise BuildError(
             f"notebooks/{chapter.path.name} failed in code cell {cell}: "
             f"{error.ename}: {error.evalue}\n\n{error.source}"

@@ -58,7 +58,9 @@ class Page:
 
     def quote(self, **values: Any) -> None:
         """Make values available to the prose, which writes {{ name }}."""
-        _record({"kind": "quote", "values": {key: number(v) for key, v in values.items()}})
+        shown = {key: number(value) for key, value in values.items()}
+        text = "\n".join(f"{key}: {value}" for key, value in shown.items())
+        _record({"kind": "quote", "values": shown}, text)
 
     def table(self, rows: Iterable[Mapping[str, Any]]) -> None:
         display({"text/markdown": markdown_table(rows)}, raw=True)
@@ -74,5 +76,5 @@ class Page:
         display(bundle, raw=True)
 
 
-def _record(record: dict[str, Any]) -> None:
-    display({RECORD: record, "text/plain": ""}, raw=True)
+def _record(record: dict[str, Any], text: str = "") -> None:
+    display({RECORD: record, "text/plain": text}, raw=True)

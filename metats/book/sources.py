@@ -5,6 +5,7 @@ from pathlib import Path
 
 from metats.spelling import resolve
 
+# A checkout has no such folder: the wheel is given it when it is built.
 _PACKAGED = Path(__file__).parent / "shipped"
 ROOT = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2]
 PROFILES = ("full", "quick")
@@ -26,7 +27,9 @@ class Chapter:
 
 
 def chapters(root: Path = ROOT) -> list[Chapter]:
-    return [Chapter(path) for path in sorted((root / "notebooks").glob("[0-9]*-*.py"))]
+    return [
+        Chapter(path) for path in sorted((root.resolve() / "notebooks").glob("[0-9]*-*.py"))
+    ]
 
 
 def chapter_named(name: str, known: list[Chapter]) -> Chapter:

@@ -1,6 +1,7 @@
 """Present the ledger: its tables, and the graph of what rests on what."""
 
 from collections.abc import Mapping
+from statistics import mean
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -97,15 +98,22 @@ def graph(book: Record, source: str) -> Figure:
     edges = [(x, c["id"]) for c in every.values() if c["source"] == source for x in c["uses"]]
     claims = {name: c for name, c in every.items() if any(name in edge for edge in edges)}
 
+    def ancestors(name: str) -> set[str]:
+        return {x for start, end in edges if end == name for x in {start} | ancestors(start)}
+
+    edges = [(a, b) for a, b in edges if not any(a in ancestors(x) for x in every[b]["uses"])]
+
     def depth(name: str) -> int:
         return max((1 + depth(start) for start, end in edges if end == name), default=0)
 
-    drawing, _ = plots.figure(2, height=3.6)
-    drawing.clear()
+    drawing = Figure(figsize=(7.6, 3.4), layout="constrained")
     axes = drawing.add_subplot()
-    places, boxes = {}, {}
+    places: dict[str, tuple[int, float]] = {}
+    boxes = {}
     for column in sorted(set(map(depth, claims))):
         names = [name for name in claims if depth(name) == column]
+        # Near its parents, so that few arrows cross.
+        names.sort(key=lambda x: -mean([places[a][1] for a, b in edges if b == x] or [0]))
         for row, name in enumerate(names):
             places[name] = column, 1 - (row + 0.5 + 0.25 * (column % 2 - 0.5)) / len(names)
     for name, claim in claims.items():

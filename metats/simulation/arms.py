@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import HalfspaceIntersection
 
 from metats.bandit.validate import Array
 from metats.simulation.streams import Streams
@@ -35,6 +34,8 @@ def random_polytope(
 
 def _vertices(table: ArmsTable, dim: int, sets: int, streams: Streams) -> ActionSets:
     """A linear reward is largest at a vertex, so the vertices stand for the polytope."""
+    from scipy.spatial import HalfspaceIntersection  # slow to import, and needed only here
+
     centre = np.full(dim, (table.low + table.high) / 2)
     found = []
     for rng in streams.each:

@@ -1,5 +1,6 @@
 """Play a block of runs: rules and Lemma 1 here, the rounds in the compiled kernel."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -80,6 +81,7 @@ def play_tasks(world: World, own_rules: Rules) -> Iterator[Played]:
     players = [_Player(world, name, rule, own_rules) for name, rule in names]
     dim, stages = experiment.model.dim, len(experiment.arms.counts or [1])
     work = len(players) * experiment.runs * experiment.tasks * experiment.rounds
+    work *= math.prod((experiment.arms.counts or ())[1:])
     specialise = work >= _ROUNDS_WORTH_COMPILING and dim <= 8
     shape = ((0,) * dim, (0,) * 4) if specialise else (np.zeros(dim), (0,))
     chosen = np.zeros((len(players) + 1, stages), np.int64) if stages > 1 else None

@@ -25,7 +25,8 @@ from metats.simulation.tables import (
 )
 from metats.spelling import plain, resolve
 
-BUILT_IN = ("OracleTS", "TS", "MetaTS", "MetaTSLB", "AdaTS")
+DEFAULT_AGENTS = ("OracleTS", "TS", "MetaTS", "MetaTSLB", "AdaTS")
+BUILT_IN = DEFAULT_AGENTS
 _SPELLINGS = {plain(name): name for name in BUILT_IN} | {
     "marginalts": "TS",
     "oracle": "OracleTS",
@@ -81,7 +82,7 @@ class Experiment(Table):
     rounds: Annotated[Count, Field(le=10_000_000)]
     runs_per_prior: Count = 1
     one_instance: bool = False
-    agents: Annotated[tuple[str, ...], Field(min_length=1, max_length=100)] = BUILT_IN
+    agents: Annotated[tuple[str, ...], Field(min_length=1, max_length=100)] = DEFAULT_AGENTS
     model: ModelTable
     arms: ArmsTable
     shift: ShiftTable | None = None

@@ -23,7 +23,17 @@ drawing, axes = plots.figure()
 axes.plot([0, 1])
 page.figure(drawing, "line", "A line.", alt="A rising line.")
 """
-INDEX = "# A book\n\nSee {{ first.product }}.\n\n```{toctree}\n{{ part:1 }}\n```\n"
+INDEX = """\
+# A book
+
+See {{ first.product }}.
+
+```{toctree}
+:caption: A part
+
+{{ part:1 }}
+```
+"""
 
 
 @pytest.fixture

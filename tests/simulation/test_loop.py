@@ -63,6 +63,7 @@ def online_regret(world, name, run):
     [
         {},
         {"model": MIXTURE},
+        {"arms.count": 400},
         {"arms": {"kind": "sphere", "count": 4, "redraw": "task"}},
         {"arms": {"kind": "polytope", "halfspaces": 2}},
         {"arms": {"kind": "sequential", "counts": [4, 3, 2], "low": -1}},
