@@ -11,11 +11,7 @@ import typer
 
 from metats import __version__
 
-app = typer.Typer(
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 

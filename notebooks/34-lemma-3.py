@@ -326,8 +326,7 @@ claim.constant(
 drawing, axes = plots.figure()
 plots.against_bounds(axes, shifts, estimate(gaps.T), "OracleTS", {"Lemma 3": curve})
 axes.set(
-    xlabel=r"distance $\varepsilon$ between the prior means",
-    ylabel="difference in reward",
+    xlabel=r"distance $\varepsilon$ between the prior means", ylabel="difference in reward"
 )
 axes.legend(axes.lines, ["simulated", "Lemma 3"], loc="center right")
 page.figure(

@@ -39,6 +39,7 @@ mathjax3_config = {"tex": {"packages": {"[-]": ["noundefined"]}}}
 html_theme = "sphinx_book_theme"
 html_static_path = ["static"]
 html_css_files = ["book.css"]
+html_use_index = False
 html_copy_source = False
 html_show_copyright = False
 html_theme_options = {

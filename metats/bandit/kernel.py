@@ -402,7 +402,7 @@ def _play_run(
             for j in range(d):
                 sample[j] = tiles[c // lanes, (drawn + j) * lanes + c % lanes]
             if chosen is None:
-                arm = optimal  # only a first guess, but usually right
+                arm = optimal  # a first guess; a different arm ties with it with chance zero
                 if t < forced[p]:
                     c = first[p] + log_weights[first[p] : stop].argmax()
                     lane = tiles[c // lanes, root * lanes + c % lanes :: lanes]

@@ -69,10 +69,7 @@ class Page:
         """Show a figure; the book saves it as figures/NAME.png and .svg."""
         png, svg = plots.rendered(drawing)
         record = {"kind": "figure", "name": name, "caption": caption, "alt": alt}
-        bundle = {
-            "image/png": base64.b64encode(png).decode(),
-            RECORD: record | {"svg": svg},
-        }
+        bundle = {"image/png": base64.b64encode(png).decode(), RECORD: record | {"svg": svg}}
         display(bundle, raw=True)
 
 

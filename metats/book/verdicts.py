@@ -70,6 +70,9 @@ def values(book: Record) -> dict[str, str]:
         found[f"ledger:{source}"] = markdown_table(
             _row(c) for c in claims if c["source"] == source
         )
+    numbered = [c for c in claims if c["id"].startswith(("lemma", "theorem"))]
+    refuted = sorted(c["name"] for c in numbered if c["statement"] == "refuted")
+    found["ledger:refuted"] = ", ".join(refuted) or "none"
     found["ledger:checks"] = str(sum(len(claim["steps"]) for claim in claims))
     found["ledger:constants"] = markdown_table(
         {

@@ -25,8 +25,8 @@ pytestmark = pytest.mark.skipif(
 
 INSPECT = """() => {
   const all = (selector) => [...document.querySelectorAll(selector)];
-  const prose = document.querySelector("article").cloneNode(true);
-  prose.querySelectorAll("pre, code, mjx-container, script").forEach((node) => node.remove());
+  const prose = (document.querySelector("article") ?? document.querySelector("main")).cloneNode(true);
+  prose.querySelectorAll("pre, code, .sig, mjx-container, script").forEach((node) => node.remove());
   return {
     maths: all("mjx-merror").map((node) => node.textContent),
     prose: prose.textContent,
