@@ -17,7 +17,8 @@ HEADLINES = """\
 {figure-2a[gap]} below Meta-TS's ({figure-2a[runs]} runs, 95% intervals). In Figure 2b that \
 ranking {figure-2b[verdict]}.
 - **The printed Theorem 1 is {bounds[printed]} times the regret** on a problem that meets its \
-hypotheses. The repaired theorem is {bounds[repaired]} times."""
+hypotheses. The repaired theorem is {bounds[conditional]} times at the same confidence, and \
+{bounds[repaired]} times when averaged over the meta-prior."""
 
 build = Path("build")
 book = ledger.read(build)

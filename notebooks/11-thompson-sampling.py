@@ -50,7 +50,8 @@ page = Page(profile)
 # ## The loop
 #
 # The library takes real covariances, so we multiply by $v^2$ ourselves. Beside it we keep the
-# two sums, as printed.
+# two sums, as printed. (In the code, `mt` is the library and `np` is NumPy. `page` passes
+# tables and numbers to the book, and `page.size(a, b)` is `a` in the full build.)
 
 # %%
 rng = np.random.default_rng(0)
@@ -128,5 +129,6 @@ page.quote(right=estimate(right_prior), wrong=estimate(wrong_prior), runs=experi
 
 # %% [markdown]
 # Over {{ runs }} tasks the regret is {{ right }} from the true prior and {{ wrong }} from the
-# wrong one. Here and throughout the book, "±" gives a 95% confidence interval. An agent that
-# meets many related tasks can close this gap, as the [next chapter](meta-learning.ipynb) shows.
+# wrong one. In this book, "±" gives a 95% confidence interval unless another level is stated.
+# An agent that meets many related tasks can close this gap, as the [next
+# chapter](meta-learning.ipynb) shows.

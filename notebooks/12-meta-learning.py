@@ -38,7 +38,8 @@ page = Page(profile)
 # r\sim\mathcal N(b^\top\mu_s,v^2).
 # $$
 #
-# In a recommender, $\mu_s$ is one user's taste and $\mu_*$ the average taste. The agent knows
+# In a recommender, $\mu_s$ is one user's taste and $\mu_*$ the average taste. The paper calls
+# $P_*$ the *instance prior*; a *task prior* is what an agent uses in its place. The agent knows
 # everything except $\mu_*$ and the $\mu_s$. Before task $s$, its belief about $\mu_*$ is
 # the *meta-posterior* $Q_s=\mathcal N(\mu_{Q,s},v^2\Sigma_{Q,s})$.
 #
@@ -177,4 +178,5 @@ page.figure(
 # %% [markdown]
 # Meta-TS's draw adds an error as large as the one already in $\mu_{Q,s}$, so its prior mean is
 # about $\sqrt2$ times as far from $\mu_*$. That is the paper's case for Meta-TSLB. Both,
-# however, start as if $\mu_*$ were known, and pay for it in the first task. AdaTS does not.
+# however, start as if $\mu_*$ were known, and pay for it in the first task. AdaTS allows for
+# its doubt, and here pays less.

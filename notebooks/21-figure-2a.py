@@ -56,7 +56,9 @@ page.figure(
 # ## Does it reproduce?
 #
 # A hundred runs barely separate the meta-learners, so the tables use {{ runs }}. Differences
-# are taken within each run, which removes most of the variation between runs.
+# are taken within each run, which removes most of the variation between runs. The coloured box
+# is a *check*, which feeds [the ledger](reading.md). Checks use 99.9% intervals, so the same
+# difference has a wider margin there.
 
 # %%
 many = trace(experiment.replace(runs=page.size(1000, 200)))

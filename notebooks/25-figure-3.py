@@ -139,6 +139,9 @@ page.quote(
 # %% [markdown]
 # ## Audit: the generalization inequality
 #
+# This section uses the symbols and the counterexample of [Lemma 4](lemma-4.ipynb) and [Theorem
+# 1](theorem-1.ipynb), and is best read after them.
+#
 # Section VI ends with two claims. The first, which is **{{ generalization:statement }}**, is
 # that in every new task the error $\lVert\mu_{Q,s}-(\mu_*+\varepsilon)\rVert$ is at most
 # $\lVert\varepsilon\rVert$ plus [Lemma 4](lemma-4.ipynb)'s radius for task $m$. In the first

@@ -9,9 +9,9 @@
 # %% [markdown]
 # # Lemma 1: the meta-posterior
 #
-# The statement is **{{ lemma-1:statement }}**, and the verdict on its printed proof
-# is **{{ lemma-1:proof }}**. Each identity is checked for every dimension at once, with symbols
-# that do not commute.
+# The statement is **{{ lemma-1:statement }}**. The verdict on its printed
+# proof: **{{ lemma-1:proof }}**. Each identity is checked for every dimension at once, with
+# symbols that do not commute.
 
 # %% tags=["parameters"]
 profile = "full"

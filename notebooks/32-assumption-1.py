@@ -48,6 +48,8 @@ recipe, lemma = Claim("theta-recipe"), Claim("lemma-6")
 printed.LEMMA_6
 
 # %% [markdown]
+# Here $\vartheta_{\max}$ is the largest valid $\vartheta$, so that hypothesis is Assumption 1.
+#
 # ## In one dimension
 #
 # With arms $\pm1$, every pull adds 1 to $B$, so $\vartheta$ is about $1/4$, the posterior's

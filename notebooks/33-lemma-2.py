@@ -45,6 +45,9 @@ claim = Claim("lemma-2")
 printed.LEMMA_2
 
 # %% [markdown]
+# Here $b_{\max}$ is the longest context's length. Each $c$ is a printed number, named so that
+# it can be changed.
+#
 # ## In one dimension
 #
 # Given the history, the agent's draw and the true $\mu$ have the same law. So the agent pulls
@@ -140,7 +143,8 @@ claim.mend(
 
 # %% [markdown]
 # **Adding up.** A round costs at most $2\,\mathbb E[C_A]$ and two sums of $k$ tails. Lemma 6
-# bounds the sum of the widths by $S_n$.
+# bounds the sum of the widths by $S_n$. A *mutant* is the bound with one number altered; the
+# last check must reject each.
 
 # %%
 S_n = printed.LEMMA_6.formula()
@@ -214,4 +218,4 @@ page.figure(
 #
 # Lemma 2 can be cited, with the mended step. Both of its terms can even be halved, because the
 # pulled arm is independent of $\mu$ given the history; [the repaired lemma](one-round.ipynb)
-# shows this. At $n=200$ it is {{ ratio }} times the regret.
+# shows this. At $n=200$ the printed bound is {{ ratio }} times the regret.

@@ -355,8 +355,8 @@ page.figure(
 # %% [markdown]
 # ## How to read it
 #
-# Here the bound is {{ ratio }} times the regret, so no ordinary simulation would reveal the
-# error. What survives is the plan of the proof: the cost of exploring each task, plus the cost
-# of a wrong prior mean, which shrinks as tasks accumulate. [The repaired
-# theorem](repaired-theorems.ipynb) follows that plan, and reaches a better rate than the paper
-# claims.
+# With the certified $\vartheta$ the bound is {{ ratio }} times the regret (the summary's figure
+# uses a kinder $\vartheta$), so no ordinary simulation would reveal the error. What survives is
+# the plan of the proof: the cost of exploring each task, plus the cost of a wrong prior mean,
+# which shrinks as tasks accumulate. [The repaired theorem](repaired-theorems.ipynb) follows
+# that plan, and reaches a better rate than the paper claims.

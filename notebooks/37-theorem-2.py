@@ -145,7 +145,7 @@ lemma.witness(
 )
 
 # %% [markdown]
-# Theorem 2
+# ## Theorem 2
 #
 # With probability at least $1-(m+1)\delta$, the regret of Meta-TS obeys:
 

@@ -10,7 +10,7 @@
 # # What the paper says about its bounds
 #
 # That Theorem 1's formula has the advertised order is **{{ growth-rate:statement }}**, and that
-# it is smaller than Theorem 2's is **{{ smaller-bound:statement }}**. That its learning cost is
+# it is smaller than Theorem 2's is **{{ smaller-bound:statement }}**. That its learning term is
 # sublinear in $m$ is **{{ sublinear-in-m:statement }}**.
 
 # %% tags=["parameters"]
@@ -118,7 +118,7 @@ page.quote(times=(slope / exploring).subs(point))
 # That limit is {{ times }} times the first two terms' cost per task, so the formula does not
 # show that Meta-TSLB is near-optimal for large $m$. The claim is about the formula; when
 # $4\vartheta(n-1)>\Lambda$, [the repaired theorem](repaired-theorems.ipynb) does have a
-# learning cost of order $\log m$.
+# learning term of order $\log m$.
 #
 # ## The smaller bound
 #

@@ -60,22 +60,23 @@ lemma, claim = Claim("one-round"), Claim("lemma-2-repaired")
 # $$
 #
 # Then $D_t^2\le D^2\min(1,\Lambda/\beta)$, and the round's expected regret is at most
-# $T_1+T_2$, where, with $A$ the pulled arm and $\phi$ the normal density,
+# $T_{\mathrm I}+T_{\mathrm{II}}$, where, with $A$ the pulled arm and $\phi$ the normal density,
 #
 # | | Bound | Used for |
 # |---|---|---|
-# | (a) | $T_1\le v\sqrt{\kappa\,\mathbb E s_A^2}$ | bounds without Assumption 1 |
-# | (b) | $T_1\le v\bar s\sqrt{2\log k}$ | bounds with it |
-# | (c) | $T_1\le v\bar s\,(z+k\phi(z))$ for any $z\ge0$ | comparison with the paper |
-# | (d) | $T_2\le vD_t\sqrt{e^{D_t^2}-1}\sqrt{\mathbb E s_A^2}$ | bounds without Assumption 1 |
-# | (e) | $T_2\le(\max_ib_i^\top h-\min_ib_i^\top h)\operatorname{erf}(D_t/\sqrt8)\le\sqrt{2/\pi}\,v\bar sD_t^2$ | bounds with it |
+# | (a) | $T_{\mathrm I}\le v\sqrt{\kappa\,\mathbb E s_A^2}$ | bounds without Assumption 1 |
+# | (b) | $T_{\mathrm I}\le v\bar s\sqrt{2\log k}$ | bounds with it |
+# | (c) | $T_{\mathrm I}\le v\bar s\,(z+k\phi(z))$ for any $z\ge0$ | comparison with the paper |
+# | (d) | $T_{\mathrm{II}}\le vD_t\sqrt{e^{D_t^2}-1}\sqrt{\mathbb E s_A^2}$ | bounds without Assumption 1 |
+# | (e) | $T_{\mathrm{II}}\le(\max_ib_i^\top h-\min_ib_i^\top h)\operatorname{erf}(D_t/\sqrt8)\le\sqrt{2/\pi}\,v\bar sD_t^2$ | bounds with it |
 #
 # ## In one dimension
 #
-# $T_1$ is the price of not knowing $\mu$. $T_2$ is a further charge for the wrong mean. The
-# agent errs on that account with probability about $D_t$, and only when the arms are within
-# about $D_t$ widths of each other. So $T_2$ is of *second* order. The regret itself can change
-# at first order, but the bounds on $T_1$ hold for every $h$, and absorb that.
+# $T_{\mathrm I}$ is the price of not knowing $\mu$. $T_{\mathrm{II}}$ is a further charge for
+# the wrong mean. The agent errs on that account with probability about $D_t$, and only when the
+# arms are within about $D_t$ widths of each other. So $T_{\mathrm{II}}$ is of *second* order.
+# The regret itself can change at first order, but the bounds on $T_{\mathrm I}$ hold for every
+# $h$, and absorb that.
 #
 # ## The proof
 #
@@ -108,7 +109,7 @@ lemma.step(
 # $\nu+h+W$, this is at most
 #
 # $$
-# \underbrace{\mathbb E[b_A^\top W]}_{T_1}+\underbrace{(\mathbb Eb_A-\mathbb Eb_{A^*})^\top h}_{T_2}.
+# \underbrace{\mathbb E[b_A^\top W]}_{T_{\mathrm I}}+\underbrace{(\mathbb Eb_A-\mathbb Eb_{A^*})^\top h}_{T_{\mathrm{II}}}.
 # $$
 
 # %%
@@ -122,9 +123,10 @@ lemma.step(
 
 # %% [markdown]
 # **Bound (a).** Write $b_i^\top W=vs_iZ_i$, where each $Z_i$ is standard normal (or 0, if
-# $b_i=0$). By Cauchy–Schwarz, $T_1\le v\sqrt{\mathbb Es_A^2\;\mathbb E\max_i(Z_i)_+^2}$. That
-# maximum is at most $W^\top BW/v^2$, whose mean is $d$. It also exceeds $u$ with probability at
-# most $\min(1,\frac k2e^{-u/2})$, and this integrates to $2+2\log(k/2)$.
+# $b_i=0$). By Cauchy–Schwarz,
+# $T_{\mathrm I}\le v\sqrt{\mathbb Es_A^2\;\mathbb E\max_i(Z_i)_+^2}$. That maximum is at most
+# $W^\top BW/v^2$, whose mean is $d$. It also exceeds $u$ with probability at most
+# $\min(1,\frac k2e^{-u/2})$, and this integrates to $2+2\log(k/2)$.
 
 # %%
 u, z, t, x = sp.symbols("u z t x", positive=True)
@@ -140,8 +142,8 @@ lemma.step(
 )
 
 # %% [markdown]
-# **Bounds (b) and (c).** $T_1$ is at most the mean of $\max_ib_i^\top W$. For any $t>0$,
-# Jensen's inequality bounds that by $v\bar s\,(\log k/t+t/2)$; take $t=\sqrt{2\log k}$.
+# **Bounds (b) and (c).** $T_{\mathrm I}$ is at most the mean of $\max_ib_i^\top W$. For any
+# $t>0$, Jensen's inequality bounds that by $v\bar s\,(\log k/t+t/2)$; take $t=\sqrt{2\log k}$.
 # Alternatively, $\max_i(Z_i)_+\le z+\sum_i(Z_i-z)_+$, and each positive part has a mean below
 # $\phi(z)$.
 
@@ -165,10 +167,10 @@ lemma.step(
 
 # %% [markdown]
 # **Bound (d).** Let $L$ be the density of the true posterior with respect to the agent's. Both
-# arms are the same function of a sample, so $T_2=\mathbb E[(1-L)\,b_A^\top h]$ under the
-# agent's law. Now $|b_i^\top h|\le vs_iD_t$, and $\mathbb E(1-L)^2=e^{D_t^2}-1$. After
-# whitening, the two laws differ by $D_t$ along one axis, so one dimension is enough to compute
-# this.
+# arms are the same function of a sample, so $T_{\mathrm{II}}=\mathbb E[(1-L)\,b_A^\top h]$
+# under the agent's law. Now $|b_i^\top h|\le vs_iD_t$, and $\mathbb E(1-L)^2=e^{D_t^2}-1$.
+# After whitening, the two laws differ by $D_t$ along one axis, so one dimension is enough to
+# compute this.
 
 # %%
 lemma.step(
@@ -195,15 +197,15 @@ lemma.step(
 # %% [markdown]
 # ## Lemma 2, repaired
 #
-# With the true prior, $T_2=0$. For contexts of length at most 1, the regret in a task is then
-# at most:
+# With the true prior, $T_{\mathrm{II}}=0$. For contexts of length at most 1, the regret in a
+# task is then at most:
 
 # %%
 get_bound("lemma-2-repaired")
 
 # %% [markdown]
-# The first entry of $T_n$ does not need Assumption 1. In fact $\mathbb E\sum_tT_1\le vT_n$
-# whatever the prior mean, which later chapters use.
+# The entry of $T_n$ with $\Gamma_n$ does not need Assumption 1. In fact
+# $\mathbb E\sum_tT_{\mathrm I}\le vT_n$ whatever the prior mean, which later chapters use.
 #
 # **Without the assumption.** Each $s_{A_t}^2$ is at most $1/\lambda$, and $x/\log(1+x)$
 # increases, so $s_{A_t}^2\le c\log(1+s_{A_t}^2)$, where $c$ is that ratio at $x=1/\lambda$.
@@ -211,7 +213,7 @@ get_bound("lemma-2-repaired")
 # $\log\det(I+\Sigma_*V)$, which is at most $d\log(1+n/(d\lambda))$, as the trace of $\Sigma_*V$
 # is at most $n/\lambda$. Hence $\sum_ts_{A_t}^2\le\Gamma_n$ on every path. In (a) the mean is
 # given the history; Cauchy–Schwarz over rounds and histories gives
-# $\mathbb E\sum_tT_1\le v\sqrt{\kappa n\,\mathbb E\sum_ts_{A_t}^2}\le v\sqrt{\kappa n\Gamma_n}$.
+# $\mathbb E\sum_tT_{\mathrm I}\le v\sqrt{\kappa n\,\mathbb E\sum_ts_{A_t}^2}\le v\sqrt{\kappa n\Gamma_n}$.
 
 # %%
 slope_sign = sp.diff(x / log(1 + x), x) * log(1 + x) ** 2
@@ -224,7 +226,7 @@ claim.step(
     cited("the matrix determinant lemma, and the inequality of arithmetic and geometric means"),
 )
 claim.step(
-    "Bound (a) sums to the first entry",
+    "Bound (a) sums to the entry with Γ",
     identity(v * sqrt(kappa * n * Gamma), get_bound("lemma-2-repaired", "general").formula()),
     cited("Cauchy–Schwarz over the rounds"),
     uses=["one-round"],
@@ -232,13 +234,13 @@ claim.step(
 
 # %% [markdown]
 # **With it.** By Eq. 3, $\bar s\le\beta^{-1/2}$. Bounds (a) and (b) give
-# $T_1\le v\sqrt{\min(d,2\log k)/\beta}$, and Lemma 6 sums this.
+# $T_{\mathrm I}\le v\sqrt{\min(d,2\log k)/\beta}$, and Lemma 6 sums this.
 
 # %%
 S_n = printed.LEMMA_6.formula()
 both = sp.Min(sqrt(kappa * n * Gamma), sqrt(sp.Min(d, 2 * log(k))) * S_n)
 claim.step(
-    "Lemma 6 gives the second entry",
+    "Lemma 6 gives the other entry",
     identity(v * both, get_bound("lemma-2-repaired").formula()),
     uses=["one-round", "lemma-6"],
 )
@@ -295,6 +297,6 @@ page.figure(
 # %% [markdown]
 # ## How to read it
 #
-# The bound is close for short tasks. For long ones it keeps growing like $\sqrt n$, while the
+# The bound is closest for short tasks. For long ones it keeps growing like $\sqrt n$, while the
 # regret here grows more slowly: the bound charges every round for the posterior's full width,
 # even after the best arm is clear.

@@ -66,7 +66,8 @@ get_bound("wrong-mean", "general")
 # ## The proof with Assumption 1
 #
 # We use the notation of the [one-round lemma](one-round.ipynb), where
-# $\mathbb E\sum_tT_1\le vT_n$. By its bound (e), $T_2\le\sqrt{2/\pi}\,vD^2f(\beta)$, with
+# $\mathbb E\sum_tT_{\mathrm I}\le vT_n$. By its bound (e),
+# $T_{\mathrm{II}}\le\sqrt{2/\pi}\,vD^2f(\beta)$, with
 # $f(\beta)=\beta^{-1/2}\min(1,\Lambda/\beta)$. This $f$ decreases, and in round $t$ we have
 # $\beta\ge\max(\lambda,4\vartheta(t-1))$. So the sum over rounds is at most its first term plus
 # an integral, which has three pieces.
@@ -97,8 +98,8 @@ claim.step(
 # ## The proof without it
 #
 # Bounds (a) and (d), with $D_t\le D$, give
-# $T_1+T_2\le v\big(\sqrt\kappa+D\sqrt{e^{D^2}-1}\big)\sqrt{\mathbb Es_A^2}$. The squared widths
-# sum to at most $\Gamma_n$, however the arms are chosen.
+# $T_{\mathrm I}+T_{\mathrm{II}}\le v\big(\sqrt\kappa+D\sqrt{e^{D^2}-1}\big)\sqrt{\mathbb Es_A^2}$.
+# The squared widths sum to at most $\Gamma_n$, however the arms are chosen.
 
 # %%
 kappa, Gamma = (repaired.SHORTHANDS[symbol] for symbol in (repaired.kappa, repaired.Gamma))

@@ -10,8 +10,9 @@
 # # The 1/s contraction, and Lemmas 4 and 5 repaired
 #
 # When every task is informative, the meta-posterior's covariance falls like $1/s$, and never
-# faster; this is **{{ contraction:statement }}**. The radii that follow for Meta-TSLB and
-# Meta-TS are **{{ lemma-4-repaired:statement }}** and **{{ lemma-5-repaired:statement }}**.
+# faster; this is **{{ contraction:statement }}**. The radius that follows for Meta-TSLB
+# is **{{ lemma-4-repaired:statement }}**, and the one for Meta-TS
+# is **{{ lemma-5-repaired:statement }}**.
 
 # %% tags=["parameters"]
 profile = "full"

@@ -11,7 +11,7 @@
 #
 # Under Assumption 1 with a constant $\vartheta$, Meta-TSLB's regret is $O(m\sqrt n+\log m)$,
 # which is stronger than the paper's claim; this is **{{ theorem-1-repaired:statement }}**. The
-# same bound with twice the learning cost is **{{ theorem-2-repaired:statement }}** for Meta-TS.
+# same bound with twice the learning term is **{{ theorem-2-repaired:statement }}** for Meta-TS.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -116,11 +116,11 @@ one.step(
 
 # %% [markdown]
 # **Given $\mu_*$.** Let $\bar X$ be the average of the $X_s$ with weights $w_s$, and
-# $Y=\mathbb E[\bar X\mid\mu_*]$. The learning cost given $\mu_*$ is at most
-# $\sqrt{2/\pi}\,vK\alpha W_mY$. The $X_s$ are dependent, but Jensen's inequality, used once for
-# the average and once for the conditional mean, shows that the moment generating function of
-# $Y$ is at most that of $\chi^2_d$. So [the same tail bound](contraction.ipynb#the-radius)
-# gives $Y\le\tau$ with probability at least $1-\delta$.
+# $\xi=\mathbb E[\bar X\mid\mu_*]$. The learning term given $\mu_*$ is at most
+# $\sqrt{2/\pi}\,vK\alpha W_m\xi$. The $X_s$ are dependent, but Jensen's inequality, used once
+# for the average and once for the conditional mean, shows that the moment generating function
+# of $\xi$ is at most that of $\chi^2_d$. So [the same tail bound](contraction.ipynb#the-radius)
+# gives $\xi\le\tau$ with probability at least $1-\delta$.
 
 # %%
 tau = repaired.SHORTHANDS[repaired.tau]
@@ -142,13 +142,13 @@ two.step(
 # depend on $n$, $\rho$ tends to 1, and $W_m=O(\log m)$.
 
 # %%
-one.remark("The learning cost grows like log m", identity(sp.limit(W / log(j), j, oo), 1 / rho))
+one.remark("The learning term grows like log m", identity(sp.limit(W / log(j), j, oo), 1 / rho))
 
 # %% [markdown]
 # ## By hand
 #
 # Take $d=1$, $k=2$, $m=n=2$, $v=\lambda=\Lambda=\lambda_Q=1$ and $\vartheta=1/2$. Then
-# $\rho=1/2$, $K=5/2$, $W_m=1+2\log\frac32$, and $T_n$ is its first entry,
+# $\rho=1/2$, $K=5/2$, $W_m=1+2\log\frac32$, and $T_n$ is its entry with $\Gamma_n$,
 # $\sqrt{2\log3/\log2}$.
 
 # %%
@@ -167,7 +167,7 @@ one.remark("The library agrees", agree(get_bound("theorem-1-repaired")(**at), by
 # ## In simulation
 #
 # We test both theorems in the standard setting, and on the witness that refutes the printed
-# ones, where they hold only by exceeding the trivial bound. [A later
+# ones, where the repaired bounds hold only by exceeding the trivial bound. [A later
 # chapter](regret-against-bounds.ipynb) plots them.
 
 # %%
@@ -210,7 +210,7 @@ region.step(
 )
 
 # %% [markdown]
-# For the rest, $T_2\le2\lVert h\rVert\le2\Lambda\lVert\Delta_s\rVert/\beta$, and
+# For the rest, $T_{\mathrm{II}}\le2\lVert h\rVert\le2\Lambda\lVert\Delta_s\rVert/\beta$, and
 # $1/\beta\le(\lambda\beta)^{-1/2}$, so a task's sum is at most
 # $2\Lambda\lVert\Delta_s\rVert S_n/\sqrt\lambda$. Since $\Sigma_{Q,s}\preceq\Sigma_Q$, we have
 # $\lVert\Delta_s\rVert^2\le v^2\lambda_QX_s$. By the argument above with equal weights, the
@@ -265,9 +265,9 @@ page.quote(largest=repaired.LARGEST_PRECISION.subs({k: 20, d: 5, delta: Rational
 # %% [markdown]
 # ## How to read it
 #
-# Cite the repaired theorems in place of the printed ones. Their learning cost is logarithmic in
-# $m$, as the paper hoped. That term is part of a bound on the whole regret, and not a bound on
-# the excess over OracleTS. Meta-TS's bound has twice the term, which does not by itself order
-# the two regrets. They need $4\vartheta(n-1)>\Lambda$, which an arm set that is the same in
-# every round never gives when $d\ge2$. The [next chapter](without-assumption-1.ipynb) does
-# without it.
+# The repaired theorems replace the printed ones, though no human has refereed them. Their
+# learning term is logarithmic in $m$, which supports the paper's view that it is sublinear.
+# That term is part of a bound on the whole regret, and not a bound on the excess over OracleTS.
+# Meta-TS's bound has twice the term, which does not by itself order the two regrets. Both
+# theorems need $4\vartheta(n-1)>\Lambda$, which an arm set that is the same in every round
+# never gives when $d\ge2$. The [next chapter](without-assumption-1.ipynb) does without it.

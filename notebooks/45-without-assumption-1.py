@@ -113,7 +113,7 @@ forced.step(
 # ## AdaTS
 #
 # AdaTS needs no help. Its prior $\mathcal N(\mu_{Q,s},v^2(\Sigma_*+\Sigma_{Q,s}))$ is the exact
-# law of $\mu_s$ given the earlier tasks, so $T_2=0$, and its regret is at most:
+# law of $\mu_s$ given the earlier tasks, so $T_{\mathrm{II}}=0$, and its regret is at most:
 
 # %%
 get_bound("ada-ts")

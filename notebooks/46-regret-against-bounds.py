@@ -10,9 +10,9 @@
 # # Regret against the bounds
 #
 # Where Assumption 1 holds with a constant $\vartheta$, the printed Theorem 1 is {{ printed }}
-# times Meta-TSLB's regret and the repaired one is {{ repaired }} times. On Section VI's problem
-# the printed bound is {{ printed_vi }} times the regret, and the path bound is {{ path_vi }}
-# times.
+# times Meta-TSLB's regret and the repaired one is {{ conditional }} times at the same
+# confidence, or {{ repaired }} times when averaged over $\mu_*$. On Section VI's problem the
+# printed bound is {{ printed_vi }} times the regret, and the path bound is {{ path_vi }} times.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -97,13 +97,15 @@ page.table(
 #
 # ## Bound ÷ regret
 #
-# Each bound is compared with the regret of the agent that it is about. Forced exploration uses
-# $q=2d$ rounds.
+# Each bound is compared with the mean regret of the agent that it is about. The printed
+# theorems and the conditional form hold with the same high probability; the others bound an
+# average over $\mu_*$. Forced exploration uses $q=2d$ rounds.
 
 # %%
 AGENTS = {
     "theorem-1": "MetaTSLB",
     "theorem-1-repaired": "MetaTSLB",
+    "theorem-1-repaired, conditional": "MetaTSLB",
     "theorem-2": "MetaTS",
     "theorem-2-repaired": "MetaTS",
     "forced-exploration": "MetaTSLB, forced",
@@ -123,8 +125,11 @@ def measure(experiment, runs, path_runs):
     )
     values = symbol_values(experiment) | {"delta": 0.001, "q": 2 * experiment.model.dim}
     kindest = values | dict.fromkeys(["theta", "theta_max"], theta_range_of(experiment).upper)
+    values["delta"] *= experiment.tasks + 1  # the printed theorems' chance of failure
     found = {
-        name: get_bound(name).evaluate(**kindest if name in printed.READINGS else values)
+        name: get_bound(*name.split(", ")).evaluate(
+            **kindest if name in printed.READINGS else values
+        )
         for name in AGENTS
         if name != "path"
     }
@@ -263,6 +268,7 @@ page.table(
 )
 page.quote(
     printed=ratio("Standard", "theorem-1").mean,
+    conditional=ratio("Standard", "theorem-1-repaired, conditional"),
     repaired=ratio("Standard", "theorem-1-repaired"),
     printed_vi=ratio("Section VI", "theorem-1").mean,
     path_vi=ratio("Section VI", "path"),
@@ -273,7 +279,7 @@ page.quote(
 # %% [markdown]
 # ## The factor of 2
 #
-# The repaired theorems bound Meta-TS's learning cost by twice Meta-TSLB's. That is a statement
+# In the repaired theorems, Meta-TS's learning term is twice Meta-TSLB's. That is a statement
 # about bounds, but where regret is nearly quadratic in the prior's error it should show in the
 # costs themselves. We measure each as the excess over OracleTS.
 
@@ -297,6 +303,6 @@ page.quote(
 #
 # ## How to read it
 #
-# In both settings the printed bound is above the trivial one, so it says nothing. The repaired
-# bounds have the right growth in $m$. They overstate the growth in $n$, and that is most of the
-# gap that remains.
+# In both settings the printed bound is above the trivial one, so it adds nothing at these
+# sizes. The repaired bounds are linear in $m$ in the limit, and the regret is nearly so here.
+# They overstate the growth in $n$, and the repaired theorem also that in $d$.

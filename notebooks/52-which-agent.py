@@ -153,12 +153,14 @@ page.table(
 #
 # 1. **Start with AdaTS.** Where Meta-TSLB is ahead, it is by a small share of the cost; where
 # it is behind, the cost can double. On [one two-armed problem](rates.ipynb#the-smaller-bound)
-# it practically never explores. AdaTS also has [a guarantee](without-assumption-1.ipynb#adats)
-# for any arms.
-# 2. **Meta-TSLB is a sound choice when the meta-covariance is at most about ten times the task
-# covariance, or the noise is small.** The paper's problem is of this kind.
+# Meta-TSLB practically never explores. AdaTS also has [a
+# guarantee](without-assumption-1.ipynb#adats) for any arms.
+# 2. **With arms that cover every direction, as on the map, Meta-TSLB is a sound choice when the
+# meta-covariance is at most about ten times the task covariance, or the noise is small.** The
+# paper's problem is of this kind.
 # 3. **Prefer Meta-TSLB to Meta-TS** unless some arm might never be tried. Then Meta-TS's draws
 # help, but AdaTS helps more.
-# 4. **If the meta-prior is narrow, meta-learning hardly matters.** Plain TS is nearly as good.
+# 4. **If the meta-prior is narrow, there is less to gain.** Plain TS still costs more, but the
+# gap is far smaller.
 # 5. **Estimate the task covariance,** for example with `mt.fit`. Overstating it tenfold throws
 # away much of the gain from meta-learning. AdaTS is the most forgiving of an understatement.

@@ -104,9 +104,9 @@ page.quote(noise=model.noise_sd)
 # time and without repeats; the reward is the rating that they gave. Students arrive in random
 # order.
 #
-# The four agents of the paper's comparison know the fitted task covariance and noise, but start
-# from a vague meta-prior, $\mathcal N(0,25I)$. Two more policies use the fitted mean: TS from
-# the fitted model, and a greedy rule that never adapts.
+# TS, Meta-TS, Meta-TSLB and AdaTS know the fitted task covariance and noise, but start from a
+# vague meta-prior, $\mathcal N(0,25I)$. Two more policies use the fitted mean: TS from the
+# fitted model, and a greedy rule that never adapts.
 
 
 # %%
@@ -189,9 +189,10 @@ page.figure(
 # %% [markdown]
 # ## How to read it
 #
-# The learned prior is what helps. The meta-learners find it within a few students, and end very
-# close to one another. Personalisation adds nothing measurable in ten rounds: the pooled rule
-# is ahead of Meta-TSLB by {{ behind }}, because it spends nothing on exploring.
+# The learned prior is what helps. The meta-learners come close to the fitted prior's rating,
+# and to one another. Personalisation adds nothing measurable in ten rounds: the pooled rule is
+# ahead of Meta-TSLB by {{ behind }}, though it is given the fitted mean and spends nothing on
+# exploring.
 #
 # The replay has limits.
 #

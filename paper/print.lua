@@ -31,6 +31,12 @@ function Span(span)
   end
 end
 
+-- Typst would space the bars of |x| like relations, so pair them.
+function Math(formula)
+  formula.text = formula.text:gsub("\\big|", "|"):gsub("|([^|]+)|", "\\left|%1\\right|")
+  return formula
+end
+
 -- Let Typst fit each column to its content.
 function Table(tbl)
   for _, column in ipairs(tbl.colspecs) do

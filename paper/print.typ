@@ -28,12 +28,6 @@
   block(width: 100%, fill: luma(246), inset: 6pt, radius: 2pt, text(7.4pt, it))
 }
 
-// Pandoc writes the bars of |x| as lone symbols, which Typst would space like relations.
-#show math.equation: it => {
-  show "|": math.class("normal", "|")
-  it
-}
-
 // A formula that is too wide is shrunk, never clipped.
 #show math.equation.where(block: true): it => layout(space => {
   let width = measure(it).width

@@ -31,7 +31,7 @@ REPAIRS = {
     "lemma-4-repaired": ("Lemma 4, repaired", "A radius that falls like 1/√s."),
     "lemma-5-repaired": ("Lemma 5, repaired", "For Meta-TS, √2 times that radius."),
     "theorem-1-repaired": ("Theorem 1, repaired", "Meta-TSLB's regret is O(m√n + log m)."),
-    "theorem-2-repaired": ("Theorem 2, repaired", "For Meta-TS, twice the learning cost."),
+    "theorem-2-repaired": ("Theorem 2, repaired", "For Meta-TS, twice the learning term."),
     "theorem-1-region": (
         "Theorem 1, restricted",
         "It is true when the task prior is wide enough.",

@@ -21,7 +21,7 @@ from metats.simulation.experiment import Experiment
 def number(value: Any) -> str:
     """Three significant digits, in a form that reads well in prose."""
     if isinstance(value, str | tuple):
-        return str(value)
+        return str(value).replace(" ± ", "\u00a0±\u00a0")
     x = float(value)
     if x and not 1e-4 <= abs(x) < 1e6:
         mantissa, exponent = f"{x:.2e}".split("e")

@@ -66,7 +66,7 @@ def about_figure_2(traced: xr.Dataset) -> dict[str, Statement]:
             "distance of the prior mean from μ\\*, Meta-TS − Meta-TSLB",
             closer,
         ),
-        "ada_ts": replace(beats(regret, "MetaTSLB", "AdaTS", " (ours)"), ours=True),
+        "ada_ts": replace(beats(regret, "MetaTSLB", "AdaTS", " (our comparison)"), ours=True),
     }
 
 

@@ -34,6 +34,11 @@ def _linked(word: str, steps: list[Record]) -> str:
     return f"[{word}](#{weave.anchor(steps[0]['page'], steps[0])})"
 
 
+def _proof_word(claim: Record) -> str:
+    given = any(step["role"] == "step" for step in claim["steps"])
+    return claim["proof"] if given else "none given"
+
+
 def _row(claim: Record) -> dict[str, Any]:
     """Each verdict links to the check that decides it."""
 
@@ -58,7 +63,7 @@ def _row(claim: Record) -> dict[str, Any]:
         "Claim": name,
         "What it says": claim["says"],
         "Statement": f"[{_linked(claim['statement'], deciding)}]{{.{claim['statement']}}}",
-        "Proof": _linked(claim["proof"], proof) if proof else "none given",
+        "Proof": _linked(_proof_word(claim), proof),
     }
 
 
@@ -89,7 +94,7 @@ def values(book: Record) -> dict[str, str]:
 
 def readme_table(book: Record) -> str:
     rows = [
-        f"| {c['name']} | {c['statement']} | {c['proof']} | {ledger.tally(c)} |"
+        f"| {c['name']} | {c['statement']} | {_proof_word(c)} | {ledger.tally(c)} |"
         for c in book["claims"]
     ]
     return "\n".join(["| Claim | Statement | Proof | Checks |", "|---|---|---|---|", *rows])

@@ -29,7 +29,7 @@ class Estimate(NamedTuple):
             return f"{mean:.4g}".replace("-", "−")
         places = 1 - int(np.floor(np.log10(margin)))
         shown = [f"{round(x, places):,.{max(places, 0)}f}" for x in (mean, margin)]
-        return "\u00a0±\u00a0".join(shown).replace("-", "−")
+        return " ± ".join(shown).replace("-", "−")
 
 
 def estimate(samples: Any, level: float = 0.95, axis: int = 0) -> Estimate:

@@ -33,5 +33,5 @@ def test_runs_that_share_a_prior_are_one_sample(small):
 
 
 def test_an_estimate_is_rounded_to_its_margin():
-    assert str(Estimate(-1234.567, 12.3)) == "−1,235\xa0±\xa012"
-    assert str(Estimate(0.51234, 0.0123)) == "0.512\xa0±\xa00.012"
+    assert str(Estimate(-1234.567, 12.3)) == "−1,235 ± 12"
+    assert str(Estimate(0.51234, 0.0123)) == "0.512 ± 0.012"
