@@ -22,6 +22,9 @@ hypotheses. The repaired theorem is {bounds[conditional]} times at the same conf
 
 build = Path("build")
 book = ledger.read(build)
+if unexamined := [claim["id"] for claim in book["claims"] if not claim["steps"]]:
+    sys.exit(f"No notebook records a finding for {', '.join(unexamined)}")
+
 pages = {"figure-2a": "figure-2a", "figure-2b": "figure-2b", "bounds": "regret-against-bounds"}
 quoted = {
     key: weave.quotes(nbformat.read(build / "notebooks" / f"{page}.ipynb", as_version=4))

@@ -12,7 +12,7 @@ from nbformat import NotebookNode
 from metats import plots
 from metats.audit.ledger import Record
 from metats.book import provenance, sources, verdicts, weave
-from metats.book.execute import BuildError, execute
+from metats.book.execute import execute
 from metats.book.html import render_html
 from metats.book.pdf import render_pdf
 from metats.spelling import resolve
@@ -88,9 +88,6 @@ def build(
     notebooks = _notebooks(chapters, wanted, out, profile, jobs)
     whole = len(notebooks) == len(chapters)
     ledger = verdicts.collect(notebooks)
-    unexamined = [claim["id"] for claim in ledger["claims"] if not claim["steps"]]
-    if whole and root == sources.ROOT and unexamined:
-        raise BuildError(f"no notebook records a finding for {', '.join(unexamined)}")
     values = verdicts.values(ledger) | provenance.values(chapters, notebooks)
     values |= {
         f"{name}.{key}": value
