@@ -1,6 +1,7 @@
 """Read contexts, matching labelled columns by name."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -27,12 +28,28 @@ def numeric_column(column: Any, label: str) -> Array:
     return validate.numbers(column.to_numpy(dtype=float, na_value=np.nan), label)
 
 
-def _labels(value: Any) -> list[Hashable] | None:
-    if not isinstance(value, Mapping) and not hasattr(value, "iloc"):
+def _labels(value: Any, names: Names | None = None) -> list[Hashable] | None:
+    if isinstance(value, Mapping):
+        return list(value)
+    if not hasattr(value, "iloc"):
         return None
     labels = list(value.keys())
-    # pandas' default labels are positions, not names.
-    return None if labels == list(range(len(labels))) and hasattr(value, "iloc") else labels
+    # pandas' default labels are positions, unless the model has just such names.
+    is_default = labels == list(range(len(labels)))
+    return None if is_default and not (names and set(names) <= set(labels)) else labels
+
+
+def aligned(names: Sequence[Hashable] | None, **arguments: Any) -> tuple[Any, list[Any]]:
+    """The names, by default the first labels found, and the arguments in that order."""
+    values = []
+    for argument, value in arguments.items():
+        if hasattr(value, "iloc") and (labels := _labels(value, tuple(names or ()))):
+            names = labels if names is None else names
+            if any(set(axis) != set(names) for axis in value.axes):
+                raise ValueError(f"{argument} must be labelled {list(names)}, got {labels}")
+            value = value.loc[(list(names),) * value.ndim]
+        values.append(value)
+    return names, values
 
 
 class Features:
@@ -48,16 +65,32 @@ class Features:
     def read(self, value: Any, name: str) -> tuple[Array, Names | None]:
         """The contexts as floats, and the names to keep once the call has succeeded."""
         names = self.names
-        if (labels := _labels(value)) is not None:
-            names = names or tuple(labels)
-            value = self._by_name(value, labels, names, name)
-        elif hasattr(value, "columns") and hasattr(value, "iloc"):
-            value = self._by_name(value, list(value), tuple(value), name)
+        if not isinstance(value, np.ndarray):
+            value, names = self._ordered(value, names, name)
         array = validate.numbers(value, name)
         if array.size and array.shape[-1:] != (self.dim,):
             width = array.shape[-1] if array.ndim else "a bare number"
             raise ValueError(f"{name} must have width {self.dim}, got {width}")
         return array, names
+
+    def _ordered(self, value: Any, names: Names | None, name: str) -> tuple[Any, Names | None]:
+        if isinstance(value, tuple) and hasattr(value, "_asdict"):
+            value = value._asdict()
+            value.pop("Index", None)  # DataFrame.itertuples adds it
+        if isinstance(value, list | tuple):
+            if not value or isinstance(value[0], Number):
+                return value, names
+            rows = []
+            for row in value:
+                ordered, names = self._ordered(row, names, name)
+                rows.append(ordered)
+            return rows, names
+        if (labels := _labels(value, names)) is not None:
+            names = names or tuple(labels)
+            return self._by_name(value, labels, names, name), names
+        if hasattr(value, "columns") and hasattr(value, "iloc"):
+            return self._by_name(value, list(value), tuple(value), name), names
+        return value, names
 
     @staticmethod
     def _by_name(value: Any, labels: list[Hashable], names: Names, name: str) -> Array:

@@ -18,6 +18,10 @@ from metats.bandit.logs import read_logs
 from metats.bandit.models import GaussianModel
 from metats.bandit.validate import Array
 
+_NOISE_UNKNOWN = (
+    "the noise cannot be told from differences between tasks; "
+    "log more tasks or some longer ones, or use fewer features"
+)
 _EM_STEPS = 12
 _LEAST_VARIANCE = 1e-7  # in units of the noise's, for features of unit size
 
@@ -47,23 +51,19 @@ def _profile(root: Array, summaries: Array, count: int) -> _Profile:
 
 
 def _refuse_unknowable_noise(summaries: Array, starts: Array) -> None:
+    """For logs in which no task has a spare row: could a task covariance mimic the noise?"""
     dim, count = summaries.shape[-1] - 1, starts[-1]
-    if (summaries[:, -1, -1] ** 2).sum() > 1e-18 * count:
-        return
     if np.diff(starts).max() > dim:
         raise ValueError("within each task the reward is exactly linear, so the noise is zero")
-    # No task has a spare row. Could some task covariance mimic the noise in all of them?
     grams = (summaries[:, :-1, :-1].mT @ summaries[:, :-1, :-1]).reshape(-1, dim * dim)
     overlaps = (grams.T @ grams).reshape([dim] * 4).swapaxes(1, 2).reshape(dim * dim, -1)
     mimic = np.linalg.lstsq(overlaps, grams.sum(axis=0))[0]
     if count - grams.sum(axis=0) @ mimic < 1e-7 * count:
-        raise ValueError(
-            "the noise cannot be told from differences between tasks: "
-            "some tasks need more rows, or different contexts"
-        )
+        raise ValueError(_NOISE_UNKNOWN)
 
 
-def _best_root(summaries: Array, count: int, max_iterations: int) -> Array:
+def _best_root(summaries: Array, count: int, max_iterations: int) -> Array | None:
+    """A root of the best Ψ, or None if the optimiser stalls short of a maximum."""
     tasks, dim = len(summaries), summaries.shape[-1] - 1
     # EM finds the scale from any start; quasi-Newton then converges, even to a singular Ψ.
     start = np.eye(dim)
@@ -83,13 +83,37 @@ def _best_root(summaries: Array, count: int, max_iterations: int) -> Array:
         return found.deviance / tasks, (2 * start.T @ found.slope @ root)[lower] / tasks
 
     options = {"maxiter": max_iterations, "ftol": 1e-14, "gtol": 1e-7, "maxcor": 30}
-    best = minimize(objective, np.eye(dim)[lower], jac=True, method="L-BFGS-B", options=options)
-    if not (steepness := abs(best.jac).max()) < 1e-4:
-        raise ValueError(
-            f"the fit did not converge in {best.nit} iterations (gradient {steepness:.1g}); "
-            "raise max_iterations, or use fewer features"
+    try:
+        best = minimize(
+            objective, np.eye(dim)[lower], jac=True, method="L-BFGS-B", options=options
         )
-    return root_of(best.x)
+    except np.linalg.LinAlgError:
+        return None
+    if abs(best.jac).max() < 1e-4:
+        return root_of(best.x)
+    if best.nit >= max_iterations:
+        raise ValueError(
+            f"the fit did not converge in {best.nit} iterations; raise max_iterations"
+        )
+    return None
+
+
+def _checked_root(summaries: Array, starts: Array, max_iterations: int) -> Array:
+    count = starts[-1]
+    if (summaries[:, -1, -1] ** 2).sum() > 1e-18 * count:
+        if (root := _best_root(summaries, count, max_iterations)) is None:
+            raise ValueError("the fit did not converge: it stalled; try fewer features")
+        return root
+    # With no spare rows the likelihood may peak at zero noise, a useless model.
+    _refuse_unknowable_noise(summaries, starts)
+    if (root := _best_root(summaries, count, max_iterations)) is None:
+        raise ValueError(_NOISE_UNKNOWN)
+    best, quiet = (_profile(scale * root, summaries, count).deviance for scale in (1, 100))
+    if quiet - best < 0.05:
+        raise ValueError(_NOISE_UNKNOWN)
+    if quiet - best < 3.84:  # a likelihood-ratio test at 5%
+        warnings.warn("noise_sd is poorly determined by such short tasks", stacklevel=3)
+    return root
 
 
 def fit(
@@ -124,9 +148,7 @@ def fit(
     # Work with orthonormal features and the pooled fit's residuals, whatever the units.
     whitening = np.linalg.inv(triangle) * np.sqrt(count)
     summaries = kernel.grouped_triangles(rows @ whitening, starts)
-    _refuse_unknowable_noise(summaries, starts)
-
-    axes, spreads, _ = np.linalg.svd(_best_root(summaries, count, max_iterations))
+    axes, spreads, _ = np.linalg.svd(_checked_root(summaries, starts, max_iterations))
     if spreads[-1] ** 2 < _LEAST_VARIANCE:
         warnings.warn(
             "the tasks do not appear to vary in some direction, so the fitted task_cov is "

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metats.bandit import kernel, validate
+from metats.bandit.features import Names, aligned, checked_names
 from metats.bandit.validate import Array
 
 
@@ -59,9 +60,13 @@ class Gaussian:
     coordinate. The attributes `mean` and `cov` are copies, so changing them changes nothing.
     """
 
+    _names: Names | None = None
+
     def __init__(self, mean: ArrayLike, cov: ArrayLike) -> None:
+        names, (mean, cov) = aligned(None, mean=mean, cov=cov)
         self._mean = validate.vector(mean, "mean")
         self._root = validate.covariance_root(cov, len(self._mean), "cov")
+        self._names = checked_names(names, len(self._mean))
 
     @classmethod
     def _of(cls, mean: Array, root: Array) -> Self:

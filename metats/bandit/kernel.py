@@ -291,7 +291,7 @@ def _best_of_many(arms: Array, count: int, weights: Array, scores: Array) -> tup
     for j in range(len(arms)):
         for i in range(count):
             scores[i] += arms[j, i] * weights[j]
-    best = scores[:count].argmax()
+    best = int(scores[:count].argmax())
     return best, scores[best]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metats.bandit import kernel, validate
-from metats.bandit.features import checked_names
+from metats.bandit.features import aligned, checked_names
 from metats.bandit.gaussian import (
     Categorical,
     Gaussian,
@@ -39,7 +39,8 @@ class GaussianModel(_Model):
     """μ* ~ N(meta_mean, meta_cov); a task has μ ~ N(μ*, task_cov); r ~ N(bᵀμ, noise_sd²).
 
     Covariances are real ones, each a matrix, a vector of variances or one variance. For the
-    paper's units, where a covariance is v²Σ, use `from_paper`.
+    paper's units, where a covariance is v²Σ, use `from_paper`. Labels on pandas arguments
+    serve as `feature_names`.
     """
 
     def __init__(
@@ -51,6 +52,9 @@ class GaussianModel(_Model):
         *,
         feature_names: Sequence[Hashable] | None = None,
     ) -> None:
+        feature_names, (meta_mean, meta_cov, task_cov) = aligned(
+            feature_names, meta_mean=meta_mean, meta_cov=meta_cov, task_cov=task_cov
+        )
         mean = validate.vector(meta_mean, "meta_mean")
         meta_root = validate.covariance_root(meta_cov, len(mean), "meta_cov")
         self._meta_prior = Gaussian._of(mean, meta_root)
@@ -63,10 +67,15 @@ class GaussianModel(_Model):
         cls, mu_Q: ArrayLike, Sigma_Q: ArrayLike, Sigma_star: ArrayLike, v: float
     ) -> Self:
         """The model with Q = N(mu_Q, v² Sigma_Q) and P* = N(μ*, v² Sigma_star)."""
+        names, (mu_Q, Sigma_Q, Sigma_star) = aligned(
+            None, mu_Q=mu_Q, Sigma_Q=Sigma_Q, Sigma_star=Sigma_star
+        )
         mean, v = validate.vector(mu_Q, "mu_Q"), validate.positive(v, "v")
         meta_root = v * validate.covariance_root(Sigma_Q, len(mean), "Sigma_Q")
         task_root = v * validate.covariance_root(Sigma_star, len(mean), "Sigma_star")
-        return cls._of(Gaussian._of(mean, meta_root), task_root, v)
+        model = cls._of(Gaussian._of(mean, meta_root), task_root, v)
+        model._feature_names = checked_names(names, len(mean))
+        return model
 
     @classmethod
     def _of(cls, meta_prior: Gaussian, task_root: Array, noise_sd: float) -> Self:

@@ -33,7 +33,12 @@ def _logs(values: Array) -> list[float | None]:
 
 def _encoded(x: Any) -> Data:
     if isinstance(x, Gaussian):
-        return {"type": "Gaussian", "mean": x._mean.tolist(), "root": x._root.tolist()}
+        return {
+            "type": "Gaussian",
+            "mean": x._mean.tolist(),
+            "root": x._root.tolist(),
+            "names": x._names,
+        }
     if isinstance(x, Categorical):
         return {"type": "Categorical", "log_weights": _logs(x._log_weights)}
     if isinstance(x, GaussianMixture):
@@ -162,7 +167,9 @@ def _task(data: Data) -> ThompsonSampling:
 
 def _decoded(data: Data, rule: Rule | None) -> Any:
     if data["type"] == "Gaussian":
-        return _gaussian(data)
+        gaussian = _gaussian(data)
+        gaussian._names = _names(data, len(gaussian.mean))
+        return gaussian
     if data["type"] in ("GaussianModel", "MixtureModel"):
         return _model(data)
     if data["type"] not in (*_AGENTS, "Agent", "ThompsonSampling"):

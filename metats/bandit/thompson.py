@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from metats.bandit import actions, kernel, validate
 from metats.bandit.features import Features, Names
-from metats.bandit.gaussian import Categorical, Prior
+from metats.bandit.gaussian import Categorical, Gaussian, Prior
 from metats.bandit.validate import Array
 
 
@@ -32,7 +32,7 @@ class ThompsonSampling:
         self._rng = validate.generator(seed)
         self._belief = tuple(np.array(part, order="C") for part in prior._components())
         dim = self._belief[1].shape[-1]
-        self._features = Features(dim, None)
+        self._features = Features(dim, prior._names if isinstance(prior, Gaussian) else None)
         self._summary = np.zeros((dim + 1, dim + 1))
         self._observations = 0
         self._ticket: str | None = None

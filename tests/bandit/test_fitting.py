@@ -104,3 +104,21 @@ def test_each_fault_is_named(frame, spoil, cause):
 def test_failure_to_converge_is_an_error(rng):
     with pytest.raises(ValueError, match="did not converge"):
         fitted(logs(rng, [2] * 300), max_iterations=1)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(("tasks", "dim"), [(20, 5), (200, 10)])
+def test_a_small_log_of_short_tasks_never_gives_a_noiseless_model(tasks, dim):
+    outcomes = []
+    for rng in map(np.random.default_rng, range(8)):
+        users, X = np.repeat(np.arange(tasks), 3), rng.normal(size=(3 * tasks, dim))
+        y = (X * rng.normal(1, 0.5, (tasks, dim))[users]).sum(axis=1) + rng.normal(
+            0, 0.3, len(X)
+        )
+        try:
+            outcomes.append(
+                fitted(pd.DataFrame(X).assign(user=users, y=y), range(dim)).noise_sd > 0.05
+            )
+        except ValueError as error:
+            outcomes.append("noise cannot be told" in str(error))
+    assert all(outcomes)

@@ -238,3 +238,34 @@ def test_probabilities_describe_a_mixture_and_forced_rounds(mixture):
     assert task.probabilities(np.eye(3))[task.select(np.eye(3))] == 1
     shares = np.bincount([task.select(np.eye(3)) for _ in range(5000)]) / 5000
     assert_allclose(task.probabilities(np.eye(3)), shares, atol=0.03)
+
+
+def test_every_labelled_form_is_read_by_name():
+    mean = pd.Series({"a": 0.0, "b": 9.0})
+    cov = pd.DataFrame([[4, 1], [1, 2]], index=list("ba"), columns=list("ba"))
+    frame = pd.DataFrame({"b": [5.0], "a": [1.0]})
+    expected, _ = oracle.task_posterior(
+        mean.values, np.array([[2, 1], [1, 4]]), 0.5, np.array([[1, 5]]), [1]
+    )
+    for form in (
+        frame,
+        [frame.iloc[0]],
+        frame.to_dict("records"),
+        next(frame.itertuples()),
+        [1, 5],
+    ):
+        for task in (
+            mt.MetaTSLB(mt.GaussianModel(mean, 1, cov, 0.5)).start_task(),
+            mt.ThompsonSampling(mt.Gaussian(mean, cov), 0.5),
+        ):
+            task.update(form, 1)
+            assert_allclose(task.posterior.mean, expected)
+    with pytest.raises(ValueError, match="task_cov must be labelled"):
+        mt.GaussianModel(mean, 1, cov.rename(columns={"a": "c"}), 0.5)
+
+
+def test_whole_numbers_can_be_names():
+    task = mt.MetaTSLB(
+        mt.GaussianModel([9, 0], 1, 1e-9, 0.5, feature_names=[1, 0])
+    ).start_task()
+    assert task.select(pd.DataFrame(np.eye(2))) == 1
