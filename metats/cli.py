@@ -156,6 +156,8 @@ def falsify(
     given = found.spelled(_assigned(values))
     if out and out.exists():
         raise ValueError(f"{out} exists; choose another --out")
+    if out and not out.parent.is_dir():
+        raise ValueError(f"cannot write {out}: its folder does not exist")
     if on:
         report = mt.check_bound(found, mt.Experiment.from_toml(on), **given)
         violated = report.status == "violated"

@@ -64,7 +64,8 @@ def use_style() -> None:
 
 def label(agent: str) -> str:
     """An agent's name as the paper spells it."""
-    return agent.replace("MetaTS", "Meta-TS").replace("$", r"\$")
+    spelled = agent.replace("MetaTS", "Meta-TS").replace("$", r"\$")
+    return " " * agent.startswith("_") + spelled  # Matplotlib hides a label that starts with _
 
 
 def style(agent: str) -> dict[str, Any]:
@@ -109,10 +110,10 @@ def against_bounds(
     axes.set_yscale("log")
 
 
-def by_agent(axes: Axes, values: xr.DataArray, along: str = "task", group: int = 1) -> None:
+def by_agent(axes: Axes, values: xr.DataArray, along: str = "task") -> None:
     """Each agent's mean over runs, with a 95% band."""
     for agent in values["agent"].values:
-        found = over_runs(values.sel(agent=agent), group)
+        found = over_runs(values.sel(agent=agent))
         band(axes, values[along].values, found, **style(str(agent)))
     axes.set_xlabel(along)
     if along == "task":
@@ -136,23 +137,23 @@ def legend_below(drawing: Figure, columns: int = 5) -> None:
     drawing.legend(entries.values(), list(entries), loc="outside lower center", ncols=columns)
 
 
-def regret_panels(panels: Sequence[Axes], regret: xr.DataArray, group: int = 1) -> None:
+def regret_panels(panels: Sequence[Axes], regret: xr.DataArray) -> None:
     """Cumulative regret on the first panel, and its excess over OracleTS on the second."""
     cumulative = regret.cumsum("task", skipna=False)
-    by_agent(panels[0], cumulative, group=group)
-    by_agent(panels[1], excess(cumulative), group=group)
+    by_agent(panels[0], cumulative)
+    by_agent(panels[1], excess(cumulative))
     panels[0].set_ylabel("cumulative regret")
     panels[1].set_ylabel(f"excess over {label(baseline(regret))}")
 
 
-def regret_figure(regret: xr.DataArray, group: int = 1) -> Figure:
+def regret_figure(regret: xr.DataArray) -> Figure:
     drawing, panels = figure(2, height=3.4)
-    regret_panels(panels, regret, group)
+    regret_panels(panels, regret)
     legend_below(drawing, 5 if regret.sizes["agent"] <= 5 else 4)
     return drawing
 
 
-def sweep_figure(regret: xr.DataArray, group: int = 1) -> Figure:
+def sweep_figure(regret: xr.DataArray) -> Figure:
     """Total regret against the first swept field; a row for each value of the others."""
     along, *others = map(str, regret.dims[:-3])
     total = regret.sum("task", min_count=1).sortby(along)
@@ -162,8 +163,8 @@ def sweep_figure(regret: xr.DataArray, group: int = 1) -> Figure:
     x = total[along].values
     for (left, right), point in zip(rows, shown, strict=True):
         where = dict(zip(others, point, strict=True))
-        by_agent(left, total.sel(where), along, group)
-        by_agent(right, excess(total.sel(where)), along, group)
+        by_agent(left, total.sel(where), along)
+        by_agent(right, excess(total.sel(where)), along)
         look = {
             "title": ", ".join(f"{name} = {value:g}" for name, value in where.items()),
             "xscale": "log" if x[0] > 0 and x[-1] >= 20 * x[0] else "linear",

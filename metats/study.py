@@ -19,13 +19,16 @@ from metats.simulation.block import Rules, rule_names
 from metats.simulation.experiment import Experiment
 from metats.simulation.folder import Folder
 from metats.simulation.run import assemble
-from metats.simulation.summary import Estimate, baseline, totals
+from metats.simulation.summary import Estimate, baseline, by_prior, totals
 from metats.simulation.workers import Block, blocks_of, play_blocks
 
 
 def _load_rules(path: Path) -> Rules:
     """The public functions that a Python file defines."""
-    found = runpy.run_path(str(path), run_name="metats_rules")
+    try:
+        found = runpy.run_path(str(path), run_name="metats_rules")
+    except Exception as error:
+        raise ValueError(f"{path} could not be run: {type(error).__name__}: {error}") from None
     return {
         name: value
         for name, value in found.items()
@@ -98,11 +101,11 @@ def run(
         print(f"{out} already holds this experiment's results", file=sys.stderr)
     folder.finish(result)
 
-    regret, group = result["regret"], max(p.runs_per_prior for p in experiment._points())
-    summary = totals(regret, group)
+    regret = by_prior(result["regret"], experiment.runs_per_prior)
+    summary = totals(regret)
     plots.use_style()
     draw = plots.sweep_figure if experiment.sweep else plots.regret_figure
-    png, svg = plots.rendered(draw(regret, group))
+    png, svg = plots.rendered(draw(regret))
     contents = {
         names.SUMMARY: summary.to_csv(index=False).encode(),
         names.FIGURE: png,

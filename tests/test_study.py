@@ -118,3 +118,21 @@ def test_frozen_format_1_results_open_and_their_experiment_gives_the_same_number
     study.run(FROZEN / "experiment-1.toml", tmp_path)
     again = mt.simulate(mt.Experiment.from_toml(FROZEN / "experiment-1.toml"))
     xr.testing.assert_allclose(xr.load_dataset(tmp_path / "regret.nc"), again)
+
+
+def test_a_sweep_of_runs_and_of_their_grouping_keeps_each_points_interval(small, tmp_path):
+    def summary(experiment, name):
+        study.run(written(experiment, tmp_path), tmp_path / name)
+        return pd.read_csv(tmp_path / name / "summary.csv")
+
+    swept = summary(small.replace(sweep={"runs": [4, 6], "runs_per_prior": [1, 2]}), "swept")
+    for size in (1, 2):
+        alone = summary(small.replace(runs_per_prior=size), f"alone-{size}")
+        point = swept.query(f"runs == 4 and runs_per_prior == {size}")
+        pd.testing.assert_frame_equal(point[alone.columns].reset_index(drop=True), alone)
+
+
+def test_rules_that_cannot_be_loaded_are_bad_input(small, tmp_path):
+    (tmp_path / "rules.py").write_text("def bad(:\n")
+    with pytest.raises(ValueError, match=r"SyntaxError.*line 1"):
+        study.run(written(small, tmp_path), tmp_path / "out", rules=tmp_path / "rules.py")

@@ -165,6 +165,10 @@ class Experiment(Table):
         spelled = [agent_name(name) for name in names]
         if repeated := [name for name in spelled if spelled.count(name) > 1]:
             raise ValueError(f"{repeated[0]} is listed twice")
+        if clash := [
+            x + end for x in spelled for end in ("_low", "_high") if x + end in spelled
+        ]:
+            raise ValueError(f"rename {clash[0]}: summary.csv would use that for an interval")
         return spelled
 
     @field_validator("agent")
@@ -186,6 +190,10 @@ class Experiment(Table):
             numeric = all(isinstance(v, int | float | np.number) for v in values.flat)
             if values.ndim != 1 or not numeric or not 0 < len(set(values)) == len(values):
                 raise ValueError(f"{path} must be a list of distinct numbers")
+            if "/" in path:
+                raise ValueError(
+                    f"{path} names a dimension of the result, so it cannot hold a /"
+                )
             axes[_field_path(path)] = values.tolist()
         if (points := math.prod(map(len, axes.values()))) > limits.SWEEP_POINTS:
             raise ValueError(f"has {points:,} points; the limit is {limits.SWEEP_POINTS:,}")
@@ -205,19 +213,27 @@ class Experiment(Table):
         for name, options in self.agent.items():
             if name not in self.agents:
                 raise ValueError(f"agent.{name} is not in agents: {', '.join(self.agents)}")
-            self._check_agent(f"agent.{name}", options)
+            self._check_agent(name, options)
         limits.check_run(self)
         limits.check_result(1, len(self.agents), [self])
         return self
 
-    def _check_agent(self, place: str, options: AgentTable) -> None:
+    def _check_agent(self, name: str, options: AgentTable) -> None:
+        place, on_meta = f"agent.{name}", {"meta_mean", "meta_cov", "meta_cov_scale"}
+        if (
+            agent_name(options.rule or name) == "OracleTS"
+            and on_meta & options.model_fields_set
+        ):
+            raise ValueError(
+                f"{place}: OracleTS is told the true mean, so it has no meta-prior"
+            )
         for key in ("prior_offset", "meta_mean"):
             check_vector(getattr(options, key), self.model.dim, f"{place}.{key}")
         for key in ("meta_cov", "task_cov"):
             if getattr(options, key) == "random":
                 raise ValueError(f"{place}.{key} must be numeric; leave it out for the truth")
             check_covariance(getattr(options, key), self.model.dim, f"{place}.{key}")
-        gaussian_only = {"meta_mean", "meta_cov", "task_cov", "meta_cov_scale"}
+        gaussian_only = on_meta | {"task_cov"}
         foreign = gaussian_only if self.model.kind == "mixture" else {"weight_update"}
         if unused := sorted(foreign & options.model_fields_set):
             raise ValueError(f"{place}.{unused[0]} has no meaning in a {self.model.kind} model")

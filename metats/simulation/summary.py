@@ -64,11 +64,19 @@ def proportion(count: int, total: int, level: float = 0.95) -> tuple[float, floa
     return float(low), float(high)
 
 
-def over_runs(values: xr.DataArray, runs_per_prior: int = 1) -> Estimate:
-    """The mean over runs. Runs that share an instance prior count as one sample."""
-    if runs_per_prior > 1:
-        values = values.groupby(values["run"] // runs_per_prior).mean()
+def over_runs(values: xr.DataArray) -> Estimate:
     return estimate(values.transpose("run", ...))
+
+
+def by_prior(regret: xr.DataArray, runs_per_prior: int) -> xr.DataArray:
+    """Average the runs that share an instance prior, so that what is left is independent."""
+    if "runs_per_prior" in regret.dims:
+        sizes = regret["runs_per_prior"]
+        parts = [by_prior(regret.sel(runs_per_prior=x, drop=True), x) for x in sizes.values]
+        return xr.concat(parts, sizes, join="outer").transpose(*regret.dims)
+    if runs_per_prior == 1:
+        return regret
+    return regret.groupby(regret["run"] // runs_per_prior).mean().transpose(*regret.dims)
 
 
 def baseline(regret: xr.DataArray) -> str:
@@ -76,16 +84,16 @@ def baseline(regret: xr.DataArray) -> str:
     return "OracleTS" if "OracleTS" in agents else str(agents[0])
 
 
-def totals(regret: xr.DataArray, runs_per_prior: int = 1) -> pd.DataFrame:
+def totals(regret: xr.DataArray) -> pd.DataFrame:
     """Each agent's total regret, and its paired difference from every agent, at 95%."""
     total = regret.sum("task", min_count=1)
     quantities = {"regret": total} | {
         f"minus_{name}": total - total.sel(agent=name, drop=True) for name in total.agent.values
     }
     runs = total.count("run")
-    columns = {"runs": runs.values.ravel()}
+    columns = {"samples": runs.values.ravel()}
     for name, values in quantities.items():
-        found = over_runs(values, runs_per_prior)
+        found = over_runs(values)
         ends = {name: found.mean, f"{name}_low": found.low, f"{name}_high": found.high}
         columns |= {key: value.ravel() for key, value in ends.items()}
     return pd.DataFrame(columns, index=runs.to_series().index).reset_index()

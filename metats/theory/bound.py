@@ -48,6 +48,11 @@ def _in_domain(symbol: sp.Symbol, value: Any) -> Any:
     return number
 
 
+def _constant(value: Any, name: str) -> sp.Expr:
+    as_number(value, name)
+    return value if isinstance(value, sp.Expr) else sp.Rational(Fraction(str(value)))
+
+
 @cache
 def _function(expression: sp.Expr) -> tuple[list[str], Callable[..., Any]]:
     symbols = sorted(expression.free_symbols, key=str)
@@ -57,6 +62,8 @@ def _function(expression: sp.Expr) -> tuple[list[str], Callable[..., Any]]:
 def _real(expression: sp.Expr, values: Mapping[str, Any]) -> Any:
     """The expression's value, or None where it is not a finite real number."""
     names, function = _function(expression)
+    if expression.has(sp.Sum, sp.Product):  # their limits must be Python's integers
+        values = {name: int(x) if mpmath.isint(x) else x for name, x in values.items()}
     with mpmath.workdps(_DIGITS):
         try:
             value = mpmath.mpc(function(*(values[name] for name in names)))
@@ -125,12 +132,14 @@ class Bound:
         own = [sp.Symbol(c) if isinstance(c, str) else c for c in constants or {}]
         self._symbols = SYMBOLS | {str(x): x for x in [*own, *(definitions or {})]}
         self.constants = {
-            symbol: sp.Rational(Fraction(str(value)))
+            symbol: _constant(value, str(symbol))
             for symbol, value in zip(own, (constants or {}).values(), strict=True)
         }
         self.definitions = {x: self._adopted(e) for x, e in (definitions or {}).items()}
         named = terms if isinstance(terms, Mapping) else {"bound": terms}
         self.terms = {label: self._adopted(term) for label, term in named.items()}
+        if isinstance(hypotheses, sp.Basic):
+            hypotheses = [hypotheses]
         if not isinstance(hypotheses, Mapping):
             hypotheses = {str(relation): relation for relation in hypotheses}
         relations = {label: self._adopted(relation) for label, relation in hypotheses.items()}
@@ -139,7 +148,11 @@ class Bound:
             raise ValueError("hypotheses must be relations that can hold, such as k >= 2")
         given = failure_probability
         self.failure_probability = None if given is None else self._adopted(given)
+        if self.failure_probability is not None and self.failure_probability.is_negative:
+            raise ValueError(f"failure_probability cannot be negative, got {given}")
         self._expanded: dict[sp.Basic, sp.Basic] = {}
+        if "s" in self.needs and not self.quantity.endswith("error"):
+            raise ValueError(f"s is one task's index, but {self.quantity} is a total: use m")
 
     def _adopted(self, expression: Any) -> sp.Basic:
         if not isinstance(expression, sp.Basic | int | float | Fraction):

@@ -57,7 +57,7 @@ def _cast(bound: Bound, experiment: Experiment, values: dict[str, Any]) -> Exper
     changes: dict[str, Any] = {"agents": [name], "agent": {name: agent}, "runs_per_prior": 1}
     if bound.quantity == "reward gap":
         changes["agents"].append(bound.agent)
-    if not {"m", "s"} & set(bound.needs) and not bound.quantity.endswith("error"):
+    if "m" not in bound.mentions and not bound.quantity.endswith("error"):
         changes["tasks"] = 1
     if bound.failure_probability is not None and bound.quantity in ("regret", "reward gap"):
         size = experiment.runs_per_prior if experiment.runs_per_prior > 1 else REPLICATES
@@ -104,12 +104,17 @@ def _limits(
             measured = symbol_values(experiment, run)
             if fixed := sorted((values.keys() & measured.keys()) - {"theta"}):
                 raise ValueError(f"{fixed[0]} is set by the experiment, so it cannot be given")
+            if missing := bound.mentions - {
+                *measured,
+                *values,
+                *map(str, bound.constants),
+                "s",
+            }:
+                raise ValueError(f"{bound.name} needs a value for {', '.join(sorted(missing))}")
             found = [bound.evaluate(**measured | values | {"s": s}) for s in tasks]
         for each in found:
-            if unmet := [name for name, status in each.hypotheses.items() if status != "holds"]:
-                return f"it needs: {'; '.join(unmet)}"
-        if bound.failure_probability is not None and found[0].failure_probability is None:
-            raise ValueError(f"{bound.name} needs values for {bound.failure_probability}")
+            if each.failed:
+                return f"it needs: {'; '.join(each.failed)}"
         limits.append([each.value for each in found])
         chances.append(found[0].failure_probability or 0.0)
     allowed = None if bound.failure_probability is None else float(np.mean(chances))
@@ -125,11 +130,12 @@ def _status(low: float, high: float, limit: float) -> str:
 def _judged(
     seen: Array, limits: Array, allowed: float | None, group: int, level: float
 ) -> tuple[str, str, float]:
+    stated = limits[:, -1].mean()
     limits = np.broadcast_to(np.maximum(_ROUNDING * limits, 1e-300), seen.shape)
     if allowed is None:
         excess, limit = estimate(seen[:, -1] - limits[:, -1], level), limits[:, -1].mean()
         mean = estimate(seen[:, -1])
-        summary = f"its mean is {mean}, and the bound is {limit:.4g}"
+        summary = f"its mean is {mean}, and the bound is {stated:.4g}"
         return _status(excess.low, excess.high, 0), summary, mean.low / limit
     with np.errstate(over="ignore"):
         ratios = (seen / limits).max(axis=1).clip(-1e30, 1e30).reshape(-1, group)
@@ -158,6 +164,8 @@ def check_bound(
     """
     if not isinstance(bound, Bound) or not isinstance(experiment, Experiment):
         raise TypeError("check_bound takes a Bound and then an Experiment")
+    if not 0 < level < 1:
+        raise ValueError(f"level must be between 0 and 1, such as 0.999; got {level}")
     values = bound.spelled(values)
     experiment = _cast(bound, experiment, values)
     limits = _limits(bound, experiment, values)

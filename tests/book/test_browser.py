@@ -25,8 +25,8 @@ pytestmark = pytest.mark.skipif(
 
 INSPECT = """() => {
   const all = (selector) => [...document.querySelectorAll(selector)];
-  const prose = (document.querySelector("article") ?? document.querySelector("main")).cloneNode(true);
-  prose.querySelectorAll("pre, code, .sig, mjx-container, script").forEach((node) => node.remove());
+  const prose = (all("article")[0] ?? all("main")[0]).cloneNode(true);
+  prose.querySelectorAll("pre, code, .sig, mjx-container, script").forEach((n) => n.remove());
   return {
     maths: all("mjx-merror").map((node) => node.textContent),
     prose: prose.textContent,
@@ -88,6 +88,14 @@ def test_there_is_a_book_and_a_browser():
 @pytest.mark.parametrize("name", PAGES)
 def test_the_page_has_no_fault(browser, name):
     assert faults(browser, HTML / name) == []
+
+
+def test_the_contents_open_on_a_phone(browser):
+    page = browser.new_page(offline=True, viewport={"width": 360, "height": 800})
+    page.goto((HTML / "index.html").as_uri())
+    page.locator("button.primary-toggle:visible").click()
+    page.locator("nav.bd-docs-nav a[href='figure-2a.html']").click(timeout=10_000)
+    assert page.url.endswith("figure-2a.html")
 
 
 def test_each_kind_of_fault_is_noticed(browser, tmp_path):

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import metats as mt
-from metats.simulation.summary import Estimate, estimate, over_runs, totals
+from metats.simulation.summary import Estimate, by_prior, estimate, over_runs, totals
 
 
 def test_the_interval_is_students(rng):
@@ -29,7 +29,9 @@ def test_differences_are_paired(small):
 
 def test_runs_that_share_a_prior_are_one_sample(small):
     values = mt.simulate(small.replace(runs=6, runs_per_prior=2))["regret"][0, :, 0]
-    assert over_runs(values, 2) == pytest.approx(estimate(values.values.reshape(3, 2).mean(1)))
+    assert over_runs(by_prior(values, 2)) == pytest.approx(
+        estimate(values.values.reshape(3, 2).mean(1))
+    )
 
 
 def test_an_estimate_is_rounded_to_its_margin():

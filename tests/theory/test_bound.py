@@ -54,3 +54,13 @@ def test_a_users_own_symbols_are_matched_by_name():
         Bound("mine", sp.Symbol("thetta"))
     with pytest.raises(TypeError, match="SymPy expressions"):
         Bound("mine", "m * n")
+
+
+def test_a_bound_may_hold_a_sum_an_irrational_constant_and_one_hypothesis():
+    m, i, c = sp.symbols("m i c")
+    mine = Bound(
+        "mine", c * sp.Sum(1 / i, (i, 1, m)), constants={c: sp.sqrt(2)}, hypotheses=m > 1
+    )
+    assert mine(m=3) == pytest.approx(2**0.5 * 11 / 6)
+    with pytest.raises(ValueError, match="use m"):
+        Bound("mine", sp.Symbol("s"))
