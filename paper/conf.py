@@ -20,6 +20,7 @@ autodoc_typehints = "none"
 napoleon_use_ivar = True
 
 nb_execution_mode = "off"
+nb_merge_streams = True  # how output is cut into pieces depends on timing
 nb_code_prompt_show = "Show set-up or plotting code"
 nb_code_prompt_hide = "Hide code"
 myst_enable_extensions = ["attrs_block", "attrs_inline", "colon_fence", "dollarmath"]

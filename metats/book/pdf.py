@@ -30,6 +30,12 @@ def _contents(index: Any) -> list[tuple[str, list[str]]]:
 def _printable(soup: Any, page: str, depth: int) -> Any:
     """The page's article, with headings moved down by `depth` and anchors made unique."""
     article = soup.select_one("article.bd-article")
+    for node in article.find_all("div", class_="highlight"):
+        language = "text" if node.find_parent(class_="cell_output") else "python"
+        language = "sh" if node.find_parent(class_="highlight-sh") else language
+        block = soup.new_tag("pre", attrs={"class": language})
+        block.string = node.get_text().rstrip()
+        node.replace_with(block)
     for node in article.select(_SCREEN_ONLY):
         node.extract()
     for node in article.select(".math"):
@@ -39,12 +45,6 @@ def _printable(soup: Any, page: str, depth: int) -> Any:
         node.replace_with(formula)
         if mode:
             formula.wrap(soup.new_tag("p"))
-    for node in article.select("div.highlight"):
-        language = "text" if node.find_parent(class_="cell_output") else "python"
-        language = "sh" if node.find_parent(class_="highlight-sh") else language
-        block = soup.new_tag("pre", attrs={"class": language})
-        block.string = node.get_text().rstrip()
-        node.replace_with(block)
     for node in article.select("[id]"):
         name = node.attrs.pop("id")
         if node.name == "section":
