@@ -2,8 +2,10 @@
 
 import difflib
 from collections.abc import Iterable
+from functools import lru_cache
 
 
+@lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """A name without case or punctuation: "meta-tslb" and "MetaTSLB" are the same."""
     return "".join(c for c in name.lower() if c.isalnum())

@@ -67,13 +67,13 @@ except ValueError as error:
 
 # %%
 experiment = page.experiment("figure-2c")
-many = trace(experiment.replace(runs=page.size(300, 100)))
+many = trace(experiment.replace(runs=page.size(300, 30)))
 
 # %% tags=["hide-input"]
 page.figure(
     plots.regret_figure(many["regret"].head(run=experiment.runs)),
     "figure-2c",
-    f"The paper's Figure 2c, rerun: means of {experiment.runs} runs with 95% bands. AdaTS is not in the paper.",
+    f"The paper's Figure 2c, rerun: means of {page.size(experiment.runs, 30)} runs with 95% bands. AdaTS is not in the paper.",
     alt="Cumulative regret on polytopes. TS is far above the three meta-learners, which lie just above OracleTS.",
 )
 

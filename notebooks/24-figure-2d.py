@@ -79,7 +79,7 @@ page.figure(
 
 # %%
 experiment = page.experiment("figure-2d")
-many = trace(experiment.replace(runs=page.size(1000, 100)))
+many = trace(experiment.replace(runs=page.size(1000, 30)))
 
 certain = experiment.replace(
     {"model.task_cov_scale": 1e-20, "model.meta_cov_scale": 2}, agents=["OracleTS"]
@@ -90,7 +90,7 @@ search_only = mt.simulate(certain)["regret"].sum("task").squeeze()
 page.figure(
     plots.regret_figure(many["regret"].head(run=experiment.runs)),
     "figure-2d",
-    f"The paper's Figure 2d, rerun: means of {experiment.runs} runs with 95% bands. AdaTS is not in the paper.",
+    f"The paper's Figure 2d, rerun: means of {page.size(experiment.runs, 30)} runs with 95% bands. AdaTS is not in the paper.",
     alt="Cumulative regret on sequential bandits. All five curves are nearly the same straight line; the excess panel separates them.",
 )
 

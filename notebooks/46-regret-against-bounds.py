@@ -192,7 +192,7 @@ sizes = {
 }
 sweeps = {
     (name, letter): [
-        measure(make(**{letter: x}), page.size(24, 8), page.size(12, 4)) for x in grid
+        measure(make(**{letter: x}), page.size(24, 6), page.size(12, 3)) for x in grid
     ]
     for name, make in settings.items()
     for letter, grid in sizes[name].items()

@@ -57,7 +57,7 @@ page.table(
 # and the ratio of the meta-covariance to the task covariance.
 
 # %%
-experiment = page.experiment("which-agent").replace(runs=page.size(150, 40))
+experiment = page.experiment("which-agent").replace(runs=page.size(150, 20))
 costs = learning_cost(experiment)
 
 # %% tags=["hide-input"]

@@ -1,5 +1,7 @@
 """Sphinx settings. The notebooks arrive already executed."""
 
+from sphinx.application import Sphinx
+
 project = "metats"
 author = "The metats developers"
 html_title = "Meta-TSLB, rerun and audited"
@@ -49,3 +51,8 @@ html_theme_options = {
     "use_download_button": False,
     "use_fullscreen_button": False,
 }
+
+
+def setup(app: Sphinx) -> None:
+    # It only copies MathJax into place, but does not say that it is safe to run in parallel.
+    app.extensions["sphinx-mathjax-offline"].parallel_read_safe = True

@@ -144,7 +144,7 @@ def _pick_component(log_weights: Array, first: int, stop: int, uniform: float) -
 # A *tile* holds the beliefs of a few players side by side, one to a lane. It is one flat array
 # of slots, so that with a constant d the loop over lanes compiles to vector instructions.
 # The slots: the mean (d), the root (d²), an input (d + 1), an output (d), the noise's sd.
-@inlined
+@uncounted
 def _slots(d: int) -> tuple[int, int, int, int]:
     return d, d + d * d, 2 * d + d * d + 1, 3 * d + d * d + 1
 
@@ -206,7 +206,7 @@ def _observe(d: int, lanes: int, tile: Array) -> None:
         tile[given * lanes + w], tile[out * lanes + w] = error, variance
 
 
-@inlined
+@uncounted
 def _log_density(d: int, lanes: int, tiles: Array, c: int) -> float:
     """Of the reward that component c has just observed, up to a constant."""
     _, given, out, _ = _slots(d)

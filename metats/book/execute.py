@@ -110,7 +110,7 @@ def execute(
         workers = min(jobs, len(chapters))
         with multiprocessing.get_context("spawn").Pool(workers, _isolate, [scratch]) as pool:
             run = partial(_execute, profile=profile, scratch=scratch)
-            # From both ends: neighbours would compile the same code, and the last ones are long.
+            # From both ends: neighbours compile the same code, and the last ones are long.
             pairs = zip(chapters, reversed(chapters), strict=True)
             order = list(dict.fromkeys(chapter for pair in pairs for chapter in pair))
             yield from pool.imap_unordered(run, order)

@@ -35,7 +35,7 @@ def render_html(
         path.write_text("\n\n".join([title, notice, rest]), encoding="utf-8")
     for name, notebook in notebooks.items():
         nbformat.write(weave.as_page(notebook, name), source / f"{name}.ipynb")
-    command = [sys.executable, "-m", "sphinx", "-q", "-d", str(stage / "doctrees")]
+    command = [sys.executable, "-m", "sphinx", "-q", "-j2", "-d", str(stage / "doctrees")]
     done = subprocess.run(
         [*command, *(["-W"] if strict else []), str(source), str(stage / "html")],
         env=os.environ | {"SOURCE_DATE_EPOCH": "0", "PYTHONHASHSEED": "0"},

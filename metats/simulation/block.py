@@ -21,7 +21,7 @@ _RULES = {
     "AdaTS": rules.ada_ts,
 }
 # Fixing d at compile time speeds the loop and changes no result, but compiles it again.
-_ROUNDS_WORTH_COMPILING = 2_000_000
+_WORK_WORTH_COMPILING = 50_000_000  # rounds times d²
 
 
 def rule_names(experiment: Experiment, own_rules: Rules) -> list[str]:
@@ -82,7 +82,7 @@ def play_tasks(world: World, own_rules: Rules) -> Iterator[Played]:
     dim, stages = experiment.model.dim, len(experiment.arms.counts or [1])
     work = len(players) * experiment.runs * experiment.tasks * experiment.rounds
     work *= math.prod((experiment.arms.counts or ())[1:])
-    specialise = work >= _ROUNDS_WORTH_COMPILING and dim <= 8
+    specialise = work * dim**2 >= _WORK_WORTH_COMPILING and dim <= 8
     shape = ((0,) * dim, (0,) * 4) if specialise else (np.zeros(dim), (0,))
     chosen = np.zeros((len(players) + 1, stages), np.int64) if stages > 1 else None
     noise_sds = np.array([player.model.noise_sd for player in players])

@@ -99,7 +99,7 @@ def test_adding_an_agent_a_run_or_a_task_changes_no_other_number(small, changes)
 def test_block_size_and_specialised_compilation_change_no_number(small, monkeypatch):
     expected = mt.simulate(small)
     monkeypatch.setattr(limits, "block_size", lambda experiment: 1)
-    monkeypatch.setattr(block, "_ROUNDS_WORTH_COMPILING", 0)
+    monkeypatch.setattr(block, "_WORK_WORTH_COMPILING", 0)
     assert mt.simulate(small).identical(expected)
 
 
