@@ -72,9 +72,8 @@ class Folder:
         return self._manifest.exists() and self._file(block).exists()
 
     def keep(self, block: Block, regret: Array) -> None:
-        if (
-            not self._manifest.exists()
-        ):  # only now, so that a run that never began claims nothing
+        # Written only now, so that a run that never began claims nothing.
+        if not self._manifest.exists():
             self._partial.mkdir(exist_ok=True)
             with replacing(self._manifest) as draft:
                 draft.write_text(json.dumps(self._about), encoding="utf-8")

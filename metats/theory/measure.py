@@ -12,7 +12,7 @@ from metats.simulation.summary import estimate, proportion
 from metats.simulation.workers import blocks_of
 from metats.simulation.world import World
 from metats.theory.bound import Bound, as_number
-from metats.theory.settings import is_one_instance, symbol_values
+from metats.theory.settings import is_one_instance, prior_precision, symbol_values
 
 REPLICATES = 8
 _GROUP_ERROR = 0.01
@@ -75,7 +75,7 @@ def _measured(quantity: str, experiment: Experiment) -> Array:
             if quantity == "width sum":
                 pulled = played.history[0, :, :-1].mT
                 outer = pulled[..., None] * pulled[..., None, :]
-                prior = model.noise_sd**2 * np.linalg.inv(model.task_cov)[:, None]
+                prior = prior_precision(model)[:, None]
                 least = np.linalg.eigvalsh(prior + (outer.cumsum(axis=1) - outer))[..., 0]
                 tasks.append((least**-0.5).sum(axis=1))
             elif quantity.endswith("error"):
@@ -96,22 +96,17 @@ def _limits(
     """The bound by run and task with its failure probability, or why it does not apply."""
     if experiment.model.true_mean is not None and not holds_for_each_mean(bound):
         return "it needs mu_star drawn from the meta-prior, but model.true_mean fixes it"
-    same = is_one_instance(experiment) and "mu_star_norm" not in bound.needs
+    mean_varies = "mu_star_norm" in bound.needs and experiment.model.true_mean is None
+    same = is_one_instance(experiment) and not mean_varies
     tasks = range(1, experiment.tasks + 1) if bound.quantity.endswith("error") else [1]
     limits, chances = [], []
     for run in range(1 if same else experiment.runs):
-        if run == 0 or experiment.model.true_mean is None or not is_one_instance(experiment):
-            measured = symbol_values(experiment, run)
-            if fixed := sorted((values.keys() & measured.keys()) - {"theta"}):
-                raise ValueError(f"{fixed[0]} is set by the experiment, so it cannot be given")
-            if missing := bound.mentions - {
-                *measured,
-                *values,
-                *map(str, bound.constants),
-                "s",
-            }:
-                raise ValueError(f"{bound.name} needs a value for {', '.join(sorted(missing))}")
-            found = [bound.evaluate(**measured | values | {"s": s}) for s in tasks]
+        measured = symbol_values(experiment, run)
+        if fixed := sorted((values.keys() & measured.keys()) - {"theta"}):
+            raise ValueError(f"{fixed[0]} is set by the experiment, so it cannot be given")
+        if missing := bound.mentions - {*measured, *values, *map(str, bound.constants), "s"}:
+            raise ValueError(f"{bound.name} needs a value for {', '.join(sorted(missing))}")
+        found = [bound.evaluate(**measured | values | {"s": s}) for s in tasks]
         for each in found:
             if each.failed:
                 return f"it needs: {'; '.join(each.failed)}"

@@ -69,6 +69,11 @@ def is_one_instance(experiment: Experiment) -> bool:
     return given or experiment.one_instance
 
 
+def prior_precision(model: GaussianModel) -> Array:
+    """The paper's B(1), the inverse of Σ*."""
+    return model.noise_sd**2 * np.linalg.inv(model.task_cov)
+
+
 def _one_run(experiment: Experiment, run: int) -> tuple[World, GaussianModel]:
     world = World(experiment, range(run, run + 1))
     model = world.model._at(0)
@@ -80,7 +85,7 @@ def _one_run(experiment: Experiment, run: int) -> tuple[World, GaussianModel]:
 def theta_range_of(experiment: Experiment) -> ThetaRange:
     """Assumption 1's constant in the first run, without the warning."""
     world, model = _one_run(experiment, 0)
-    return bracket(contexts_of(world)[0], model.noise_sd**2 * np.linalg.inv(model.task_cov))
+    return bracket(contexts_of(world)[0], prior_precision(model))
 
 
 def _forced_information(model: GaussianModel, contexts: Array) -> float:
@@ -98,7 +103,7 @@ def symbol_values(experiment: Experiment, run: int = 0) -> dict[str, Any]:
     """The value of each symbol in one run. `theta` is the largest that can be certified."""
     world, model = _one_run(experiment, run)
     contexts, v = contexts_of(world)[0], model.noise_sd
-    precision = v**2 * np.linalg.inv(model.task_cov)
+    precision = prior_precision(model)
     spectrum = np.linalg.eigvalsh(precision)
     # With one round any ϑ is valid, and none enters a bound.
     theta = certified_theta(contexts, precision) if experiment.rounds > 1 else 1.0
