@@ -30,7 +30,7 @@ from metats.book.page import Page
 from metats.book.statements import Statement
 from metats.simulation.summary import estimate
 from metats.theory import printed
-from metats.theory.settings import instance
+from metats.theory.settings import fixed_arms_experiment
 from metats.theory.symbols import d, delta, epsilon, lambda_min, lambda_Q, m, s, v
 
 page = Page(profile)
@@ -169,7 +169,7 @@ claim.step(
 
 # %%
 point = {lambda_Q: 1, lambda_min: 1, v: 1, d: 1, m: 50, s: 50, delta: Rational(1, 1000)}
-weak = instance([[0.1], [-0.1]], m=50, n=1, v=1, Sigma_star=1)
+weak = fixed_arms_experiment([[0.1], [-0.1]], m=50, n=1, v=1, Sigma_star=1)
 chance = erfc(printed.LEMMA_4.formula().subs(point) / sqrt(2 / (1 + Rational(50, 101))))
 claim.witness(
     "The failures are that rare after fifty weak tasks",
@@ -223,7 +223,7 @@ threshold.step(
 # %%
 paper_u_2 = sqrt((1 - Rational(2, 175) / 100) * log(2000))
 page.quote(threshold=limit.subs({v: 1, m: 20, u_2: paper_u_2}))
-moved = instance(
+moved = fixed_arms_experiment(
     [[1], [-1]],
     m=40,
     n=200,

@@ -33,7 +33,7 @@ from metats.simulation.summary import estimate
 from metats.simulation.trace import trace
 from metats.theory import printed
 from metats.theory.catalogue import get_bound
-from metats.theory.settings import instance, symbol_values
+from metats.theory.settings import fixed_arms_experiment, symbol_values
 from metats.theory.symbols import (
     delta,
     epsilon,
@@ -140,7 +140,7 @@ claim.step("The gap between two arms on the good event", cited("the triangle ine
 
 # %%
 offsets = {"hopeful": -12, "gloomy": -13}
-coupling = instance(
+coupling = fixed_arms_experiment(
     [[1], [0]],
     m=1,
     n=50,
@@ -245,7 +245,7 @@ claim.remark(
 point = {n: 1, k: 2, v: 1, lambda_min: 10**4, lambda_max: 10**4, mu_star_norm: 1, theta: 1}
 point |= {epsilon: Rational(2, 100), delta: Rational(1, 100)}
 means = {"up": 0.01, "down": -0.01}
-witness = instance(
+witness = fixed_arms_experiment(
     [[1], [-1]],
     m=1,
     n=1,

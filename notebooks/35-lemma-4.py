@@ -29,7 +29,7 @@ from metats.book.page import Page, number
 from metats.simulation.summary import estimate
 from metats.simulation.trace import trace
 from metats.theory import printed
-from metats.theory.settings import instance, symbol_values
+from metats.theory.settings import fixed_arms_experiment, symbol_values
 from metats.theory.symbols import d, delta, lambda_min, lambda_Q, m, s, v
 
 page = Page(profile)
@@ -211,7 +211,9 @@ unit = {lambda_Q: 1, lambda_min: 1}
 above = [t for t in range(1, 201) if Rational(1, t) > as_printed.subs(unit | {s: t})]
 page.quote(first=above[0], last=above[-1])
 
-informative = instance([[1], [-1]], m=150, n=200, v=1, Sigma_star=1, agents=["MetaTSLB"])
+informative = fixed_arms_experiment(
+    [[1], [-1]], m=150, n=200, v=1, Sigma_star=1, agents=["MetaTSLB"]
+)
 true_variance = trace(informative)["meta_cov"].squeeze()
 tasks = true_variance["task"].values
 claim.remark(
@@ -274,7 +276,9 @@ page.figure(
 # %%
 def chance_of_failure(b, rounds, confidence, **constants):
     point = unit | {v: 1, d: 1, m: 50, s: 50, delta: confidence}
-    experiment = instance([[b], [-b]], m=50, n=rounds, v=1, Sigma_star=1, agents=["MetaTSLB"])
+    experiment = fixed_arms_experiment(
+        [[b], [-b]], m=50, n=rounds, v=1, Sigma_star=1, agents=["MetaTSLB"]
+    )
     x_50 = 1 / (1 + 49 * information(sp.eye(1), sp.eye(1) * rounds * b**2)[0])
     reach = printed.LEMMA_4.formula(**constants).subs(point)
     return (

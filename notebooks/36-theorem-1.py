@@ -32,7 +32,7 @@ from metats.book.page import Page, number
 from metats.simulation.summary import estimate
 from metats.theory import printed
 from metats.theory.catalogue import get_bound
-from metats.theory.settings import instance, symbol_values
+from metats.theory.settings import fixed_arms_experiment, symbol_values
 from metats.theory.symbols import (
     d,
     delta,
@@ -228,7 +228,7 @@ point |= {
     lambda_max: precision,
     theta: Rational(precision + 999, 4 * 999),
 }
-witness = instance(
+witness = fixed_arms_experiment(
     [[1], [-1]], m=2, n=1000, v=1, Sigma_star=1e-12, Sigma_Q=1e-6, agents=["MetaTSLB"]
 )
 

@@ -41,7 +41,7 @@ from metats.simulation.summary import estimate
 from metats.simulation.trace import trace
 from metats.theory import printed
 from metats.theory.catalogue import get_bound
-from metats.theory.settings import instance, symbol_values
+from metats.theory.settings import fixed_arms_experiment, symbol_values
 from metats.theory.symbols import (
     d,
     delta,
@@ -111,7 +111,9 @@ lemma.step(
 
 # %%
 point = {lambda_Q: 1, lambda_min: 1, v: 1, d: 1, m: 50, s: 50, delta: Rational(1, 1000)}
-witness = instance([[0.1], [-0.1]], m=50, n=1, v=1, Sigma_star=1, agents=["MetaTS"], runs=1000)
+witness = fixed_arms_experiment(
+    [[0.1], [-0.1]], m=50, n=1, v=1, Sigma_star=1, agents=["MetaTS"], runs=1000
+)
 final = trace(witness).isel(agent=0, task=-1, i=0, j=0)
 lemma.remark("By hand, the variance is the library's", agree(final["meta_cov"][0], 101 / 150))
 
@@ -136,7 +138,9 @@ for reading, centre, draws in [("statement", "meta_mean", 1), ("proof", "prior_m
 
 # %%
 point[delta] = Rational(1, 10**10)
-informative = instance([[1], [-1]], m=50, n=1, v=1, Sigma_star=1, agents=["MetaTS"])
+informative = fixed_arms_experiment(
+    [[1], [-1]], m=50, n=1, v=1, Sigma_star=1, agents=["MetaTS"]
+)
 chance = erfc(printed.LEMMA_5.formula().subs(point) / sqrt(2 * Rational(2, 51)))
 lemma.witness(
     "The failures are as rare as claimed, on informative tasks",
@@ -221,7 +225,7 @@ for reading, rounds, precision, Sigma_Q in [
         lambda_max: precision,
         theta: Rational(precision + rounds - 1, 4 * (rounds - 1)),
     }
-    witness = instance(
+    witness = fixed_arms_experiment(
         [[1], [-1]],
         m=2,
         n=rounds,

@@ -31,7 +31,7 @@ from metats.book.page import Page
 from metats.simulation.summary import estimate
 from metats.simulation.trace import trace
 from metats.theory import printed
-from metats.theory.settings import instance, symbol_values
+from metats.theory.settings import fixed_arms_experiment, symbol_values
 from metats.theory.symbols import d, delta, k, lambda_max, lambda_min, lambda_Q, m, n, theta, v
 
 page = Page(profile)
@@ -147,7 +147,7 @@ smaller.mend(
 # $\mu_*$ may be positive.
 
 # %%
-stuck = instance(
+stuck = fixed_arms_experiment(
     [[1], [0]], m=20, n=200, v=1, Sigma_star=0.01, mu_Q=-1, runs=page.size(1000, 400)
 )
 totals = mt.simulate(stuck)["regret"].sum("task")
@@ -178,7 +178,7 @@ page.table(
 # probability $\Phi(-1)$.
 
 # %%
-one_round = instance(
+one_round = fixed_arms_experiment(
     [[1], [-1]], m=1, n=1, v=1, Sigma_star=1, mu_star=1, agents=["OracleTS"], runs=2000
 )
 point = {n: 1, k: 2, v: 1, lambda_min: 1, theta: 1, delta: 1}

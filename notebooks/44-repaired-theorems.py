@@ -28,7 +28,7 @@ from metats.audit.matrices import matrix_identity, symmetric, vectors
 from metats.book.page import Page
 from metats.theory import printed
 from metats.theory.catalogue import get_bound
-from metats.theory.settings import instance
+from metats.theory.settings import fixed_arms_experiment
 from metats.theory.symbols import d, delta, k, lambda_max, lambda_min, lambda_Q, m, n, v
 
 page = Page(profile)
@@ -172,7 +172,9 @@ one.remark("The library agrees", agree(get_bound("theorem-1-repaired")(**at), by
 
 # %%
 standard = page.experiment("assumption-1")
-narrow = instance([[1], [-1]], m=2, n=1000, v=1, Sigma_star=1e-12, Sigma_Q=1e-6, runs=400)
+narrow = fixed_arms_experiment(
+    [[1], [-1]], m=2, n=1000, v=1, Sigma_star=1e-12, Sigma_Q=1e-6, runs=400
+)
 for claim, name in [(one, "theorem-1-repaired"), (two, "theorem-2-repaired")]:
     claim.simulation("It holds in the standard setting", survives(get_bound(name), standard))
     claim.simulation(

@@ -30,7 +30,7 @@ from metats.audit.matrices import identity_matrix, matrix_identity, symmetric
 from metats.book.page import Page
 from metats.simulation.summary import estimate
 from metats.theory.catalogue import get_bound
-from metats.theory.settings import instance, symbol_values
+from metats.theory.settings import fixed_arms_experiment, symbol_values
 from metats.theory.symbols import d, g, lambda_max, lambda_min, lambda_Q, m, mu_Q_norm, n, q, v
 
 page = Page(profile)
@@ -174,7 +174,7 @@ path.step(
     uses=["one-round"],
 )
 
-one_round = instance([[1], [-1]], m=1, n=1, v=3, Sigma_star=1 / 4, runs=2)
+one_round = fixed_arms_experiment([[1], [-1]], m=1, n=1, v=3, Sigma_star=1 / 4, runs=2)
 path.remark(
     "By hand, one round from the true prior gives v/√λ",
     agree(sum(path_bound(one_round, "OracleTS")), [3 / 2] * 2),
@@ -187,7 +187,7 @@ path.remark(
 # $\Sigma_Q=1$ and $\Sigma_*=0.01$. There we force 20 rounds a task.
 
 # %%
-stuck = instance(
+stuck = fixed_arms_experiment(
     [[1], [0]], m=20, n=200, v=1, Sigma_star=0.01, mu_Q=-1, runs=page.size(1000, 400)
 )
 forced.simulation("It holds there", survives(get_bound("forced-exploration"), stuck, q=20))

@@ -10,7 +10,7 @@ from metats.bandit.validate import Array
 from metats.simulation.experiment import Experiment
 from metats.theory.bound import Bound
 from metats.theory.measure import Report, check_bound, holds_for_each_mean
-from metats.theory.settings import cone_arms, instance
+from metats.theory.settings import cone_arms, fixed_arms_experiment
 
 # Each is searched on a logarithmic scale. Covariances are in the paper's units.
 RANGES = {
@@ -78,7 +78,7 @@ def _candidate(bound: Bound, point: Array) -> tuple[Experiment, dict[str, Any]]:
     given_mu_star = holds_for_each_mean(bound)
     spread = at["v"] * np.sqrt(at["Sigma_star"] + (0 if given_mu_star else meta))
     mean = -_rounded(at["mean / its spread"] * spread)  # against the arms and the offset
-    experiment = instance(
+    experiment = fixed_arms_experiment(
         np.trunc(1e4 * arms * (1 if full_length > 0.4 else at["arm length"])) / 1e4,
         m=min(round(at["m"]), _ROUNDS_PER_RUN // n),
         n=n,

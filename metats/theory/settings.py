@@ -14,7 +14,7 @@ from metats.simulation.world import World
 from metats.theory.theta import ThetaRange, bracket, certified_theta
 
 
-def instance(
+def fixed_arms_experiment(
     arms: ArrayLike,
     *,
     m: int,

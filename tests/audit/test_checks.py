@@ -11,7 +11,7 @@ from metats.audit.checks import Check, every
 from metats.audit.claim import Claim
 from metats.audit.matrices import identity_matrix, matrix_identity, symmetric, vectors
 from metats.theory import printed, symbols
-from metats.theory.settings import instance
+from metats.theory.settings import fixed_arms_experiment
 
 x, y = sp.symbols("x y", nonnegative=True)
 S, V, G = symmetric("S V G")
@@ -109,7 +109,7 @@ def test_a_conjunction_is_as_weak_as_its_weakest_part():
 
 def test_a_witness_must_meet_every_hypothesis_with_the_largest_theta():
     def outcome(length, theta):
-        experiment = instance([[length], [-length]], m=1, n=3, v=0.5, Sigma_star=1)
+        experiment = fixed_arms_experiment([[length], [-length]], m=1, n=3, v=0.5, Sigma_star=1)
         point = {symbols.theta: theta, symbols.delta: Rational(1, 2)}
         return checks.meets(printed.LEMMA_2, point, experiment)
 

@@ -7,7 +7,7 @@ import sympy as sp
 import metats as mt
 from metats.theory import repaired
 from metats.theory.path import path_bound
-from metats.theory.settings import instance, symbol_values
+from metats.theory.settings import fixed_arms_experiment, symbol_values
 from metats.theory.symbols import m, n, v
 
 REPAIRED = [(name, form) for name, forms in repaired.READINGS.items() for form in forms]
@@ -42,7 +42,9 @@ def test_no_repaired_bound_is_violated(name, form):
 
 def test_a_bound_keeps_its_stated_chance_of_failure():
     """The agent guesses, so its regret given μ* is n|μ*|, whose median is 0.6745 n."""
-    guessing = instance([[1], [-1]], m=1, n=400, v=1, Sigma_star=1e-12, Sigma_Q=1, runs=1600)
+    guessing = fixed_arms_experiment(
+        [[1], [-1]], m=1, n=400, v=1, Sigma_star=1e-12, Sigma_Q=1, runs=1600
+    )
     median = sp.Rational(6745, 10000) * m * n * v
 
     def status(chance):
@@ -70,14 +72,16 @@ def test_one_instance_keeps_the_first_runs_symbols(small):
 
 def test_the_path_bound_matches_a_hand_calculation():
     """One round, arms ±1, prior sd 1.5 and a prior mean that is 2 too low."""
-    experiment = instance([[1], [-1]], m=1, n=1, v=3, Sigma_star=0.25, mu_star=2, runs=2)
+    experiment = fixed_arms_experiment(
+        [[1], [-1]], m=1, n=1, v=3, Sigma_star=0.25, mu_star=2, runs=2
+    )
     exploration, wrong_mean = path_bound(experiment)
     np.testing.assert_allclose(exploration, 1.5)
     np.testing.assert_allclose(wrong_mean, 4 * float(sp.erf(2 / 1.5 / np.sqrt(8))))
 
 
 def test_a_bound_averaged_over_the_meta_prior_is_not_tested_at_one_mean():
-    unlikely = instance(
+    unlikely = fixed_arms_experiment(
         [[1], [0]], m=2, n=50, v=1, Sigma_star=0.01, Sigma_Q=0.01, mu_star=5, runs=9
     )
     assert mt.check_bound(mt.get_bound("ada-ts"), unlikely).status == "does not apply"
