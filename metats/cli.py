@@ -3,9 +3,10 @@
 import dataclasses
 import json
 import sys
+from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -48,12 +49,12 @@ def _assigned(words: list[str] | None) -> dict[str, str]:
     return values
 
 
-def _show(report: dict[str, Any], as_json: bool) -> None:
+def _show(report: Mapping[str, object], as_json: bool) -> None:
     if as_json:
         print(json.dumps(report, indent=1, allow_nan=False))
         return
 
-    def text(value: Any) -> str:
+    def text(value: object) -> object:
         return (
             f"{value:.6g}"
             if isinstance(value, float)
@@ -164,8 +165,9 @@ def falsify(
         witness = report.experiment.to_toml() if violated else None
         result = {"violated": violated, "status": report.status, "evidence": report.summary}
     else:
-        result = dataclasses.asdict(mt.falsify(found, seed=seed, **given))
-        witness = result.pop("witness")
+        search = mt.falsify(found, seed=seed, **given)
+        result, witness = dataclasses.asdict(search), search.witness
+        del result["witness"]  # it is long, so it goes last
     _show(result | {"witness": witness}, as_json)
     if out and witness:
         out.write_text(witness, encoding="utf-8")

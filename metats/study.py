@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 from rich.console import Console
@@ -16,11 +16,14 @@ from metats import plots
 from metats.files import replacing
 from metats.simulation import folder as names
 from metats.simulation.block import Rules, rule_names
+from metats.simulation.driver import Block, blocks_of
 from metats.simulation.experiment import Experiment
 from metats.simulation.folder import Folder
-from metats.simulation.run import assemble
+from metats.simulation.run import assemble, regret_of
 from metats.simulation.summary import Estimate, baseline, by_prior, totals
-from metats.simulation.workers import Block, blocks_of, play_blocks
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 
 def _load_rules(path: Path) -> Rules:
@@ -37,7 +40,7 @@ def _load_rules(path: Path) -> Rules:
 
 
 @contextmanager
-def _connected(address: str | None) -> Iterator[Any]:
+def _connected(address: str | None) -> Iterator["Client | None"]:
     if address is None:
         yield None
         return
@@ -66,7 +69,7 @@ def _play_missing(
         Progress(*columns, console=Console(stderr=True)) as bar,
     ):
         runs = bar.add_task("Runs", total=total, completed=total - left)
-        for block, regret in play_blocks(missing, rules, jobs, client):
+        for block, regret in regret_of(missing, rules, jobs, client):
             folder.keep(block, regret)
             bar.advance(runs, len(block.runs))
 

@@ -10,6 +10,7 @@ LAYERS = [
     "__main__",
     "cli",
     "book",
+    "notebook",
     "audit",
     "theory",
     "study",
@@ -39,7 +40,7 @@ def loaded_after(code):
 
 def test_using_the_agents_loads_no_book_machinery():
     loaded = loaded_after("import metats as mt; mt.MetaTSLB, mt.simulate")
-    assert not loaded & {"sympy", "matplotlib", "sphinx"}
+    assert not loaded & {"sympy", "matplotlib", "seaborn", "sphinx"}
 
 
 def test_the_command_line_starts_without_numpy():
@@ -48,4 +49,5 @@ def test_the_command_line_starts_without_numpy():
 
 def test_every_public_name_resolves():
     assert [getattr(mt, name).__name__ for name in mt.__all__] == mt.__all__
-    assert set(mt.__all__) == set(mt._HOMES)
+    stub = ast.parse((PACKAGE / "__init__.pyi").read_text(encoding="utf-8"))
+    assert ast.literal_eval(stub.body[-1].value) == mt.__all__

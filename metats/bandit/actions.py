@@ -12,7 +12,26 @@ _INFEASIBLE = 2
 
 
 class Polytope:
-    """The arms x with A x ≤ c. The set must be non-empty and bounded."""
+    r"""Section V-B's infinite set of arms, :math:`\{x : Ax \le c\}`.
+
+    Parameters
+    ----------
+    A : array_like of shape (h, d)
+        The normal of each half-space.
+    c : array_like of shape (h,)
+        The limit of each half-space.
+
+    Raises
+    ------
+    ValueError
+        If the set is empty or unbounded, or the shapes do not match.
+
+    Examples
+    --------
+    >>> import metats as mt
+    >>> mt.Polytope(A=[[-1, 0], [0, -1], [1, 2]], c=[0, 0, 4])
+    Polytope(3 half-spaces in 2 dimensions)
+    """
 
     def __init__(self, A: ArrayLike, c: ArrayLike) -> None:
         from scipy.optimize import linprog  # slow to import, and needed only here
@@ -40,7 +59,30 @@ class Polytope:
         return self._A.shape[1]
 
     def best(self, direction: ArrayLike) -> Array:
-        """A vertex x that maximises xᵀ direction."""
+        """Find a point that lies furthest in a direction, by linear programming.
+
+        Parameters
+        ----------
+        direction : array_like of shape (d,)
+            The weights of a linear reward.
+
+        Returns
+        -------
+        ndarray of shape (d,)
+            A vertex with the largest reward.
+
+        Raises
+        ------
+        ValueError
+            If `direction` has the wrong length, or the solver fails.
+
+        Examples
+        --------
+        >>> import metats as mt
+        >>> triangle = mt.Polytope(A=[[-1, 0], [0, -1], [1, 2]], c=[0, 0, 4])
+        >>> print(triangle.best([1, 1]).sum().round(6))
+        4.0
+        """
         from scipy.optimize import linprog
 
         cost = -validate.vector(direction, "direction")

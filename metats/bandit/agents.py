@@ -1,26 +1,61 @@
 """Algorithm 2 and its relatives, for use online."""
 
 import uuid
-from typing import Any, ClassVar
+from collections.abc import Callable
+from typing import ClassVar, Generic, Self, cast
 
 from metats.bandit import rules, validate
 from metats.bandit.features import Features
-from metats.bandit.models import Model
+from metats.bandit.gaussian import Prior
+from metats.bandit.gaussian_model import GaussianModel
+from metats.bandit.mixture_model import MixtureModel
+from metats.bandit.model import Meta, Model
+from metats.bandit.state import State, read_names
 from metats.bandit.thompson import ThompsonSampling
+from metats.bandit.validate import Seed
+
+MODELS: dict[str, type[GaussianModel | MixtureModel]] = {
+    "GaussianModel": GaussianModel,
+    "MixtureModel": MixtureModel,
+}
 
 
-class Agent:
-    """Thompson sampling on a stream of tasks, with the prior that `rule` gives each one.
+class Agent(Generic[Meta]):
+    """Thompson sampling on a stream of tasks, with the prior that a rule gives each one.
 
-    `rule(model, meta_posterior, rng)` returns a `Gaussian`. Any number of tasks may be open
-    at once; each counts towards the meta-posterior when it is finished. `forced_rounds` is
-    passed to every task.
+    Any number of tasks may be open at once. Each counts towards the meta-posterior when it is
+    finished.
+
+    Parameters
+    ----------
+    model : GaussianModel or MixtureModel
+        What the agent assumes.
+    rule : callable
+        `rule(model, meta_posterior, rng)` returns the next task's prior, as a `Gaussian`.
+    seed : int or numpy.random.Generator, optional
+        Makes its choices repeatable.
+    forced_rounds : int
+        In this many rounds of each task, pull the arm whose mean reward is least certain.
+
+    Raises
+    ------
+    TypeError
+        If `model` is not a model, or `rule` is not a function.
+
+    Examples
+    --------
+    >>> import metats as mt
+    >>> def halfway(model, meta, rng):
+    ...     return mt.Gaussian(meta.mean, model.task_cov + meta.cov / 2)
+    >>> mt.Agent(mt.GaussianModel([0], 6, 1, noise_sd=1), halfway).start_task().prior
+    Gaussian(mean=[0.], sd=[2.])
     """
 
+    _rule: Callable[..., Prior]
     _learns: ClassVar[bool] = True
 
     def __init__(
-        self, model: Model, rule: rules.Rule, seed: Any = None, *, forced_rounds: int = 0
+        self, model: Model[Meta], rule: rules.Rule, seed: Seed = None, *, forced_rounds: int = 0
     ) -> None:
         if not isinstance(model, Model):
             raise TypeError(
@@ -31,47 +66,122 @@ class Agent:
         self._model, self._rule = model, rule
         self._forced_rounds = validate.whole(forced_rounds, "forced_rounds")
         self._rng = validate.generator(seed)
-        self._meta: Any = model.meta_prior
+        self._meta = model.meta_prior
         self._features = Features(model.dim, model.feature_names)
         self._open: set[str] = set()
         self._finished_tasks = 0
 
     @property
-    def model(self) -> Model:
+    def model(self) -> Model[Meta]:
         """What the agent assumes."""
         return self._model
 
     @property
-    def meta_posterior(self) -> Any:
-        """The paper's Q_s: it has `mean` and `cov`, or `weights` for a `MixtureModel`."""
+    def meta_posterior(self) -> Meta:
+        """The paper's Q_s. It has `mean` and `cov`, or `weights` for a `MixtureModel`."""
         return self._meta
 
     def start_task(self) -> ThompsonSampling:
-        """Open a task, with a prior that reflects every task finished so far."""
+        """Open a task, with a prior that reflects every task finished so far.
+
+        Returns
+        -------
+        ThompsonSampling
+            The task. Call its `select` and `update`, and then pass it to `finish_task`.
+
+        Raises
+        ------
+        TypeError, ValueError
+            If a rule of your own does not return a prior of the model's dimension.
+
+        Examples
+        --------
+        >>> import metats as mt
+        >>> task = mt.MetaTSLB(mt.GaussianModel([5], 1, 0.01, noise_sd=1)).start_task()
+        >>> task.select([[-1], [1]])
+        1
+        """
         prior = rules.checked_prior(self._rule, self._model, self._meta, self._rng)
         task = ThompsonSampling(
             prior, self._model.noise_sd, self._rng, forced_rounds=self._forced_rounds
         )
         # A ticket, not object identity, so that the two still match after saving and loading.
-        task._features, task._ticket = self._features, uuid.uuid4().hex
-        self._open.add(task._ticket)
+        ticket = uuid.uuid4().hex
+        task.enrol(ticket, self._features)
+        self._open.add(ticket)
         return task
 
     def finish_task(self, task: ThompsonSampling) -> None:
-        """Close a task and update the meta-posterior by Lemma 1."""
+        r"""Close a task, and update the meta-posterior by Lemma 1.
+
+        In a Gaussian model, put :math:`V = \sum b b^\top / v^2` and :math:`Y = \sum r b / v^2`
+        over the task. Then :math:`\mathcal N(m, C)` becomes :math:`\mathcal N(m', C')`, where
+
+        .. math::
+
+            (C')^{-1} = C^{-1} + (I + VS)^{-1} V, \qquad
+            m' = C' \big[ C^{-1} m + (I + VS)^{-1} Y \big].
+
+        Parameters
+        ----------
+        task : ThompsonSampling
+            An open task from this agent's `start_task`.
+
+        Raises
+        ------
+        ValueError
+            If the task is already finished, or belongs to another agent.
+
+        Examples
+        --------
+        >>> import metats as mt
+        >>> agent = mt.MetaTSLB(mt.GaussianModel([0], meta_cov=2, task_cov=1, noise_sd=1))
+        >>> task = agent.start_task()
+        >>> task.update([1], reward=3)
+        >>> agent.finish_task(task)
+        >>> agent.meta_posterior
+        Gaussian(mean=[1.5], sd=[1.])
+        """
         if not isinstance(task, ThompsonSampling):
             raise TypeError(f"task must come from start_task, got {type(task).__name__}")
-        if task._ticket not in self._open:
+        record = task.record()
+        if record.ticket is None or record.ticket not in self._open:
             raise ValueError("task is already finished, or was not started by this agent")
-        names = self._features.names or task._features.names
-        if task._features.names not in (None, names):
-            raise ValueError(f"task has features {task._features.names}, the agent {names}")
+        names = self._features.names or record.names
+        if record.names not in (None, names):
+            raise ValueError(f"task has features {record.names}, the agent {names}")
         if task.observations and self._learns:
-            self._meta = self._model._learned(self._meta, task._summary)
+            self._meta = self._model.learned(self._meta, record.summary)
         self._features.names = names
-        self._open.remove(task._ticket)
+        self._open.remove(record.ticket)
         self._finished_tasks += 1
-        task._finished = True
+        task.close()
+
+    def to_state(self) -> State:
+        """:meta private:"""
+        return {
+            "type": next((x for x, kind in AGENTS.items() if isinstance(self, kind)), "Agent"),
+            "model": self._model.to_state(),
+            "meta_posterior": self._meta.to_state(),
+            "open_tasks": sorted(self._open),
+            "finished_tasks": self._finished_tasks,
+            "random_state": self._rng.bit_generator.state,
+            "forced_rounds": self._forced_rounds,
+            "names": self._features.names,
+        }
+
+    @classmethod
+    def from_state(cls, state: State, rule: rules.Rule | None = None) -> Self:
+        """:meta private: A built-in agent needs no rule."""
+        model = cast(Model[Meta], MODELS[state["model"]["type"]].from_state(state["model"]))
+        self = cls.__new__(cls)
+        Agent.__init__(self, model, rule or self._rule, forced_rounds=state["forced_rounds"])
+        self._meta = model.meta_from_state(state["meta_posterior"])
+        self._open = set(state["open_tasks"])
+        self._finished_tasks = validate.whole(state["finished_tasks"], "finished_tasks")
+        self._rng.bit_generator.state = state["random_state"]
+        self._features.names = read_names(state, model.dim)
+        return self
 
     def __repr__(self) -> str:
         return (
@@ -80,33 +190,141 @@ class Agent:
         )
 
 
-class BuiltIn(Agent):
-    _own_rule: ClassVar[rules.Rule]
+class BuiltIn(Agent[Meta]):
+    """An agent whose class has its rule."""
 
-    def __init__(self, model: Model, seed: Any = None, *, forced_rounds: int = 0) -> None:
-        super().__init__(model, type(self)._own_rule, seed, forced_rounds=forced_rounds)
-
-
-class MetaTSLB(BuiltIn):
-    """The paper's Algorithm 2. With meta-posterior N(m, C), the task prior is N(m, S)."""
-
-    _own_rule = rules.meta_tslb
+    def __init__(
+        self, model: Model[Meta], seed: Seed = None, *, forced_rounds: int = 0
+    ) -> None:
+        super().__init__(model, self._rule, seed, forced_rounds=forced_rounds)
 
 
-class MetaTS(BuiltIn):
-    """Meta-TS (Kveton et al. 2021). The task prior is N(a draw from N(m, C), S)."""
+class MetaTSLB(BuiltIn[Meta]):
+    r"""The paper's Algorithm 2, which trusts its estimate of the tasks' mean.
 
-    _own_rule = rules.meta_ts
+    With meta-posterior :math:`\mathcal N(m, C)` and task covariance :math:`S`, a task's prior
+    is :math:`\mathcal N(m, S)`. In a `MixtureModel` it is the heaviest candidate.
+
+    Parameters
+    ----------
+    model : GaussianModel or MixtureModel
+        What the agent assumes.
+    seed : int or numpy.random.Generator, optional
+        Makes its choices repeatable.
+    forced_rounds : int
+        In this many rounds of each task, pull the arm whose mean reward is least certain.
+
+    Raises
+    ------
+    TypeError
+        If `model` is not a model.
+
+    Examples
+    --------
+    >>> import metats as mt
+    >>> model = mt.GaussianModel([1], meta_cov=9, task_cov=16, noise_sd=1)
+    >>> mt.MetaTSLB(model, seed=0).start_task().prior
+    Gaussian(mean=[1.], sd=[4.])
+    """
+
+    _rule = staticmethod(rules.meta_tslb)
 
 
-class AdaTS(BuiltIn):
-    """AdaTS (Basu et al. 2021), which the paper omits. The task prior is N(m, C + S)."""
+class MetaTS(BuiltIn[Meta]):
+    r"""Meta-TS (Kveton et al. 2021), which trusts a draw from its meta-posterior.
 
-    _own_rule = rules.ada_ts
+    With meta-posterior :math:`\mathcal N(m, C)` and task covariance :math:`S`, a task's prior
+    is :math:`\mathcal N(\hat\mu, S)` for a fresh :math:`\hat\mu \sim \mathcal N(m, C)`. In a
+    `MixtureModel` it is a candidate drawn by weight.
+
+    Parameters
+    ----------
+    model : GaussianModel or MixtureModel
+        What the agent assumes.
+    seed : int or numpy.random.Generator, optional
+        Makes its choices repeatable.
+    forced_rounds : int
+        In this many rounds of each task, pull the arm whose mean reward is least certain.
+
+    Raises
+    ------
+    TypeError
+        If `model` is not a model.
+
+    Examples
+    --------
+    >>> import metats as mt
+    >>> model = mt.GaussianModel([1], meta_cov=9, task_cov=16, noise_sd=1)
+    >>> mt.MetaTS(model, seed=0).start_task().prior
+    Gaussian(mean=[1.377], sd=[4.])
+    """
+
+    _rule = staticmethod(rules.meta_ts)
 
 
-class MarginalTS(BuiltIn):
-    """The paper's "TS". The task prior is N(m₀, C₀ + S), and the meta-prior never changes."""
+class AdaTS(BuiltIn[Meta]):
+    r"""AdaTS (Basu et al. 2021), which allows for its uncertainty. The paper omits it.
 
-    _own_rule = rules.marginal_ts
+    With meta-posterior :math:`\mathcal N(m, C)` and task covariance :math:`S`, a task's prior
+    is :math:`\mathcal N(m, C + S)`. In a `MixtureModel` it is the whole mixture.
+
+    Parameters
+    ----------
+    model : GaussianModel or MixtureModel
+        What the agent assumes.
+    seed : int or numpy.random.Generator, optional
+        Makes its choices repeatable.
+    forced_rounds : int
+        In this many rounds of each task, pull the arm whose mean reward is least certain.
+
+    Raises
+    ------
+    TypeError
+        If `model` is not a model.
+
+    Examples
+    --------
+    >>> import metats as mt
+    >>> model = mt.GaussianModel([1], meta_cov=9, task_cov=16, noise_sd=1)
+    >>> mt.AdaTS(model, seed=0).start_task().prior
+    Gaussian(mean=[1.], sd=[5.])
+    """
+
+    _rule = staticmethod(rules.ada_ts)
+
+
+class MarginalTS(BuiltIn[Meta]):
+    r"""The paper's "TS", which learns nothing from one task to the next.
+
+    With meta-prior :math:`\mathcal N(m_0, C_0)` and task covariance :math:`S`, every task's
+    prior is :math:`\mathcal N(m_0, C_0 + S)`. In a `MixtureModel` it is the first mixture.
+
+    Parameters
+    ----------
+    model : GaussianModel or MixtureModel
+        What the agent assumes.
+    seed : int or numpy.random.Generator, optional
+        Makes its choices repeatable.
+    forced_rounds : int
+        In this many rounds of each task, pull the arm whose mean reward is least certain.
+
+    Raises
+    ------
+    TypeError
+        If `model` is not a model.
+
+    Examples
+    --------
+    >>> import metats as mt
+    >>> model = mt.GaussianModel([1], meta_cov=9, task_cov=16, noise_sd=1)
+    >>> mt.MarginalTS(model, seed=0).start_task().prior
+    Gaussian(mean=[1.], sd=[5.])
+    """
+
+    _rule = staticmethod(rules.marginal_ts)
     _learns = False
+
+
+AGENTS: dict[str, type[BuiltIn]] = {
+    kind.__name__: kind for kind in (AdaTS, MarginalTS, MetaTS, MetaTSLB)
+}

@@ -5,11 +5,15 @@ from numbers import Number
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from metats.bandit import validate
 from metats.bandit.validate import Array
 
 Names = tuple[Hashable, ...]
+Row = Mapping[str, ArrayLike] | Mapping[Hashable, ArrayLike]
+Contexts = ArrayLike | Row | Sequence[Row | ArrayLike]
+Labelled = Any  # pandas objects are known by their attributes, so that it need not be imported
 
 
 def checked_names(names: Sequence[Hashable] | None, dim: int) -> Names | None:
@@ -20,7 +24,7 @@ def checked_names(names: Sequence[Hashable] | None, dim: int) -> Names | None:
     return tuple(names)
 
 
-def numeric_column(column: Any, label: str) -> Array:
+def numeric_column(column: Labelled, label: str) -> Array:
     """A pandas column as floats. Text and categories are refused even if they would parse."""
     column = column.infer_objects()
     if column.dtype.kind not in "biuf":
@@ -28,7 +32,7 @@ def numeric_column(column: Any, label: str) -> Array:
     return validate.numbers(column.to_numpy(dtype=float, na_value=np.nan), label)
 
 
-def _labels(value: Any, names: Names | None = None) -> list[Hashable] | None:
+def _labels(value: Labelled, names: Names | None = None) -> list[Hashable] | None:
     if isinstance(value, Mapping):
         return list(value)
     if not hasattr(value, "iloc"):
@@ -39,7 +43,9 @@ def _labels(value: Any, names: Names | None = None) -> list[Hashable] | None:
     return None if is_default and not (names and set(names) <= set(labels)) else labels
 
 
-def aligned(names: Sequence[Hashable] | None, **arguments: Any) -> tuple[Any, list[Any]]:
+def ordered_by_label(
+    names: Sequence[Hashable] | None, **arguments: Labelled
+) -> tuple[Sequence[Hashable] | None, list[ArrayLike]]:
     """The names, by default the first labels found, and the arguments in that order."""
     values = []
     for argument, value in arguments.items():
@@ -62,7 +68,7 @@ class Features:
     def __init__(self, dim: int, names: Names | None) -> None:
         self.dim, self.names = dim, names
 
-    def read(self, value: Any, name: str) -> tuple[Array, Names | None]:
+    def read(self, value: Labelled, name: str) -> tuple[Array, Names | None]:
         """The contexts as floats, and the names to keep once the call has succeeded."""
         names = self.names
         if not isinstance(value, np.ndarray):
@@ -73,7 +79,9 @@ class Features:
             raise ValueError(f"{name} must have width {self.dim}, got {width}")
         return array, names
 
-    def _ordered(self, value: Any, names: Names | None, name: str) -> tuple[Any, Names | None]:
+    def _ordered(
+        self, value: Labelled, names: Names | None, name: str
+    ) -> tuple[Labelled, Names | None]:
         if isinstance(value, tuple) and hasattr(value, "_asdict"):
             value = value._asdict()
             value.pop("Index", None)  # DataFrame.itertuples adds it
@@ -93,7 +101,7 @@ class Features:
         return value, names
 
     @staticmethod
-    def _by_name(value: Any, labels: list[Hashable], names: Names, name: str) -> Array:
+    def _by_name(value: Labelled, labels: list[Hashable], names: Names, name: str) -> Array:
         if missing := [label for label in names if label not in labels]:
             raise ValueError(f"{name} lacks the columns {missing}; it has {labels}")
         if repeated := [label for label in names if labels.count(label) > 1]:

@@ -13,10 +13,10 @@ import pandas as pd
 from scipy.optimize import minimize
 
 from metats.bandit import kernel, validate
-from metats.bandit.gaussian import Gaussian, stacked
+from metats.bandit.gaussian import Gaussian, broadcast_kernel
+from metats.bandit.gaussian_model import GaussianModel
 from metats.bandit.logs import read_logs
-from metats.bandit.models import GaussianModel
-from metats.bandit.validate import Array
+from metats.bandit.validate import Array, Integers
 
 _NOISE_UNKNOWN = (
     "the noise cannot be told from differences between tasks; "
@@ -37,11 +37,13 @@ class _Profile(NamedTuple):
 
 
 def _profile(root: Array, summaries: Array, count: int) -> _Profile:
-    white, half_log_det = stacked(kernel.marginalise, (root, 2), (summaries[:, :-1], 2))
+    white, half_log_det = broadcast_kernel(
+        kernel.marginalise, (root, 2), (summaries[:, :-1], 2)
+    )
     flat = white.reshape(-1, white.shape[-1])
     moments = flat.T @ flat
     information = moments[:-1, :-1]
-    mean = np.linalg.solve(information, moments[:-1, -1])
+    mean = np.linalg.solve(information, moments[:-1, -1]).astype(float)
     errors = (flat @ np.append(-mean, 1)).reshape(white.shape[:2])
     squares = (errors**2).sum() + (summaries[:, -1, -1] ** 2).sum()
     scores = np.einsum("tij,ti->tj", white[..., :-1], errors)
@@ -50,7 +52,7 @@ def _profile(root: Array, summaries: Array, count: int) -> _Profile:
     return _Profile(deviance, slope, mean, information, squares / count)
 
 
-def _refuse_unknowable_noise(summaries: Array, starts: Array) -> None:
+def _refuse_unknowable_noise(summaries: Array, starts: Integers) -> None:
     """For logs in which no task has a spare row: could a task covariance mimic the noise?"""
     dim, count = summaries.shape[-1] - 1, starts[-1]
     if np.diff(starts).max() > dim:
@@ -98,7 +100,7 @@ def _best_root(summaries: Array, count: int, max_iterations: int) -> Array | Non
     return None
 
 
-def _checked_root(summaries: Array, starts: Array, max_iterations: int) -> Array:
+def _checked_root(summaries: Array, starts: Integers, max_iterations: int) -> Array:
     count = starts[-1]
     if (summaries[:, -1, -1] ** 2).sum() > 1e-18 * count:
         if (root := _best_root(summaries, count, max_iterations)) is None:
@@ -124,18 +126,55 @@ def fit(
     *,
     max_iterations: int = 1000,
 ) -> GaussianModel:
-    """The maximum-likelihood `GaussianModel` for logged rows, in any order.
+    r"""Fit a `GaussianModel` to logged rewards, by maximum likelihood.
 
-    Its meta-prior is the estimated mean with that estimate's covariance. No intercept is
-    added: include a column of ones. If tasks do not appear to vary in some direction, the
-    variance there is set to a tiny positive value, with a warning.
+    With contexts :math:`X_s` and rewards :math:`r_s` in task :math:`s`, the model is
 
-    Args:
-        frame: One row for each observed reward.
-        task: The column that says which task a row belongs to.
-        reward: The column of rewards.
-        features: The columns of the context, at most 50. The model keeps their names.
-        max_iterations: The optimiser's limit.
+    .. math:: r_s \sim \mathcal N(X_s \mu_*,\; X_s S X_s^\top + v^2 I).
+
+    No intercept is added, so include a column of ones if you want one.
+
+    Parameters
+    ----------
+    frame : pandas.DataFrame
+        One row for each observed reward, in any order.
+    task : hashable
+        The column that says which task a row belongs to.
+    reward : hashable
+        The column of rewards.
+    features : sequence of hashable
+        The columns of the context, at most 50. The model keeps their names.
+    max_iterations : int
+        The optimiser's limit.
+
+    Returns
+    -------
+    GaussianModel
+        Its meta-prior is the estimated mean, with the covariance of that estimate.
+
+    Raises
+    ------
+    ValueError
+        If a column is missing, incomplete or collinear with others; if there are no more
+        tasks than features; or if the noise cannot be told from differences between tasks.
+    TypeError
+        If a feature or the reward is not numeric.
+
+    Warns
+    -----
+    UserWarning
+        If tasks do not appear to vary in some direction. The variance there is then set to a
+        tiny positive value.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd, metats as mt
+    >>> rng = np.random.default_rng(0)
+    >>> user = np.repeat(np.arange(500), 10)
+    >>> rating = rng.normal(3, 1, 500)[user] + rng.normal(0, 0.5, 5000)
+    >>> logs = pd.DataFrame({"user": user, "one": 1, "rating": rating})
+    >>> round(mt.fit(logs, task="user", reward="rating", features=["one"]).noise_sd, 1)
+    0.5
     """
     names = [features] if isinstance(features, str) else list(features)
     max_iterations = validate.whole(max_iterations, "max_iterations", 1)
@@ -161,8 +200,7 @@ def fit(
     to_features, unit = whitening[:dim, :dim], whitening[dim, dim]
     noise_sd = float(np.sqrt(found.noise_variance) / abs(unit))
     mean = (to_features @ found.mean - whitening[:dim, dim]) / unit
-    doubt = np.linalg.inv(np.linalg.cholesky(found.information)).T
-    meta_prior = Gaussian._of(mean, noise_sd * to_features @ doubt)
-    model = GaussianModel._of(meta_prior, noise_sd * to_features @ root, noise_sd)
-    model._feature_names = tuple(names)
-    return model
+    mean_error_root = np.linalg.inv(np.linalg.cholesky(found.information)).T
+    meta_prior = Gaussian.from_root(mean, noise_sd * to_features @ mean_error_root)
+    task_root = noise_sd * to_features @ root
+    return GaussianModel.from_parts(meta_prior, task_root, noise_sd, tuple(names))

@@ -4,17 +4,31 @@ Inside the simulator each may carry a leading axis of runs, and every method bro
 """
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from metats.bandit import kernel, validate
-from metats.bandit.features import Names, aligned, checked_names
-from metats.bandit.validate import Array
+from metats.bandit.features import Names, checked_names, ordered_by_label
+from metats.bandit.kernel import Beliefs
+from metats.bandit.state import State, finite_logs, read_array, read_names
+from metats.bandit.validate import Array, Integers
+
+Index = int | Integers | tuple[Integers, Integers]
 
 
-def stacked(function: Callable[..., tuple[Array, Array]], *parts: tuple[Array, int]) -> Any:
+class Randomness(Protocol):
+    """A NumPy generator, or the simulator's stand-in with one stream for each run."""
+
+    def standard_normal(self, size: tuple[int, ...]) -> Array: ...
+
+    def gumbel(self, *, size: tuple[int, ...]) -> Array: ...
+
+
+def broadcast_kernel(
+    function: Callable[..., tuple[Array, Array]], *parts: tuple[Array, int]
+) -> list[Array]:
     """Call a kernel on copies of (array, number of core axes), broadcasting the rest."""
     shapes = [(a.shape[: a.ndim - core], a.shape[a.ndim - core :]) for a, core in parts]
     lead = np.broadcast_shapes(*(outer for outer, _ in shapes))
@@ -54,25 +68,34 @@ def brief(array: Array) -> str:
 
 
 class Gaussian:
-    """The normal distribution N(mean, cov).
+    r"""The normal distribution :math:`\mathcal N(\text{mean}, \text{cov})`.
 
-    `cov` is a positive definite matrix, a vector of variances, or one variance for every
-    coordinate. The attributes `mean` and `cov` are copies, so changing them changes nothing.
+    Its attributes are copies, so changing them changes nothing.
+
+    Parameters
+    ----------
+    mean : array_like of shape (d,)
+        The mean. If it is a pandas Series, its labels name the features.
+    cov : float or array_like
+        A positive definite matrix, a vector of variances, or one variance for every coordinate.
+
+    Raises
+    ------
+    ValueError
+        If a shape is wrong, a number is not finite, or `cov` is not positive definite.
+
+    Examples
+    --------
+    >>> import metats as mt
+    >>> mt.Gaussian([1, 2], cov=[4, 9])
+    Gaussian(mean=[1., 2.], sd=[2., 3.])
     """
 
-    _names: Names | None = None
-
     def __init__(self, mean: ArrayLike, cov: ArrayLike) -> None:
-        names, (mean, cov) = aligned(None, mean=mean, cov=cov)
+        names, (mean, cov) = ordered_by_label(None, mean=mean, cov=cov)
         self._mean = validate.vector(mean, "mean")
         self._root = validate.covariance_root(cov, len(self._mean), "cov")
         self._names = checked_names(names, len(self._mean))
-
-    @classmethod
-    def _of(cls, mean: Array, root: Array) -> Self:
-        self = cls.__new__(cls)
-        self._mean, self._root = mean, root
-        return self
 
     @property
     def mean(self) -> Array:
@@ -89,21 +112,74 @@ class Gaussian:
         """The most probable value, which is the mean."""
         return self.mean
 
-    def sample(self, rng: np.random.Generator) -> Array:
-        """One draw."""
+    def sample(self, rng: Randomness) -> Array:
+        """Draw once.
+
+        Parameters
+        ----------
+        rng : numpy.random.Generator
+            The source of randomness.
+
+        Returns
+        -------
+        ndarray of shape (d,)
+
+        Examples
+        --------
+        >>> import numpy as np, metats as mt
+        >>> mt.Gaussian([1, 2], 1e-8).sample(np.random.default_rng(0)).round(2)
+        array([1., 2.])
+        """
         normals = rng.standard_normal(self._mean.shape)
         return self._mean + (self._root * normals[..., None, :]).sum(axis=-1)
 
-    def _conditioned(self, rows: Array) -> "Gaussian":
-        """The posterior given rows [R z], which say z = R x + N(0, I)."""
-        return self._of(*stacked(kernel.condition, (self._mean, 1), (self._root, 2), (rows, 2)))
+    @classmethod
+    def from_root(cls, mean: Array, root: Array, names: Names | None = None) -> Self:
+        """:meta private: N(mean, root rootᵀ), unchecked."""
+        self = cls.__new__(cls)
+        self._mean, self._root, self._names = mean, root, names
+        return self
 
-    def _components(self) -> tuple[Array, Array, Array]:
+    @property
+    def root(self) -> Array:
+        """:meta private: A matrix L with covariance L Lᵀ."""
+        return self._root
+
+    @property
+    def names(self) -> Names | None:
+        """:meta private: The labels that the mean or the covariance came with."""
+        return self._names
+
+    def conditioned(self, rows: Array) -> "Gaussian":
+        """:meta private: The posterior given rows [R z], which say z = R x + N(0, I)."""
+        parts = (self._mean, 1), (self._root, 2), (rows, 2)
+        mean, root = broadcast_kernel(kernel.condition, *parts)
+        return self.from_root(mean, root)
+
+    def components(self) -> Beliefs:
+        """:meta private: As a mixture of one."""
         log_weights = np.zeros((*self._mean.shape[:-1], 1))
-        return log_weights, self._mean[..., None, :], self._root[..., None, :, :]
+        return Beliefs(log_weights, self._mean[..., None, :], self._root[..., None, :, :])
 
-    def _at(self, index: Any) -> "Gaussian":
-        return self._of(self._mean[index], self._root[index])
+    def at(self, index: Index) -> "Gaussian":
+        """:meta private: One of a stack."""
+        return self.from_root(self._mean[index], self._root[index])
+
+    def to_state(self) -> State:
+        """:meta private:"""
+        arrays = {"mean": self._mean.tolist(), "root": self._root.tolist()}
+        return {"type": "Gaussian", **arrays, "names": self._names}
+
+    @classmethod
+    def from_state(
+        cls, state: State, shape: tuple[int, ...] | None = None, axes: int = 1
+    ) -> Self:
+        """:meta private: The mean must have this many axes, and this shape if one is given."""
+        mean = read_array(state, "mean", shape)
+        if mean.ndim != axes:
+            raise ValueError("a mean has the wrong number of axes")
+        root = read_array(state, "root", (*mean.shape, mean.shape[-1]))
+        return cls.from_root(mean, root, read_names(state, mean.shape[-1]))
 
     def __repr__(self) -> str:
         sds = np.linalg.norm(self._root, axis=-1)
@@ -126,15 +202,22 @@ class Categorical:
         return np.exp(self.log_weights)
 
     @property
-    def mode(self) -> Array:
+    def mode(self) -> Integers:
         """The index of the heaviest prior; the first, if several tie."""
         return self._log_weights.argmax(axis=-1)
 
-    def sample(self, rng: np.random.Generator) -> Array:
+    def sample(self, rng: Randomness) -> Integers:
         return (self._log_weights + rng.gumbel(size=self._log_weights.shape)).argmax(axis=-1)
 
-    def _at(self, index: Any) -> "Categorical":
+    def at(self, index: Index) -> "Categorical":
         return Categorical(self._log_weights[index])
+
+    def to_state(self) -> State:
+        return {"type": "Categorical", "log_weights": finite_logs(self._log_weights)}
+
+    @classmethod
+    def from_state(cls, state: State, shape: tuple[int, ...]) -> Self:
+        return cls(read_array(state, "log_weights", shape))
 
     def __repr__(self) -> str:
         return f"Categorical(weights={brief(self.weights)})"
@@ -143,38 +226,49 @@ class Categorical:
 class GaussianMixture:
     """A weighted sum of Gaussians, which `parts` stacks along its last leading axis."""
 
+    names = None
+
     def __init__(self, mixing: Categorical, parts: Gaussian) -> None:
-        self._mixing, self._parts = mixing, parts
+        self.mixing, self.parts = mixing, parts
 
     @property
     def weights(self) -> Array:
-        return self._mixing.weights
+        return self.mixing.weights
 
     @property
     def mean(self) -> Array:
-        return self.weights @ self._parts._mean
+        return self.weights @ self.parts.mean
 
     @property
     def cov(self) -> Array:
-        offsets = self._parts._mean - self.mean
-        moments = self._parts.cov + offsets[:, :, None] * offsets[:, None, :]
+        offsets = self.parts.mean - self.mean
+        moments = self.parts.cov + offsets[:, :, None] * offsets[:, None, :]
         return np.tensordot(self.weights, moments, axes=1)
 
-    def _reweighted(self, rows: Array, determinant: bool = True) -> Categorical:
+    def reweighted(self, rows: Array, determinant: bool = True) -> Categorical:
         """Bayes' weights given rows [R z]; Section V-A prints them without the determinant."""
-        white, half_log_det = stacked(
-            kernel.marginalise, (self._parts._root, 2), (rows[..., None, :, :], 2)
+        white, half_log_det = broadcast_kernel(
+            kernel.marginalise, (self.parts.root, 2), (rows[..., None, :, :], 2)
         )
-        errors = white[..., -1] - (white[..., :-1] * self._parts._mean[..., None, :]).sum(-1)
+        errors = white[..., -1] - (white[..., :-1] * self.parts.mean[..., None, :]).sum(-1)
         log_likelihood = -0.5 * (errors**2).sum(axis=-1) - determinant * half_log_det
-        return Categorical(self._mixing.log_weights + log_likelihood)
+        return Categorical(self.mixing.log_weights + log_likelihood)
 
-    def _conditioned(self, rows: Array) -> "GaussianMixture":
-        parts = self._parts._conditioned(rows[..., None, :, :])
-        return GaussianMixture(self._reweighted(rows), parts)
+    def conditioned(self, rows: Array) -> "GaussianMixture":
+        parts = self.parts.conditioned(rows[..., None, :, :])
+        return GaussianMixture(self.reweighted(rows), parts)
 
-    def _components(self) -> tuple[Array, Array, Array]:
-        return self._mixing.log_weights, self._parts._mean, self._parts._root
+    def components(self) -> Beliefs:
+        return Beliefs(self.mixing.log_weights, self.parts.mean, self.parts.root)
+
+    def to_state(self) -> State:
+        parts = {"mixing": self.mixing.to_state(), "parts": self.parts.to_state()}
+        return {"type": "GaussianMixture", **parts}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        parts = Gaussian.from_state(state["parts"], axes=2)
+        return cls(Categorical.from_state(state["mixing"], parts.root.shape[:1]), parts)
 
     def __repr__(self) -> str:
         return f"GaussianMixture(weights={brief(self.weights)}, mean={brief(self.mean)})"

@@ -1,25 +1,115 @@
 """All compiled arithmetic, shared by the online classes and the simulator.
 
-It is one file because Numba's cache misses edits to functions in other files.
+It is one file because Numba's cache misses edits to functions in other files. After an edit
+to `lanes.py`, which is compiled into it, touch this file too.
 
 A Gaussian is a mean and a *root* L with covariance L Lᵀ, so no update can make a variance
 negative. A task's data are a *summary*: the upper triangle T with TᵀT = [X r]ᵀ[X r], for
 contexts X and rewards r. Its first d rows [R z] give V = RᵀR and Y = Rᵀz.
+
+A function that takes `lanes` works on that many runs at once, and its arrays end in an axis of
+that length. The online classes call the same functions with one lane.
 """
 
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
+from numba.extending import register_jitable
 
-Array = NDArray[Any]
+from metats.bandit.lanes import (
+    ONE,
+    Untyped,
+    Width,
+    gather,
+    if_above,
+    load,
+    log,
+    slots,
+    spread,
+    sqrt,
+    store,
+)
+from metats.bandit.validate import Array, Integers
 
-compiled: Any = njit(cache=True, error_model="numpy")
-inlined: Any = njit(inline="always", error_model="numpy")
-# For code that allocates nothing, and so can do without Numba's costly reference counts.
-uncounted: Any = njit(cache=True, error_model="numpy", _nrt=False)
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """For what Python calls. The machine code is kept on disk."""
+    return njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+
+
+def allocation_free(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """For inner code that makes no array, and so can do without costly reference counts."""
+    return register_jitable(error_model="numpy", _nrt=False, forceinline=True)(function)
+
+
+def allocation_free_entry(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Both: Python calls it, and it makes no array."""
+    return njit(cache=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
+
+
+class Beliefs(NamedTuple):
+    """A mixture of Gaussians, which may have a single component."""
+
+    log_weights: Array  # (..., component)
+    means: Array  # (..., component, d)
+    roots: Array  # (..., component, d, d)
+
+
+class ActionSets(NamedTuple):
+    """Each round takes the next set, or the next one for each stage, and wraps round."""
+
+    vectors: Array  # (run, set, arm, d)
+    counts: Integers  # (run, set); where runs differ, the shorter sets repeat an arm
+
+
+class Noise(NamedTuple):
+    """What the agents of a run share."""
+
+    normals: Array  # (run, round, d), for posterior draws
+    uniforms: Array  # (run, round), to pick a mixture's component
+    errors: Array  # (run, round), added to mean rewards
+
+
+class Players(NamedTuple):
+    """Player p owns the components from first[p] up to first[p + 1]."""
+
+    first: Integers
+    forced_rounds: Integers
+    noise_sds: Array
+
+
+class Scratch(NamedTuple):
+    """Working space for one tile. Every array but the last ends in the lanes."""
+
+    sample: Array  # (d)
+    weights: Array  # (d)
+    row: Array  # (d + 1), the pulled context and its reward
+    mean: Array  # (d), of one component
+    root: Array  # (d, d)
+    picked: Array  # (), the component's index
+    ones: Array  # (d)
+    combination: Integers  # (stage), all zero
+
+    @classmethod
+    def sized(cls, d: int, stages: int, lanes: Width) -> "Scratch":
+        shapes = (d,), (d,), (d + 1,), (d,), (d, d), (), (d,)
+        work = cls._make([*(slots(x, lanes) for x in shapes), np.zeros(stages, np.int64)])
+        work.ones.fill(1)
+        return work
+
+
+class Outcome(NamedTuple):
+    """What a task's rounds write."""
+
+    regret: Array  # (tile, player, lane), from zero
+    chosen: Array  # (tile, player, stage, lane), the arm last pulled, from zero
+    history: Array  # (player, tile, lane, d + 1, round), the rows [b r]
 
 
 @njit(cache=True, error_model="numpy", fastmath={"reassoc"})
@@ -56,7 +146,7 @@ def triangles(columns: Array) -> Array:
 
 
 @compiled
-def grouped_triangles(rows: Array, starts: Array) -> Array:
+def grouped_triangles(rows: Array, starts: Integers) -> Array:
     """The summary of each group of rows [b r]; group i runs from starts[i] to starts[i + 1]."""
     out = np.zeros((len(starts) - 1, rows.shape[1], rows.shape[1]))
     for i in range(len(out)):
@@ -64,7 +154,7 @@ def grouped_triangles(rows: Array, starts: Array) -> Array:
     return out
 
 
-@uncounted
+@allocation_free
 def _solve_transposed(triangle: Array, right: Array) -> None:
     for i in range(right.shape[0]):
         for j in range(right.shape[1]):
@@ -82,15 +172,15 @@ def marginalise(roots: Array, rows: Array) -> tuple[Array, Array]:
     """
     d = roots.shape[1]
     half_log_det = np.zeros(len(roots))
-    triangle, spread = np.empty((d, d)), np.empty((d, d))
+    triangle, product = np.empty((d, d)), np.empty((d, d))
     for b in range(len(roots)):
         for i in range(d):
             for j in range(d):
                 triangle[i, j] = i == j
-                spread[i, j] = 0.0
+                product[i, j] = 0.0
                 for q in range(d):
-                    spread[i, j] += rows[b, i, q] * roots[b, q, j]
-        fold(triangle, spread)
+                    product[i, j] += rows[b, i, q] * roots[b, q, j]
+        fold(triangle, product)
         _solve_transposed(triangle, rows[b])
         for i in range(d):
             half_log_det[b] += math.log(triangle[i, i])
@@ -125,108 +215,101 @@ def condition(means: Array, roots: Array, rows: Array) -> tuple[Array, Array]:
     return means, roots
 
 
-@uncounted
-def _pick_component(log_weights: Array, first: int, stop: int, uniform: float) -> int:
-    top = log_weights[first]
-    for c in range(first + 1, stop):
+@allocation_free
+def _pick_component(log_weights: Array, uniform: float) -> int:
+    top = log_weights[0]
+    for c in range(1, len(log_weights)):
         top = max(top, log_weights[c])
-    total = 0.0
-    for c in range(first, stop):
-        total += math.exp(log_weights[c] - top)
+    total, negligible = 0.0, top - 60  # far below what a uniform's 53 bits can resolve
+    for c in range(len(log_weights)):
+        if log_weights[c] > negligible:
+            total += math.exp(log_weights[c] - top)
     remaining = uniform * total
-    for c in range(first, stop):
-        remaining -= math.exp(log_weights[c] - top)
-        if remaining < 0.0:
-            return c
-    return stop - 1
+    for c in range(len(log_weights)):
+        if log_weights[c] > negligible:
+            remaining -= math.exp(log_weights[c] - top)
+            if remaining < 0.0:
+                return c
+    return len(log_weights) - 1
 
 
-# A *tile* holds the beliefs of a few players side by side, one to a lane. It is one flat array
-# of slots, so that with a constant d the loop over lanes compiles to vector instructions.
-# The slots: the mean (d), the root (d²), an input (d + 1), an output (d), the noise's sd.
-@uncounted
-def _slots(d: int) -> tuple[int, int, int, int]:
-    return d, d + d * d, 2 * d + d * d + 1, 3 * d + d * d + 1
-
-
-@compiled
-def _tiled(lanes: int, means: Array, roots: Array, noise_sds: Array) -> Array:
-    count, d = means.shape
-    root, _, _, sd = _slots(d)
-    tiles = np.ones((-(-count // lanes), (sd + 1) * lanes))
-    for c in range(count):
-        tile, w = tiles[c // lanes], c % lanes
-        tile[sd * lanes + w] = noise_sds[c]
-        for i in range(d):
-            tile[i * lanes + w] = means[c, i]
-            for j in range(d):
-                tile[(root + i * d + j) * lanes + w] = roots[c, i, j]
-    return tiles
-
-
-@inlined
-def _draw(d: int, lanes: int, tile: Array, normals: Array) -> None:
-    """Put mean + root · normals in each lane's output."""
-    root, given, out, _ = _slots(d)
-    for j in range(d):
-        for w in range(lanes):
-            tile[(given + j) * lanes + w] = normals[j]
-    for w in range(lanes):
-        for i in range(d):
-            total = tile[i * lanes + w]
-            for j in range(d):
-                total += tile[(root + i * d + j) * lanes + w] * tile[(given + j) * lanes + w]
-            tile[(out + i) * lanes + w] = total
-
-
-@inlined
-def _observe(d: int, lanes: int, tile: Array) -> None:
-    """Potter's update for each lane's input [b r]. Leaves what `_log_density` needs."""
-    root, given, out, sd = _slots(d)
-    for w in range(lanes):
-        noise_sd = tile[sd * lanes + w]
-        variance, error = noise_sd * noise_sd, tile[(given + d) * lanes + w]
+@allocation_free
+def _draw(lanes: Width, mean: Array, root: Array, normals: Array, out: Array) -> None:
+    d = len(mean)
+    for i in range(d):
+        total = load(lanes, mean, i)
         for j in range(d):
-            total = 0.0
-            for i in range(d):
-                total += tile[(root + i * d + j) * lanes + w] * tile[(given + i) * lanes + w]
-            tile[(out + j) * lanes + w] = total
-            variance += total * total
-            error -= tile[j * lanes + w] * tile[(given + j) * lanes + w]
-        gain = error / variance
-        shrink = 1.0 / (variance + noise_sd * math.sqrt(variance))
+            total += load(lanes, root, i * d + j) * load(lanes, normals, j)
+        store(out, i, total)
+
+
+@allocation_free
+def _observe(
+    lanes: Width, mean: Array, root: Array, row: Array, noise_sd: float, overlap: Array
+) -> tuple[Untyped, Untyped]:
+    """Potter's update for a row [b r]. Returns the reward's surprise, and its variance."""
+    d, sd = len(mean), spread(lanes, noise_sd)
+    variance, error = sd * sd, load(lanes, row, d)
+    for j in range(d):
+        total = spread(lanes, 0.0)
         for i in range(d):
-            total = 0.0
-            for j in range(d):
-                total += tile[(root + i * d + j) * lanes + w] * tile[(out + j) * lanes + w]
-            tile[i * lanes + w] += total * gain
-            total *= shrink
-            for j in range(d):
-                tile[(root + i * d + j) * lanes + w] -= total * tile[(out + j) * lanes + w]
-        tile[given * lanes + w], tile[out * lanes + w] = error, variance
+            total += load(lanes, root, i * d + j) * load(lanes, row, i)
+        store(overlap, j, total)
+        variance += total * total
+        error -= load(lanes, mean, j) * load(lanes, row, j)
+    gain = error / variance
+    shrink = spread(lanes, 1.0) / (variance + sd * sqrt(variance))
+    for i in range(d):
+        total = spread(lanes, 0.0)
+        for j in range(d):
+            total += load(lanes, root, i * d + j) * load(lanes, overlap, j)
+        store(mean, i, load(lanes, mean, i) + total * gain)
+        total *= shrink
+        for j in range(d):
+            store(
+                root, i * d + j, load(lanes, root, i * d + j) - total * load(lanes, overlap, j)
+            )
+    return error, variance
 
 
-@uncounted
-def _log_density(d: int, lanes: int, tiles: Array, c: int) -> float:
-    """Of the reward that component c has just observed, up to a constant."""
-    _, given, out, _ = _slots(d)
-    tile, w = tiles[c // lanes], c % lanes
-    error, variance = tile[given * lanes + w], tile[out * lanes + w]
-    return -0.5 * (error * error / variance + math.log(variance))
+@allocation_free
+def _learn(
+    lanes: Width, beliefs: Beliefs, first: int, stop: int, row: Array, sd: float, work: Array
+) -> None:
+    """Take a row [b r] into the components from `first` to `stop`, and reweight them."""
+    for c in range(first, stop):
+        error, variance = _observe(lanes, beliefs.means[c], beliefs.roots[c], row, sd, work)
+        if stop - first > 1:
+            log_density = spread(lanes, -0.5) * (error * error / variance + log(variance))
+            store(beliefs.log_weights, c, load(lanes, beliefs.log_weights, c) + log_density)
+
+
+@allocation_free
+def _least_known(lanes: Width, arms: Array, count: int, root: Array) -> Untyped:
+    """The first of the arms whose mean reward has the largest variance."""
+    best, top, d = spread(lanes, 0.0), spread(lanes, -1.0), len(root)
+    for i in range(count):
+        variance = spread(lanes, 0.0)
+        for j in range(d):
+            total = spread(lanes, 0.0)
+            for q in range(d):
+                total += load(lanes, arms, i * d + q) * load(lanes, root, q * d + j)
+            variance += total * total
+        best = if_above(variance, top, spread(lanes, i), best)
+        top = if_above(variance, top, variance, top)
+    return best
 
 
 @compiled
-def draw(log_weights: Array, means: Array, roots: Array, uniform: float, noise: Array) -> Array:
-    """One sample from a mixture of Gaussians, which may have a single component."""
-    c, d = _pick_component(log_weights, 0, len(means), uniform), len(noise)
-    tile = _tiled(1, means[c : c + 1], roots[c : c + 1], np.ones(1))[0]
-    _draw(d, 1, tile, noise)
-    _, _, out, sd = _slots(d)
-    return tile[out:sd]
+def draw(beliefs: Beliefs, uniform: float, normals: Array) -> Array:
+    """One sample from a mixture."""
+    c, sample = _pick_component(beliefs.log_weights, uniform), np.empty(len(normals))
+    _draw(ONE, beliefs.means[c], beliefs.roots[c], normals, sample)
+    return sample
 
 
 @compiled
-def best_rows(arms: Array, sample: Array) -> Array:
+def best_rows(arms: Array, sample: Array) -> Integers:
     """Every row with the top score. BLAS might round equal rows differently and hide a tie."""
     found, count, top = np.empty(len(arms), np.int64), 0, -np.inf
     for i in range(len(arms)):
@@ -242,231 +325,159 @@ def best_rows(arms: Array, sample: Array) -> Array:
 
 
 @compiled
-def observe(
-    log_weights: Array, means: Array, roots: Array, summary: Array, rows: Array, noise_sd: float
-) -> None:
-    """Take rows [b r] into a mixture's components and into the summary, in place."""
-    count, d = means.shape
-    root, given, _, _ = _slots(d)
-    tiles, column = _tiled(1, means, roots, np.full(count, noise_sd)), np.empty((d + 1, 1))
-    for row in rows:
-        for i in range(d + 1):
-            column[i, 0] = row[i]
-            tiles[:, given + i] = row[i]
-        fold(summary, column)
-        for c in range(count):
-            _observe(d, 1, tiles[c])
-            if count > 1:
-                log_weights[c] += _log_density(d, 1, tiles, c)
-    for c in range(count):
-        for i in range(d):
-            means[c, i] = tiles[c, i]
-            for j in range(d):
-                roots[c, i, j] = tiles[c, root + i * d + j]
-
-
-@inlined
-def _score(d: int, arms: Array, at: int, arm: int, weights: Array) -> float:
-    place, i = np.uint64(at), np.uint64(arm)  # unsigned, to skip the test for a negative index
-    score = arms[place, 0, i] * weights[0]
-    for j in range(1, d):
-        score += arms[place, j, i] * weights[j]
-    return score
-
-
-@inlined
-def _best_arm(d: int, arms: Array, at: int, count: int, weights: Array) -> tuple[int, float]:
-    best, top = 0, -np.inf
-    for i in range(count):
-        score = _score(d, arms, at, i, weights)
-        best = i if score > top else best
-        top = max(top, score)
-    return best, top
-
-
-@uncounted
-def _best_of_many(arms: Array, count: int, weights: Array, scores: Array) -> tuple[int, float]:
-    """`_best_arm` with its loops exchanged, which is faster for a large action set."""
-    scores[:count] = 0.0
-    for j in range(len(arms)):
-        for i in range(count):
-            scores[i] += arms[j, i] * weights[j]
-    best = int(scores[:count].argmax())
-    return best, scores[best]
-
-
-@inlined
-def _is_beaten(d: int, arms: Array, at: int, count: int, weights: Array, arm: int) -> bool:
-    """Unlike a search for the best arm, this compiles to vector instructions."""
-    top, better = _score(d, arms, at, arm, weights), 0
-    for i in range(count):
-        better += _score(d, arms, at, i, weights) > top
-    return better > 0
+def least_known_arm(arms: Array, root: Array) -> int:
+    index = np.empty(1)
+    store(index, 0, _least_known(ONE, arms, len(arms), root))
+    return int(index[0])
 
 
 @compiled
-def least_known_arm(arms: Array, root: Array) -> int:
-    """The first of the arms whose mean reward has the largest variance, for a flat root."""
-    best, top, d = 0, -1.0, arms.shape[1]
-    for i in range(len(arms)):
-        variance = 0.0
+def observe(beliefs: Beliefs, summary: Array, rows: Array, noise_sd: float) -> None:
+    """Take rows [b r] into a mixture and into the summary, in place."""
+    work, column = np.empty(len(summary)), np.empty((len(summary), 1))
+    for t in range(len(rows)):
+        _learn(ONE, beliefs, 0, len(beliefs.means), rows[t], noise_sd, work)
+        for i in range(len(summary)):
+            column[i, 0] = rows[t, i]
+        fold(summary, column)
+
+
+@allocation_free
+def _best_arm(lanes: Width, arms: Array, count: int, weights: Array) -> tuple[Untyped, Untyped]:
+    """The first arm with the top score, and that score."""
+    best, top, d, last = spread(lanes, 0.0), spread(lanes, -np.inf), len(weights), count - 1
+    for i in range(0, count, 4):  # four at a time, so that no sum waits for the one before
+        second, third, fourth = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+        a = b = c = e = spread(lanes, 0.0)
         for j in range(d):
-            total = 0.0
-            for q in range(d):
-                total += arms[i, q] * root[q * d + j]
-            variance += total * total
-        if variance > top:
-            best, top = i, variance
-    return best
+            weight = load(lanes, weights, j)
+            a += load(lanes, arms, i * d + j) * weight
+            b += load(lanes, arms, second * d + j) * weight
+            c += load(lanes, arms, third * d + j) * weight
+            e += load(lanes, arms, fourth * d + j) * weight
+        best, top = if_above(a, top, spread(lanes, i), best), if_above(a, top, a, top)
+        best, top = if_above(b, top, spread(lanes, second), best), if_above(b, top, b, top)
+        best, top = if_above(c, top, spread(lanes, third), best), if_above(c, top, c, top)
+        best, top = if_above(e, top, spread(lanes, fourth), best), if_above(e, top, e, top)
+    return best, top
 
 
-@inlined
-def _times_other_stages(
-    d: int, arms: Array, at: int, chosen: Array, skip: int, vector: Array, out: Array
-) -> None:
-    for j in range(d):
-        out[j] = vector[j]
-    for stage in range(len(chosen)):
-        if stage != skip:
-            for j in range(d):
-                out[j] *= arms[at + stage, j, chosen[stage]]
-
-
-@uncounted
-def _best_combination(
-    width: Any, arms: Array, counts: Array, at: int, mu: Array, chosen: Array, work: Array
-) -> float:
-    """The largest mean reward over every combination of stages. Leaves `chosen` at zero."""
-    d, top, stage = len(width), -np.inf, 0
-    while stage < len(chosen):
-        _times_other_stages(d, arms, at, chosen, 0, mu, work)
-        top = max(top, _best_arm(d, arms, at, counts[at], work)[1])
+@allocation_free
+def _best_reward(lanes: Width, sets: ActionSets, at: int, mu: Array, work: Scratch) -> Untyped:
+    """The largest mean reward over every combination of stages."""
+    d, combination = len(mu), work.combination
+    top, stage = spread(lanes, -np.inf), 0
+    while stage < len(combination):
+        for j in range(d):
+            weight = load(lanes, mu, j)
+            for later in range(1, len(combination)):
+                weight *= load(lanes, sets.vectors[at + later], combination[later] * d + j)
+            store(work.weights, j, weight)
+        score = _best_arm(lanes, sets.vectors[at], sets.counts[at], work.weights)[1]
+        top = if_above(score, top, score, top)
         stage = 1
-        while stage < len(chosen):
-            chosen[stage] += 1
-            if chosen[stage] < counts[at + stage]:
+        while stage < len(combination):
+            combination[stage] += 1
+            if combination[stage] < sets.counts[at + stage]:
                 break
-            chosen[stage] = 0
+            combination[stage] = 0
             stage += 1
     return top
 
 
-@uncounted
-def _sweep(
-    width: Any, arms: Array, counts: Array, at: int, chosen: Array, vectors: Array
+@allocation_free
+def _times_stages(
+    lanes: Width, sets: ActionSets, at: int, chosen: Array, skip: int, vector: Array, out: Array
 ) -> None:
-    """Algorithm 3's choice of stages for the sample, and the context that it gives."""
-    d, sample, work, row, ones = len(width), vectors[0], vectors[1], vectors[2], vectors[3]
-    for stage in range(len(chosen)):
-        _times_other_stages(d, arms, at, chosen, stage, sample, work)
-        chosen[stage] = _best_arm(d, arms, at + stage, counts[at + stage], work)[0]
-    _times_other_stages(d, arms, at, chosen, -1, ones, row)
+    """`vector` times the chosen arm of every stage but `skip`, entry by entry."""
+    d = len(vector)
+    for j in range(d):
+        entry = load(lanes, vector, j)
+        for stage in range(len(chosen)):
+            if stage != skip:
+                start = load(lanes, chosen, stage) * spread(lanes, d)
+                entry *= gather(sets.vectors[at + stage], j, start)
+        store(out, j, entry)
 
 
-@uncounted
-def _play_run(
-    shape: tuple[Any, Any],
-    action_sets: tuple[Array, Array],
-    mu: Array,
-    noise: tuple[Array, Array, Array],
-    beliefs: tuple[Array, Array],
-    players: tuple[Array, Array],
-    out: tuple[Array, Array],
-    vectors: Array,
-    chosen: Array | None,
+@allocation_free
+def _copy_one_component(
+    lanes: Width,
+    beliefs: Beliefs,
+    first: int,
+    stop: int,
+    uniforms: Array,
+    forced: bool,
+    work: Scratch,
 ) -> None:
-    d, lanes = len(shape[0]), len(shape[1])
-    root, given, drawn, _ = _slots(d)
-    (arms, counts), (normals, uniforms, errors) = action_sets, noise
-    (log_weights, tiles), (first, forced) = beliefs, players
-    (regret, history), sample, row = out, vectors[0], vectors[2]
-    stages, at, optimal = 1, 0, 0
-    if chosen is not None:  # Numba compiles only one side of each such test
-        stages = chosen.shape[1]
-        chosen.fill(0)
-    for t in range(len(errors)):
-        many = d * counts[at] > 1000
-        if chosen is None:
-            if many:
-                optimal, best = _best_of_many(arms[at], counts[at], mu, vectors[1])
-            else:
-                optimal, best = _best_arm(d, arms, at, counts[at], mu)
+    """Put a random component in each lane of `work`; in a forced round, the heaviest."""
+    for lane in range(len(lanes)):
+        own, c = beliefs.log_weights[first:stop, lane], 0
+        if forced:
+            for other in range(len(own)):
+                c = other if own[other] > own[c] else c
         else:
-            best = _best_combination(shape[0], arms, counts, at, mu, chosen[-1], vectors[1])
-        for index in range(len(tiles)):
-            _draw(d, lanes, tiles[index], normals[t])
-        for p in range(len(forced)):
-            c, stop = first[p], first[p + 1]
-            if stop - c > 1:
-                c = _pick_component(log_weights, c, stop, uniforms[t])
-            for j in range(d):
-                sample[j] = tiles[c // lanes, (drawn + j) * lanes + c % lanes]
-            if chosen is None:
-                arm = optimal  # a first guess; a different arm ties with it with chance zero
-                if t < forced[p]:
-                    c = first[p] + log_weights[first[p] : stop].argmax()
-                    lane = tiles[c // lanes, root * lanes + c % lanes :: lanes]
-                    arm = least_known_arm(arms[at].T[: counts[at]], lane)
-                elif many:
-                    arm = _best_of_many(arms[at], counts[at], sample, vectors[1])[0]
-                elif _is_beaten(d, arms, at, counts[at], sample, arm):
-                    arm = _best_arm(d, arms, at, counts[at], sample)[0]
-                for j in range(d):
-                    row[j] = arms[at, j, arm]
-            else:
-                _sweep(shape[0], arms, counts, at, chosen[p], vectors)
-            reward = row[0] * mu[0]
-            for j in range(1, d):
-                reward += row[j] * mu[j]
-            regret[p] += max(best - reward, 0.0)
-            row[d] = reward + errors[t]
-            for j in range(d + 1):
-                history[p, j, t] = row[j]
-            for c in range(first[p], stop):
-                for j in range(d + 1):
-                    tiles[c // lanes, (given + j) * lanes + c % lanes] = row[j]
-        for index in range(len(tiles)):
-            _observe(d, lanes, tiles[index])
-        for p in range(len(forced)):
-            if first[p + 1] - first[p] > 1:
-                for c in range(first[p], first[p + 1]):
-                    log_weights[c] += _log_density(d, lanes, tiles, c)
-        at = at + stages if at + stages < len(counts) else 0
+            c = _pick_component(own, uniforms[lane])
+        work.picked[lane] = first + c
+    d, picked = len(work.mean), load(lanes, work.picked, 0)
+    for i in range(d):
+        store(work.mean, i, gather(beliefs.means, i, picked * spread(lanes, d)))
+    for i in range(d * d):
+        store(work.root, i, gather(beliefs.roots, i, picked * spread(lanes, d * d)))
 
 
-@compiled
+@allocation_free_entry
 def play(
-    shape: tuple[Any, Any],
-    chosen: Array | None,
-    action_sets: tuple[Array, Array],
-    instances: Array,
-    noise: tuple[Array, Array, Array],
-    priors: tuple[Array, Array, Array],
-    players: tuple[Array, Array, Array],
-    history: Array,
-) -> Array:
-    """Algorithms 1 and 3 for one task of each run; returns regret by run and player.
+    lanes: Width,
+    all_sets: ActionSets,
+    all_mu: Array,
+    noise: Noise,
+    priors: Beliefs,
+    players: Players,
+    work: Scratch,
+    out: Outcome,
+) -> None:
+    """Algorithms 1 and 3, for one task of each run.
 
-    shape        things as long as d and as a tile has lanes; a tuple's length is a constant
-    chosen       room for an arm of each stage, by player and one more; None for one stage
-    action_sets  vectors (run, set, d, arm) and their counts; rounds cycle through the sets
-    noise        by run and round: d standard normals, a uniform, the reward's noise
-    priors       log-weights, means and roots by run and component; the first is overwritten
-    players      each one's first component and forced rounds; each component's noise sd
-    history      receives the rows [b r] as (run, player, d + 1, round)
+    Runs come interleaved in tiles, with the largest count of arms in each. `priors` is
+    overwritten.
     """
-    regret = np.zeros(history.shape[:2])
-    vectors = np.ones((4, max(len(shape[0]) + 1, action_sets[0].shape[3])))
-    for run in range(len(instances)):
-        _play_run(
-            shape,
-            (action_sets[0][run], action_sets[1][run]),
-            instances[run],
-            (noise[0][run], noise[1][run], noise[2][run]),
-            (priors[0][run], _tiled(len(shape[1]), priors[1][run], priors[2][run], players[2])),
-            (players[0], players[1]),
-            (regret[run], history[run]),
-            vectors,
-            chosen,
-        )
-    return regret
+    d, stages, zero = len(work.mean), len(work.combination), spread(lanes, 0.0)
+    for tile in range(len(all_mu)):
+        sets, mu = ActionSets(all_sets.vectors[tile], all_sets.counts[tile]), all_mu[tile]
+        beliefs = Beliefs(priors.log_weights[tile], priors.means[tile], priors.roots[tile])
+        regret, at = out.regret[tile], 0
+        for t in range(noise.errors.shape[1]):
+            normals, uniforms = noise.normals[tile, t], noise.uniforms[tile, t]
+            best = _best_reward(lanes, sets, at, mu, work)
+            for p in range(len(players.noise_sds)):
+                first, stop = players.first[p], players.first[p + 1]
+                chosen, forced = out.chosen[tile, p], t < players.forced_rounds[p]
+                mean, root = beliefs.means[first], beliefs.roots[first]
+                if stop - first > 1:
+                    _copy_one_component(lanes, beliefs, first, stop, uniforms, forced, work)
+                    mean, root = work.mean, work.root
+                if forced:
+                    store(
+                        chosen, 0, _least_known(lanes, sets.vectors[at], sets.counts[at], root)
+                    )
+                else:  # Algorithm 3's sweep, which for one stage is Algorithm 1's choice
+                    _draw(lanes, mean, root, normals, work.sample)
+                    for stage in range(stages):
+                        _times_stages(lanes, sets, at, chosen, stage, work.sample, work.weights)
+                        arms, count = sets.vectors[at + stage], sets.counts[at + stage]
+                        store(chosen, stage, _best_arm(lanes, arms, count, work.weights)[0])
+                _times_stages(lanes, sets, at, chosen, stages, work.ones, work.row)
+                reward = zero
+                for j in range(d):
+                    reward += load(lanes, work.row, j) * load(lanes, mu, j)
+                lost = if_above(best, reward, best - reward, zero)
+                store(regret, p, load(lanes, regret, p) + lost)
+                store(work.row, d, reward + load(lanes, noise.errors[tile], t))
+                _learn(
+                    lanes, beliefs, first, stop, work.row, players.noise_sds[p], work.weights
+                )
+                for j in range(d + 1):
+                    for lane in range(len(lanes)):
+                        out.history[p, tile, lane, j, t] = work.row[j, lane]
+            at = at + stages if at + stages < len(sets.counts) else 0

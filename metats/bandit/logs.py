@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from metats.bandit.features import numeric_column
-from metats.bandit.validate import Array
+from metats.bandit.validate import Array, Integers
 
 MOST_FEATURES = 50
 
@@ -39,7 +39,7 @@ def _refuse_collinear(triangle: Array, names: Sequence[Hashable]) -> None:
 
 def read_logs(
     frame: pd.DataFrame, task: Hashable, reward: Hashable, features: Sequence[Hashable]
-) -> tuple[Array, Array, Array]:
+) -> tuple[Array, Integers, Array]:
     """Rows [b r] sorted by task, where each task starts, and the R of their QR factors."""
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(f"frame must be a pandas DataFrame, got {type(frame).__name__}")

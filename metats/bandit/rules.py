@@ -5,36 +5,43 @@ Gaussian and finite meta-priors, online and in the simulator.
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-from metats.bandit.gaussian import Prior
+from metats.bandit.gaussian import Categorical, Gaussian, Prior, Randomness
+from metats.bandit.gaussian_model import GaussianModel
+from metats.bandit.mixture_model import MixtureModel
+from metats.bandit.model import Meta, Model
 
-Rule = Callable[[Any, Any, np.random.Generator], Prior]
+Rule = (
+    Callable[[GaussianModel, Gaussian, np.random.Generator], Prior]
+    | Callable[[MixtureModel, Categorical, np.random.Generator], Prior]
+)
 
 
-def meta_tslb(model: Any, meta: Any, rng: np.random.Generator) -> Prior:
+def meta_tslb(model: Model[Meta], meta: Meta, rng: Randomness) -> Prior:
     """Act as if the most probable instance prior were the true one."""
     return model.given(meta.mode)
 
 
-def meta_ts(model: Any, meta: Any, rng: np.random.Generator) -> Prior:
+def meta_ts(model: Model[Meta], meta: Meta, rng: Randomness) -> Prior:
     """Act as if a draw from the meta-posterior were the true instance prior."""
     return model.given(meta.sample(rng))
 
 
-def ada_ts(model: Any, meta: Any, rng: np.random.Generator) -> Prior:
+def ada_ts(model: Model[Meta], meta: Meta, rng: Randomness) -> Prior:
     """Average over the meta-posterior."""
     return model.predictive(meta)
 
 
-def marginal_ts(model: Any, meta: Any, rng: np.random.Generator) -> Prior:
+def marginal_ts(model: Model[Meta], meta: Meta, rng: Randomness) -> Prior:
     """Average over the meta-prior, and never learn."""
     return model.predictive(model.meta_prior)
 
 
-def checked_prior(rule: Rule, model: Any, meta: Any, rng: np.random.Generator) -> Prior:
+def checked_prior(
+    rule: Callable[..., object], model: Model[Meta], meta: Meta, rng: np.random.Generator
+) -> Prior:
     """Apply a rule to one run, and blame it by name if what it returns is no prior."""
     name = getattr(rule, "__name__", "rule")
     try:
@@ -44,6 +51,6 @@ def checked_prior(rule: Rule, model: Any, meta: Any, rng: np.random.Generator) -
         raise
     if not isinstance(prior, Prior):
         raise TypeError(f"the rule {name} must return a Gaussian, got {type(prior).__name__}")
-    if (dim := prior._components()[1].shape[-1]) != model.dim:
+    if (dim := prior.components().means.shape[-1]) != model.dim:
         raise ValueError(f"the rule {name} returned dimension {dim}; the model has {model.dim}")
     return prior

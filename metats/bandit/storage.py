@@ -9,196 +9,106 @@ import numpy as np
 
 from metats import __version__
 from metats.bandit import validate
-from metats.bandit.agents import AdaTS, Agent, MarginalTS, MetaTS, MetaTSLB
-from metats.bandit.features import Features, checked_names
+from metats.bandit.agents import AGENTS, MODELS, Agent
 from metats.bandit.gaussian import Categorical, Gaussian, GaussianMixture
-from metats.bandit.models import GaussianModel, MixtureModel
+from metats.bandit.model import Meta, Model
 from metats.bandit.rules import Rule
+from metats.bandit.state import State
 from metats.bandit.thompson import ThompsonSampling
-from metats.bandit.validate import Array
 from metats.files import replacing
 
 FORMAT = 1
-_AGENTS = {kind.__name__: kind for kind in (AdaTS, MarginalTS, MetaTS, MetaTSLB)}
-Data = dict[str, Any]
 
 
 class _RuleNeededError(ValueError):
     """The file is whole, but a rule is code, and the caller must supply it."""
 
 
-def _logs(values: Array) -> list[float | None]:
-    return [None if x == -np.inf else x for x in values.tolist()]  # JSON has no infinity
-
-
-def _encoded(x: Any) -> Data:
-    if isinstance(x, Gaussian):
-        return {
-            "type": "Gaussian",
-            "mean": x._mean.tolist(),
-            "root": x._root.tolist(),
-            "names": x._names,
-        }
-    if isinstance(x, Categorical):
-        return {"type": "Categorical", "log_weights": _logs(x._log_weights)}
-    if isinstance(x, GaussianMixture):
-        return {
-            "type": "GaussianMixture",
-            "mixing": _encoded(x._mixing),
-            "parts": _encoded(x._parts),
-        }
-    if isinstance(x, GaussianModel | MixtureModel):
-        shared = {
-            "meta_prior": _encoded(x.meta_prior),
-            "noise_sd": x.noise_sd,
-            "names": x.feature_names,
-        }
-        if isinstance(x, GaussianModel):
-            return {"type": "GaussianModel", "task_root": x._task_root.tolist()} | shared
-        own = {"parts": _encoded(x._parts), "weight_update": x._weight_update}
-        return {"type": "MixtureModel"} | own | shared
-    if not isinstance(x, Agent | ThompsonSampling):
-        raise TypeError(f"save takes an agent, a task or a model, got {type(x).__name__}")
-    state = {
-        "random_state": x._rng.bit_generator.state,
-        "forced_rounds": x._forced_rounds,
-        "names": x._features.names,
-    }
-    if isinstance(x, Agent):
-        return {
-            "type": next(
-                (name for name, kind in _AGENTS.items() if isinstance(x, kind)), "Agent"
-            ),
-            "model": _encoded(x.model),
-            "meta_posterior": _encoded(x.meta_posterior),
-            "open_tasks": sorted(x._open),
-            "finished_tasks": x._finished_tasks,
-        } | state
-    return {
-        "type": "ThompsonSampling",
-        "prior": _encoded(x.prior),
-        "noise_sd": x._noise_sd,
-        "log_weights": _logs(x._belief[0]),
-        "means": x._belief[1].tolist(),
-        "roots": x._belief[2].tolist(),
-        "summary": x._summary.tolist(),
-        "observations": x.observations,
-        "ticket": x._ticket,
-        "finished": x._finished,
-    } | state
-
-
-def _array(data: Data, key: str, shape: tuple[int, ...] | None = None) -> Array:
-    """Compiled code trusts shapes, so each is checked here."""
-    array = np.array(data[key], dtype=float)  # null reads as NaN
-    if key == "log_weights":
-        array[np.isnan(array)] = -np.inf
-    finite = np.isfinite(array.max() if key == "log_weights" else array).all()
-    if not finite or not array.size or shape not in (None, array.shape):
-        raise ValueError(f"{key} is not a finite array of the right shape")
-    return array
-
-
-def _names(data: Data, dim: int) -> Any:
-    names = data["names"] and [tuple(x) if isinstance(x, list) else x for x in data["names"]]
-    return checked_names(names, dim)
-
-
-def _gaussian(data: Data, shape: tuple[int, ...] | None = None, axes: int = 1) -> Gaussian:
-    mean = _array(data, "mean", shape)
-    if mean.ndim != axes:
-        raise ValueError("a mean has the wrong number of axes")
-    return Gaussian._of(mean, _array(data, "root", (*mean.shape, mean.shape[-1])))
-
-
-def _mixture(mixing: Data, parts: Data) -> tuple[Categorical, Gaussian]:
-    stack = _gaussian(parts, axes=2)
-    return Categorical(_array(mixing, "log_weights", stack._mean.shape[:1])), stack
-
-
-def _model(data: Data) -> GaussianModel | MixtureModel:
-    model: GaussianModel | MixtureModel
-    noise_sd = validate.positive(data["noise_sd"], "noise_sd")
-    if data["type"] == "GaussianModel":
-        prior = _gaussian(data["meta_prior"])
-        model = GaussianModel._of(prior, _array(data, "task_root", prior._root.shape), noise_sd)
-    else:
-        candidates = _mixture(data["meta_prior"], data["parts"])
-        model = MixtureModel._of(*candidates, noise_sd, data["weight_update"])
-    model._feature_names = _names(data, model.dim)
-    return model
-
-
-def _agent(data: Data, rule: Rule | None) -> Agent:
-    model, meta = _model(data["model"]), data["meta_posterior"]
-    if data["type"] in _AGENTS:
-        agent: Agent = _AGENTS[data["type"]](model)
-    elif rule is None:
+def _decoded(state: State, rule: Rule | None) -> object:
+    kind = state["type"]
+    if kind == "Gaussian":
+        return Gaussian.from_state(state)
+    if kind == "ThompsonSampling":
+        return ThompsonSampling.from_state(state)
+    if kind in MODELS:
+        return MODELS[kind].from_state(state)
+    if kind in AGENTS:
+        return AGENTS[kind].from_state(state)
+    if kind != "Agent":
+        raise ValueError(f"unknown type {kind!r}")
+    if rule is None:
         raise _RuleNeededError(
             "this agent has a rule of your own: pass it as load(path, rule=...)"
         )
-    else:
-        agent = Agent(model, rule)
-    if isinstance(model, GaussianModel):
-        agent._meta = _gaussian(meta, (model.dim,))
-    else:
-        agent._meta = Categorical(_array(meta, "log_weights", model.weights.shape))
-    agent._open = set(data["open_tasks"])
-    agent._finished_tasks = validate.whole(data["finished_tasks"], "finished_tasks")
-    return agent
+    return Agent.from_state(state, rule)
 
 
-def _task(data: Data) -> ThompsonSampling:
-    saved = data["prior"]
-    mixed = saved["type"] == "GaussianMixture"
-    prior = (
-        GaussianMixture(*_mixture(saved["mixing"], saved["parts"]))
-        if mixed
-        else _gaussian(saved)
-    )
-    task = ThompsonSampling(prior, data["noise_sd"])
-    keys = zip(("log_weights", "means", "roots"), task._belief, strict=True)
-    task._belief = tuple(_array(data, key, blank.shape) for key, blank in keys)
-    task._summary = _array(data, "summary", task._summary.shape)
-    task._observations = validate.whole(data["observations"], "observations")
-    task._ticket, task._finished = data["ticket"], bool(data["finished"])
-    return task
+def save(
+    item: Agent[Meta] | Model[Meta] | ThompsonSampling | Gaussian, path: str | os.PathLike[str]
+) -> None:
+    """Write an agent, a task or a model as JSON, with its random state.
 
+    The file is replaced atomically. An agent's file lists its open tasks but does not hold
+    them, so save each one too. After both are loaded, `finish_task` accepts the task as before.
 
-def _decoded(data: Data, rule: Rule | None) -> Any:
-    if data["type"] == "Gaussian":
-        gaussian = _gaussian(data)
-        gaussian._names = _names(data, len(gaussian.mean))
-        return gaussian
-    if data["type"] in ("GaussianModel", "MixtureModel"):
-        return _model(data)
-    if data["type"] not in (*_AGENTS, "Agent", "ThompsonSampling"):
-        raise ValueError(f"unknown type {data['type']!r}")
-    x = _task(data) if data["type"] == "ThompsonSampling" else _agent(data, rule)
-    x._rng.bit_generator.state = data["random_state"]
-    x._forced_rounds = validate.whole(data["forced_rounds"], "forced_rounds")
-    x._features = Features(x._features.dim, _names(data, x._features.dim))
-    return x
+    Parameters
+    ----------
+    item : Agent, ThompsonSampling, GaussianModel, MixtureModel or Gaussian
+        What to save.
+    path : str or path
+        The file, in a folder that exists.
 
+    Raises
+    ------
+    TypeError
+        If `item` is anything else.
+    OSError
+        If the file cannot be written. An earlier file is then left as it was.
 
-def save(item: Any, path: str | os.PathLike[str]) -> None:
-    """Write an agent, a task or a model as JSON, with its random state, atomically.
-
-    An agent's file lists its open tasks but does not hold them: save each one too. After
-    loading both, `finish_task` accepts the task as before.
+    Examples
+    --------
+    >>> import tempfile, metats as mt
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     mt.save(mt.AdaTS(mt.GaussianModel([0], 1, 1, 0.5)), f"{folder}/agent.json")
     """
     if isinstance(item, Categorical | GaussianMixture):
         raise TypeError("save the agent or task that this posterior belongs to")
-    document = {"format": FORMAT, "metats_version": __version__} | _encoded(item)
+    if not isinstance(item, Agent | Model | ThompsonSampling | Gaussian):
+        raise TypeError(f"save takes an agent, a task or a model, got {type(item).__name__}")
+    document = {"format": FORMAT, "metats_version": __version__} | item.to_state()
     text = json.dumps(document, allow_nan=False, default=np.generic.item)
     with replacing(Path(path)) as draft:
         draft.write_text(text + "\n", encoding="utf-8")
 
 
+# Only the file knows its type. As for json.load, a union would make every caller narrow it.
 def load(path: str | os.PathLike[str], *, rule: Rule | None = None) -> Any:
-    """Read what `save` wrote. No code in the file is run.
+    """Read what `save` wrote, in this or any earlier release. No code in the file is run.
 
-    An `Agent` with a rule of your own needs that `rule` again.
+    Parameters
+    ----------
+    path : str or path
+        The file.
+    rule : callable, optional
+        An `Agent` with a rule of your own needs that rule again.
+
+    Returns
+    -------
+    object
+        The agent, task or model. It makes the choices that the original would have made.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, comes from a newer release, or needs a `rule`.
+
+    Examples
+    --------
+    >>> import tempfile, metats as mt
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     mt.save(mt.GaussianModel([0], 1, 1, noise_sd=0.5), f"{folder}/model.json")
+    ...     mt.load(f"{folder}/model.json").noise_sd
+    0.5
     """
     content = Path(path).read_bytes()
     try:

@@ -1,28 +1,67 @@
 """Algorithm 1: Thompson sampling within one task."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from metats.bandit import actions, kernel, validate
-from metats.bandit.features import Features, Names
-from metats.bandit.gaussian import Categorical, Gaussian, Prior
-from metats.bandit.validate import Array
+from metats.bandit.features import Contexts, Features, Names
+from metats.bandit.gaussian import Categorical, Gaussian, GaussianMixture, Prior
+from metats.bandit.kernel import Beliefs
+from metats.bandit.state import State, finite_logs, read_array, read_names
+from metats.bandit.validate import Array, Integers, Seed
+
+
+class Record(NamedTuple):
+    """What an agent needs from a task in order to finish it."""
+
+    ticket: str | None
+    names: Names | None
+    summary: Array
 
 
 class ThompsonSampling:
-    """Thompson sampling for one linear bandit, with any Gaussian prior.
+    r"""Algorithm 1, Thompson sampling for one linear bandit.
 
-    Each choice is the best arm for a fresh draw from the posterior N(μ̂, v²B⁻¹), where
-    B = B(1) + Σ b bᵀ. Nothing links `update` to `select`: rewards may come late, in any
-    order, or in batches. For the first `forced_rounds` calls, `select` instead pulls the
-    arm whose mean reward is least certain.
+    Each choice is the best arm for a fresh draw from the posterior
+    :math:`\mathcal N(\hat\mu(t), v^2 B(t)^{-1})`, where
+
+    .. math::
+
+        B(t) = B(1) + \sum_{\tau < t} b_\tau b_\tau^\top, \qquad
+        \hat\mu(t) = B(t)^{-1} \Big[ B(1) \hat\mu(1) + \sum_{\tau < t} r_\tau b_\tau \Big].
+
+    Nothing links `update` to `select`, so rewards may come late, in any order, or in batches.
+
+    Parameters
+    ----------
+    prior : Gaussian
+        The belief about the task's parameter. A `MixtureModel`'s predictive law serves too.
+    noise_sd : float
+        The standard deviation :math:`v` of a reward.
+    seed : int or numpy.random.Generator, optional
+        Makes the choices repeatable.
+    forced_rounds : int
+        For this many calls, `select` instead pulls the arm whose mean reward is least certain.
+
+    Raises
+    ------
+    TypeError, ValueError
+        If an argument has the wrong type, or is out of range.
+
+    Examples
+    --------
+    >>> import metats as mt
+    >>> task = mt.ThompsonSampling(mt.Gaussian([0], 1), noise_sd=1, seed=0)
+    >>> task.update([1], reward=3)
+    >>> task.posterior
+    Gaussian(mean=[1.5], sd=[0.707])
     """
 
     def __init__(
-        self, prior: Prior, noise_sd: float, seed: Any = None, *, forced_rounds: int = 0
+        self, prior: Prior, noise_sd: float, seed: Seed = None, *, forced_rounds: int = 0
     ) -> None:
         if not isinstance(prior, Prior):
             raise TypeError(f"prior must be a Gaussian, got {type(prior).__name__}")
@@ -30,9 +69,9 @@ class ThompsonSampling:
         self._noise_sd = validate.positive(noise_sd, "noise_sd")
         self._forced_rounds = validate.whole(forced_rounds, "forced_rounds")
         self._rng = validate.generator(seed)
-        self._belief = tuple(np.array(part, order="C") for part in prior._components())
-        dim = self._belief[1].shape[-1]
-        self._features = Features(dim, prior._names if isinstance(prior, Gaussian) else None)
+        self._belief = Beliefs(*(np.array(part, order="C") for part in prior.components()))
+        dim = self._belief.means.shape[-1]
+        self._features = Features(dim, prior.names)
         self._summary = np.zeros((dim + 1, dim + 1))
         self._observations = 0
         self._ticket: str | None = None
@@ -40,21 +79,44 @@ class ThompsonSampling:
 
     @property
     def prior(self) -> Prior:
-        """The prior that the task began with: the paper's P(1)."""
+        """The prior that the task began with, which the paper calls P(1)."""
         return self._prior
 
     @property
     def posterior(self) -> Prior:
-        """The belief about this task's μ, with `mean` and `cov`: the paper's P(t)."""
-        return self._prior._conditioned(self._summary[:-1] / self._noise_sd)
+        """The belief about this task's μ, with `mean` and `cov`. The paper calls it P(t)."""
+        return self._prior.conditioned(self._summary[:-1] / self._noise_sd)
 
     @property
     def observations(self) -> int:
         """The number of rewards seen."""
         return self._observations
 
-    def select(self, contexts: ArrayLike) -> int:
-        """The index of the arm to pull, among the rows of a (k, d) array. Ties are random."""
+    def select(self, contexts: Contexts) -> int:
+        """Choose an arm. Ties are broken at random, except in forced rounds.
+
+        Parameters
+        ----------
+        contexts : array_like of shape (k, d)
+            One row for each arm. Labelled columns are matched by name.
+
+        Returns
+        -------
+        int
+            The position of the chosen row.
+
+        Raises
+        ------
+        ValueError
+            If there is no arm, a column is missing, or a number is not finite.
+
+        Examples
+        --------
+        >>> import metats as mt
+        >>> task = mt.ThompsonSampling(mt.Gaussian([0, 5], 0.01), noise_sd=1)
+        >>> task.select([[1, 0], [0, 1]])
+        1
+        """
         arms, names = self._arms(contexts)
         self._features.names = names
         if self._forced_rounds:
@@ -64,12 +126,34 @@ class ThompsonSampling:
             best = kernel.best_rows(arms, self._sample())
         return int(best[0] if len(best) == 1 else self._rng.choice(best))
 
-    def probabilities(self, contexts: ArrayLike, draws: int = 20_000) -> Array:
-        """The chance that `select` would choose each arm, for logging propensities.
+    def probabilities(self, contexts: Contexts, draws: int = 20_000) -> Array:
+        """Estimate the chance that `select` would choose each arm, for logging propensities.
 
-        Each is a Monte Carlo estimate with standard error at most 0.5/√draws, so a chance
-        far below 1/draws may be given as 0. The draws are the same at every call, and are
-        not the task's own: later choices are unaffected.
+        The draws are the same at every call, and later choices are unaffected.
+
+        Parameters
+        ----------
+        contexts : array_like of shape (k, d)
+            One row for each arm.
+        draws : int
+            The number of Monte Carlo draws. The standard error is at most 0.5/√draws, and a
+            chance far below 1/draws may be given as 0.
+
+        Returns
+        -------
+        ndarray of shape (k,)
+
+        Raises
+        ------
+        ValueError
+            If `select` would refuse the contexts, or `draws` is below 1.
+
+        Examples
+        --------
+        >>> import metats as mt
+        >>> task = mt.ThompsonSampling(mt.Gaussian([1], 1), noise_sd=1)
+        >>> task.probabilities([[1], [-1]]).round(1)
+        array([0.8, 0.2])
         """
         arms, _ = self._arms(contexts)
         draws = validate.whole(draws, "draws", 1)
@@ -91,7 +175,30 @@ class ThompsonSampling:
         return (wins / copies / draws)[which.ravel()]
 
     def select_point(self, polytope: actions.Polytope) -> Array:
-        """Section V-B: the point of a polytope to play, which is also its context."""
+        """Choose among the infinitely many arms of Section V-B.
+
+        Parameters
+        ----------
+        polytope : Polytope
+            The arms.
+
+        Returns
+        -------
+        ndarray of shape (d,)
+            The point to play, which is also its context.
+
+        Raises
+        ------
+        ValueError
+            If the polytope has another dimension, or forced rounds remain.
+
+        Examples
+        --------
+        >>> import metats as mt
+        >>> task = mt.ThompsonSampling(mt.Gaussian([5], 0.01), noise_sd=1)
+        >>> task.select_point(mt.Polytope(A=[[1], [-1]], c=[2, 0]))
+        array([2.])
+        """
         self._refuse_forced_rounds()
         if not isinstance(polytope, actions.Polytope):
             raise TypeError(f"polytope must be a Polytope, got {type(polytope).__name__}")
@@ -107,10 +214,37 @@ class ThompsonSampling:
         previous: Sequence[int] | None = None,
         combine: Callable[..., ArrayLike] = actions.hadamard,
     ) -> tuple[tuple[int, ...], Array]:
-        """Algorithm 3: one arm from each stage, and the context that they combine into.
+        """Choose one arm from each stage in turn, by Algorithm 3.
 
-        `previous` is the last round's choice (by default, each stage's first arm). `combine`
-        is the paper's Γ: it takes one context from each stage and returns d numbers.
+        Parameters
+        ----------
+        stages : sequence of array_like
+            The arms of each stage, one a row.
+        previous : sequence of int, optional
+            The last round's choice, at which later stages are held while an earlier one is
+            chosen. By default it is each stage's first arm.
+        combine : callable
+            The paper's Γ. It takes one context from each stage and returns d numbers. By
+            default it is the elementwise product.
+
+        Returns
+        -------
+        chosen : tuple of int
+            The arm of each stage.
+        context : ndarray of shape (d,)
+            What they combine into, to pass to `update`.
+
+        Raises
+        ------
+        ValueError
+            If a stage is empty, `previous` names no arm, or forced rounds remain.
+
+        Examples
+        --------
+        >>> import metats as mt
+        >>> task = mt.ThompsonSampling(mt.Gaussian([5], 0.01), noise_sd=1)
+        >>> task.select_stages([[[1], [2]], [[3], [1]]])
+        ((1, 0), array([6.]))
         """
         self._refuse_forced_rounds()
         sets = [validate.numbers(stage, f"stages[{i}]") for i, stage in enumerate(stages)]
@@ -134,8 +268,30 @@ class ThompsonSampling:
             self._rng.bit_generator.state = state
             raise
 
-    def update(self, context: ArrayLike, reward: ArrayLike) -> None:
-        """Learn from one context (d,) and its reward, or from a batch (n, d) and (n,)."""
+    def update(self, context: Contexts, reward: ArrayLike) -> None:
+        """Learn from one reward, or from a batch.
+
+        Parameters
+        ----------
+        context : array_like of shape (d,) or (n, d)
+            What was pulled. Labelled columns are matched by name.
+        reward : float or array_like of shape (n,)
+            What it earned.
+
+        Raises
+        ------
+        ValueError
+            If the shapes do not match, a number is not finite, or the task is finished.
+            Nothing is then changed.
+
+        Examples
+        --------
+        >>> import metats as mt
+        >>> task = mt.ThompsonSampling(mt.Gaussian([0, 0], 1), noise_sd=1)
+        >>> task.update([[1, 0], [0, 1]], [2, 4])
+        >>> task.posterior.mean
+        array([1., 2.])
+        """
         if self._finished:
             raise ValueError("this task is finished, so it takes no more rewards")
         contexts, names = self._features.read(context, "context")
@@ -148,12 +304,56 @@ class ThompsonSampling:
             )
         rows = np.empty((rewards.size, dim + 1))
         rows[:, :dim], rows[:, dim] = contexts.reshape(-1, dim), rewards
-        log_weights, means, roots = self._belief
-        kernel.observe(log_weights, means, roots, self._summary, rows, self._noise_sd)
+        kernel.observe(self._belief, self._summary, rows, self._noise_sd)
         self._observations += len(rows)
         self._features.names = names
 
-    def _arms(self, contexts: ArrayLike) -> tuple[Array, Names | None]:
+    def enrol(self, ticket: str, features: Features) -> None:
+        """:meta private: Belong to an agent, and share its feature names."""
+        self._ticket, self._features = ticket, features
+
+    def record(self) -> Record:
+        """:meta private:"""
+        return Record(self._ticket, self._features.names, self._summary)
+
+    def close(self) -> None:
+        """:meta private: Take no more rewards."""
+        self._finished = True
+
+    def to_state(self) -> State:
+        """:meta private:"""
+        return {
+            "type": "ThompsonSampling",
+            "prior": self._prior.to_state(),
+            "noise_sd": self._noise_sd,
+            "log_weights": finite_logs(self._belief.log_weights),
+            "means": self._belief.means.tolist(),
+            "roots": self._belief.roots.tolist(),
+            "summary": self._summary.tolist(),
+            "observations": self._observations,
+            "ticket": self._ticket,
+            "finished": self._finished,
+            "random_state": self._rng.bit_generator.state,
+            "forced_rounds": self._forced_rounds,
+            "names": self._features.names,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        """:meta private:"""
+        kind = GaussianMixture if state["prior"]["type"] == "GaussianMixture" else Gaussian
+        prior = kind.from_state(state["prior"])
+        self = cls(prior, state["noise_sd"], forced_rounds=state["forced_rounds"])
+        blanks = self._belief._asdict().items()
+        self._belief = Beliefs(*(read_array(state, key, blank.shape) for key, blank in blanks))
+        self._summary = read_array(state, "summary", self._summary.shape)
+        self._observations = validate.whole(state["observations"], "observations")
+        self._ticket, self._finished = state["ticket"], bool(state["finished"])
+        self._rng.bit_generator.state = state["random_state"]
+        self._features.names = read_names(state, self._features.dim)
+        return self
+
+    def _arms(self, contexts: Contexts) -> tuple[Array, Names | None]:
         arms, names = self._features.read(contexts, "contexts")
         if arms.ndim != 2 or not arms.size:
             raise ValueError(
@@ -163,14 +363,13 @@ class ThompsonSampling:
         return arms, names
 
     def _sample(self) -> Array:
-        log_weights, means, roots = self._belief
-        uniform = self._rng.random() if len(means) > 1 else 0.0
-        normals = self._rng.standard_normal(means.shape[1])
-        return kernel.draw(log_weights, means, roots, uniform, normals)
+        count, dim = self._belief.means.shape
+        uniform = self._rng.random() if count > 1 else 0.0
+        return kernel.draw(self._belief, uniform, self._rng.standard_normal((dim,)))
 
-    def _least_known(self, arms: Array) -> Array:
-        log_weights, _, roots = self._belief
-        return np.array([kernel.least_known_arm(arms, roots[log_weights.argmax()].ravel())])
+    def _least_known(self, arms: Array) -> Integers:
+        root = self._belief.roots[self._belief.log_weights.argmax()]
+        return np.array([kernel.least_known_arm(arms, root)])
 
     def _refuse_forced_rounds(self) -> None:
         if self._forced_rounds:

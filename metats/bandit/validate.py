@@ -1,22 +1,24 @@
 """Turn users' arguments into float arrays, or refuse them by name."""
 
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[Any]
+Array = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Seed = int | np.integer | np.random.SeedSequence | np.random.Generator | None
 
 # Products of four such numbers still fit in a float, and the updates form no larger ones.
 LARGEST = 1e60
 
 
-def numbers(value: Any, name: str) -> Array:
+def numbers(value: object, name: str) -> Array:
     """A float64 copy of `value`, which must hold finite real numbers."""
     try:
-        masked = isinstance(value, np.ma.MaskedArray)
-        raw = value.astype(float).filled(np.nan) if masked else np.asarray(value)
+        if isinstance(value, np.ma.MaskedArray):
+            value = np.ma.filled(value.astype(float), np.nan)
+        raw = np.asarray(value)
         if raw.dtype == object and any(isinstance(x, str | bytes) for x in raw.flat):
             raise TypeError("got text")
         if raw.dtype.kind not in "biufO":
@@ -31,14 +33,14 @@ def numbers(value: Any, name: str) -> Array:
     return array
 
 
-def positive(value: Any, name: str) -> float:
+def positive(value: object, name: str) -> float:
     number = numbers(value, name)
     if number.ndim or number < 1 / LARGEST:
         raise ValueError(f"{name} must be one positive number, got {value!r}")
     return float(number)
 
 
-def whole(value: Any, name: str, least: int = 0) -> int:
+def whole(value: object, name: str, least: int = 0) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise TypeError(f"{name} must be a whole number, got {value!r}")
     if int(value) < least:
@@ -46,14 +48,14 @@ def whole(value: Any, name: str, least: int = 0) -> int:
     return int(value)
 
 
-def vector(value: Any, name: str) -> Array:
+def vector(value: object, name: str) -> Array:
     array = np.atleast_1d(numbers(value, name))
     if array.ndim != 1 or not array.size:
         raise ValueError(f"{name} must be a non-empty vector, got shape {array.shape}")
     return array
 
 
-def covariance_root(value: Any, dim: int, name: str) -> Array:
+def covariance_root(value: object, dim: int, name: str) -> Array:
     """The Cholesky factor of a number (times I), a vector (a diagonal) or a matrix."""
     cov = numbers(value, name)
     if cov.shape in ((), (dim,)):
@@ -72,7 +74,7 @@ def covariance_root(value: Any, dim: int, name: str) -> Array:
         raise ValueError(f"{name} must be symmetric")
     if np.linalg.eigvalsh((correlation + correlation.T) / 2)[0] <= rounding_level(dim):
         raise ValueError(f"{name} must be positive definite, but is singular or indefinite")
-    return np.linalg.cholesky((cov + cov.T) / 2)
+    return np.linalg.cholesky((cov + cov.T) / 2).astype(float)
 
 
 def rounding_level(dim: int) -> float:
@@ -80,10 +82,10 @@ def rounding_level(dim: int) -> float:
     return 2 * dim * float(np.finfo(float).eps)
 
 
-def generator(seed: Any) -> np.random.Generator:
+def generator(seed: Seed) -> np.random.Generator:
     """A private generator; one that is passed in only seeds it."""
     if isinstance(seed, np.random.Generator):
-        seed = seed.integers(2**63, size=2)
-    elif seed is not None and not isinstance(seed, np.random.SeedSequence):
+        return np.random.default_rng(seed.integers(2**63, size=2))
+    if seed is not None and not isinstance(seed, np.random.SeedSequence):
         seed = whole(seed, "seed")
     return np.random.default_rng(seed)

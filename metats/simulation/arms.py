@@ -1,71 +1,194 @@
-"""Draw the action sets of a block of runs."""
+"""The [arms] table of an experiment file, and one class for each kind of arms.
 
-from typing import NamedTuple
+To add a kind, write its class and list it in `KINDS`. A new key also goes in `ArmsTable`.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
+from pydantic import Field, model_validator
 
+from metats.bandit.kernel import ActionSets
 from metats.bandit.validate import Array
 from metats.simulation.streams import Streams
-from metats.simulation.tables import ArmsTable
+from metats.simulation.tables import Count, Numbers, Positive, Real, Table, Whole
+
+MOST_COMBINATIONS = 10_000_000
 
 
-class ActionSets(NamedTuple):
-    """Vectors (run, set, arm, d), of which the first counts[run, set] are real arms.
+class Arms(ABC):
+    """One kind of arms, in an experiment with this dimension and these rounds in a task."""
 
-    In memory the arms are the last axis, so that the kernel can score several at once.
-    Each round takes the next set, or the next one for each stage, and wraps round.
-    """
+    needs: ClassVar[tuple[str, ...]] = ()
+    takes: ClassVar[tuple[str, ...]] = ()
+    is_list: ClassVar[bool] = True  # of finitely many arms, as the regret bounds assume
+    is_random: ClassVar[bool] = True
+    is_staged: ClassVar[bool] = False
 
-    vectors: Array
-    counts: Array
+    def __init__(self, table: "ArmsTable", dim: int, rounds: int) -> None:
+        self.table, self.dim = table, dim
+        self.stages = 1
+        self.sets = rounds if table.redraw == "round" else 1
+        self.is_new_in_each_task = self.is_random and table.redraw == "task"
+
+    def check(self) -> None:  # noqa: B027, since most kinds have nothing to add
+        """Refuse keys that do not fit one another or the dimension."""
+
+    @property
+    def size(self) -> int:
+        """About how many numbers the arms of one task take."""
+        return self.sets * (self.table.count or 0) * self.dim
+
+    @abstractmethod
+    def draw(self, streams: Streams) -> ActionSets:
+        """The arms of one task in each run, from these streams alone."""
+
+    def _shape(self, streams: Streams) -> tuple[int, int, int, int]:
+        return len(streams), self.sets, self.table.count or 0, self.dim
 
 
-def random_polytope(
-    table: ArmsTable, dim: int, rng: np.random.Generator
-) -> tuple[Array, Array]:
-    """A and c: random half-spaces that contain the box's centre, and the box itself."""
-    centre, reach = (table.low + table.high) / 2, (table.high - table.low) / 2
-    normals = rng.uniform(-1, 1, (table.halfspaces, dim))
-    distances = reach * (1 - rng.random(table.halfspaces))
-    A = np.vstack([normals, np.eye(dim), -np.eye(dim)])
-    slack = np.append(distances * np.linalg.norm(normals, axis=1), np.full(2 * dim, reach))
-    return A, A.sum(axis=1) * centre + slack
+def _unpadded(vectors: Array) -> ActionSets:
+    return ActionSets(vectors, np.full(vectors.shape[:2], vectors.shape[2]))
 
 
-def _vertices(table: ArmsTable, dim: int, sets: int, streams: Streams) -> ActionSets:
+class Uniform(Arms):
+    needs, takes = ("count",), ("low", "high")
+
+    def draw(self, streams: Streams) -> ActionSets:
+        return _unpadded(streams.uniform(self.table.low, self.table.high, self._shape(streams)))
+
+
+class Sphere(Arms):
+    needs, takes = ("count",), ("radius",)
+
+    def draw(self, streams: Streams) -> ActionSets:
+        vectors = streams.standard_normal(self._shape(streams))
+        vectors *= self.table.radius / np.linalg.norm(vectors, axis=-1, keepdims=True)
+        return _unpadded(vectors)
+
+
+class Fixed(Arms):
+    needs, takes = ("vectors",), ("count",)
+    is_random = False
+
+    def check(self) -> None:
+        shape, count = np.shape(self.table.vectors), self.table.count
+        if len(shape) not in (2, 3) or 0 in shape:
+            raise ValueError("arms: vectors must be a list of arms, or a cycle of such lists")
+        if count not in (None, shape[-2]):
+            raise ValueError(f"arms: count is {count}, but vectors has {shape[-2]} arms")
+        if shape[-1] != self.dim:
+            raise ValueError(
+                f"arms.vectors have width {shape[-1]}, but model.dim is {self.dim}"
+            )
+
+    @property
+    def size(self) -> int:
+        return np.size(self.table.vectors)
+
+    def draw(self, streams: Streams) -> ActionSets:
+        return _unpadded(
+            np.tile(np.array(self.table.vectors, ndmin=3), (len(streams), 1, 1, 1))
+        )
+
+
+class Polytopes(Arms):
     """A linear reward is largest at a vertex, so the vertices stand for the polytope."""
-    from scipy.spatial import HalfspaceIntersection  # slow to import, and needed only here
 
-    centre = np.full(dim, (table.low + table.high) / 2)
-    found = []
-    for rng in streams.each:
-        for _ in range(sets):
-            A, c = random_polytope(table, dim, rng)
-            found.append(HalfspaceIntersection(np.column_stack([A, -c]), centre).intersections)
-    counts = np.array([len(vertices) for vertices in found])
-    vectors = np.zeros((len(found), counts.max(), dim))
-    vectors[np.arange(counts.max()) < counts[:, None]] = np.concatenate(found)
-    return ActionSets(vectors.reshape(-1, sets, counts.max(), dim), counts.reshape(-1, sets))
+    takes = ("halfspaces", "low", "high")
+    is_list = False
+
+    def check(self) -> None:
+        if not 2 <= self.dim <= 8:
+            raise ValueError(f"model.dim must be from 2 to 8 for a polytope, got {self.dim}")
+
+    @property
+    def size(self) -> int:
+        vertices = 2**self.dim * (1 + self.table.halfspaces)  # a generous guess
+        return self.sets * vertices * self.dim
+
+    def half_spaces(self, rng: np.random.Generator) -> tuple[Array, Array]:
+        """A and c by set: random half-spaces that contain the box's centre, and the box."""
+        table, dim, count = self.table, self.dim, self.table.halfspaces
+        centre, reach = (table.low + table.high) / 2, (table.high - table.low) / 2
+        uniforms = rng.random((self.sets, count * (dim + 1)))
+        normals = (2 * uniforms[:, : count * dim] - 1).reshape(self.sets, count, dim)
+        distances = reach * (1 - uniforms[:, count * dim :])
+        box = np.broadcast_to(np.vstack([np.eye(dim), -np.eye(dim)]), (self.sets, 2 * dim, dim))
+        A = np.concatenate([normals, box], axis=1)
+        slack = np.full(A.shape[:2], reach)
+        slack[:, :count] = distances * np.linalg.norm(normals, axis=-1)
+        return A, A.sum(axis=-1) * centre + slack
+
+    def draw(self, streams: Streams) -> ActionSets:
+        from scipy.spatial import HalfspaceIntersection  # slow to import, and needed only here
+
+        centre = np.full(self.dim, (self.table.low + self.table.high) / 2)
+        found = [
+            HalfspaceIntersection(system, centre).intersections
+            for A, c in map(self.half_spaces, streams.each)
+            for system in np.concatenate([A, -c[..., None]], axis=-1)
+        ]
+        counts = np.array([len(vertices) for vertices in found]).reshape(-1, self.sets, 1)
+        starts = counts.cumsum().reshape(counts.shape) - counts
+        repeating_the_last = np.minimum(np.arange(counts.max()), counts - 1)
+        return ActionSets(np.concatenate(found)[starts + repeating_the_last], counts[..., 0])
 
 
-def _drawn(table: ArmsTable, dim: int, rounds: int, runs: int, streams: Streams) -> ActionSets:
-    sets = rounds if table.redraw == "round" else 1
-    if table.kind == "polytope":
-        return _vertices(table, dim, sets, streams)
-    if table.kind == "fixed":
-        vectors = np.tile(np.array(table.vectors, ndmin=3), (runs, 1, 1, 1))
-        return ActionSets(vectors, np.full(vectors.shape[:2], vectors.shape[2]))
-    counts = np.tile(np.array(table.counts or [table.count]), (runs, sets))
-    shape = (*counts.shape, counts.max(), dim)
-    if table.kind == "sphere":
-        vectors = streams.standard_normal(shape)
-        vectors *= table.radius / np.linalg.norm(vectors, axis=-1, keepdims=True)
-        return ActionSets(vectors, counts)
-    return ActionSets(streams.uniform(table.low, table.high, shape), counts)
+class Sequential(Arms):
+    needs, takes = ("counts",), ("low", "high")
+    is_list, is_staged = False, True
+
+    def __init__(self, table: "ArmsTable", dim: int, rounds: int) -> None:
+        super().__init__(table, dim, rounds)
+        self._counts = table.counts or ()
+        self.stages = len(self._counts)
+
+    def check(self) -> None:
+        if math.prod(self._counts) > MOST_COMBINATIONS:
+            raise ValueError(
+                f"arms.counts give more than the limit of {MOST_COMBINATIONS:,} combinations"
+            )
+
+    @property
+    def size(self) -> int:
+        return self.sets * self.stages * max(self._counts) * self.dim
+
+    def draw(self, streams: Streams) -> ActionSets:
+        counts = np.tile(self._counts, (len(streams), self.sets))
+        shape = (*counts.shape, max(self._counts), self.dim)
+        return ActionSets(streams.uniform(self.table.low, self.table.high, shape), counts)
 
 
-def draw_arms(
-    table: ArmsTable, dim: int, rounds: int, runs: int, streams: Streams
-) -> ActionSets:
-    vectors, counts = _drawn(table, dim, rounds, runs, streams)
-    return ActionSets(np.ascontiguousarray(vectors.mT).mT, counts)
+KINDS: dict[str, type[Arms]] = {
+    "uniform": Uniform,
+    "sphere": Sphere,
+    "fixed": Fixed,
+    "polytope": Polytopes,
+    "sequential": Sequential,
+}
+
+
+class ArmsTable(Table):
+    """Where the action sets come from."""
+
+    words: ClassVar = {"kind": KINDS, "redraw": ("round", "task")}
+
+    kind: str = "uniform"
+    count: Annotated[Count, Field(le=1_000_000)] | None = None
+    low: Real = 0.0
+    high: Real = 1.0
+    radius: Positive = 1.0
+    redraw: str = "round"
+    vectors: Numbers = None
+    halfspaces: Annotated[Whole, Field(ge=0, le=50)] = 5
+    counts: Annotated[tuple[Count, ...], Field(min_length=1)] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self._fit_kind(self.kind, KINDS[self.kind].needs, [*KINDS[self.kind].takes, "redraw"])
+        if self.low >= self.high:
+            raise ValueError(f"low ({self.low:g}) must be below high ({self.high:g})")
+        return self

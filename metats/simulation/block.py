@@ -1,13 +1,20 @@
-"""Play a block of runs: rules and Lemma 1 here, the rounds in the compiled kernel."""
+"""Play a block of runs: rules and Lemma 1 here, the rounds in the compiled kernel.
 
-import math
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+This is the only loop over tasks and agents. Whoever wants a number from it passes a *probe*.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Generic, NamedTuple, cast
 
 import numpy as np
 
 from metats.bandit import kernel, rules
+from metats.bandit.gaussian import Categorical, Gaussian
+from metats.bandit.kernel import ActionSets, Beliefs, Noise, Outcome, Players, Scratch
+from metats.bandit.lanes import interleaved, slots
+from metats.bandit.model import Meta, Model
 from metats.bandit.validate import Array
+from metats.simulation import limits
 from metats.simulation.experiment import BUILT_IN, Experiment, agent_name
 from metats.simulation.world import Task, World
 from metats.spelling import plain, resolve
@@ -20,8 +27,29 @@ _RULES = {
     "MetaTSLB": rules.meta_tslb,
     "AdaTS": rules.ada_ts,
 }
-# Fixing d at compile time speeds the loop and changes no result, but compiles it again.
-_WORK_WORTH_COMPILING = 50_000_000  # rounds times d²
+
+
+class Played(NamedTuple):
+    """One task of a block, before the agents learn from it. Lists run over the agents."""
+
+    world: World
+    task: Task
+    metas: list[Gaussian | Categorical]
+    priors: list[Beliefs]
+    history: Array  # the rows [b r], as (run, agent, round, d + 1); soon overwritten
+    regret: Array  # (run, agent)
+
+    @property
+    def prior_means(self) -> Array:
+        """As (run, agent, d)."""
+        weighted = [np.exp(p.log_weights)[..., None] * p.means for p in self.priors]
+        return np.stack([means.sum(axis=1) for means in weighted], axis=1)
+
+
+# A probe reads one played task, and returns an array whose first axis is the block's runs.
+Probe = Callable[[Played], Array]
+Probes = Mapping[str, Probe]
+Readings = dict[str, Array]  # by probe, as (run, task, ...)
 
 
 def rule_names(experiment: Experiment, own_rules: Rules) -> list[str]:
@@ -31,93 +59,103 @@ def rule_names(experiment: Experiment, own_rules: Rules) -> list[str]:
             raise ValueError(f"rules: choose a name other than {name!r}")
         if not callable(rule):
             raise TypeError(f"rules[{name!r}] must be a function")
-    typed = [experiment._options(name).rule or name for name in experiment.agents]
+    typed = [experiment.options(name).rule or name for name in experiment.agents]
     return [resolve(agent_name(name), [*BUILT_IN, *own_rules], "agent") for name in typed]
 
 
-class Played(NamedTuple):
-    """One task of a block. Lists and the first axis of `history` run over the agents."""
-
-    task: Task
-    metas: list[Any]
-    prior_means: list[Array]
-    history: Array
-    regret: Array
-
-
-class _Player:
+class _Player(Generic[Meta]):
     """One agent in every run of a block."""
 
     def __init__(self, world: World, name: str, rule: str, own_rules: Rules) -> None:
-        self.options = world.experiment._options(name)
-        self.model: Any = world.assumed_model(self.options)
+        self.options = world.experiment.options(name)
+        self.model = cast(Model[Meta], world.assumed_model(self.options))
         self.meta = self.model.meta_prior
         self._rule, self._own_rule = rule, own_rules.get(rule)
         # Keyed by rule, so that two variants of Meta-TS differ only where they were told to.
         self._streams = world.streams(f"rule {plain(rule)}")
 
-    def prior(self, truth: Array) -> tuple[Array, ...]:
+    def prior(self, task: Task) -> Beliefs:
         if self._own_rule:
             each = [
-                rules.checked_prior(self._own_rule, self.model._at(i), self.meta._at(i), rng)
+                rules.checked_prior(
+                    self._own_rule, self.model.at(i), cast(Meta, self.meta.at(i)), rng
+                )
                 for i, rng in enumerate(self._streams.each)
             ]
-            parts = [np.stack(p) for p in zip(*(p._components() for p in each), strict=True)]
+            found = Beliefs(*map(np.stack, zip(*(p.components() for p in each), strict=True)))
         elif self._rule == "OracleTS":
-            parts = self.model.given(truth)._components()
+            found = self.model.given(task.truth).components()
         else:
-            parts = list(_RULES[self._rule](self.model, self.meta, self._streams)._components())
-        return parts[0], parts[1] + (self.options.prior_offset or 0.0), parts[2]
+            found = _RULES[self._rule](self.model, self.meta, self._streams).components()
+        return found._replace(means=found.means + (self.options.prior_offset or 0.0))
 
-    def learn(self, history: Array) -> None:
+    def learn(self, columns: Array) -> None:
         if self._rule not in ("OracleTS", "TS"):
-            self.meta = self.model._learned(self.meta, kernel.triangles(history.copy()))
+            self.meta = self.model.learned(self.meta, kernel.triangles(columns))
 
 
-def play_tasks(world: World, own_rules: Rules) -> Iterator[Played]:
-    """Play a world's tasks in turn. Each `history` is overwritten by the next."""
-    experiment = world.experiment
+class _Rounds:
+    """Lays a block's arrays out for the kernel, in tiles of a few runs."""
+
+    def __init__(self, world: World, players: list[_Player]) -> None:
+        experiment = world.experiment
+        self._runs, self._lanes = len(world.runs), limits.lanes_for(experiment)
+        self._stages = experiment.arm_source().stages
+        self._noise_sds = np.array([player.model.noise_sd for player in players])
+        self._forced = np.array(
+            [min(p.options.forced_rounds, experiment.rounds) for p in players]
+        )
+        tiles, rows = (
+            -(-self._runs // len(self._lanes)),
+            (experiment.model.dim + 1, experiment.rounds),
+        )
+        self._history = np.empty((len(players), tiles, len(self._lanes), *rows))
+        self.history = self._history.reshape(len(players), -1, *rows)[:, : self._runs]
+        self._arms: ActionSets | None = None
+
+    def play_task(self, task: Task, priors: list[Beliefs]) -> Array:
+        """Regret as (run, agent). Fills `history`, as (agent, run, d + 1, round)."""
+        lanes, (agents, tiles) = self._lanes, self._history.shape[:2]
+        if task.arms is not self._arms:
+            counts = interleaved(task.arms.counts, lanes).max(axis=-1).astype(np.int64)
+            self._sets = ActionSets(interleaved(task.arms.vectors, lanes), counts)
+            self._arms = task.arms
+        together = (np.concatenate(part, axis=1) for part in zip(*priors, strict=True))
+        first = np.cumsum([0, *(prior.means.shape[1] for prior in priors)])
+        regret = slots((tiles, agents), lanes)
+        kernel.play(
+            lanes,
+            self._sets,
+            interleaved(task.mu, lanes),
+            Noise(*(interleaved(part, lanes) for part in task.noise)),
+            Beliefs(*(interleaved(part, lanes) for part in together)),
+            Players(first, self._forced, self._noise_sds),
+            Scratch.sized(task.mu.shape[1], self._stages, lanes),
+            Outcome(regret, slots((tiles, agents, self._stages), lanes), self._history),
+        )
+        return regret.mT.reshape(-1, agents)[: self._runs]
+
+
+def play_block(
+    experiment: Experiment, runs: range, probes: Probes, own_rules: Rules
+) -> Readings:
+    world, shift = World(experiment, runs), experiment.shift
     names = zip(experiment.agents, rule_names(experiment, own_rules), strict=True)
-    players = [_Player(world, name, rule, own_rules) for name, rule in names]
-    dim, stages = experiment.model.dim, len(experiment.arms.counts or [1])
-    work = len(players) * experiment.runs * experiment.tasks * experiment.rounds
-    work *= math.prod((experiment.arms.counts or ())[1:])
-    specialise = work * dim**2 >= _WORK_WORTH_COMPILING and dim <= 8
-    shape = ((0,) * dim, (0,) * 4) if specialise else (np.zeros(dim), (0,))
-    chosen = np.zeros((len(players) + 1, stages), np.int64) if stages > 1 else None
-    noise_sds = np.array([player.model.noise_sd for player in players])
-    forced = np.array([min(p.options.forced_rounds, experiment.rounds) for p in players])
-    history = np.empty((len(world.runs), len(players), dim + 1, experiment.rounds))
-    by_agent = history.swapaxes(0, 1)
+    players: list[_Player] = [_Player(world, name, rule, own_rules) for name, rule in names]
+    rounds, readings = _Rounds(world, players), {}
+    history = rounds.history.transpose(1, 0, 3, 2)
     for index, task in enumerate(world.tasks()):
-        if experiment.shift and index == experiment.shift.after:
-            for player in players:
-                if player.options.restart_at_shift:
-                    player.meta = player.model.meta_prior
-        priors = [player.prior(task.truth) for player in players]
-        first = np.cumsum([0, *(prior[0].shape[1] for prior in priors)])
-        beliefs = tuple(
-            np.ascontiguousarray(np.concatenate(part, axis=1))
-            for part in zip(*priors, strict=True)
-        )
-        settings = (first, forced, np.repeat(noise_sds, np.diff(first)))
-        regret = kernel.play(
-            shape,
-            chosen,
-            (task.arms.vectors.mT, task.arms.counts),
-            task.instance,
-            task.noise,
-            beliefs,
-            settings,
-            history,
-        )
-        means = [(np.exp(prior[0])[..., None] * prior[1]).sum(axis=1) for prior in priors]
-        yield Played(task, [player.meta for player in players], means, by_agent, regret.T)
-        for player, rows in zip(players, by_agent, strict=True):
-            player.learn(rows)
-
-
-def play_block(experiment: Experiment, runs: range, own_rules: Rules) -> Array:
-    """Regret as (agent, run, task)."""
-    tasks = play_tasks(World(experiment, runs), own_rules)
-    return np.stack([played.regret for played in tasks], axis=-1)
+        for player in players:
+            if shift and index == shift.after and player.options.restart_at_shift:
+                player.meta = player.model.meta_prior
+        metas, priors = [p.meta for p in players], [p.prior(task) for p in players]
+        played = Played(world, task, metas, priors, history, rounds.play_task(task, priors))
+        for name, probe in probes.items():
+            seen = probe(played)
+            if index == 0:
+                readings[name] = np.empty((len(runs), experiment.tasks, *seen.shape[1:]))
+            readings[name][:, index] = seen
+        if index + 1 < experiment.tasks:
+            for player, columns in zip(players, rounds.history, strict=True):
+                player.learn(columns)
+    return readings

@@ -4,6 +4,7 @@ import itertools
 import math
 import os
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -12,9 +13,9 @@ import tomli_w
 from pydantic import Field, ValidationError, field_validator, model_validator
 
 from metats.simulation import limits
+from metats.simulation.arms import KINDS, Arms, ArmsTable
 from metats.simulation.tables import (
     AgentTable,
-    ArmsTable,
     Count,
     ModelTable,
     ShiftTable,
@@ -50,12 +51,12 @@ def _explain(error: ValidationError) -> str:
     return f"{place}: {message}" if place else message
 
 
-def _flattened(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+def _flattened(table: Mapping[str, object], prefix: str = "") -> dict[str, object]:
     """TOML reads the bare key a.b as a table in a table."""
-    flat: dict[str, Any] = {}
+    flat: dict[str, object] = {}
     for key, value in table.items():
-        is_table = isinstance(value, dict)
-        flat |= _flattened(value, f"{prefix}{key}.") if is_table else {prefix + key: value}
+        path = prefix + key
+        flat |= _flattened(value, f"{path}.") if isinstance(value, dict) else {path: value}
     return flat
 
 
@@ -71,8 +72,26 @@ def _field_path(typed: str) -> str:
 class Experiment(Table):
     """A simulation study: its sizes, its true model, its arms and its agents.
 
-    Make one with `from_toml` or `from_dict`. The keys are listed in the manual's page on
-    experiment files.
+    Make one with `from_toml` or `from_dict`. It is frozen, so `replace` gives a changed copy.
+
+    Attributes
+    ----------
+    runs, tasks, rounds : int
+        The number of independent runs, the paper's m, and its n.
+    seed : int
+        The key of every random stream.
+    agents : tuple of str
+        Who plays.
+    model, arms, shift, agent, sweep
+        The tables of the file. `docs/experiments.md` lists their keys.
+
+    Examples
+    --------
+    >>> import metats as mt
+    >>> model = {"dim": 2, "noise_sd": 0.5, "meta_cov": 1, "task_cov": 0.1}
+    >>> sizes = {"runs": 8, "tasks": 3, "rounds": 20}
+    >>> mt.Experiment.from_dict(sizes | {"model": model, "arms": {"count": 4}}).agents
+    ('OracleTS', 'TS', 'MetaTS', 'MetaTSLB', 'AdaTS')
     """
 
     format: Literal[1] = 1
@@ -90,50 +109,131 @@ class Experiment(Table):
     sweep: dict[str, tuple[int | float, ...]] = Field(default_factory=dict)
 
     @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> Self:
-        """The experiment that a file with these tables would describe."""
+    def from_dict(cls, data: Mapping[str, object]) -> Self:
+        """Make the experiment that a file with these tables would describe.
+
+        Parameters
+        ----------
+        data : dict
+            The keys and tables of an experiment file. Arrays may stand for lists.
+
+        Returns
+        -------
+        Experiment
+
+        Raises
+        ------
+        ValueError
+            If a key is unknown or missing, or a value is wrong. The message names the field.
+
+        Examples
+        --------
+        >>> import metats as mt
+        >>> mt.Experiment.from_dict({"runs": 8, "tasks": 3})
+        Traceback (most recent call last):
+        ValueError: rounds: this key is required
+        """
         try:
-            experiment = cls.model_validate(data)
+            experiment = cls.model_validate(dict(data) if isinstance(data, Mapping) else data)
         except ValidationError as error:
             raise ValueError(_explain(error)) from None
         if experiment.sweep:
-            experiment._points()  # every point of a sweep must be valid before any is run
+            experiment.points()  # every point of a sweep must be valid before any is run
         return experiment
 
     @classmethod
     def from_toml(cls, path: str | os.PathLike[str]) -> Self:
-        """Read an experiment file. A mistake raises a ValueError that names its field."""
+        """Read an experiment file.
+
+        Parameters
+        ----------
+        path : str or path
+            A TOML file in UTF-8.
+
+        Returns
+        -------
+        Experiment
+
+        Raises
+        ------
+        ValueError
+            If the file has a mistake. The message names the file, and the line or the field.
+
+        Examples
+        --------
+        In a clone of the project:
+
+        >>> import metats as mt
+        >>> mt.Experiment.from_toml("paper/experiments/figure-2a.toml").rounds
+        200
+        """
         try:
             return cls.from_dict(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")))
         except ValueError as error:
             raise ValueError(f"{os.fspath(path)}: {error}") from None
 
     def to_toml(self) -> str:
-        """The text of a file that gives this experiment."""
+        """Write the experiment out.
+
+        Returns
+        -------
+        str
+            The text of a file that `from_toml` reads as this experiment.
+
+        Examples
+        --------
+        >>> import metats as mt
+        >>> text = mt.Experiment.from_toml("paper/experiments/figure-2a.toml").to_toml()
+        >>> text.splitlines()[:3]
+        ['format = 1', 'seed = 0', 'runs = 100']
+        """
         return tomli_w.dumps({"format": self.format} | self._data())
 
-    def replace(self, changes: dict[str, Any] | None = None, **top: Any) -> Self:
-        """A copy with fields changed: `replace({"model.dim": 3}, runs=10)`."""
+    def replace(self, changes: Mapping[str, object] | None = None, **top: object) -> Self:
+        """Make a copy with some fields changed.
+
+        Parameters
+        ----------
+        changes : dict, optional
+            New values by path, such as "model.dim" or "agent.AdaTS.noise_sd".
+        **top
+            New values of top-level keys, or whole tables.
+
+        Returns
+        -------
+        Experiment
+
+        Raises
+        ------
+        ValueError
+            If a path is unknown, or the result is not a valid experiment.
+
+        Examples
+        --------
+        >>> import metats as mt
+        >>> paper = mt.Experiment.from_toml("paper/experiments/figure-2a.toml")
+        >>> smaller = paper.replace({"model.dim": 3}, runs=10)
+        >>> smaller.model.dim, smaller.runs
+        (3, 10)
+        """
         data = self._data()
-        for path, value in ((changes or {}) | top).items():
+        for path, value in {**(changes or {}), **top}.items():
             head, _, rest = _field_path(path).partition(".")
             *tables, key = filter(None, [head, *rest.rpartition(".")[::2]])
             target = data
             for table in tables:
                 target = target.setdefault(table, {})
             target[key] = value
-        if (
-            "agents" in top and "agent" not in top
-        ):  # an agent that is dropped takes its table along
-            kept = set(map(agent_name, top["agents"]))
+        if "agents" in top and "agent" not in top:  # a dropped agent takes its table along
+            kept = self._agent_names(top["agents"])
             data["agent"] = {k: t for k, t in data.get("agent", {}).items() if k in kept}
         return self.from_dict(data)
 
     def _data(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_unset=True, exclude_none=True)
 
-    def _points(self) -> list[Self]:
-        """One experiment for each point of the sweep, in row-major order."""
+    def points(self) -> list[Self]:
+        """:meta private: One experiment for each point of the sweep, in row-major order."""
         if not self.sweep:
             return [self]
         points = []
@@ -146,8 +246,13 @@ class Experiment(Table):
         limits.check_result(len(points), len(self.agents), points)
         return points
 
-    def _options(self, name: str) -> AgentTable:
+    def options(self, name: str) -> AgentTable:
+        """:meta private: An agent's table, which may be empty."""
         return self.agent.get(name, AgentTable())
+
+    def arm_source(self) -> Arms:
+        """:meta private: What draws and sizes this experiment's arms."""
+        return KINDS[self.arms.kind](self.arms, self.model.dim, self.rounds)
 
     @classmethod
     def _key(cls, typed: str) -> str:
@@ -158,7 +263,7 @@ class Experiment(Table):
 
     @field_validator("agents", mode="before")
     @classmethod
-    def _agent_names(cls, names: Any) -> Any:
+    def _agent_names(cls, names: object) -> list[str]:
         names = names.split(",") if isinstance(names, str) else names
         if not isinstance(names, list | tuple) or not all(isinstance(n, str) for n in names):
             raise ValueError("must be a list of names")
@@ -181,7 +286,7 @@ class Experiment(Table):
 
     @field_validator("sweep", mode="before")
     @classmethod
-    def _sweep_paths(cls, sweep: Any) -> Any:
+    def _sweep_paths(cls, sweep: object) -> dict[str, list[float]]:
         if not isinstance(sweep, dict):
             raise ValueError("must be a table from fields to lists of numbers")
         axes = {}
@@ -201,11 +306,7 @@ class Experiment(Table):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        dim, arms = self.model.dim, self.arms
-        if arms.kind == "fixed" and (width := np.shape(arms.vectors)[-1]) != dim:
-            raise ValueError(f"arms.vectors have width {width}, but model.dim is {dim}")
-        if arms.kind == "polytope" and not 2 <= dim <= 8:
-            raise ValueError(f"model.dim must be from 2 to 8 for a polytope, got {dim}")
+        self.arm_source().check()
         if self.shift and self.shift.after >= self.tasks:
             raise ValueError(f"shift.after must be below tasks ({self.tasks})")
         if self.shift and self.model.kind == "mixture":
@@ -237,7 +338,7 @@ class Experiment(Table):
         foreign = gaussian_only if self.model.kind == "mixture" else {"weight_update"}
         if unused := sorted(foreign & options.model_fields_set):
             raise ValueError(f"{place}.{unused[0]} has no meaning in a {self.model.kind} model")
-        if options.forced_rounds and self.arms.kind == "sequential":
+        if options.forced_rounds and self.arm_source().is_staged:
             raise ValueError(f"{place}.forced_rounds cannot be used with sequential arms")
         if options.restart_at_shift and not self.shift:
             raise ValueError(f"{place}.restart_at_shift needs a [shift] table")

@@ -3,8 +3,8 @@
 import json
 import shutil
 import tomllib
+from collections.abc import Hashable, Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -12,9 +12,9 @@ import xarray as xr
 from metats import __version__
 from metats.bandit.validate import Array
 from metats.files import replacing
+from metats.simulation.driver import Block
 from metats.simulation.experiment import Experiment
 from metats.simulation.run import RESULT_FORMAT
-from metats.simulation.workers import Block
 
 RESULT, SUMMARY, FIGURE, VECTOR_FIGURE = "regret.nc", "summary.csv", "regret.png", "regret.svg"
 
@@ -53,10 +53,10 @@ class Folder:
                 f"{self.path / RESULT} is unreadable; choose another --out"
             ) from None
 
-    def _require_same(self, about: dict[str, Any], experiment: Experiment) -> None:
+    def _require_same(self, about: Mapping[Hashable, object], experiment: Experiment) -> None:
         if about.get("format") != RESULT_FORMAT or "experiment" not in about:
             self._refuse("results in a format that this version of metats does not know")
-        theirs = Experiment.from_dict(tomllib.loads(about["experiment"])).model_dump()
+        theirs = Experiment.from_dict(tomllib.loads(str(about["experiment"]))).model_dump()
         changed = [
             key for key, value in experiment.model_dump().items() if value != theirs[key]
         ]

@@ -1,44 +1,80 @@
 """Run an experiment, and label its result."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import xarray as xr
 
 from metats import __version__
-from metats.bandit import validate
 from metats.bandit.validate import Array
-from metats.simulation.block import Rules, rule_names
+from metats.simulation import probes
+from metats.simulation.block import Rules
+from metats.simulation.driver import Block, blocks_of, play_blocks
 from metats.simulation.experiment import Experiment
-from metats.simulation.workers import Block, blocks_of, play_blocks
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 RESULT_FORMAT = 1
 
 
 def simulate(
-    experiment: Experiment, jobs: int = 1, *, rules: Rules | None = None, client: Any = None
+    experiment: Experiment,
+    jobs: int = 1,
+    *,
+    rules: Rules | None = None,
+    client: "Client | None" = None,
 ) -> xr.Dataset:
-    """Run an experiment. The numbers do not depend on `jobs` or `client`.
+    r"""Run an experiment, and measure each agent's regret in each task.
 
-    Args:
-        experiment: What to run.
-        jobs: How many processes to use.
-        rules: Your own task-prior rules by name, for the experiment to list as agents.
-        client: A `dask.distributed.Client` to run on, in place of local processes.
+    The regret in a task with parameter :math:`\mu` is that of the mean rewards,
 
-    Returns:
-        A dataset whose `regret` has dimensions (agent, run, task), after one for each swept
-        field. It is the expected-reward regret within each task.
+    .. math:: \sum_{t=1}^n \Big( \max_i b_i(t)^\top \mu - b_{A_t}(t)^\top \mu \Big).
+
+    The numbers do not depend on `jobs` or `client`.
+
+    Parameters
+    ----------
+    experiment : Experiment
+        What to run.
+    jobs : int
+        How many processes to use.
+    rules : dict, optional
+        Your own task-prior rules by name, for the experiment to list as agents.
+    client : dask.distributed.Client, optional
+        A cluster to run on, in place of local processes.
+
+    Returns
+    -------
+    xarray.Dataset
+        Its `regret` has dimensions (agent, run, task), after one for each swept field.
+
+    Raises
+    ------
+    ValueError
+        If the experiment lists an agent that is neither built in nor among `rules`.
+
+    Examples
+    --------
+    >>> import metats as mt
+    >>> paper = mt.Experiment.from_toml("paper/experiments/figure-2a.toml")
+    >>> totals = mt.simulate(paper)["regret"].sum("task").mean("run")
+    >>> str(totals.idxmax("agent").item())
+    'TS'
     """
     if not isinstance(experiment, Experiment):
         raise TypeError(f"experiment must be an Experiment, got {type(experiment).__name__}")
-    if client is not None and not hasattr(client, "submit"):
-        raise TypeError(f"client must be a Dask Client, got {type(client).__name__}")
-    jobs, rules = validate.whole(jobs, "jobs", least=1), dict(rules or {})
-    rule_names(experiment, rules)
     blocks = blocks_of(experiment)
-    return assemble(experiment, blocks, play_blocks(blocks, rules, jobs, client))
+    return assemble(experiment, blocks, regret_of(blocks, rules or {}, jobs, client))
+
+
+def regret_of(
+    blocks: Sequence[Block], rules: Rules, jobs: int, client: "Client | None"
+) -> Iterator[tuple[Block, Array]]:
+    """Each block with its regret as (agent, run, task), in the order in which they finish."""
+    for block, seen in play_blocks(blocks, {"regret": probes.regret}, rules, jobs, client):
+        yield block, seen["regret"].transpose(2, 0, 1)
 
 
 def assemble(

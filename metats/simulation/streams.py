@@ -1,7 +1,7 @@
 """Random streams keyed by seed, run and purpose, so that no draw disturbs another."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -18,8 +18,11 @@ def stream(seed: int, run: int, purpose: str) -> np.random.Generator:
 class Streams:
     """One generator for each run of a block. Row i of every draw comes from run i's own."""
 
-    def __init__(self, seed: int, runs: Iterable[int], purpose: str) -> None:
+    def __init__(self, seed: int, runs: Sequence[int], purpose: str) -> None:
         self._seed, self._runs, self._purpose = seed, runs, purpose
+
+    def __len__(self) -> int:
+        return len(self._runs)
 
     @cached_property
     def each(self) -> list[np.random.Generator]:

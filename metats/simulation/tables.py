@@ -1,23 +1,24 @@
-"""The tables of an experiment file: [model], [arms], [shift] and [agent.NAME]."""
+"""The tables of an experiment file: [model], [shift] and [agent.NAME]. See also arms.py."""
 
 from collections.abc import Iterable
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from metats.bandit import validate
-from metats.bandit.models import MixtureModel
+from metats.bandit.mixture_model import MixtureModel
 from metats.spelling import plain, resolve
 
 
-def _not_boolean(value: Any) -> Any:
+def _not_boolean(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("must be a number")
     return value
 
 
-def _listed(value: Any) -> Any:
+def _listed(value: object) -> object:
     """Arrays become lists, so that an experiment built in Python can be written out."""
     if isinstance(value, str):
         return "random" if plain(value) == "random" else _number_or_word(value)
@@ -38,16 +39,17 @@ Whole = Annotated[int, BeforeValidator(_not_boolean)]
 Count = Annotated[Whole, Field(ge=1)]
 Real = Annotated[float, BeforeValidator(_not_boolean), Field(ge=-1e30, le=1e30)]
 Positive = Annotated[Real, Field(gt=0)]
+# A number, nested lists of them, "random" or None; each table checks which, and the shape.
 Numbers = Annotated[Any, BeforeValidator(_listed)]
 
 
-def check_vector(value: Any, dim: int, name: str) -> None:
+def check_vector(value: ArrayLike | None, dim: int, name: str) -> None:
     if value is not None and (value == "random" or np.shape(value) not in ((), (dim,))):
         got = repr(value) if value == "random" else f"shape {np.shape(value)}"
         raise ValueError(f"{name} must be a number or {dim} numbers, got {got}")
 
 
-def check_covariance(value: Any, dim: int, name: str) -> None:
+def check_covariance(value: object, dim: int, name: str) -> None:
     if value not in (None, "random"):
         validate.covariance_root(value, dim, name)
 
@@ -56,14 +58,14 @@ class Table(BaseModel):
     """A table whose keys, and whose words, are matched without case or punctuation."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-    words: ClassVar[dict[str, tuple[str, ...]]] = {}
+    words: ClassVar[dict[str, Iterable[str]]] = {}
 
     @model_validator(mode="before")
     @classmethod
-    def _spell(cls, data: Any) -> Any:
+    def _spell(cls, data: object) -> object:
         if not isinstance(data, dict):
             return data
-        spelled: dict[str, Any] = {}
+        spelled: dict[str, object] = {}
         for typed, value in data.items():
             key = cls._key(str(typed))
             if key in spelled:
@@ -132,44 +134,6 @@ class ModelTable(Table):
         width = 1 if self.covs == "random" else self.dim
         covs = np.ones(count) if self.covs == "random" else self.covs
         MixtureModel(self.weights or np.ones(count), np.zeros((count, width)), covs, 1.0)
-
-
-_ARM_KEYS = {
-    "uniform": (["count"], ["low", "high", "redraw"]),
-    "sphere": (["count"], ["radius", "redraw"]),
-    "fixed": (["vectors"], ["count", "redraw"]),
-    "polytope": ([], ["halfspaces", "low", "high", "redraw"]),
-    "sequential": (["counts"], ["low", "high", "redraw"]),
-}
-
-
-class ArmsTable(Table):
-    """Where the action sets come from."""
-
-    words = {"kind": tuple(_ARM_KEYS), "redraw": ("round", "task")}
-
-    kind: str = "uniform"
-    count: Annotated[Count, Field(le=1_000_000)] | None = None
-    low: Real = 0.0
-    high: Real = 1.0
-    radius: Positive = 1.0
-    redraw: str = "round"
-    vectors: Numbers = None
-    halfspaces: Annotated[Whole, Field(ge=0, le=50)] = 5
-    counts: Annotated[tuple[Count, ...], Field(min_length=1)] | None = None
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        self._fit_kind(self.kind, *_ARM_KEYS[self.kind])
-        if self.low >= self.high:
-            raise ValueError(f"low ({self.low:g}) must be below high ({self.high:g})")
-        if self.kind == "fixed":
-            shape = np.shape(self.vectors)
-            if len(shape) not in (2, 3) or 0 in shape:
-                raise ValueError("vectors must be a list of arms, or a cycle of such lists")
-            if self.count not in (None, shape[-2]):
-                raise ValueError(f"count is {self.count}, but vectors has {shape[-2]} arms")
-        return self
 
 
 class ShiftTable(Table):

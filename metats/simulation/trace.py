@@ -3,51 +3,71 @@
 import numpy as np
 import xarray as xr
 
-from metats.simulation.block import play_tasks
+from metats.simulation import probes
+from metats.simulation.block import Probe, Rules
+from metats.simulation.driver import observe
 from metats.simulation.experiment import Experiment
-from metats.simulation.workers import blocks_of
-from metats.simulation.world import World
 
-_DIMS = {
-    "regret": ("agent", "run"),
-    "mu_star": ("run", "i"),
-    "mu": ("run", "i"),
-    "prior_mean": ("agent", "run", "i"),
-    "meta_mean": ("agent", "run", "i"),
-    "meta_cov": ("agent", "run", "i", "j"),
-    "pulled": ("agent", "run", "i", "round"),
+_Variables = dict[Probe, tuple[str, ...]]  # the axes that follow run and task
+
+_ALWAYS: _Variables = {
+    probes.regret: ("agent",),
+    probes.mu_star: ("i",),
+    probes.mu: ("i",),
+    probes.prior_mean: ("agent", "i"),
 }
+_IF_GAUSSIAN: _Variables = {
+    probes.meta_mean: ("agent", "i"),
+    probes.meta_cov: ("agent", "i", "j"),
+}
+_PULLS: _Variables = {probes.pulled: ("agent", "round", "i")}
 
 
-def trace(experiment: Experiment, pulls: bool = False) -> xr.Dataset:
-    """What `simulate` computes, with μ*, μ and each agent's beliefs as each task begins.
+def trace(
+    experiment: Experiment, pulls: bool = False, *, rules: Rules | None = None, jobs: int = 1
+) -> xr.Dataset:
+    """Simulate an experiment, and keep what the agents believed as each task began.
 
-    With `pulls`, every pulled context is kept too. It is all held in memory.
+    Everything is held in memory, so this is for small experiments.
+
+    Parameters
+    ----------
+    experiment : Experiment
+        What to run. It must not have a sweep.
+    pulls : bool
+        Whether to keep every pulled context too.
+    rules : dict, optional
+        Your own task-prior rules by name, as for `metats.simulate`.
+    jobs : int
+        How many processes to use.
+
+    Returns
+    -------
+    xarray.Dataset
+        It has `regret`, `mu_star`, `mu` and `prior_mean`; in a Gaussian model, `meta_mean` and
+        `meta_cov`; and `pulled` if asked. Coordinates of a vector are named i and j.
+
+    Raises
+    ------
+    ValueError
+        If the experiment has a sweep, or lists an unknown agent.
+
+    Examples
+    --------
+    >>> import metats.notebook as nb
+    >>> small = nb.fixed_arms_experiment([[1], [-1]], m=3, n=5, v=1, Sigma_star=1)
+    >>> nb.trace(small)["prior_mean"].dims
+    ('agent', 'run', 'task', 'i')
     """
-    if experiment.sweep:
-        raise ValueError("trace takes one point of a sweep; use replace to choose it")
-    blocks = []
-    for block in blocks_of(experiment):
-        world, tasks = World(experiment, block.runs), []
-        for played in play_tasks(world, {}):
-            seen = {
-                "regret": played.regret,
-                "mu_star": world.model.given(played.task.truth).mean,
-                "mu": played.task.instance,
-                "prior_mean": np.stack(played.prior_means),
-            }
-            if experiment.model.kind == "gaussian":
-                seen["meta_mean"] = np.stack([meta.mean for meta in played.metas])
-                seen["meta_cov"] = np.stack([m._root @ m._root.mT for m in played.metas])
-            if pulls:
-                seen["pulled"] = played.history[:, :, :-1].copy()
-            tasks.append(seen)
-        stacks = {key: np.stack([task[key] for task in tasks]) for key in tasks[0]}
-        blocks.append(xr.Dataset({k: (("task", *_DIMS[k]), v) for k, v in stacks.items()}))
+    is_gaussian = experiment.model.kind == "gaussian"
+    wanted = _ALWAYS | (_IF_GAUSSIAN if is_gaussian else {}) | (_PULLS if pulls else {})
+    seen = observe(experiment, {probe.__name__: probe for probe in wanted}, rules, jobs)
+    variables = {
+        p.__name__: (("run", "task", *dims), seen[p.__name__]) for p, dims in wanted.items()
+    }
     coords = {
         "agent": list(experiment.agents),
         "run": np.arange(experiment.runs),
         "task": np.arange(1, experiment.tasks + 1),
     }
-    whole = xr.concat(blocks, "run").assign_coords(coords)
-    return whole.transpose("agent", "run", "task", "round", ..., missing_dims="ignore")
+    return xr.Dataset(variables, coords).transpose("agent", "run", "task", ...)

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from metats.bandit import validate
-from metats.bandit.gaussian import Categorical, Gaussian
-from metats.bandit.models import GaussianModel, MixtureModel, Model
-from metats.bandit.validate import Array
-from metats.simulation.arms import ActionSets, draw_arms
+from metats.bandit.gaussian import Categorical, Gaussian, GaussianMixture
+from metats.bandit.gaussian_model import GaussianModel
+from metats.bandit.kernel import ActionSets, Noise
+from metats.bandit.mixture_model import MixtureModel
+from metats.bandit.validate import Array, Integers
 from metats.simulation.experiment import Experiment
 from metats.simulation.streams import Streams
 from metats.simulation.tables import AgentTable, ModelTable
@@ -19,13 +20,13 @@ from metats.simulation.tables import AgentTable, ModelTable
 class Task(NamedTuple):
     """One task of every run: μ* (or j*), μ, the arms, and the noise that agents share."""
 
-    truth: Array
-    instance: Array
+    truth: Array | Integers
+    mu: Array
     arms: ActionSets
-    noise: tuple[Array, Array, Array]
+    noise: Noise
 
 
-def _roots(value: Any, table: ModelTable, lead: tuple[int, ...], streams: Streams) -> Array:
+def _roots(value: object, table: ModelTable, lead: tuple[int, ...], streams: Streams) -> Array:
     shape = (*lead, table.dim, table.dim)
     if value != "random":
         return np.broadcast_to(validate.covariance_root(value, table.dim, "covariance"), shape)
@@ -42,64 +43,65 @@ class World:
         self.experiment, self.runs = experiment, runs
         self._shape = (len(runs), experiment.model.dim)
         is_mixture = experiment.model.kind == "mixture"
-        self.model: Model = self._mixture_model() if is_mixture else self._gaussian_model()
+        self.model = self._mixture_model() if is_mixture else self._gaussian_model()
 
-    def streams(self, purpose: str) -> Any:
+    def streams(self, purpose: str) -> Streams:
         return Streams(self.experiment.seed, self.runs, purpose)
 
-    def _prior_streams(self, purpose: str) -> Any:
+    def _prior_streams(self, purpose: str) -> Streams:
         groups = [run // self.experiment.runs_per_prior for run in self.runs]
         return Streams(self.experiment.seed, groups, purpose)
 
-    def _instance_streams(self, purpose: str, otherwise: Any = None) -> Any:
+    def _problem_streams(self, purpose: str) -> Streams:
         """Covariances, candidates and arms: what `one_instance` keeps from the first run."""
         if self.experiment.one_instance:
             return Streams(self.experiment.seed, [0] * len(self.runs), purpose)
-        return (otherwise or self._prior_streams)(purpose)
+        return self.streams(purpose) if purpose == "arms" else self._prior_streams(purpose)
 
     def _gaussian_model(self) -> GaussianModel:
         table, lead = self.experiment.model, self._shape[:1]
-        meta = _roots(table.meta_cov, table, lead, self._instance_streams("meta_cov"))
-        task = _roots(table.task_cov, table, lead, self._instance_streams("task_cov"))
+        meta = _roots(table.meta_cov, table, lead, self._problem_streams("meta_cov"))
+        task = _roots(table.task_cov, table, lead, self._problem_streams("task_cov"))
         mean = np.full(self._shape, table.meta_mean)
-        meta_prior = Gaussian._of(mean, math.sqrt(table.meta_cov_scale) * meta)
+        meta_prior = Gaussian.from_root(mean, math.sqrt(table.meta_cov_scale) * meta)
         task_root = math.sqrt(table.task_cov_scale) * task
-        return GaussianModel._of(meta_prior, task_root, table.noise_sd)
+        return GaussianModel.from_parts(meta_prior, task_root, table.noise_sd)
 
     def _mixture_model(self) -> MixtureModel:
         table = self.experiment.model
         lead = (len(self.runs), table.components or 0)
         if table.means == "random":
-            means = self._instance_streams("means").uniform(-1, 1, (*lead, table.dim))
+            means = self._problem_streams("means").uniform(-1, 1, (*lead, table.dim))
         else:
             means = np.full((*lead, table.dim), table.means)
-        streams = self._instance_streams("covs")
+        streams = self._problem_streams("covs")
         if table.covs == "random":
             roots = _roots("random", table, lead, streams)
         else:
             roots = np.stack([_roots(c, table, lead[:1], streams) for c in table.covs], axis=1)
         with np.errstate(divide="ignore"):
             weights = Categorical(np.log(np.full(lead, table.weights or 1.0)))
-        parts = Gaussian._of(means, math.sqrt(table.task_cov_scale) * roots)
-        return MixtureModel._of(weights, parts, table.noise_sd, "bayes")
+        parts = Gaussian.from_root(means, math.sqrt(table.task_cov_scale) * roots)
+        return MixtureModel.from_parts(GaussianMixture(weights, parts), table.noise_sd, "bayes")
 
-    def assumed_model(self, options: AgentTable) -> Model:
+    def assumed_model(self, options: AgentTable) -> GaussianModel | MixtureModel:
         """The true model, with an agent's departures from it."""
         true, table = self.model, self.experiment.model
         noise_sd, task_scale = options.noise_sd or true.noise_sd, options.task_cov_scale**0.5
         if isinstance(true, MixtureModel):
-            parts = Gaussian._of(true._parts._mean, task_scale * true._parts._root)
-            return MixtureModel._of(true.meta_prior, parts, noise_sd, options.weight_update)
+            roots = task_scale * true.predictive(true.meta_prior).parts.root
+            mixture = GaussianMixture(true.meta_prior, Gaussian.from_root(true.means, roots))
+            return MixtureModel.from_parts(mixture, noise_sd, options.weight_update)
 
-        def root(given: Any, truth: Array) -> Array:
+        def root(given: object, truth: Array) -> Array:
             lead, unused = self._shape[:1], self.streams("")
             return truth if given is None else _roots(given, table, lead, unused)
 
         mean = table.meta_mean if options.meta_mean is None else options.meta_mean
-        meta_root = options.meta_cov_scale**0.5 * root(options.meta_cov, true.meta_prior._root)
-        task_root = task_scale * root(options.task_cov, true._task_root)
-        meta_prior = Gaussian._of(np.full(self._shape, mean), meta_root)
-        return GaussianModel._of(meta_prior, task_root, noise_sd)
+        meta_root = options.meta_cov_scale**0.5 * root(options.meta_cov, true.meta_prior.root)
+        task_root = task_scale * root(options.task_cov, true.task_root)
+        meta_prior = Gaussian.from_root(np.full(self._shape, mean), meta_root)
+        return GaussianModel.from_parts(meta_prior, task_root, noise_sd)
 
     def tasks(self) -> Iterator[Task]:
         experiment, shift = self.experiment, self.experiment.shift
@@ -108,10 +110,8 @@ class World:
             truth = self.model.meta_prior.sample(self._prior_streams("instance prior"))
         else:
             truth = np.full(self._shape, experiment.model.true_mean)
-        instances, contexts = (
-            self.streams("instances"),
-            self._instance_streams("arms", self.streams),
-        )
+        parameters, contexts = self.streams("instances"), self._problem_streams("arms")
+        source = experiment.arm_source()
         normals, picks = self.streams("posterior draws"), self.streams("components")
         errors, uniforms = self.streams("rewards"), np.zeros((runs, rounds))
         for index in range(experiment.tasks):
@@ -119,13 +119,13 @@ class World:
                 direction = self._prior_streams("shift").standard_normal(self._shape)
                 length = np.linalg.norm(direction, axis=1, keepdims=True)
                 truth = truth + shift.norm * direction / length
-            if index == 0 or experiment.arms.redraw == "task":
-                arms = draw_arms(experiment.arms, dim, rounds, runs, contexts)
+            if index == 0 or source.is_new_in_each_task:
+                arms = source.draw(contexts)
             if experiment.model.kind == "mixture":
                 uniforms = picks.uniform(0, 1, (runs, rounds))
-            noise = (
+            noise = Noise(
                 normals.standard_normal((runs, rounds, dim)),
                 uniforms,
                 experiment.model.noise_sd * errors.standard_normal((runs, rounds)),
             )
-            yield Task(truth, self.model.given(truth).sample(instances), arms, noise)
+            yield Task(truth, self.model.given(truth).sample(parameters), arms, noise)

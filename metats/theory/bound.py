@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, cached_property
 from numbers import Rational
-from typing import Any
+from typing import Any, SupportsFloat, TypedDict
 
 import mpmath
 import sympy as sp
@@ -23,8 +23,13 @@ QUANTITIES = {
 }
 _DIGITS = 50
 
+Number = SupportsFloat | str  # text is a decimal or a fraction, such as "2/25"
+Values = Mapping[str, Number]
+Keywords = dict[str, Any]  # numbers to pass with **, beside keywords of other types
+Precise = Mapping[str, mpmath.mpf]
 
-def as_number(value: Any, name: str) -> Any:
+
+def as_number(value: Number, name: str) -> mpmath.mpf:
     """A number or a fraction such as "2/25", read to 50 digits and never evaluated."""
     try:
         if isinstance(value, Rational | sp.Rational):
@@ -38,7 +43,7 @@ def as_number(value: Any, name: str) -> Any:
         raise ValueError(f"{name} must be a finite number or fraction, got {value!r}") from None
 
 
-def _in_domain(symbol: sp.Symbol, value: Any) -> Any:
+def _in_domain(symbol: sp.Symbol, value: Number) -> mpmath.mpf:
     number = as_number(value, symbol.name)
     wrong_sign = (symbol.is_positive and number <= 0) or (symbol.is_nonnegative and number < 0)
     if wrong_sign or (symbol.is_integer and not mpmath.isint(number)):
@@ -48,18 +53,18 @@ def _in_domain(symbol: sp.Symbol, value: Any) -> Any:
     return number
 
 
-def _constant(value: Any, name: str) -> sp.Expr:
+def _constant(value: Number, name: str) -> sp.Expr:
     as_number(value, name)
     return value if isinstance(value, sp.Expr) else sp.Rational(Fraction(str(value)))
 
 
 @cache
-def _function(expression: sp.Expr) -> tuple[list[str], Callable[..., Any]]:
+def _function(expression: sp.Expr) -> tuple[list[str], Callable[..., mpmath.mpf]]:
     symbols = sorted(expression.free_symbols, key=str)
     return list(map(str, symbols)), sp.lambdify(symbols, expression, "mpmath")
 
 
-def _real(expression: sp.Expr, values: Mapping[str, Any]) -> Any:
+def _real(expression: sp.Expr, values: Precise) -> mpmath.mpf | None:
     """The expression's value, or None where it is not a finite real number."""
     names, function = _function(expression)
     if expression.has(sp.Sum, sp.Product):  # their limits must be Python's integers
@@ -73,7 +78,7 @@ def _real(expression: sp.Expr, values: Mapping[str, Any]) -> Any:
         return value.real if is_real else None
 
 
-def _status(relation: sp.Rel, values: Mapping[str, Any]) -> str:
+def _status(relation: sp.Rel, values: Precise) -> str:
     if not set(map(str, relation.free_symbols)) <= set(values):
         return "unchecked"
     left, right = _real(relation.lhs, values), _real(relation.rhs, values)
@@ -85,7 +90,19 @@ def _status(relation: sp.Rel, values: Mapping[str, Any]) -> str:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """A bound at given values. A term that is not a real number there is None, never NaN."""
+    """A bound at given values. A term that is not a real number there is None, never NaN.
+
+    Attributes
+    ----------
+    value : float or None
+        The sum of the terms.
+    terms : dict
+        Each term by name.
+    hypotheses : dict
+        For each one, "holds", "fails", or "unchecked" if a value that it needs was not given.
+    failure_probability : float or None
+        The chance with which the bound may fail, if it has one.
+    """
 
     value: float | None
     terms: dict[str, float | None]
@@ -98,21 +115,58 @@ class Evaluation:
         return [name for name, status in self.hypotheses.items() if status == "fails"]
 
 
+class Description(TypedDict):
+    name: str
+    bounds: str
+    terms: dict[str, str]
+    where: dict[str, str]
+    constants: dict[str, str]
+    hypotheses: dict[str, str]
+    failure_probability: str | None
+    symbols: dict[str, str]
+
+
 class Bound:
     """An upper bound on something that the simulator can measure.
 
-    Args:
-        name: What to call it.
-        terms: A SymPy expression, or named terms to be added. Symbols are matched by name
-            with those of `metats.theory.symbols`.
-        hypotheses: SymPy relations, as a list or by name.
-        constants: Default values of further symbols, which a user may change.
-        definitions: Shorthands that the terms use, such as the paper's u₁.
-        quantity: "regret" (over m tasks), "reward gap" (between two prior means epsilon
-            apart), "prior error" or "meta error" (in every task s at once), or "width sum".
-        agent: Whose quantity it is.
-        failure_probability: The chance that the bound may fail. For regret that chance is
-            over μ*; with none, the bound is on the average over μ*.
+    Call it with a value for each symbol to get a number. In a notebook it shows as mathematics.
+
+    Parameters
+    ----------
+    name : str
+        What to call it.
+    terms : sympy.Expr or dict
+        The formula, or named terms to be added. Symbols are matched by name with those of the
+        book's notation, and are in the paper's units.
+    hypotheses : list or dict of SymPy relations
+        What the bound assumes.
+    constants : dict, optional
+        Default values of further symbols, which a user may change.
+    definitions : dict, optional
+        Shorthands that the terms use, such as the paper's u₁.
+    quantity : str
+        "regret" (over m tasks), "reward gap" (between two prior means epsilon apart), "prior
+        error" or "meta error" (in every task s at once), or "width sum".
+    agent : str
+        Whose quantity it is.
+    failure_probability : sympy.Expr or float, optional
+        The chance that the bound may fail. For regret that chance is over μ*; with none, the
+        bound is on the average over μ*.
+
+    Raises
+    ------
+    ValueError
+        If a symbol or the quantity is unknown, or a hypothesis is not a relation.
+    TypeError
+        If a formula is text. Text is never evaluated.
+
+    Examples
+    --------
+    >>> import sympy as sp, metats as mt
+    >>> m, n, c = sp.symbols("m n c")
+    >>> guess = mt.Bound("guess", c * m * sp.sqrt(n), constants={c: 2}, hypotheses=[n >= 4])
+    >>> guess(m=3, n=16), guess(m=3, n=16, c="1/4")
+    (24.0, 3.0)
     """
 
     def __init__(
@@ -121,7 +175,7 @@ class Bound:
         terms: sp.Expr | Mapping[str, sp.Expr],
         *,
         hypotheses: Mapping[str, sp.Rel] | Iterable[sp.Rel] = (),
-        constants: Mapping[Any, Any] | None = None,
+        constants: Mapping[sp.Symbol | str, Number] | None = None,
         definitions: Mapping[sp.Symbol, sp.Expr] | None = None,
         quantity: str = "regret",
         agent: str = "MetaTSLB",
@@ -154,15 +208,15 @@ class Bound:
         if "s" in self.needs and not self.quantity.endswith("error"):
             raise ValueError(f"s is one task's index, but {self.quantity} is a total: use m")
 
-    def _adopted(self, expression: Any) -> sp.Basic:
+    def _adopted(self, expression: object) -> sp.Basic:
         if not isinstance(expression, sp.Basic | int | float | Fraction):
             raise TypeError(f"a bound is made of SymPy expressions, got {expression!r}")
-        expression = sp.sympify(expression, strict=True)
-        for name in set(map(str, expression.free_symbols)) - set(self._symbols):
+        formula = sp.sympify(expression, strict=True)
+        for name in set(map(str, formula.free_symbols)) - set(self._symbols):
             # Case matters in mathematics (K is not k), so even a near miss is refused.
             near = resolve(name, self._symbols, "symbol")
             raise ValueError(f"unknown symbol {name!r}: did you mean {near!r}?")
-        return expression.xreplace({x: self._symbols[str(x)] for x in expression.free_symbols})
+        return formula.xreplace({x: self._symbols[str(x)] for x in formula.free_symbols})
 
     def _expand(self, expression: sp.Basic) -> sp.Basic:
         if expression not in self._expanded:
@@ -172,8 +226,31 @@ class Bound:
             self._expanded[expression] = whole
         return self._expanded[expression]
 
-    def formula(self, *terms: str, **constants: Any) -> sp.Expr:
-        """The named terms (by default, all) with shorthands and constants written out."""
+    def formula(self, *terms: str, **constants: sp.Expr | int | Fraction) -> sp.Expr:
+        """Write the bound out, with no shorthands or named constants.
+
+        Parameters
+        ----------
+        *terms : str
+            The terms to add. By default, all of them.
+        **constants
+            New values for constants.
+
+        Returns
+        -------
+        sympy.Expr
+
+        Raises
+        ------
+        KeyError
+            If there is no such term or constant.
+
+        Examples
+        --------
+        >>> import metats as mt
+        >>> mt.get_bound("lemma-6").formula()
+        sqrt(n - 1)/sqrt(theta) + 1/sqrt(lambda_min)
+        """
         total = self._expand(sp.Add(*(self.terms[name] for name in terms or self.terms)))
         changed = {self._symbols[name]: value for name, value in constants.items()}
         return total.subs(self.constants | changed)
@@ -193,13 +270,57 @@ class Bound:
             *(str(x) for part in parts for x in self._expand(part).free_symbols),
         }
 
-    def spelled(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """The same values under their proper names. An unknown name is refused."""
+    def spelled(self, values: Values) -> Keywords:
+        """Put values under the proper names of their symbols.
+
+        Parameters
+        ----------
+        values : dict
+            Values by name, in any case or punctuation.
+
+        Returns
+        -------
+        dict
+
+        Raises
+        ------
+        ValueError
+            If a name is neither a symbol nor a constant of this bound.
+
+        Examples
+        --------
+        >>> import metats as mt
+        >>> mt.get_bound("lemma-6").spelled({"lambda-min": 2})
+        {'lambda_min': 2}
+        """
         known = [*SYMBOLS, *map(str, self.constants)]
         return {x if x in known else resolve(x, known, "symbol"): e for x, e in values.items()}
 
-    def evaluate(self, **values: Any) -> Evaluation:
-        """The bound term by term, and which hypotheses hold. Values may change a constant."""
+    def evaluate(self, **values: Number) -> Evaluation:
+        """Evaluate the bound term by term, and see which hypotheses hold.
+
+        Parameters
+        ----------
+        **values
+            A number, or a fraction as text, for each symbol in `needs`. Others are used to
+            check hypotheses, or to change constants.
+
+        Returns
+        -------
+        Evaluation
+
+        Raises
+        ------
+        ValueError
+            If a value is missing, unknown, or outside its symbol's domain.
+
+        Examples
+        --------
+        >>> import metats as mt
+        >>> found = mt.get_bound("lemma-6").evaluate(n=5, theta="1/4", lambda_min=1)
+        >>> found.value, found.hypotheses
+        (5.0, {'Assumption 1': 'unchecked'})
+        """
         numbers = {str(x): as_number(default, str(x)) for x, default in self.constants.items()}
         for name, value in self.spelled(values).items():
             numbers[name] = _in_domain(self._symbols[name], value)
@@ -220,15 +341,27 @@ class Bound:
         total = sum(reals) if len(reals) == len(terms) else None
         return Evaluation(total, terms, statuses, at(self.failure_probability))
 
-    def __call__(self, **values: Any) -> float:
+    def __call__(self, **values: Number) -> float:
         """The bound's value. Outside its hypotheses this is an error, never NaN."""
         found = self.evaluate(**values)
         if found.failed or found.value is None:
             raise ValueError(f"{self.name} does not apply; it needs: {'; '.join(found.failed)}")
         return found.value
 
-    def describe(self) -> dict[str, Any]:
-        """The formula and its symbols, as plain text."""
+    def describe(self) -> Description:
+        """Give the formula and its symbols as plain text.
+
+        Returns
+        -------
+        dict
+            What `metats bound NAME --json` prints.
+
+        Examples
+        --------
+        >>> import metats as mt
+        >>> mt.get_bound("lemma-4").describe()["constants"]["floor"]
+        '2/175'
+        """
         chance = self.failure_probability
         return {
             "name": self.name,

@@ -1,14 +1,13 @@
 """Search small instances for a counterexample to a bound."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from metats.bandit import validate
 from metats.bandit.validate import Array
 from metats.simulation.experiment import Experiment
-from metats.theory.bound import Bound
+from metats.theory.bound import Bound, Keywords, Number
 from metats.theory.measure import Report, check_bound, holds_for_each_mean
 from metats.theory.settings import cone_arms, fixed_arms_experiment
 
@@ -35,22 +34,28 @@ _LEVEL = 1 - 1e-5
 class Search:
     """What `falsify` found.
 
-    Attributes:
-        violated: Whether a violation was confirmed on fresh seeds.
-        witness: The text of an experiment file that shows it, or None.
-        values: The `delta`, `epsilon`, `q` and constants that go with the witness.
-        evidence: The confirming run, or the closest that the search came.
-        searched: What was tried.
+    Attributes
+    ----------
+    violated : bool
+        Whether a violation was confirmed on fresh seeds.
+    witness : str or None
+        The text of an experiment file that shows it.
+    values : dict
+        The `delta`, `epsilon`, `q` and constants that go with the witness.
+    evidence : str
+        The confirming run, or the closest that the search came.
+    searched : str
+        What was tried.
     """
 
     violated: bool
     witness: str | None
-    values: dict[str, Any]
+    values: Keywords
     evidence: str
     searched: str
 
 
-def _rounded(x: Any) -> Any:
+def _rounded(x: float | Array) -> Array:
     """Three digits, so that a witness is easy to read."""
     return np.vectorize(lambda y: float(f"{y:.3g}"))(x)
 
@@ -64,8 +69,8 @@ def _arms(shape: float, dim: int, count: int, rng: np.random.Generator) -> Array
     return vectors / np.linalg.norm(vectors, axis=-1).max()
 
 
-def _candidate(bound: Bound, point: Array) -> tuple[Experiment, dict[str, Any]]:
-    """The instance at a point of the unit cube."""
+def _candidate(bound: Bound, point: Array) -> tuple[Experiment, Keywords]:
+    """The problem at a point of the unit cube."""
     at = {
         name: float(_rounded(low * (high / low) ** u))
         for (name, (low, high)), u in zip(RANGES.items(), point, strict=False)
@@ -94,22 +99,51 @@ def _candidate(bound: Bound, point: Array) -> tuple[Experiment, dict[str, Any]]:
     return experiment, {name: value for name, value in free.items() if name in wanted}
 
 
-def _witness(bound: Bound, report: Report, values: dict[str, Any]) -> str:
+def _witness(bound: Bound, report: Report, values: Keywords) -> str:
     given = " ".join(f"{name}={value}" for name, value in values.items()) or "no further values"
     return f"# A counterexample to {bound.name!r}, with {given}.\n{report.experiment.to_toml()}"
 
 
-def falsify(bound: Bound, *, seed: int = 0, instances: int = 120, **constants: Any) -> Search:
-    """Look for an instance that meets the hypotheses of `bound` and violates it.
+def falsify(
+    bound: Bound, *, seed: int = 0, instances: int = 120, **constants: Number
+) -> Search:
+    """Look for an problem that meets the hypotheses of `bound` and violates it.
 
     Half the instances are random, and the rest vary the most promising so far. A candidate
     counts only if fresh seeds confirm it at 99.999% confidence, allowing for the bound's
     own failure probability. Finding nothing is not a proof.
+
+    Parameters
+    ----------
+    bound : Bound
+        What to attack.
+    seed : int
+        Makes the search repeatable.
+    instances : int
+        How many problems to screen.
+    **constants
+        New values for constants of the bound.
+
+    Returns
+    -------
+    Search
+        It has `violated`, and a `witness` that is the text of an experiment file.
+
+    Raises
+    ------
+    ValueError
+        If no problem that was drawn meets the hypotheses.
+
+    Examples
+    --------
+    >>> import metats as mt
+    >>> mt.falsify(mt.get_bound("lemma-2-repaired"), leading="1/10").violated
+    True
     """
     if not isinstance(bound, Bound):
         raise TypeError(f"bound must be a Bound, got {type(bound).__name__}")
     rng = np.random.default_rng(validate.whole(seed, "seed"))
-    instances, constants = validate.whole(instances, "instances", 1), bound.spelled(constants)
+    instances, changed = validate.whole(instances, "instances", 1), bound.spelled(constants)
     leaders: list[tuple[float, Array]] = []
     tried = drawn = confirmations = 0
     threshold = 1.2
@@ -130,7 +164,7 @@ def falsify(bound: Bound, *, seed: int = 0, instances: int = 120, **constants: A
             nudged = (parent + rng.normal(0, 0.08, len(point))).clip(0, 1)
             point = np.where(rng.random(len(point)) < 0.15, point, nudged)
         experiment, free = _candidate(bound, point)
-        values, drawn = free | constants, drawn + 1
+        values, drawn = free | changed, drawn + 1
         screen = experiment.replace(runs=_SCREEN_RUNS, seed=int(rng.integers(2**31)))
         report = check_bound(bound, screen, **values)
         if report.status == "does not apply":
@@ -152,4 +186,4 @@ def falsify(bound: Bound, *, seed: int = 0, instances: int = 120, **constants: A
         f"none found; in screening, {bound.quantity} reached {leaders[0][0]:.2g} of the bound, "
         f"and {confirmations} candidates failed to confirm"
     )
-    return Search(False, None, constants, evidence, searched())
+    return Search(False, None, changed, evidence, searched())

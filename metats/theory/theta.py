@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metats.bandit import validate
-from metats.bandit.validate import Array
+from metats.bandit.validate import Array, Integers
 
 _MOST_SEQUENCES = 20_000
 
@@ -17,12 +17,19 @@ _MOST_SEQUENCES = 20_000
 class ThetaRange:
     """Where the largest valid ϑ lies. With one round, any ϑ is valid and both ends are inf.
 
-    Attributes:
-        lower: Certified, up to rounding: Assumption 1 holds with it.
-        upper: Attained by the arm sequence `adversary`: no larger ϑ is valid.
-        recipe: The paper's choice, or None if no window that is small enough to enumerate
-            has full rank for all arms.
-        decays: Whether `upper` falls nearly like 1/n, which makes the bounds linear in n.
+    Attributes
+    ----------
+    lower : float
+        Certified, up to rounding, so Assumption 1 holds with it.
+    upper : float
+        Attained by an arm sequence, so no larger ϑ is valid.
+    adversary : tuple of int
+        That arm sequence.
+    recipe : float or None
+        The paper's choice, or None if no window that is small enough to enumerate has full
+        rank for all arms.
+    decays : bool
+        Whether `upper` falls nearly like 1/n, which makes the bounds linear in n.
     """
 
     lower: float
@@ -42,7 +49,7 @@ def _outer(vectors: Array) -> Array:
 
 
 def _least(matrices: Array) -> Array:
-    return np.linalg.eigvalsh(matrices)[..., 0]
+    return np.linalg.eigvalsh(matrices)[..., 0].astype(float)
 
 
 def _every_sum(start: Array, contexts: Array) -> list[Array]:
@@ -68,7 +75,7 @@ def _certified(precision: Array, contexts: Array) -> Array:
     return np.maximum.accumulate(np.maximum(margin.clip(0) ** 2, _least(precision)))
 
 
-def _adversary(precision: Array, contexts: Array) -> tuple[Array, Array]:
+def _adversary(precision: Array, contexts: Array) -> tuple[Array, Integers]:
     """Arms that starve one direction, found by alternating between the two; and λmin."""
     dim, rounds = len(precision), np.arange(len(contexts))
     starts = np.random.default_rng(0).normal(size=(8 * (dim - 1), dim))
@@ -143,11 +150,41 @@ def bracket(contexts: Array, precision: Array) -> ThetaRange:
 
 
 def theta_range(contexts: ArrayLike, Sigma_star: ArrayLike) -> ThetaRange:
-    """Bracket Assumption 1's ϑ for contexts of shape (n, k, d) and B(1) = Sigma_star⁻¹.
+    r"""Bracket the largest constant with which Assumption 1 holds, whichever arms are pulled.
 
-    `Sigma_star` is in the paper's units: the task covariance over v². The answer is exact
-    when there are at most 20,000 arm sequences, or each round's arms are parallel. Warns
-    when ϑ decays like 1/n.
+    .. math:: \lambda_{\min}(B(t)) \ge 4 \vartheta (t - 1), \qquad t = 2, \dots, n.
+
+    The answer is exact when there are at most 20,000 arm sequences, or each round's arms are
+    parallel.
+
+    Parameters
+    ----------
+    contexts : array_like of shape (n, k, d)
+        The arms of each round.
+    Sigma_star : float or array_like
+        The task covariance divided by v², whose inverse is B(1).
+
+    Returns
+    -------
+    ThetaRange
+        Its `lower` is certified, and its `upper` is attained.
+
+    Raises
+    ------
+    ValueError
+        If a shape is wrong, or `Sigma_star` is not positive definite.
+
+    Warns
+    -----
+    UserWarning
+        If ϑ decays like 1/n.
+
+    Examples
+    --------
+    >>> import metats as mt
+    >>> found = mt.theta_range([[[1], [-1]]] * 9, Sigma_star=0.5)
+    >>> round(found.lower, 4), found.exact
+    (0.3125, True)
     """
     arms = validate.numbers(contexts, "contexts")
     if arms.ndim != 3 or not arms.size:

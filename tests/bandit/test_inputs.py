@@ -63,7 +63,7 @@ def test_a_duplicated_huge_feature_matches_50_digits(model, rng, one_by_one):
         mt.Gaussian(found.mean, found.cov)
     assert_allclose(task._belief[1][0], mean, atol=1e-3)
     spread = np.linalg.norm(X[0] @ task._belief[2][0])
-    assert spread == pytest.approx(np.linalg.norm(X[0] @ task.posterior._root), rel=1e-3)
+    assert spread == pytest.approx(np.linalg.norm(X[0] @ task.posterior.root), rel=1e-3)
 
 
 @pytest.mark.parametrize(("meta", "within"), [(1, 1e-12), (1e8, 1), (1e8, 1e-12)])

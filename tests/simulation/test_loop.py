@@ -4,11 +4,12 @@ import itertools
 
 import numpy as np
 import pytest
+import sympy as sp
 from numpy.testing import assert_allclose, assert_array_equal
 
 import metats as mt
-from metats.simulation import block, limits
-from metats.simulation.arms import draw_arms, random_polytope
+from metats.bandit import lanes
+from metats.simulation import arms, limits
 from metats.simulation.streams import Streams, stream
 from metats.simulation.trace import trace
 from metats.simulation.world import World
@@ -29,8 +30,8 @@ class Replay:
 
 
 def online_regret(world, name, run):
-    experiment, model = world.experiment, world.model._at(run)
-    stages, forced = len(experiment.arms.counts or [1]), experiment._options(name).forced_rounds
+    experiment, model = world.experiment, world.model.at(run)
+    stages, forced = len(experiment.arms.counts or [1]), experiment.options(name).forced_rounds
     agent = CLASSES.get(name, mt.MetaTSLB)(model, forced_rounds=forced)
     rule_rng = stream(experiment.seed, run, "rule metats")
     for seen in world.tasks():
@@ -43,16 +44,16 @@ def online_regret(world, name, run):
         task._rng.bit_generator = np.random.PCG64()
         pairs = zip(seen.arms.vectors[run], seen.arms.counts[run], strict=True)
         sets = itertools.cycle([vectors[:count] for vectors, count in pairs])
-        mu, regret, chosen = seen.instance[run], 0.0, None
+        mu, regret, chosen = seen.mu[run], 0.0, None
         for error in errors:
-            arms = list(itertools.islice(sets, stages))
+            offers = list(itertools.islice(sets, stages))
             if stages == 1:
-                context = arms[0][task.select(arms[0])]
+                context = offers[0][task.select(offers[0])]
             else:
-                chosen, context = task.select_stages(arms, chosen)
+                chosen, context = task.select_stages(offers, chosen)
             task.update(context, context @ mu + error)
             regret += (
-                max(np.prod(b, axis=0) @ mu for b in itertools.product(*arms)) - context @ mu
+                max(np.prod(b, axis=0) @ mu for b in itertools.product(*offers)) - context @ mu
             )
         agent.finish_task(task)
         yield regret
@@ -96,11 +97,56 @@ def test_adding_an_agent_a_run_or_a_task_changes_no_other_number(small, changes)
     assert_array_equal(part, whole.sel(agent=part.agent, run=part.run, task=part.task))
 
 
-def test_block_size_and_specialised_compilation_change_no_number(small, monkeypatch):
-    expected = mt.simulate(small)
-    monkeypatch.setattr(limits, "block_size", lambda experiment: 1)
-    monkeypatch.setattr(block, "_WORK_WORTH_COMPILING", 0)
-    assert mt.simulate(small).identical(expected)
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"model": MIXTURE, "agent.AdaTS.forced_rounds": 2},
+        {"arms": {"kind": "polytope", "halfspaces": 2}},
+        {"arms": {"kind": "sequential", "counts": [4, 3, 2]}},
+    ],
+    ids=str,
+)
+def test_block_size_and_lanes_change_no_number(small, changes, monkeypatch):
+    experiment = small.replace(changes, runs=11)
+    expected = mt.simulate(experiment)
+    monkeypatch.setattr(limits, "block_size", lambda experiment: 3)
+    monkeypatch.setattr(limits, "lanes_for", lambda experiment: lanes.ONE)
+    assert mt.simulate(experiment).identical(expected)
+
+
+def test_probes_take_workers_and_a_users_rule(small):
+    def mine(model, meta, rng):
+        return model.given(meta.mean)
+
+    experiment = small.replace({"arms.low": 0, "arms.high": 0.5}, runs=520, one_instance=True)
+    traced = trace(
+        experiment.replace(agents=["MetaTSLB", "mine"]), rules={"mine": mine}, jobs=2
+    )
+    assert_array_equal(*traced["meta_mean"])
+    assert_array_equal(
+        traced["regret"][0], mt.simulate(experiment)["regret"].sel(agent="MetaTSLB")
+    )
+    m = sp.Symbol("m")
+    ours = mt.check_bound(
+        mt.Bound("m", m, agent="mine"), experiment, rules={"mine": mine}, jobs=2
+    )
+    assert ours.summary == mt.check_bound(mt.Bound("m", m), experiment).summary
+
+
+def test_a_new_kind_of_arms_needs_only_its_class(small, monkeypatch):
+    class Corners(arms.Arms):
+        needs = ("count",)
+
+        def draw(self, streams):
+            vectors = np.sign(streams.standard_normal(self._shape(streams)))
+            return arms.ActionSets(vectors, np.full(vectors.shape[:2], self.table.count))
+
+    monkeypatch.setitem(arms.KINDS, "corners", Corners)
+    experiment = small.replace(arms={"kind": "Corners", "count": 5})
+    assert (abs(trace(experiment, pulls=True)["pulled"]) == 1).all()
+    assert "length at most 1" in mt.check_bound(mt.get_bound("ada-ts"), experiment).summary
+    with pytest.raises(ValueError, match="does not use radius"):
+        experiment.replace({"arms.radius": 2})
 
 
 def test_seeds_differ(small):
@@ -108,11 +154,12 @@ def test_seeds_differ(small):
 
 
 def test_listed_vertices_agree_with_linear_programming(small, rng):
-    table = small.replace(arms={"kind": "polytope", "high": 50}).arms
-    vectors, counts = draw_arms(table, 5, 6, 1, Streams(0, [0], "arms"))
-    same = stream(0, 0, "arms")
-    for vertices, count in zip(vectors[0], counts[0], strict=True):
-        polytope, direction = mt.Polytope(*random_polytope(table, 5, same)), rng.normal(size=5)
+    changes = {"model.dim": 5, "arms": {"kind": "polytope", "high": 50}}
+    source = small.replace(changes, rounds=6).arm_source()
+    vectors, counts = source.draw(Streams(0, [0], "arms"))
+    half_spaces = source.half_spaces(stream(0, 0, "arms"))
+    for vertices, count, A, c in zip(vectors[0], counts[0], *half_spaces, strict=True):
+        polytope, direction = mt.Polytope(A, c), rng.normal(size=5)
         assert (vertices[:count] @ direction).max() == pytest.approx(
             polytope.best(direction) @ direction
         )

@@ -1,0 +1,109 @@
+"""Cut an experiment into blocks, and play them here, in other processes, or on a cluster."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from joblib import Parallel, delayed
+from threadpoolctl import ThreadpoolController
+
+from metats.bandit import validate
+from metats.simulation import limits
+from metats.simulation.block import Probes, Readings, Rules, play_block, rule_names
+from metats.simulation.experiment import Experiment
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+_thread_pools = cache(ThreadpoolController)
+
+
+class Block(NamedTuple):
+    """Some runs of one point of a sweep."""
+
+    point: int
+    experiment: Experiment
+    runs: range
+
+
+def blocks_of(experiment: Experiment) -> list[Block]:
+    blocks = []
+    for index, point in enumerate(experiment.points()):
+        runs, size = range(point.runs), limits.block_size(point)
+        blocks += [Block(index, point, runs[start : start + size]) for start in runs[::size]]
+    return blocks
+
+
+def _play(probes: Probes, rules: Rules, index: int, block: Block) -> tuple[int, Readings]:
+    # Threaded BLAS may round differently, and the numbers must not depend on the worker.
+    with _thread_pools().limit(limits=1):
+        return index, play_block(block.experiment, block.runs, probes, rules)
+
+
+def _die_with(parent: int) -> None:
+    """A worker must not outlive a run that was killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _on_cluster(
+    play: Callable[[int, Block], tuple[int, Readings]],
+    blocks: Sequence[Block],
+    client: "Client",
+) -> Iterator[tuple[int, Readings]]:
+    from distributed import as_completed
+
+    futures = [client.submit(play, *call, pure=False) for call in enumerate(blocks)]
+    try:
+        for future in as_completed(futures):
+            yield future.result()
+            future.release()
+    finally:
+        client.cancel(futures)
+
+
+def play_blocks(
+    blocks: Sequence[Block], probes: Probes, rules: Rules, jobs: int, client: "Client | None"
+) -> Iterator[tuple[Block, Readings]]:
+    """Each block with its readings, in the order in which they finish."""
+    if client is not None and not hasattr(client, "submit"):
+        raise TypeError(f"client must be a Dask Client, got {type(client).__name__}")
+    jobs, play = validate.whole(jobs, "jobs", least=1), partial(_play, probes, dict(rules))
+    if blocks:
+        rule_names(blocks[0].experiment, rules)
+    if client is not None:
+        finished = _on_cluster(play, blocks, client)
+    else:
+        pool = Parallel(
+            max(1, min(jobs, len(blocks))),
+            return_as="generator_unordered",
+            initializer=_die_with,
+            initargs=(os.getpid(),),
+        )
+        finished = pool(delayed(play)(*call) for call in enumerate(blocks))
+    for index, readings in finished:
+        yield blocks[index], readings
+
+
+def observe(
+    experiment: Experiment, probes: Probes, rules: Rules | None = None, jobs: int = 1
+) -> Readings:
+    """What each probe reads in every task of every run, as (run, task, ...)."""
+    if experiment.sweep:
+        raise ValueError("this takes one point of a sweep; use replace to choose it")
+    whole: Readings = {}
+    for block, readings in play_blocks(blocks_of(experiment), probes, rules or {}, jobs, None):
+        for name, values in readings.items():
+            if name not in whole:
+                whole[name] = np.empty((experiment.runs, *values.shape[1:]))
+            whole[name][block.runs.start : block.runs.stop] = values
+    return whole

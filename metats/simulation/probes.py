@@ -1,0 +1,38 @@
+"""Probes of general use. Each reads one played task, and has the runs as its first axis."""
+
+from typing import cast
+
+import numpy as np
+
+from metats.bandit.gaussian import Gaussian
+from metats.bandit.validate import Array
+from metats.simulation.block import Played
+
+
+def regret(played: Played) -> Array:
+    return played.regret
+
+
+def mu(played: Played) -> Array:
+    return played.task.mu
+
+
+def mu_star(played: Played) -> Array:
+    return played.world.model.given(played.task.truth).mean
+
+
+def prior_mean(played: Played) -> Array:
+    return played.prior_means
+
+
+def meta_mean(played: Played) -> Array:
+    return np.stack([cast(Gaussian, meta).mean for meta in played.metas], axis=1)
+
+
+def meta_cov(played: Played) -> Array:
+    roots = np.stack([cast(Gaussian, meta).root for meta in played.metas], axis=1)
+    return roots @ roots.mT
+
+
+def pulled(played: Played) -> Array:
+    return played.history[..., :-1]
