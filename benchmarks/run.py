@@ -6,11 +6,12 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import baselines
+import builds
 import numpy as np
 import pandas as pd
 from bayesianbandits import NormalRegressor
@@ -22,7 +23,7 @@ FILE = Path(__file__).parents[1] / "paper" / "experiments" / "figure-2a.toml"
 FIGURE_2A = mt.Experiment.from_toml(FILE)
 
 
-def timed(repeats: int, *calls: Callable[[], Any]) -> list[list[float]]:
+def timed(repeats: int, *calls: Callable[[], object]) -> list[list[float]]:
     """Seconds for each call, taken in turn so that a noisy machine slows them alike."""
     times: list[list[float]] = [[] for _ in calls]
     for _ in range(repeats):
@@ -33,15 +34,15 @@ def timed(repeats: int, *calls: Callable[[], Any]) -> list[list[float]]:
     return times
 
 
-def show(name: str, values: Any, unit: str) -> None:
+def show(name: str, values: Collection[float], unit: str) -> None:
     low, middle, high = min(values), statistics.median(values), max(values)
     text = [f"{x:,.0f}" if x >= 100 else f"{x:.3g}" for x in (middle, low, high)]
     print(f"  {name:<44}{text[0]:>11} {unit}  ({text[1]} to {text[2]})", flush=True)
 
 
-def fresh_process(code: str) -> str:
+def fresh_process(code: str, checkout: Path | None = None) -> str:
     script = f"import metats as mt; e = mt.Experiment.from_toml({str(FILE)!r}); {code}"
-    return subprocess.check_output([sys.executable, "-c", script], text=True)
+    return subprocess.check_output([sys.executable, "-c", script], text=True, cwd=checkout)
 
 
 def one_core() -> None:
@@ -80,7 +81,7 @@ def where_time_goes() -> None:
     profiler.runcall(mt.simulate, FIGURE_2A.replace(runs=1000))
     profile = pstats.Stats(profiler).get_stats_profile()
     parts = {
-        "play": "round loop",
+        "play_task": "round loop",
         "tasks": "drawing arms and noise",
         "learn": "Lemma 1",
         "prior": "rules",
@@ -89,6 +90,38 @@ def where_time_goes() -> None:
         print(
             f"  {name:<44}{profile.func_profiles[function].cumtime / profile.total_tt:>11.0%}"
         )
+
+
+def few_runs() -> None:
+    """What a run among 50 costs, over what a run among 500 costs"""
+    sweep = {"sweep": {"model.noise_sd": [0.1, 0.2, 0.4]}}
+    cases = {f"d = {d}": {"model.dim": d} for d in (1, 2, 3, 5, 8, 20)} | {
+        "a sweep, d = 5": sweep
+    }
+    mt.simulate(FIGURE_2A)
+    for name, changes in cases.items():
+        calls = (partial(mt.simulate, FIGURE_2A.replace(changes, runs=x)) for x in (50, 500))
+        few, many = map(np.array, timed(3, *calls))
+        show(name, 10 * few / many, "times")
+
+
+def against_release() -> None:
+    """The released simulator's time over this one's, on Figure 2a with other sizes"""
+    cases = [{"runs": 50}, {"runs": 99}, {"runs": 100}, {"runs": 500}, {"model.dim": 20}]
+    cases.append({"model.dim": 50, "arms.count": 1000, "runs": 2})
+    code = "e = e.replace({}); mt.simulate(e); import time, zlib; t = time.perf_counter(); "
+    code += "r = mt.simulate(e).regret.values; print(time.perf_counter() - t, zlib.crc32(r))"
+    with builds.checkout(builds.RELEASE) as released:
+        for changes in cases:
+            seen = np.array(
+                [
+                    [fresh_process(code.format(changes), at).split() for at in (released, None)]
+                    for _ in range(3)
+                ],
+                dtype=float,
+            )
+            show(str(changes), seen[:, 0, 0] / seen[:, 1, 0], "times")
+            print("    identical numbers:", len(set(seen[..., 1].flat)) == 1)
 
 
 def two_cores() -> None:
@@ -174,7 +207,17 @@ def fitting() -> None:
     show("fit", *timed(3, lambda: mt.fit(frame, "task", "reward", list("abcde"))), "s")
 
 
-SECTIONS = [one_core, where_time_goes, two_cores, scaling, start_up, online, fitting]
+SECTIONS = [
+    one_core,
+    where_time_goes,
+    few_runs,
+    against_release,
+    two_cores,
+    scaling,
+    start_up,
+    online,
+    fitting,
+]
 
 if __name__ == "__main__":
     with threadpool_limits(1):
