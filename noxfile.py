@@ -1,5 +1,6 @@
 """`nox` reruns the paper. `nox --list` shows what else there is."""
 
+import hashlib
 import json
 from pathlib import Path
 
@@ -16,8 +17,18 @@ def install(session: nox.Session) -> None:
     session.env["PYTHONDONTWRITEBYTECODE"] = (
         None  # without bytecode, imports take thrice as long
     )
+    # Even with nothing to do the installer takes seconds, so note what it last installed.
+    inputs = [Path(name).read_bytes() for name in ("requirements.lock", "pyproject.toml")]
+    wanted = hashlib.sha256(b"".join([*inputs, bytes(Path.cwd())])).hexdigest()
+    stamp = Path(session.bin).parent / "installed.sha256"
+    if stamp.exists() and stamp.read_text() == wanted:
+        return
+    stamp.unlink(missing_ok=True)
     session.install("-r", "requirements.lock")
     session.install("--no-deps", "-e", ".")
+    # This returns None if --no-install has skipped the work.
+    if session.run_install("python", "-c", "import metats", log=False):
+        stamp.write_text(wanted)
 
 
 @nox.session

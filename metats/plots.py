@@ -4,17 +4,41 @@ import io
 import itertools
 import zlib
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib as mpl
 import numpy as np
+import seaborn as sns
 import xarray as xr
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
-from matplotlib.rcsetup import cycler
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, ScalarFormatter
+from numpy.typing import ArrayLike
 
 from metats.simulation.summary import Estimate, baseline, over_runs
+
+__all__ = [
+    "BLACK",
+    "BLUE",
+    "GREEN",
+    "GREY",
+    "ORANGE",
+    "PINK",
+    "RED",
+    "SKY",
+    "against_bounds",
+    "band",
+    "by_agent",
+    "figure",
+    "heatmap",
+    "label",
+    "legend_below",
+    "regret_figure",
+    "regret_panels",
+    "style",
+]
 
 # The Okabe-Ito palette. Markers and dashes repeat what colour says, for print.
 BLACK, GREY, ORANGE, SKY = "#000000", "#777777", "#E69F00", "#56B4E9"
@@ -38,28 +62,29 @@ _BOUND_LOOKS = [
 
 _MOST_ROWS = 8
 
-_RC: dict[Any, Any] = {
+_PALETTE = [BLUE, RED, GREEN, ORANGE, PINK, SKY, GREY, BLACK]
+
+_RC = {
     "axes.grid": True,
-    "axes.prop_cycle": cycler(color=[BLUE, RED, GREEN, ORANGE, PINK, SKY, GREY, BLACK]),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,
-    "axes.formatter.use_mathtext": True,
-    "font.size": 9,
-    "grid.alpha": 0.25,
+    "grid.color": "0.92",
     "legend.frameon": False,
     "lines.linewidth": 1.4,
     "lines.markersize": 3.5,
-    "savefig.dpi": 160,
+    "lines.solid_capstyle": "butt",
     "savefig.facecolor": "white",
     "svg.hashsalt": "metats",
 }
+_DPI = 160
 
 
 def use_style() -> None:
     """Replace the user's Matplotlib settings with the book's."""
     mpl.rcdefaults()
-    mpl.rcParams.update(_RC)
+    # Matplotlib carries this font, so a figure does not depend on what is installed.
+    sns.set_theme("paper", "ticks", _PALETTE, font="DejaVu Sans", color_codes=False, rc=_RC)
 
 
 def label(agent: str) -> str:
@@ -68,7 +93,7 @@ def label(agent: str) -> str:
     return " " * agent.startswith("_") + spelled  # Matplotlib hides a label that starts with _
 
 
-def style(agent: str) -> dict[str, Any]:
+def style(agent: str) -> dict[str, str]:
     """One look for each agent. "MetaTS, a variant" is drawn as a dashed Meta-TS."""
     family = agent.split(",")[0]
     key = zlib.crc32(agent.encode())
@@ -77,31 +102,53 @@ def style(agent: str) -> dict[str, Any]:
     return look if agent in _AGENTS else look | {"linestyle": "--", "markerfacecolor": "white"}
 
 
-def figure(columns: int = 1, rows: int = 1, height: float = 3.1, **shared: Any) -> Any:
+def figure(
+    columns: int = 1,
+    rows: int = 1,
+    height: float = 3.1,
+    *,
+    sharex: bool | Literal["row", "col"] = False,
+    sharey: bool | Literal["row", "col"] = False,
+    squeeze: bool = True,
+) -> tuple[Figure, Any]:
     """A figure as wide as a page's text, and its axes."""
     width = 5.6 if columns == 1 else 7.6
-    drawing = Figure(figsize=(width, height * rows), layout="constrained")
-    return drawing, drawing.subplots(rows, columns, **shared)
+    drawing = Figure(figsize=(width, height * rows), dpi=_DPI, layout="constrained")
+    return drawing, drawing.subplots(
+        rows, columns, sharex=sharex, sharey=sharey, squeeze=squeeze
+    )
+
+
+def _typeset_powers(drawing: Figure) -> None:
+    """Write 1e6 as a power of ten. Typesetting is slow, so axes that need none are spared."""
+    for axis in (axis for axes in drawing.axes for axis in (axes.xaxis, axes.yaxis)):
+        formatter = axis.get_major_formatter()
+        if isinstance(formatter, ScalarFormatter):
+            formatter.set_useMathText(not 1e-4 <= abs(axis.get_view_interval()).max() < 1e6)
 
 
 def rendered(drawing: Figure) -> tuple[bytes, str]:
     """The figure as PNG and SVG, with no date or version inside."""
+    _typeset_powers(drawing)
+    if engine := drawing.get_layout_engine():
+        # While a figure has an engine, each save lays it out and draws it twice.
+        engine.execute(drawing)
+        drawing.set_layout_engine(None)
     png, svg = io.BytesIO(), io.StringIO()
-    drawing.savefig(png, format="png", metadata={"Software": None})
-    drawing.set_layout_engine("none")  # laid out once is enough
+    drawing.savefig(png, format="png", dpi=_DPI, metadata={"Software": None})
     drawing.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
     return png.getvalue(), svg.getvalue()
 
 
-def band(axes: Axes, x: Any, found: Estimate, **look: Any) -> None:
+def band(axes: Axes, x: ArrayLike, found: Estimate, **look: Any) -> None:
     """A curve with its confidence band."""
-    step = max(1, len(x) // 5)  # markers are staggered, so that none hides another
+    step = max(1, np.size(x) // 5)  # markers are staggered, so that none hides another
     (line,) = axes.plot(x, found.mean, markevery=(len(axes.lines) % step, step), **look)
     axes.fill_between(x, found.low, found.high, color=line.get_color(), alpha=0.16, linewidth=0)
 
 
 def against_bounds(
-    axes: Axes, x: Any, found: Estimate, agent: str, bounds: Mapping[str, Any]
+    axes: Axes, x: ArrayLike, found: Estimate, agent: str, bounds: Mapping[str, ArrayLike]
 ) -> None:
     """A simulated quantity beneath the curves that bound it, on a logarithmic scale."""
     band(axes, x, found, **style(agent) | {"label": f"{label(agent)}, simulated"})
@@ -130,7 +177,7 @@ def excess(regret: xr.DataArray) -> xr.DataArray:
 
 def legend_below(drawing: Figure, columns: int = 5) -> None:
     """One legend for every panel."""
-    entries: dict[str, Any] = {}
+    entries: dict[str, Artist] = {}
     for axes in drawing.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
@@ -179,38 +226,18 @@ def sweep_figure(regret: xr.DataArray) -> Figure:
 
 def heatmap(axes: Axes, values: xr.DataArray, top: float) -> None:
     """A small table of numbers, shaded logarithmically from 1 to `top`."""
-    shades = np.log(values.clip(1)) / np.log(top)
-    axes.imshow(shades, cmap="Oranges", vmin=0, vmax=1, origin="lower", aspect="auto")
-    for (row, column), value in np.ndenumerate(values.values):
-        ink = "white" if shades[row, column] > 0.65 else BLACK
-        axes.text(
-            column, row, f"{value:z,.{int(value < 10)}f}", ha="center", va="center", color=ink
-        )
-    for axis, name in zip((axes.yaxis, axes.xaxis), values.dims, strict=True):
-        axis.set_ticks(range(values.sizes[name]), [f"{x:g}" for x in values[name].values])
+    table = values.to_pandas().rename(index="{:g}".format, columns="{:g}".format)
+    sns.heatmap(
+        table.clip(lower=1),
+        annot=table.map(lambda value: f"{value:z,.{int(value < 10)}f}"),
+        fmt="",
+        cmap="Oranges",
+        norm=LogNorm(1, top),
+        cbar=False,
+        xticklabels=True,
+        yticklabels=True,
+        ax=axes,
+    )
+    axes.tick_params(labelrotation=0)
+    axes.set(xlabel="", ylabel="", ylim=(0, len(table)))
     axes.grid(False)
-
-
-def stages_diagram(axes: Axes, counts: Sequence[int], chosen: Sequence[int]) -> None:
-    """One round of a sequential bandit: an arm from each stage, then Γ, then the reward."""
-    arrow = {"arrowstyle": "->", "color": RED, "shrinkA": 6, "shrinkB": 6}
-    path = []
-    for stage, (count, arm) in enumerate(zip(counts, chosen, strict=True)):
-        heights = (count - 1) / 2 - np.arange(count)
-        axes.plot(np.full(count, stage), heights, "o", color=GREY, mfc="white", ms=6)
-        axes.plot(stage, heights[arm], "o", color=RED, ms=8)
-        axes.text(
-            stage, max(counts) / 2 + 0.6, f"Bandit {stage + 1}\n{count} arms", ha="center"
-        )
-        axes.text(
-            stage, -max(counts) / 2 - 1.6, f"$A_{stage + 1}^{{(t)}}={arm + 1}$", ha="center"
-        )
-        path.append((stage, heights[arm]))
-    for start, end in zip(path, [*path[1:], (len(counts) - 0.3, 0)], strict=True):
-        axes.annotate("", end, start, arrowprops=arrow)
-    contexts = ", ".join(f"b_{i + 1}" for i in range(len(counts)))
-    text = rf"$b(t)=\Gamma({contexts})$" + "\n" + r"$r(t)\sim\mathcal{N}(b(t)^\top\mu,\,v^2)$"
-    box = {"boxstyle": "round,pad=0.5", "facecolor": "white", "edgecolor": RED}
-    axes.text(len(counts) - 0.27, 0, text, va="center", bbox=box)
-    axes.set(xlim=(-0.4, len(counts) + 1), ylim=(-max(counts) / 2 - 2.5, max(counts) / 2 + 3))
-    axes.set_axis_off()

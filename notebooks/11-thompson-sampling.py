@@ -20,11 +20,10 @@ profile = "full"
 import numpy as np
 
 import metats as mt
-from metats import plots
-from metats.book.page import Page
-from metats.simulation.summary import estimate
+import metats.notebook as nb
+from metats.notebook import plots
 
-page = Page(profile)
+page = nb.Page(profile)
 
 # %% [markdown]
 # ## The task
@@ -50,8 +49,9 @@ page = Page(profile)
 # ## The loop
 #
 # The library takes real covariances, so we multiply by $v^2$ ourselves. Beside it we keep the
-# two sums, as printed. (In the code, `mt` is the library and `np` is NumPy. `page` passes
-# tables and numbers to the book, and `page.size(a, b)` is `a` in the full build.)
+# two sums, as printed. (In the code, `mt` is the library, `nb` its tools for notebooks, and
+# `np` is NumPy. `page` passes sentences, tables and figures to the book, and `page.size(a, b)`
+# is `a` in the full build.)
 
 # %%
 rng = np.random.default_rng(0)
@@ -125,10 +125,11 @@ experiment = mt.Experiment.from_dict(
     }
 )
 right_prior, wrong_prior = mt.simulate(experiment)["regret"].sum("task")
-page.quote(right=estimate(right_prior), wrong=estimate(wrong_prior), runs=experiment.runs)
 
-# %% [markdown]
-# Over {{ runs }} tasks the regret is {{ right }} from the true prior and {{ wrong }} from the
-# wrong one. In this book, "±" gives a 95% confidence interval unless another level is stated.
-# An agent that meets many related tasks can close this gap, as the [next
-# chapter](meta-learning.ipynb) shows.
+# %%
+page.say(f"""
+Over {experiment.runs:,} tasks the regret is {nb.estimate(right_prior)} from the true prior and
+{nb.estimate(wrong_prior)} from the wrong one. In this book, "±" gives a 95% confidence interval
+unless another level is stated. An agent that meets many related tasks can close this gap, as
+the [next chapter](meta-learning.ipynb) shows.
+""")

@@ -20,11 +20,10 @@ import numpy as np
 import sympy as sp
 
 import metats as mt
-from metats import plots
-from metats.book.page import Page
-from metats.simulation.trace import trace
+import metats.notebook as nb
+from metats.notebook import plots
 
-page = Page(profile)
+page = nb.Page(profile)
 
 # %% [markdown]
 # ## Three levels
@@ -158,7 +157,7 @@ experiment = mt.Experiment.from_dict(
         "arms": {"kind": "uniform", "count": 10, "low": -1, "high": 1},
     }
 )
-traced = trace(experiment)  # like mt.simulate, but it also keeps the beliefs
+traced = nb.trace(experiment)  # like mt.simulate, but it also keeps the beliefs
 distance = ((traced["prior_mean"] - traced["mu_star"]) ** 2).sum("i") ** 0.5
 
 # %% tags=["hide-input"]

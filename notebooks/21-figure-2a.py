@@ -8,9 +8,6 @@
 
 # %% [markdown]
 # # Figure 2a: linear bandits
-#
-# The paper's main finding, that Meta-TSLB has less regret than Meta-TS, **{{ verdict }}**. Over
-# {{ runs }} runs the difference is {{ gap }}, on a total of {{ total }} for Meta-TSLB.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -18,15 +15,10 @@ profile = "full"
 # %% tags=["hide-input"]
 
 import metats as mt
-from metats import plots
-from metats.audit.checks import mean_at_most
-from metats.audit.claim import Claim
-from metats.book import statements
-from metats.book.page import Page
-from metats.simulation.summary import estimate, ratio_of_means
-from metats.simulation.trace import trace
+import metats.notebook as nb
+from metats.notebook import Claim, plots, statements
 
-page = Page(profile)
+page = nb.Page(profile)
 
 # %% [markdown]
 # ## The experiment
@@ -55,38 +47,48 @@ page.figure(
 # %% [markdown]
 # ## Does it reproduce?
 #
-# A hundred runs barely separate the meta-learners, so the tables use {{ runs }}. Differences
-# are taken within each run, which removes most of the variation between runs. The coloured box
-# is a *check*, which feeds [the ledger](reading.md). Checks use 99.9% intervals, so the same
-# difference has a wider margin there.
+# A hundred runs barely separate the meta-learners, so we play more.
 
 # %%
-many = trace(experiment.replace(runs=page.size(1000, 200)))
+many = nb.trace(experiment.replace(runs=page.size(1000, 200)))
+
+# %%
+page.say(f"""
+The tables use {many.sizes["run"]:,} runs. Differences are taken within each run, which removes
+most of the variation between runs. The coloured box is a *check*, which feeds [the
+ledger](reading.md). Checks use 99.9% intervals, so the same difference has a wider margin
+there.
+""")
+
+# %%
 said = statements.about_figure_2(many)
 page.table(statement.row() for statement in said.values())
 
 # %%
 page.table(statements.total_rows(many["regret"]))
 Claim("beats-meta-ts").simulation(
-    "Meta-TSLB − Meta-TS is negative in Figure 2a", mean_at_most(-said["meta_ts"].samples, 0)
-)
-
-# %% tags=["hide-input"]
-totals = many["regret"].sum("task")
-over_oracle = totals - totals.sel(agent="OracleTS", drop=True)
-page.quote(
-    cost_ratio=ratio_of_means(*over_oracle.sel(agent=["MetaTS", "MetaTSLB"])),
-    verdict=said["meta_ts"].verdict,
-    gap=said["meta_ts"].found,
-    runs=many.sizes["run"],
-    total=estimate(totals.sel(agent="MetaTSLB")),
-    ts=estimate(totals.sel(agent="TS")),
-    share=f"{float((said['meta_ts'].samples > 0).mean()):.0%}",
+    "Meta-TSLB − Meta-TS is negative in Figure 2a", nb.mean_at_most(-said["meta_ts"].samples, 0)
 )
 
 # %% [markdown]
 # ## How to read it
-#
-# The large effect is meta-learning itself: TS, which starts afresh in every task, has regret
-# {{ ts }}. The choice among meta-learners is a small effect, and a statement about averages:
-# Meta-TSLB is ahead of Meta-TS in {{ share }} of single runs.
+
+# %%
+lead, totals = said["meta_ts"], many["regret"].sum("task")
+share = float((lead.samples > 0).mean())
+over_oracle = totals - totals.sel(agent="OracleTS", drop=True)
+cost_ratio = nb.ratio_of_means(*over_oracle.sel(agent=["MetaTS", "MetaTSLB"]))
+page.say(f"""
+The large effect is meta-learning itself: TS, which starts afresh in every task, has regret
+{nb.estimate(totals.sel(agent="TS"))}. The choice among meta-learners is a small effect, and a
+statement about averages: Meta-TSLB is ahead of Meta-TS in {share:.0%} of single runs. Measured
+as the excess over OracleTS, learning costs Meta-TS {cost_ratio} times what it costs Meta-TSLB.
+""")
+
+# %%
+total, runs = nb.estimate(totals.sel(agent="MetaTSLB")), many.sizes["run"]
+page.quote(verdict=lead.verdict, gap=lead.found, total=total, runs=runs)
+page.summary(f"""
+The paper's main finding, that Meta-TSLB has less regret than Meta-TS, **{lead.verdict}**. Over
+{runs:,} runs the difference is {lead.found}, on a total of {total} for Meta-TSLB.
+""")

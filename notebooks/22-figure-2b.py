@@ -8,32 +8,21 @@
 
 # %% [markdown]
 # # Figure 2b: finitely many priors
-#
-# With 50 candidate priors, the finding that Meta-TSLB beats Meta-TS **{{ verdict }}**: the
-# difference is {{ gap }}. The weights printed in Section V-A are not Bayes' weights, so we run
-# both.
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "slow"]
 profile = "full"
 
 # %% tags=["hide-input"]
-
 import numpy as np
 import sympy as sp
 from sympy import exp, log, pi, sqrt
 
 import metats as mt
-from metats import plots
-from metats.audit.algebra import identity
-from metats.audit.checks import cited, every, exact, mean_at_most
-from metats.audit.claim import Claim
-from metats.audit.matrices import identity_matrix, matrix_identity, symmetric
-from metats.book import statements
-from metats.book.page import Page
-from metats.simulation.trace import trace
-from metats.theory.symbols import v
+import metats.notebook as nb
+from metats.notebook import Claim, cited, exact, identity, plots, statements
 
-page = Page(profile)
+page = nb.Page(profile)
+(v,) = nb.symbols("v")
 
 # %% [markdown]
 # ## The model
@@ -76,7 +65,7 @@ weights_after_one_reward("bayes"), weights_after_one_reward("printed")
 
 # %%
 experiment = page.experiment("figure-2b")
-many = trace(experiment.replace(runs=page.size(500, 100)))
+many = nb.trace(experiment.replace(runs=page.size(500, 100)))
 
 # %% tags=["hide-input"]
 page.figure(
@@ -89,8 +78,9 @@ page.figure(
 
 # %% [markdown]
 # ## Does it reproduce?
-#
-# The tables use {{ runs }} runs.
+
+# %%
+page.say(f"The tables use {many.sizes['run']:,} runs.")
 
 # %%
 said = statements.about_figure_2(many)
@@ -102,44 +92,41 @@ page.table(statement.row() for statement in [*said.values(), as_printed])
 # %%
 page.table(statements.total_rows(many["regret"]))
 Claim("beats-meta-ts").simulation(
-    "Meta-TSLB − Meta-TS is negative in Figure 2b", mean_at_most(-said["meta_ts"].samples, 0)
-)
-
-# %% tags=["hide-input"]
-page.quote(
-    verdict=said["meta_ts"].verdict,
-    gap=said["meta_ts"].found,
-    runs=many.sizes["run"],
-    determinant=statements.beats(many["regret"], "MetaTSLB", "MetaTSLB, printed weights").found,
-    ada=statements.beats(many["regret"], "AdaTS", "MetaTSLB").found,
+    "Meta-TSLB − Meta-TS is negative in Figure 2b", nb.mean_at_most(-said["meta_ts"].samples, 0)
 )
 
 # %% [markdown]
 # ## How to read it
-#
-# A task or two identifies the prior, so nearly all the excess comes from the first task. There
-# the weights are equal, and the heaviest prior is no better than a random one: Meta-TSLB has no
-# advantage to use. AdaTS, which hedges over all 50, saves {{ ada }} on Meta-TSLB. The missing
-# determinant costs Meta-TSLB {{ determinant }} here, because the candidates' means lie far
-# apart.
+
+# %%
+ada = statements.beats(many["regret"], "AdaTS", "MetaTSLB")
+determinant = statements.beats(many["regret"], "MetaTSLB", "MetaTSLB, printed weights")
+page.say(f"""
+A task or two identifies the prior, so nearly all the excess comes from the first task. There
+the weights are equal, and the heaviest prior is no better than a random one: Meta-TSLB has no
+advantage to use. AdaTS, which hedges over all 50, saves {ada.found} on Meta-TSLB. The missing
+determinant costs Meta-TSLB {determinant.found} here, because the candidates' means lie far
+apart.
+""")
 
 # %% [markdown]
 # ## Audit: the printed weights
 #
-# The claim that $f(j)$ gives the posterior is **{{ mixture-weights:statement }}**. The paper
-# takes it from the [proof of Lemma 1](lemma-1.ipynb), which drops two factors as constants: the
-# prior's normaliser, $\det(\Sigma^{(j)})^{-1/2}$, and the Gaussian integral's $\det G^{-1/2}$.
-# They were constant there, where only the mean varied. Here they depend on $j$, and their
-# product is $\det(I+\Sigma^{(j)}V)^{-1/2}$.
+# The paper claims that $f(j)$ gives the posterior. It takes this from the [proof of Lemma
+# 1](lemma-1.ipynb), which drops two factors as constants: the prior's normaliser,
+# $\det(\Sigma^{(j)})^{-1/2}$, and the Gaussian integral's $\det G^{-1/2}$. They were constant
+# there, where only the mean varied. Here they depend on $j$, and their product is
+# $\det(I+\Sigma^{(j)}V)^{-1/2}$.
 
 # %%
 claim = Claim("mixture-weights")
-S, V = symmetric("S V")
+S, V = nb.symmetric("S V")
 claim.step(
     "The exponent is that of Lemma 1's proof", cited("the Gaussian integral"), uses=["lemma-1"]
 )
 claim.remark(
-    "The two determinants combine", matrix_identity(S * (V + S.I), identity_matrix + S * V)
+    "The two determinants combine",
+    nb.matrix_identity(S * (V + S.I), nb.identity_matrix + S * V),
 )
 
 Sigma, b = sp.symbols("Sigma b", positive=True)
@@ -163,7 +150,7 @@ def weight_of_narrow(factor):
     return narrow / (narrow + wide)
 
 
-valid = every(*(exact(variance, ">", 0) for variance in (1, 7)))
+valid = nb.every(*(exact(variance, ">", 0) for variance in (1, 7)))
 claim.witness(
     "The printed weight is the posterior for the two priors above",
     valid,
@@ -172,3 +159,12 @@ claim.witness(
 
 # %% [markdown]
 # The printed weights are right when all the candidates share one covariance.
+
+# %%
+lead = said["meta_ts"]
+page.quote(verdict=lead.verdict)
+page.summary(f"""
+With 50 candidate priors, the finding that Meta-TSLB beats Meta-TS **{lead.verdict}**: the
+difference is {lead.found}. The weights printed in Section V-A are not Bayes' weights, so we run
+both.
+""")

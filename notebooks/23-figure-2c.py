@@ -8,32 +8,22 @@
 
 # %% [markdown]
 # # Figure 2c: infinitely many arms
-#
-# When the arms fill a polytope, the finding that Meta-TSLB beats Meta-TS **{{ verdict }}**: the
-# difference is {{ gap }}. The paper's five half-spaces do not bound a set, so we add a box.
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "slow"]
 profile = "full"
 
 # %% tags=["hide-input"]
-
 import numpy as np
 import sympy as sp
 from scipy.optimize import linprog
 from sympy import oo
 
 import metats as mt
-from metats import plots
-from metats.audit.algebra import inequality
-from metats.audit.checks import every, exact, matches, mean_at_most
-from metats.audit.claim import Claim
-from metats.audit.matrices import matrix_identity, vectors
-from metats.book import statements
-from metats.book.page import Page
-from metats.simulation.trace import trace
-from metats.theory.symbols import d
+import metats.notebook as nb
+from metats.notebook import Claim, exact, inequality, plots, statements
 
-page = Page(profile)
+page = nb.Page(profile)
+(d,) = nb.symbols("d")
 
 # %% [markdown]
 # ## The model
@@ -67,7 +57,7 @@ except ValueError as error:
 
 # %%
 experiment = page.experiment("figure-2c")
-many = trace(experiment.replace(runs=page.size(300, 30)))
+many = nb.trace(experiment.replace(runs=page.size(300, 30)))
 
 # %% tags=["hide-input"]
 page.figure(
@@ -79,8 +69,9 @@ page.figure(
 
 # %% [markdown]
 # ## Does it reproduce?
-#
-# The tables use {{ runs }} runs.
+
+# %%
+page.say(f"The tables use {many.sizes['run']:,} runs.")
 
 # %%
 said = statements.about_figure_2(many)
@@ -89,11 +80,8 @@ page.table(statement.row() for statement in said.values())
 # %%
 page.table(statements.total_rows(many["regret"]))
 Claim("beats-meta-ts").simulation(
-    "Meta-TSLB − Meta-TS is negative in Figure 2c", mean_at_most(-said["meta_ts"].samples, 0)
+    "Meta-TSLB − Meta-TS is negative in Figure 2c", nb.mean_at_most(-said["meta_ts"].samples, 0)
 )
-
-# %% tags=["hide-input"]
-page.quote(verdict=said["meta_ts"].verdict, gap=said["meta_ts"].found, runs=many.sizes["run"])
 
 # %% [markdown]
 # ## How to read it
@@ -105,22 +93,22 @@ page.quote(verdict=said["meta_ts"].verdict, gap=said["meta_ts"].found, runs=many
 # ## Audit: is there a best arm?
 #
 # The third experiment presupposes, without asserting it, that each polyhedron has a best arm.
-# For the sets as described, that premise is **{{ polyhedron:statement }}**. A random $5\times5$
-# matrix $A$ is invertible, and then $x=A^{-1}(c-y)$ is feasible for every $y\ge0$. Its reward
-# is a constant less $(A^{-\top}\tilde\mu)^\top y$, which is bounded only if all five entries of
+# We test that premise on the sets as described. A random $5\times5$ matrix $A$ is invertible,
+# and then $x=A^{-1}(c-y)$ is feasible for every $y\ge0$. Its reward is a constant less
+# $(A^{-\top}\tilde\mu)^\top y$, which is bounded only if all five entries of
 # $A^{-\top}\tilde\mu$ are non-negative. If the rows' signs are symmetric, that happens one time
 # in $2^5$.
 
 # %%
 claim = Claim("polyhedron")
 A = sp.MatrixSymbol("A", d, d)
-c, y = vectors("c y")
-claim.remark("The slack can be any vector", matrix_identity(c - A * (A.I * (c - y)), y))
+c, y = nb.vectors("c y")
+claim.remark("The slack can be any vector", nb.matrix_identity(c - A * (A.I * (c - y)), y))
 
 t = sp.Symbol("t", positive=True)
 rows, limits = sp.eye(5) + sp.ones(5), sp.ones(5, 1)
 ray = rows.inv() * (limits - t * sp.ones(5, 1))
-feasible = every(*(inequality(entry, 1) for entry in rows * ray))
+feasible = nb.every(*(inequality(entry, 1) for entry in rows * ray))
 claim.witness(
     "The reward is bounded for the draw (−1, …, −1)",
     feasible,
@@ -133,9 +121,16 @@ solved = [
     ).success
     for _ in range(640)
 ]
-claim.remark("A best arm exists one time in 32", matches(solved, 1 / 32))
+claim.remark("A best arm exists one time in 32", nb.matches(solved, 1 / 32))
 
 # %% [markdown]
 # The authors' program may well have had further limits; linear-programming routines often
 # assume $x\ge0$ unless told otherwise. The algorithm of Section V-B is sound on any bounded
 # polytope.
+
+# %%
+lead = said["meta_ts"]
+page.summary(f"""
+When the arms fill a polytope, the finding that Meta-TSLB beats Meta-TS **{lead.verdict}**: the
+difference is {lead.found}. The paper's five half-spaces do not bound a set, so we add a box.
+""")

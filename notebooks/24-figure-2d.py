@@ -8,12 +8,8 @@
 
 # %% [markdown]
 # # Figures 1 and 2d: sequential bandits
-#
-# When an arm is assembled in three stages, the finding that Meta-TSLB beats
-# Meta-TS **{{ verdict }}**: the difference is {{ gap }}. That is {{ relative }} of the regret,
-# most of which comes from Algorithm 3's search and not from uncertainty.
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "slow"]
 profile = "full"
 
 # %% tags=["hide-input"]
@@ -22,15 +18,10 @@ import itertools
 import numpy as np
 
 import metats as mt
-from metats import plots
-from metats.audit.checks import agree, mean_at_most
-from metats.audit.claim import Claim
-from metats.book import statements
-from metats.book.page import Page
-from metats.simulation.summary import estimate
-from metats.simulation.trace import trace
+import metats.notebook as nb
+from metats.notebook import Claim, number, plots, statements
 
-page = Page(profile)
+page = nb.Page(profile)
 
 # %% [markdown]
 # ## Algorithm 3
@@ -56,11 +47,31 @@ third = np.argmax((stages[0][first] * stages[1][second] * stages[2]) @ mu)
 assert chosen == (first, second, third)
 
 best = max((a * b * c) @ mu for a, b, c in itertools.product(*stages))
-page.quote(swept=context @ mu, best=best)
 
 # %% tags=["hide-input"]
 drawing, axes = plots.figure(height=3.4)
-plots.stages_diagram(axes, counts, chosen)
+arrow = {"arrowstyle": "->", "color": plots.RED, "shrinkA": 6, "shrinkB": 6}
+path = []
+for stage, (count, arm) in enumerate(zip(counts, chosen, strict=True)):
+    heights = (count - 1) / 2 - np.arange(count)
+    axes.plot(np.full(count, stage), heights, "o", color=plots.GREY, mfc="white", ms=6)
+    axes.plot(stage, heights[arm], "o", color=plots.RED, ms=8)
+    axes.text(stage, max(counts) / 2 + 0.6, f"Bandit {stage + 1}\n{count} arms", ha="center")
+    axes.text(
+        stage,
+        -max(counts) / 2 - 1.6,
+        f"$A_{stage + 1}" + "^{(t)}" + f"={arm + 1}$",
+        ha="center",
+    )
+    path.append((stage, heights[arm]))
+for start, end in zip(path, [*path[1:], (len(counts) - 0.3, 0)], strict=True):
+    axes.annotate("", end, start, arrowprops=arrow)
+contexts = ", ".join(f"b_{i + 1}" for i in range(len(counts)))
+text = rf"$b(t)=\Gamma({contexts})$" + "\n" + r"$r(t)\sim\mathcal{N}(b(t)^\top\mu,\,v^2)$"
+box = {"boxstyle": "round,pad=0.5", "facecolor": "white", "edgecolor": plots.RED}
+axes.text(len(counts) - 0.27, 0, text, va="center", bbox=box)
+axes.set(xlim=(-0.4, len(counts) + 1), ylim=(-max(counts) / 2 - 2.5, max(counts) / 2 + 3))
+axes.set_axis_off()
 page.figure(
     drawing,
     "figure-1",
@@ -68,10 +79,13 @@ page.figure(
     alt="Three columns of 20, 15 and 5 arms. Arrows join one arm from each and lead to the combined context and its reward.",
 )
 
+# %%
+page.say(f"""
+This sweep earns {number(context @ mu)}, and the best of all combinations earns {number(best)}.
+We measure regret against the latter.
+""")
+
 # %% [markdown]
-# This sweep earns {{ swept }}, and the best of all combinations earns {{ best }}. We measure
-# regret against the latter.
-#
 # ## The experiment
 #
 # To see what the search alone costs, we add a run in which tasks do not vary, so that OracleTS
@@ -79,7 +93,7 @@ page.figure(
 
 # %%
 experiment = page.experiment("figure-2d")
-many = trace(experiment.replace(runs=page.size(1000, 30)))
+many = nb.trace(experiment.replace(runs=page.size(1000, 30)))
 
 certain = experiment.replace(
     {"model.task_cov_scale": 1e-20, "model.meta_cov_scale": 2}, agents=["OracleTS"]
@@ -96,8 +110,9 @@ page.figure(
 
 # %% [markdown]
 # ## Does it reproduce?
-#
-# The tables use {{ runs }} runs.
+
+# %%
+page.say(f"The tables use {many.sizes['run']:,} runs.")
 
 # %%
 said = statements.about_figure_2(many)
@@ -106,25 +121,18 @@ page.table(statement.row() for statement in said.values())
 # %%
 page.table(statements.total_rows(many["regret"]))
 Claim("beats-meta-ts").simulation(
-    "Meta-TSLB − Meta-TS is negative in Figure 2d", mean_at_most(-said["meta_ts"].samples, 0)
-)
-
-# %% tags=["hide-input"]
-total = float(many["regret"].sel(agent="MetaTSLB").sum("task").mean())
-page.quote(
-    verdict=said["meta_ts"].verdict,
-    gap=said["meta_ts"].found,
-    relative=f"{said['meta_ts'].found.mean / total:.2%}",
-    runs=many.sizes["run"],
-    search=estimate(search_only),
+    "Meta-TSLB − Meta-TS is negative in Figure 2d", nb.mean_at_most(-said["meta_ts"].samples, 0)
 )
 
 # %% [markdown]
 # ## How to read it
-#
-# A product of three contexts reaches $50^3$, so a few rewards reveal $\mu$. What remains is the
-# gap between one sweep and the best combination, paid in every round by every agent. An agent
-# that knows $\mu$ exactly still has regret {{ search }} on these sizes.
+
+# %%
+page.say(rf"""
+A product of three contexts reaches $50^3$, so a few rewards reveal $\mu$. What remains is the
+gap between one sweep and the best combination, paid in every round by every agent. An agent
+that knows $\mu$ exactly still has regret {nb.estimate(search_only)} on these sizes.
+""")
 
 # %% [markdown]
 # ## Audit: what Algorithm 3 guarantees
@@ -143,7 +151,7 @@ for _ in range(200):
     choices.append([plain.select(arms), *staged.select_stages([arms])[0]])
     for learner in (plain, staged):
         learner.update(arms[choices[-1][0]], arms[choices[-1][0]] @ mu)
-claim.simulation("With one stage the two choose alike", agree(*np.transpose(choices)))
+claim.simulation("With one stage the two choose alike", nb.agree(*np.transpose(choices)))
 
 # %% [markdown]
 # The stronger reading, that it converges to the best combination, is **ours**, and it is false.
@@ -160,5 +168,15 @@ for seed in range(20):
         task.update(context, rng.normal(context @ truth, 0.1))
     late_regrets.append(truth.max() - context @ truth)
 claim.remark(
-    "Our stronger reading: regret in round 200 is below 0.1", mean_at_most(late_regrets, 0.1)
+    "Our stronger reading: regret in round 200 is below 0.1", nb.mean_at_most(late_regrets, 0.1)
 )
+
+# %%
+lead = said["meta_ts"]
+total = float(many["regret"].sel(agent="MetaTSLB").sum("task").mean())
+page.summary(f"""
+When an arm is assembled in three stages, the finding that Meta-TSLB beats
+Meta-TS **{lead.verdict}**: the difference is {lead.found}. That is
+{lead.found.mean / total:.2%} of the regret, most of which comes from Algorithm 3's search and
+not from uncertainty.
+""")

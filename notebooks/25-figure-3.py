@@ -8,12 +8,8 @@
 
 # %% [markdown]
 # # Figure 3: when the tasks move
-#
-# An agent learns from 20 tasks, and then $\mu_*$ moves by $\varepsilon$. That it rivals
-# OracleTS when nothing moves **{{ rivals }}**; that it goes on doing well after the largest
-# move, in the sense of beating TS by the last five tasks, **{{ recovers }}**.
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "slow"]
 profile = "full"
 
 # %% tags=["hide-input"]
@@ -21,19 +17,12 @@ import sympy as sp
 from sympy import Rational, erfc, log, sqrt
 
 import metats as mt
-from metats import plots
-from metats.audit.algebra import identity
-from metats.audit.checks import cited, exact, mean_at_most, meets
-from metats.audit.claim import Claim
-from metats.book import statements
-from metats.book.page import Page
-from metats.book.statements import Statement
-from metats.simulation.summary import estimate
-from metats.theory import printed
-from metats.theory.settings import fixed_arms_experiment
-from metats.theory.symbols import d, delta, epsilon, lambda_min, lambda_Q, m, s, v
+import metats.notebook as nb
+from metats.notebook import Claim, cited, exact, identity, number, plots, statements
 
-page = Page(profile)
+page = nb.Page(profile)
+d, delta, epsilon, m, s, v = nb.symbols("d delta epsilon m s v")
+lambda_min, lambda_Q = nb.symbols("lambda_min lambda_Q")
 
 # %% [markdown]
 # ## The experiment
@@ -67,9 +56,12 @@ page.figure(
 
 # %% [markdown]
 # ## Does it reproduce?
-#
-# The paper's words are not numbers, so we read "comparable" and "rivals" as *within 10% of
-# total regret*. The table uses {{ runs }} runs.
+
+# %%
+page.say(f"""
+The paper's words are not numbers, so we read "comparable" and "rivals" as *within 10% of total
+regret*. The table uses {after.sizes["run"]:,} runs.
+""")
 
 
 # %%
@@ -78,7 +70,7 @@ def within_a_tenth(regret, agent, yardstick, says):
     if ours.mean() < theirs.mean():
         (ours, agent), (theirs, yardstick) = (theirs, yardstick), (ours, agent)
     measured = f"1.1 × {plots.label(yardstick)} − {plots.label(agent)}"
-    return Statement(says, measured, 1.1 * theirs - ours)
+    return statements.Statement(says, measured, 1.1 * theirs - ours)
 
 
 said = {
@@ -112,19 +104,11 @@ cost = totals.sel(agent="MetaTSLB") - totals.sel(agent="MetaTSLB, restarted")
 page.table(
     {
         "‖ε‖": norm,
-        "OracleTS": estimate(totals.sel(norm=norm, agent="OracleTS")),
-        "Meta-TSLB, keeping Q′": estimate(totals.sel(norm=norm, agent="MetaTSLB")),
-        "Keeping − restarting": estimate(cost.sel(norm=norm)),
+        "OracleTS": nb.estimate(totals.sel(norm=norm, agent="OracleTS")),
+        "Meta-TSLB, keeping Q′": nb.estimate(totals.sel(norm=norm, agent="MetaTSLB")),
+        "Keeping − restarting": nb.estimate(cost.sel(norm=norm)),
     }
     for norm in after["norm"].values
-)
-
-# %% tags=["hide-input"]
-page.quote(
-    rivals=said["MetaTSLB"].verdict,
-    recovers=said["MetaTSLB", 6].verdict,
-    runs=after.sizes["run"],
-    cost=estimate(cost.sel(norm=1)),
 )
 
 # %% [markdown]
@@ -133,8 +117,13 @@ page.quote(
 # What approaches $\mathcal N(\mu_*+\varepsilon,v^2\Sigma_*)$ is the task prior; the
 # meta-posterior, which the paper names, shrinks to a point. And Lemma 1 never forgets. Twenty
 # tasks after the move, half of the evidence is still from before it, so the meta-posterior mean
-# has covered about half of the distance. The agents improve, as the paper says, but slowly:
-# even at $\lVert\varepsilon\rVert=1$, keeping $Q'$ costs {{ cost }} more than restarting.
+# has covered about half of the distance.
+
+# %%
+page.say(rf"""
+The agents improve, as the paper says, but slowly: even at $\lVert\varepsilon\rVert=1$, keeping
+$Q'$ costs {nb.estimate(cost.sel(norm=1))} more than restarting.
+""")
 
 # %% [markdown]
 # ## Audit: the generalization inequality
@@ -142,12 +131,12 @@ page.quote(
 # This section uses the symbols and the counterexample of [Lemma 4](lemma-4.ipynb) and [Theorem
 # 1](theorem-1.ipynb), and is best read after them.
 #
-# Section VI ends with two claims. The first, which is **{{ generalization:statement }}**, is
-# that in every new task the error $\lVert\mu_{Q,s}-(\mu_*+\varepsilon)\rVert$ is at most
-# $\lVert\varepsilon\rVert$ plus [Lemma 4](lemma-4.ipynb)'s radius for task $m$. In the first
-# new task this follows from that lemma by the triangle inequality. In later ones, the shift
-# enters as $\Sigma_{Q,s}\Sigma_{Q'}^{-1}\varepsilon$, which can be longer than $\varepsilon$
-# when the two matrices do not commute.
+# Section VI ends with two claims. The first is that in every new task the error
+# $\lVert\mu_{Q,s}-(\mu_*+\varepsilon)\rVert$ is at most $\lVert\varepsilon\rVert$ plus [Lemma
+# 4](lemma-4.ipynb)'s radius for task $m$. In the first new task this follows from that lemma by
+# the triangle inequality. In later ones, the shift enters as
+# $\Sigma_{Q,s}\Sigma_{Q'}^{-1}\varepsilon$, which can be longer than $\varepsilon$ when the two
+# matrices do not commute.
 
 # %%
 claim = Claim("generalization")
@@ -168,12 +157,13 @@ claim.step(
 # Figure 3. The paper gives no probability, so we allow $\delta$ for each of the $2m$ tasks.
 
 # %%
+lemma_4 = mt.get_bound("lemma-4")
 point = {lambda_Q: 1, lambda_min: 1, v: 1, d: 1, m: 50, s: 50, delta: Rational(1, 1000)}
-weak = fixed_arms_experiment([[0.1], [-0.1]], m=50, n=1, v=1, Sigma_star=1)
-chance = erfc(printed.LEMMA_4.formula().subs(point) / sqrt(2 / (1 + Rational(50, 101))))
+weak = nb.fixed_arms_experiment([[0.1], [-0.1]], m=50, n=1, v=1, Sigma_star=1)
+chance = erfc(lemma_4.formula().subs(point) / sqrt(2 / (1 + Rational(50, 101))))
 claim.witness(
     "The failures are that rare after fifty weak tasks",
-    meets(printed.LEMMA_4, point, weak),
+    nb.meets(lemma_4, point, weak),
     exact(chance, "<=", 100 * point[delta]),
 )
 
@@ -183,7 +173,7 @@ claim.witness(
 # differ as printed, if we take $Q'=Q_{m+1}$ and read the threshold as strict. But each sum is
 # multiplied by a factor that contains $u_1$, the bound on $\lVert\mu_*\rVert$, and after the
 # shift that should grow by $\lVert\varepsilon\rVert$. The paper does not write the bound from
-# $Q'$ out in full, so we leave the claim **{{ shift-threshold:statement }}**.
+# $Q'$ out in full, so we can check its argument but cannot test the claim itself.
 
 # %%
 threshold = Claim("shift-threshold")
@@ -217,13 +207,17 @@ threshold.step(
 
 # %% [markdown]
 # The stronger reading, that the *regret* is then smaller too, is **ours**, and it is false.
-# With arms $\pm1$, $\Sigma_Q=1$, $\Sigma_*=0.01$, $v=1$ and $\delta=0.001$, the threshold is
-# {{ threshold }}. Here is a shift of 0.9:
+# Take arms $\pm1$, $\Sigma_Q=1$, $\Sigma_*=0.01$, $v=1$ and $\delta=0.001$.
 
 # %%
 paper_u_2 = sqrt((1 - Rational(2, 175) / 100) * log(2000))
-page.quote(threshold=limit.subs({v: 1, m: 20, u_2: paper_u_2}))
-moved = fixed_arms_experiment(
+largest_shift = limit.subs({v: 1, m: 20, u_2: paper_u_2})
+
+# %%
+page.say(f"The threshold is then {number(largest_shift)}. Here is a shift of 0.9:")
+
+# %%
+moved = nb.fixed_arms_experiment(
     [[1], [-1]],
     m=40,
     n=200,
@@ -236,5 +230,12 @@ moved = fixed_arms_experiment(
 )
 extra = mt.simulate(moved)["regret"].tail(task=20).sum("task").diff("agent").squeeze()
 threshold.remark(
-    "Our stronger reading: keeping Q′ costs no more than restarting", mean_at_most(extra, 0)
+    "Our stronger reading: keeping Q′ costs no more than restarting", nb.mean_at_most(extra, 0)
 )
+
+# %%
+page.summary(rf"""
+An agent learns from 20 tasks, and then $\mu_*$ moves by $\varepsilon$. That it rivals OracleTS
+when nothing moves **{said["MetaTSLB"].verdict}**; that it goes on doing well after the largest
+move, in the sense of beating TS by the last five tasks, **{said["MetaTSLB", 6].verdict}**.
+""")

@@ -9,9 +9,8 @@
 # %% [markdown]
 # # Lemma 1: the meta-posterior
 #
-# The statement is **{{ lemma-1:statement }}**. The verdict on its printed
-# proof: **{{ lemma-1:proof }}**. Each identity is checked for every dimension at once, with
-# symbols that do not commute.
+# Lemma 1 says how a finished task changes the belief about $\mu_*$. We follow its printed
+# proof, and check each identity for every dimension at once, with symbols that do not commute.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -22,16 +21,10 @@ import sympy as sp
 from scipy import stats
 
 import metats as mt
-from metats import plots
-from metats.audit.algebra import identity
-from metats.audit.checks import agree, cited, matches
-from metats.audit.claim import Claim
-from metats.audit.matrices import identity_matrix, matrix_identity, symmetric, vectors
-from metats.book.page import Page
-from metats.simulation.summary import estimate
-from metats.simulation.trace import trace
+import metats.notebook as nb
+from metats.notebook import Claim, cited, identity, plots
 
-page = Page(profile)
+page = nb.Page(profile)
 claim = Claim("lemma-1")
 
 # %% [markdown]
@@ -77,16 +70,16 @@ claim.remark(
 # Each square expands, so the sum is $\mu^\top V\mu-2Y^\top\mu$ plus a constant.
 
 # %%
-S, K, V, G, W = symmetric("S K V G W")  # S is Σ*, and K the precision of Q_s
+S, K, V, G, W = nb.symmetric("S K V G W")  # S is Σ*, and K the precision of Q_s
 P = S.I
-mu, bar, mean, Y, b = vectors("mu bar mean Y b")
+mu, bar, mean, Y, b = nb.vectors("mu bar mean Y b")
 r = sp.Symbol("r", real=True)
 
 claim.step("Eq. 5: the policy cancels", cited("Bayes' rule and the chain rule of probability"))
 error = r * sp.Identity(1) - b.T * mu
 claim.step(
     "One round's square expands",
-    matrix_identity(
+    nb.matrix_identity(
         error.T * error, r**2 * sp.Identity(1) - 2 * r * b.T * mu + mu.T * b * b.T * mu
     ),
 )
@@ -103,7 +96,7 @@ bracket = mu.T * V * mu - 2 * Y.T * mu + (mu - bar).T * P * (mu - bar)
 likelihood = bar.T * P * bar - xi.T * G * xi
 claim.step(
     "The square in μ is completed",
-    matrix_identity(bracket, (mu - xi).T * G * (mu - xi) + likelihood, where={V: G - P}),
+    nb.matrix_identity(bracket, (mu - xi).T * G * (mu - xi) + likelihood, where={V: G - P}),
 )
 claim.step("The integral does not depend on the candidate", cited("the Gaussian integral"))
 
@@ -119,7 +112,7 @@ claim.step("The integral does not depend on the candidate", cited("the Gaussian 
 # %%
 claim.step(
     "The quadratic form in ξ expands",
-    matrix_identity(
+    nb.matrix_identity(
         xi.T * G * xi, Y.T * G.I * Y + 2 * Y.T * G.I * P * bar + bar.T * P * G.I * P * bar
     ),
 )
@@ -127,7 +120,7 @@ eta = W.I * (K * mean + P * G.I * Y)
 free_of_bar = mean.T * K * mean - Y.T * G.I * Y - eta.T * W * eta
 claim.step(
     "The square in the candidate is completed",
-    matrix_identity(
+    nb.matrix_identity(
         likelihood + (bar - mean).T * K * (bar - mean),
         (bar - eta).T * W * (bar - eta) + free_of_bar,
         where={K: W - P + P * G.I * P},
@@ -142,8 +135,8 @@ claim.step(
 # %%
 claim.step(
     "W is the old precision plus a semidefinite matrix",
-    matrix_identity(P + K - P * G.I * P, K + P * (S - G.I) * P),
-    matrix_identity(S - G.I, G.I * (V + V * S * V) * G.I, where={V: G - P}),
+    nb.matrix_identity(P + K - P * G.I * P, K + P * (S - G.I) * P),
+    nb.matrix_identity(S - G.I, G.I * (V + V * S * V) * G.I, where={V: G - P}),
     cited("XᵀMX is semidefinite when M is"),
 )
 
@@ -154,11 +147,11 @@ claim.step(
 # %%
 claim.step(
     "G is eliminated",
-    matrix_identity(G.I * P, (S * V + identity_matrix).I, where={V: G - P}),
-    matrix_identity(P * G.I * P, (S * V * S + S).I, where={V: G - P}),
+    nb.matrix_identity(G.I * P, (S * V + nb.identity_matrix).I, where={V: G - P}),
+    nb.matrix_identity(P * G.I * P, (S * V * S + S).I, where={V: G - P}),
 )
-printed_mean = W.I * (mean.T * K + Y.T * (S * V + identity_matrix).I).T
-claim.step("The mean is as printed", matrix_identity(eta, printed_mean, where={V: G - P}))
+printed_mean = W.I * (mean.T * K + Y.T * (S * V + nb.identity_matrix).I).T
+claim.step("The mean is as printed", nb.matrix_identity(eta, printed_mean, where={V: G - P}))
 
 # %% [markdown]
 # The order of the factors matters, and the check can tell. Here is a wrong twin of ours:
@@ -166,7 +159,7 @@ claim.step("The mean is as printed", matrix_identity(eta, printed_mean, where={V
 # %%
 claim.remark(
     "The identity holds with VΣ in place of ΣV (our twin, not the paper's)",
-    matrix_identity(G.I * P, (V * S + identity_matrix).I, where={V: G - P}),
+    nb.matrix_identity(G.I * P, (V * S + nb.identity_matrix).I, where={V: G - P}),
 )
 
 # %% [markdown]
@@ -182,7 +175,7 @@ task = agent.start_task()
 task.update([1], 3)
 agent.finish_task(task)
 after = agent.meta_posterior
-claim.remark("The library agrees", agree([after.mean[0], after.cov[0, 0]], [3 / 2, 0.5**2]))
+claim.remark("The library agrees", nb.agree([after.mean[0], after.cov[0, 0]], [3 / 2, 0.5**2]))
 
 # %% [markdown]
 # ## In simulation
@@ -195,15 +188,15 @@ claim.remark("The library agrees", agree([after.mean[0], after.cov[0, 0]], [3 / 
 experiment = page.experiment("assumption-1").replace(
     runs=page.size(2000, 500), tasks=5, agents=["MetaTSLB"]
 )
-last = trace(experiment).isel(agent=0, task=-1)
+last = nb.trace(experiment).isel(agent=0, task=-1)
 errors = (last["meta_mean"] - last["mu_star"]).values
 squares = np.einsum("ri,rij,rj->r", errors, np.linalg.inv(last["meta_cov"].values), errors)
-claim.simulation("The squared error has mean d", matches(squares, 2))
+claim.simulation("The squared error has mean d", nb.matches(squares, 2))
 
 # %% tags=["hide-input"]
 drawing, axes = plots.figure()
 grid = np.linspace(0, 12, 60)
-beyond = estimate(squares[:, None] > grid)
+beyond = nb.estimate(squares[:, None] > grid)
 plots.against_bounds(
     axes, grid, beyond, "MetaTSLB", {r"$\chi^2_2$, from Lemma 1": stats.chi2.sf(grid, 2)}
 )

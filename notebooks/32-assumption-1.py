@@ -9,9 +9,9 @@
 # %% [markdown]
 # # Assumption 1, the choice of ϑ, and Lemma 6
 #
-# The paper's recipe for $\vartheta$ is **{{ theta-recipe:statement }}**, and Lemma 6
-# is **{{ lemma-6:statement }}**. The difficulty lies in the assumption itself: for many arm
-# sets it holds only with a $\vartheta$ that falls like $1/n$.
+# The paper gives a recipe for the constant $\vartheta$ of Assumption 1, and Lemma 6 uses that
+# constant to sum the posterior's widths. The difficulty lies in the assumption itself: for many
+# arm sets it holds only with a $\vartheta$ that falls like $1/n$.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -21,19 +21,12 @@ import numpy as np
 import sympy as sp
 from sympy import Rational, oo, sqrt
 
-from metats import plots
-from metats.audit.algebra import identity, inequality
-from metats.audit.checks import agree, cited, exact, numeric
-from metats.audit.claim import Claim
-from metats.book.page import Page
-from metats.simulation.summary import estimate
-from metats.simulation.trace import trace
-from metats.theory import printed
-from metats.theory.settings import symbol_values
-from metats.theory.symbols import lambda_max, lambda_min, n, theta
-from metats.theory.theta import theta_range
+import metats as mt
+import metats.notebook as nb
+from metats.notebook import Claim, cited, exact, identity, inequality, number, plots
 
-page = Page(profile)
+page = nb.Page(profile)
+lambda_max, lambda_min, n, theta = nb.symbols("lambda_max lambda_min n theta")
 recipe, lemma = Claim("theta-recipe"), Claim("lemma-6")
 
 # %% [markdown]
@@ -45,7 +38,8 @@ recipe, lemma = Claim("theta-recipe"), Claim("lemma-6")
 # the following sum is less than $S_n$.
 
 # %%
-printed.LEMMA_6
+lemma_6 = mt.get_bound("lemma-6")
+lemma_6
 
 # %% [markdown]
 # Here $\vartheta_{\max}$ is the largest valid $\vartheta$, so that hypothesis is Assumption 1.
@@ -113,7 +107,7 @@ lemma.step(
     inequality(sqrt(j) + sqrt(j - 1), 2 * sqrt(j), {j: 1 + a}, strict=True),
     identity((sqrt(j) + sqrt(j - 1)) * (sqrt(j) - sqrt(j - 1)), 1, {j: 1 + a}),
 )
-S_n = printed.LEMMA_6.formula()
+S_n = lemma_6.formula()
 lemma.step(
     "The differences telescope to the printed sum, by induction on n",
     identity(S_n.subs(n, 1), 1 / sqrt(lambda_min)),
@@ -162,8 +156,8 @@ lemma.remark(
 # last: $\vartheta=10/32$.
 
 # %%
-by_hand = theta_range([[[1], [-1]]] * 9, Sigma_star=1 / 2)
-lemma.remark("The library agrees", agree([by_hand.lower, by_hand.upper], [10 / 32] * 2))
+by_hand = mt.theta_range([[[1], [-1]]] * 9, Sigma_star=1 / 2)
+lemma.remark("The library agrees", nb.agree([by_hand.lower, by_hand.upper], [10 / 32] * 2))
 
 # %% [markdown]
 # ## The standard setting
@@ -176,8 +170,8 @@ lemma.remark("The library agrees", agree([by_hand.lower, by_hand.upper], [10 / 3
 
 # %%
 experiment = page.experiment("assumption-1").replace(tasks=1, agents=["OracleTS"])
-values = symbol_values(experiment)
-pulled = trace(experiment, pulls=True)["pulled"].squeeze().values
+values = nb.symbol_values(experiment)
+pulled = nb.trace(experiment, pulls=True)["pulled"].squeeze().values
 
 B_1 = values["v"] ** 2 * np.linalg.inv(experiment.model.task_cov)
 outer = pulled[..., :, None] * pulled[..., None, :]
@@ -185,24 +179,19 @@ smallest = np.linalg.eigvalsh(B_1 + outer.cumsum(axis=1) - outer)[..., 0]
 widths = (smallest**-0.5).cumsum(axis=1)
 rounds = np.arange(1, experiment.rounds + 1)
 
-paper_theta = theta_range(experiment.arms.vectors * 100, np.linalg.inv(B_1)).recipe
+paper_theta = mt.theta_range(experiment.arms.vectors * 100, np.linalg.inv(B_1)).recipe
 recipe.simulation(
     "Every run meets the recipe's ϑ",
-    numeric((4 * paper_theta * (rounds - 1) / smallest).max(), 1),
+    nb.numeric((4 * paper_theta * (rounds - 1) / smallest).max(), 1),
 )
 lemma.simulation(
-    "The largest sum in any run", numeric(widths[:, -1].max(), printed.LEMMA_6(**values))
+    "The largest sum in any run", nb.numeric(widths[:, -1].max(), lemma_6(**values))
 )
 
 # %% tags=["hide-input"]
-page.quote(
-    theta=values["theta"],
-    recipe=paper_theta,
-    ratio=printed.LEMMA_6(**values) / widths[:, -1].mean(),
-)
 drawing, axes = plots.figure()
-bound = [printed.LEMMA_6(**values | {"n": t}) for t in rounds]
-plots.against_bounds(axes, rounds, estimate(widths), "OracleTS", {"Lemma 6": bound})
+bound = [lemma_6(**values | {"n": t}) for t in rounds]
+plots.against_bounds(axes, rounds, nb.estimate(widths), "OracleTS", {"Lemma 6": bound})
 axes.set(xlabel="rounds", ylabel="sum of widths", yscale="linear")
 axes.legend()
 page.figure(
@@ -214,8 +203,12 @@ page.figure(
 
 # %% [markdown]
 # ## How to read it
-#
-# Here $\vartheta$ can be certified at {{ theta }}, the recipe gives {{ recipe }}, and Lemma 6
-# is {{ ratio }} times the truth. The lemma is sound. Before relying on a $\sqrt n$ rate that
-# comes from it, compute $\vartheta$ for your own arms: `mt.theta_range` [brackets
-# it](regret-against-bounds.ipynb#bracketing-the-constant).
+
+# %%
+ratio = lemma_6(**values) / widths[:, -1].mean()
+page.say(rf"""
+Here $\vartheta$ can be certified at {number(values["theta"])}, the recipe gives
+{number(paper_theta)}, and Lemma 6 is {number(ratio)} times the truth. The lemma is sound.
+Before relying on a $\sqrt n$ rate that comes from it, compute $\vartheta$ for your own arms:
+`mt.theta_range` [brackets it](regret-against-bounds.ipynb#bracketing-the-constant).
+""")

@@ -9,8 +9,8 @@
 # %% [markdown]
 # # Lemma 2: one task with the true prior
 #
-# The statement is **{{ lemma-2:statement }}**. The verdict on its printed proof
-# is **{{ lemma-2:proof }}**, because of one inequality, Eq. 6, which a small change mends.
+# Lemma 2 bounds the regret of Thompson sampling that starts from the true prior. Its printed
+# proof turns on one inequality, Eq. 6, which needs a small change.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -22,17 +22,11 @@ from scipy import integrate, stats
 from sympy import erfc, exp, log, oo, pi, sqrt
 
 import metats as mt
-from metats import plots
-from metats.audit.algebra import identity, inequality, rejects_mutants
-from metats.audit.checks import agree, cited, mean_at_most, numeric
-from metats.audit.claim import Claim
-from metats.book.page import Page
-from metats.simulation.summary import estimate
-from metats.theory import printed
-from metats.theory.settings import symbol_values
-from metats.theory.symbols import delta, k, lambda_min, n, v
+import metats.notebook as nb
+from metats.notebook import Claim, cited, identity, inequality, number, plots
 
-page = Page(profile)
+page = nb.Page(profile)
+delta, k, lambda_min, n, v = nb.symbols("delta k lambda_min n v")
 claim = Claim("lemma-2")
 
 # %% [markdown]
@@ -42,7 +36,8 @@ claim = Claim("lemma-2")
 # which the root is not real), its expected regret over $n$ rounds obeys:
 
 # %%
-printed.LEMMA_2
+lemma_2 = mt.get_bound("lemma-2")
+lemma_2
 
 # %% [markdown]
 # Here $b_{\max}$ is the longest context's length. Each $c$ is a printed number, named so that
@@ -120,7 +115,7 @@ on_good_event, error = integrate.quad(
 left_side = 3 / (2 * np.sqrt(np.pi)) - on_good_event
 claim.step(
     "The first inequality of Eq. 6 holds",
-    numeric(left_side, 3 * 0.1 / np.sqrt(2 * np.pi), error),
+    nb.numeric(left_side, 3 * 0.1 / np.sqrt(2 * np.pi), error),
 )
 
 # %% [markdown]
@@ -147,22 +142,22 @@ claim.mend(
 # last check must reject each.
 
 # %%
-S_n = printed.LEMMA_6.formula()
+S_n = mt.get_bound("lemma-6").formula()
 derived = 2 * v * S_n * sqrt(2 * log(1 / delta)) + n * 2 * k * per_arm
 claim.step(
     "The rounds add to the printed bound",
-    identity(derived, printed.LEMMA_2.formula(), {delta: exp(-a)}),
+    identity(derived, lemma_2.formula(), {delta: exp(-a)}),
     uses=["lemma-6"],
 )
 
 experiment = page.experiment("assumption-1").replace(
     runs=page.size(1000, 200), tasks=1, agents=["OracleTS"]
 )
-values = symbol_values(experiment) | {"delta": 1 / experiment.rounds}
+values = nb.symbol_values(experiment) | {"delta": 1 / experiment.rounds}
 point = {symbol: values[symbol.name] for symbol in derived.free_symbols}
 claim.remark(
     "No number in the bound can be changed unnoticed",
-    rejects_mutants(derived, printed.LEMMA_2.formula(), point),
+    nb.rejects_mutants(derived, lemma_2.formula(), point),
 )
 
 # %% [markdown]
@@ -172,8 +167,8 @@ claim.remark(
 # bound is $6+3e^{-2}\sqrt{2/\pi}$.
 
 # %%
-library = printed.LEMMA_2(n=1, k=2, v=3, lambda_min=4, theta=1, delta=np.exp(-2))
-claim.remark("The library agrees", agree(library, 6 + 3 * np.exp(-2) * np.sqrt(2 / np.pi)))
+library = lemma_2(n=1, k=2, v=3, lambda_min=4, theta=1, delta=np.exp(-2))
+claim.remark("The library agrees", nb.agree(library, 6 + 3 * np.exp(-2) * np.sqrt(2 / np.pi)))
 
 # %% [markdown]
 # ## In simulation
@@ -185,16 +180,14 @@ claim.remark("The library agrees", agree(library, 6 + 3 * np.exp(-2) * np.sqrt(2
 horizons = [2, 5, 10, 20, 50, 100, 200, 500, 1000]
 regret = mt.simulate(experiment.replace(sweep={"rounds": horizons}))["regret"].squeeze()
 bound = [
-    printed.LEMMA_2(**symbol_values(experiment.replace(rounds=t)), delta=1 / t)
-    for t in horizons
+    lemma_2(**nb.symbol_values(experiment.replace(rounds=t)), delta=1 / t) for t in horizons
 ]
 claim.simulation(
     "Regret is below the bound at n = 200",
-    mean_at_most(regret.sel(rounds=200), printed.LEMMA_2(**values)),
+    nb.mean_at_most(regret.sel(rounds=200), lemma_2(**values)),
 )
 
 # %% tags=["hide-input"]
-page.quote(ratio=printed.LEMMA_2(**values) / regret.sel(rounds=200).mean())
 claim.constant(
     "Lemma 2's leading factor",
     "$2$",
@@ -203,7 +196,7 @@ claim.constant(
     "halves the exploration terms",
 )
 drawing, axes = plots.figure()
-plots.against_bounds(axes, horizons, estimate(regret.T), "OracleTS", {"Lemma 2": bound})
+plots.against_bounds(axes, horizons, nb.estimate(regret.T), "OracleTS", {"Lemma 2": bound})
 axes.set(xlabel="rounds", ylabel="regret in one task", xscale="log")
 axes.legend()
 page.figure(
@@ -215,7 +208,11 @@ page.figure(
 
 # %% [markdown]
 # ## How to read it
-#
-# Lemma 2 can be cited, with the mended step. Both of its terms can even be halved, because the
-# pulled arm is independent of $\mu$ given the history; [the repaired lemma](one-round.ipynb)
-# shows this. At $n=200$ the printed bound is {{ ratio }} times the regret.
+
+# %%
+ratio = lemma_2(**values) / regret.sel(rounds=200).mean()
+page.say(rf"""
+Lemma 2 can be cited, with the mended step. Both of its terms can even be halved, because the
+pulled arm is independent of $\mu$ given the history; [the repaired lemma](one-round.ipynb)
+shows this. At $n=200$ the printed bound is {number(ratio)} times the regret.
+""")

@@ -8,10 +8,6 @@
 
 # %% [markdown]
 # # Lemma 3: two prior means
-#
-# The statement is **{{ lemma-3:statement }}**, and its proof is **{{ lemma-3:proof }}**. One
-# round with two arms is enough for a counterexample, in which the rewards differ by {{ gap }}
-# and the bound is {{ bound }}.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -23,30 +19,13 @@ from scipy import stats
 from sympy import Rational, erf, erfc, exp, log, oo, pi, sqrt
 
 import metats as mt
-from metats import plots
-from metats.audit.algebra import identity, inequality, rejects_mutants
-from metats.audit.checks import agree, cited, exact, matches, mean_at_most, meets
-from metats.audit.claim import Claim
-from metats.audit.matrices import matrix_identity, symmetric, vectors
-from metats.book.page import Page, number
-from metats.simulation.summary import estimate
-from metats.simulation.trace import trace
-from metats.theory import printed
-from metats.theory.catalogue import get_bound
-from metats.theory.settings import fixed_arms_experiment, symbol_values
-from metats.theory.symbols import (
-    delta,
-    epsilon,
-    k,
-    lambda_max,
-    lambda_min,
-    mu_star_norm,
-    n,
-    theta,
-    v,
-)
+import metats.notebook as nb
+from metats.notebook import Claim, cited, exact, identity, inequality, number, plots
 
-page = Page(profile)
+page = nb.Page(profile)
+delta, epsilon, k, n, theta, v = nb.symbols("delta epsilon k n theta v")
+lambda_max, lambda_min = nb.symbols("lambda_max lambda_min")
+(mu_star_norm,) = nb.symbols("mu_star_norm")
 claim = Claim("lemma-3")
 
 # %% [markdown]
@@ -58,7 +37,8 @@ claim = Claim("lemma-3")
 # name the exponent so that it can be changed.
 
 # %%
-printed.LEMMA_3
+lemma_3 = mt.get_bound("lemma-3")
+lemma_3
 
 # %% [markdown]
 # ## In one dimension
@@ -140,7 +120,7 @@ claim.step("The gap between two arms on the good event", cited("the triangle ine
 
 # %%
 offsets = {"hopeful": -12, "gloomy": -13}
-coupling = fixed_arms_experiment(
+coupling = nb.fixed_arms_experiment(
     [[1], [0]],
     m=1,
     n=50,
@@ -151,10 +131,10 @@ coupling = fixed_arms_experiment(
     agents=list(offsets),
     agent={name: {"rule": "OracleTS", "prior_offset": o} for name, o in offsets.items()},
 )
-traced, c_0 = trace(coupling).squeeze(), np.sqrt(2 * np.log(100))
+traced, c_0 = nb.trace(coupling).squeeze(), np.sqrt(2 * np.log(100))
 gap_on_E = traced["regret"].diff("agent").squeeze() * (abs(traced["mu"] - 10) <= c_0)
 charged = 2 * (10 + c_0) * 50 * 2 * (stats.norm.cdf(-2) - stats.norm.cdf(-3))
-claim.step("A divergence is charged for one round only", mean_at_most(gap_on_E, charged))
+claim.step("A divergence is charged for one round only", nb.mean_at_most(gap_on_E, charged))
 
 # %% [markdown]
 # **From arms to scores.** The pulled arm is a function of the $k$ sampled scores, so the arms'
@@ -187,19 +167,21 @@ claim.step(
 # $\lVert y\rVert/s\le\lambda_{\min}(B)^{-1/2}$.
 
 # %%
-S, B = symmetric("S B")
-hat, tilde, Y, b = vectors("hat tilde Y b")
+S, B = nb.symmetric("S B")
+hat, tilde, Y, b = nb.vectors("hat tilde Y b")
 claim.step(
     "The distance between shifted normals",
     inequality(l1_distance(x), 2 * x / sqrt(2 * pi), along=x),
 )
 claim.step(
     "The posterior means differ by a shrunken shift",
-    matrix_identity(B.I * (S.I * hat + Y) - B.I * (S.I * tilde + Y), B.I * S.I * (hat - tilde)),
+    nb.matrix_identity(
+        B.I * (S.I * hat + Y) - B.I * (S.I * tilde + Y), B.I * S.I * (hat - tilde)
+    ),
 )
 claim.step(
     "The ratio of the norm to the width",
-    matrix_identity(b.T * B.I * b, (B.I * b).T * B * (B.I * b)),
+    nb.matrix_identity(b.T * B.I * b, (B.I * b).T * B * (B.I * b)),
     cited("the Rayleigh quotient, and Cauchy–Schwarz"),
 )
 
@@ -219,10 +201,15 @@ claim.step(
 
 # %%
 derived = (
-    2 * reach * k * epsilon * printed.LEMMA_6.formula() * sqrt(2 * lambda_max / (pi * v**2))
+    2
+    * reach
+    * k
+    * epsilon
+    * mt.get_bound("lemma-6").formula()
+    * sqrt(2 * lambda_max / (pi * v**2))
     + 2 * n * set_aside
 )
-readings = {name: get_bound("lemma-3", name) for name in ("statement", "proof")}
+readings = {name: mt.get_bound("lemma-3", name) for name in ("statement", "proof")}
 claim.step(
     "The pieces add to the proof's bound",
     identity(derived, readings["proof"].formula(), {delta: exp(-a)}),
@@ -245,7 +232,7 @@ claim.remark(
 point = {n: 1, k: 2, v: 1, lambda_min: 10**4, lambda_max: 10**4, mu_star_norm: 1, theta: 1}
 point |= {epsilon: Rational(2, 100), delta: Rational(1, 100)}
 means = {"up": 0.01, "down": -0.01}
-witness = fixed_arms_experiment(
+witness = nb.fixed_arms_experiment(
     [[1], [-1]],
     m=1,
     n=1,
@@ -256,15 +243,15 @@ witness = fixed_arms_experiment(
     agents=list(means),
     agent={name: {"rule": "OracleTS", "prior_offset": p - 1} for name, p in means.items()},
 )
-gap, bound = 2 * erf(1 / sqrt(2)), printed.LEMMA_3.formula().subs(point)
+gap, bound = 2 * erf(1 / sqrt(2)), lemma_3.formula().subs(point)
 claim.witness(
     "The bound holds for one round with a narrow prior",
-    meets(printed.LEMMA_3, point, witness),
+    nb.meets(lemma_3, point, witness),
     exact(gap, "<=", bound),
 )
 claim.remark(
     "The simulator finds the same gap",
-    matches(mt.simulate(witness)["regret"].diff("agent").squeeze(), gap),
+    nb.matches(mt.simulate(witness)["regret"].diff("agent").squeeze(), gap),
 )
 
 by_hand = 4 * (1 + np.sqrt(2 * np.log(100)) / 100) * 0.02 * np.sqrt(2 / np.pi) + 0.08 * (
@@ -272,7 +259,7 @@ by_hand = 4 * (1 + np.sqrt(2 * np.log(100)) / 100) * 0.02 * np.sqrt(2 / np.pi) +
 )
 claim.remark(
     "By hand, the bound is the library's",
-    agree(by_hand, printed.LEMMA_3(**{str(x): value for x, value in point.items()})),
+    nb.agree(by_hand, lemma_3(**{str(x): value for x, value in point.items()})),
 )
 
 # %% [markdown]
@@ -292,22 +279,21 @@ experiment = page.experiment("assumption-1").replace(
     sweep={"agent.moved.prior_offset": shifts / np.sqrt(2)},
 )
 gaps = mt.simulate(experiment)["regret"].diff("agent").squeeze()
-values = symbol_values(experiment.replace(sweep={})) | {"delta": 1 / experiment.rounds}
-curve = [printed.LEMMA_3(**values, epsilon=shift) for shift in shifts]
+values = nb.symbol_values(experiment.replace(sweep={})) | {"delta": 1 / experiment.rounds}
+curve = [lemma_3(**values, epsilon=shift) for shift in shifts]
 claim.simulation(
-    "The gap is below the bound at the largest shift", mean_at_most(gaps[-1], curve[-1])
+    "The gap is below the bound at the largest shift", nb.mean_at_most(gaps[-1], curve[-1])
 )
 
 values["epsilon"] = 1
 generic = {symbol: values[symbol.name] for symbol in derived.free_symbols}
 claim.remark(
     "No number in the bound can be changed unnoticed",
-    rejects_mutants(derived, readings["proof"].formula(), generic),
+    nb.rejects_mutants(derived, readings["proof"].formula(), generic),
 )
 
 # %% tags=["hide-input"]
-page.quote(gap=gap, bound=bound)
-ratio = printed.LEMMA_3(**values, power=1) / printed.LEMMA_3(**values)
+ratio = lemma_3(**values, power=1) / lemma_3(**values)
 claim.constant(
     "Power of Λ (`power`)",
     "$1/2$",
@@ -324,7 +310,7 @@ claim.constant(
     f"Lemma 3 × {ratio:.4f}, at ε = 1",
 )
 drawing, axes = plots.figure()
-plots.against_bounds(axes, shifts, estimate(gaps.T), "OracleTS", {"Lemma 3": curve})
+plots.against_bounds(axes, shifts, nb.estimate(gaps.T), "OracleTS", {"Lemma 3": curve})
 axes.set(
     xlabel=r"distance $\varepsilon$ between the prior means", ylabel="difference in reward"
 )
@@ -344,3 +330,9 @@ page.figure(
 # of $\Lambda$, but correcting that would leave the coupling and the sum over marginals, and the
 # claimed $\sqrt n$ rests on those. We have no counterexample to the rate itself under a
 # constant $\vartheta$.
+
+# %%
+page.summary(f"""
+Lemma 3 bounds the difference in reward between two prior means. In an example with one round
+and two arms, the rewards differ by {number(gap)} and the bound is {number(bound)}.
+""")

@@ -9,9 +9,9 @@
 # %% [markdown]
 # # Lemma 4: the 7/8 contraction
 #
-# The statement is **{{ lemma-4:statement }}**, and its proof is **{{ lemma-4:proof }}**. The
-# inequality with $7/8$ in it is correct, but its fixed point is $2/25$ and not $2/175$, and
-# three earlier steps fail as well.
+# Lemma 4 says that the meta-posterior contracts geometrically to a floor. The inequality with
+# $7/8$ in it is correct, but its fixed point is $2/25$ and not $2/175$, and three earlier steps
+# need attention as well.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -21,18 +21,13 @@ import numpy as np
 import sympy as sp
 from sympy import Rational, erfc, exp, log, sqrt
 
-from metats import plots
-from metats.audit.algebra import identity, inequality, rejects_mutants
-from metats.audit.checks import agree, chance_at_most, cited, exact, matches, meets
-from metats.audit.claim import Claim
-from metats.book.page import Page, number
-from metats.simulation.summary import estimate
-from metats.simulation.trace import trace
-from metats.theory import printed
-from metats.theory.settings import fixed_arms_experiment, symbol_values
-from metats.theory.symbols import d, delta, lambda_min, lambda_Q, m, s, v
+import metats as mt
+import metats.notebook as nb
+from metats.notebook import Claim, cited, exact, identity, inequality, number, plots
 
-page = Page(profile)
+page = nb.Page(profile)
+d, delta, m, s, v = nb.symbols("d delta m s v")
+lambda_min, lambda_Q = nb.symbols("lambda_min lambda_Q")
 claim = Claim("lemma-4")
 
 # %% [markdown]
@@ -42,7 +37,8 @@ claim = Claim("lemma-4")
 # is within this radius of $\mu_*$:
 
 # %%
-printed.LEMMA_4
+lemma_4 = mt.get_bound("lemma-4")
+lemma_4
 
 # %% [markdown]
 # The envelope $\bar x_s$ is meant to bound $x_s=\lambda_{\max}(\Sigma_{Q,s})$.
@@ -66,14 +62,16 @@ claim.step("Eq. 7", cited("‖y‖ ≤ √d max |yᵢ|, and the union bound"))
 
 # %% [markdown]
 # **The tail.** The proof bounds $\mathbb P(|Z|>x)$ by $2e^{-x^2}$. The Gaussian tail bound is
-# $2e^{-x^2/2}$, and the printed one is false for $x>$ {{ crossing }}. Eqs. 8 to 11 all rest on
-# it, though the lost 2 harms the final radius only at $d=1$: beyond that, the factor $d$ has
-# room to spare.
+# $2e^{-x^2/2}$. Eqs. 8 to 11 all rest on the printed one, though the lost 2 harms the final
+# radius only at $d=1$: beyond that, the factor $d$ has room to spare.
 
 # %%
 x, y, a = sp.symbols("x y a", nonnegative=True)
 claim.step("The printed tail bound holds", inequality(erfc(x / sqrt(2)), 2 * exp(-(x**2))))
-page.quote(crossing=sp.nsolve(erfc(x / sqrt(2)) - 2 * exp(-(x**2)), x, 1.8))
+crossing = sp.nsolve(erfc(x / sqrt(2)) - 2 * exp(-(x**2)), x, 1.8)
+
+# %%
+page.say(f"The printed bound is below the true tail for $x>{number(crossing)}$.")
 
 # %% [markdown]
 # ## The proof: the contraction
@@ -124,9 +122,9 @@ claim.step(
 
 # %% [markdown]
 # **The tangent line.** A root is concave, so it lies below a line:
-# $\sqrt{1+2y}\le\frac78y+\frac{101}{100}$. On squaring, the difference is a quadratic with
-# discriminant {{ discriminant }}, which has no root. The line of slope $7/8$ touches the curve
-# at $y=15/98$, and its intercept is $113/112$. So $101/100$ is valid and nearly the best.
+# $\sqrt{1+2y}\le\frac78y+\frac{101}{100}$. On squaring, the difference is a quadratic with no
+# root. The line of slope $7/8$ touches the curve at $y=15/98$, and its intercept is $113/112$.
+# So $101/100$ is valid and nearly the best.
 
 
 # %%
@@ -143,11 +141,10 @@ claim.remark(
     exact(best, "==", Rational(113, 112), show=False),
     inequality(sqrt(1 + 2 * y), line(best)),
 )
-page.quote(
-    discriminant=str(sp.discriminant(line(Rational(101, 100)) ** 2 - 1 - 2 * y, y)).replace(
-        "-", "−"
-    )
-)
+discriminant = sp.discriminant(line(Rational(101, 100)) ** 2 - 1 - 2 * y, y)
+
+# %%
+page.say(f"The quadratic has no root because its discriminant is ${discriminant}$.")
 
 # %% [markdown]
 # **The recursion.** We now have $x_{s+1}\le\frac78x_s+\frac1{100\lambda}$. Its solution
@@ -188,7 +185,7 @@ claim.mend(
 # equal to $\delta$, which is Eq. 9, and a union bound covers the $m$ tasks.
 
 # %%
-radius = printed.LEMMA_4.formula()
+radius = lemma_4.formula()
 claim.step(
     "The radius is chosen to give δ",
     identity(2 * d * exp(-(radius**2) / (d * v**2 * as_printed)), delta),
@@ -203,22 +200,24 @@ claim.remark(
 # %% [markdown]
 # ## The envelope against the truth
 #
-# With $\Sigma_*=\Sigma_Q=1$, perfect data give $x_s=1/s$, and no data can do better. That lies
-# above the printed envelope for $s$ from {{ first }} to {{ last }}.
+# With $\Sigma_*=\Sigma_Q=1$, perfect data give $x_s=1/s$, and no data can do better.
 
 # %%
 unit = {lambda_Q: 1, lambda_min: 1}
 above = [t for t in range(1, 201) if Rational(1, t) > as_printed.subs(unit | {s: t})]
-page.quote(first=above[0], last=above[-1])
 
-informative = fixed_arms_experiment(
+# %%
+page.say(f"That lies above the printed envelope for $s$ from {above[0]} to {above[-1]}.")
+
+# %%
+informative = nb.fixed_arms_experiment(
     [[1], [-1]], m=150, n=200, v=1, Sigma_star=1, agents=["MetaTSLB"]
 )
-true_variance = trace(informative)["meta_cov"].squeeze()
+true_variance = nb.trace(informative)["meta_cov"].squeeze()
 tasks = true_variance["task"].values
 claim.remark(
     "By hand, each task adds 200/201 to the precision",
-    agree(true_variance, 1 / (1 + (tasks - 1) * 200 / 201)),
+    nb.agree(true_variance, 1 / (1 + (tasks - 1) * 200 / 201)),
 )
 
 # %% tags=["hide-input"]
@@ -276,15 +275,15 @@ page.figure(
 # %%
 def chance_of_failure(b, rounds, confidence, **constants):
     point = unit | {v: 1, d: 1, m: 50, s: 50, delta: confidence}
-    experiment = fixed_arms_experiment(
+    experiment = nb.fixed_arms_experiment(
         [[b], [-b]], m=50, n=rounds, v=1, Sigma_star=1, agents=["MetaTSLB"]
     )
     x_50 = 1 / (1 + 49 * information(sp.eye(1), sp.eye(1) * rounds * b**2)[0])
-    reach = printed.LEMMA_4.formula(**constants).subs(point)
+    reach = lemma_4.formula(**constants).subs(point)
     return (
         erfc(reach / sqrt(2 * x_50)),
         reach,
-        meets(printed.LEMMA_4, point, experiment),
+        nb.meets(lemma_4, point, experiment),
         experiment,
     )
 
@@ -299,10 +298,10 @@ for title, b, rounds, confidence, runs in [
         hypotheses,
         exact(chance, "<=", 50 * confidence),
     )
-    final = trace(experiment.replace(runs=runs)).isel(agent=0, task=-1, i=0)
+    final = nb.trace(experiment.replace(runs=runs)).isel(agent=0, task=-1, i=0)
     claim.remark(
         f"{title}: the simulator agrees",
-        matches(abs(final["meta_mean"] - final["mu_star"]) > float(reach), chance),
+        nb.matches(abs(final["meta_mean"] - final["mu_star"]) > float(reach), chance),
     )
 
 chance, *_ = chance_of_failure(
@@ -323,26 +322,27 @@ claim.remark(
 experiment = page.experiment("assumption-1").replace(
     runs=page.size(1000, 400), agents=["MetaTSLB"]
 )
-values = symbol_values(experiment) | {"delta": 0.005}
-traced = trace(experiment).squeeze()
+values = nb.symbol_values(experiment) | {"delta": 0.005}
+traced = nb.trace(experiment).squeeze()
 errors = np.linalg.norm(traced["meta_mean"] - traced["mu_star"], axis=-1)
-radii = [printed.LEMMA_4(**values, s=t) for t in traced["task"].values]
+radii = [lemma_4(**values, s=t) for t in traced["task"].values]
 claim.simulation(
     "The radius holds in the standard setting",
-    chance_at_most((errors > radii).any(axis=1), 20 * 0.005),
+    nb.chance_at_most((errors > radii).any(axis=1), 20 * 0.005),
 )
 
 derived = v * sqrt(d * as_printed * log(2 * d / delta))
 generic = {symbol: (values | {"s": 7})[symbol.name] for symbol in derived.free_symbols}
 claim.remark(
-    "No number in the bound can be changed unnoticed", rejects_mutants(derived, radius, generic)
+    "No number in the bound can be changed unnoticed",
+    nb.rejects_mutants(derived, radius, generic),
 )
 
 
 # %% tags=["hide-input"]
 def effect(**constants):
     late = values | {"s": 100}
-    return f"radius × {number(printed.LEMMA_4(**late, **constants) / printed.LEMMA_4(**late))}, at s = 100"
+    return f"radius × {number(lemma_4(**late, **constants) / lemma_4(**late))}, at s = 100"
 
 
 enters = "Lemmas 4 and 5, both theorems"
@@ -376,7 +376,7 @@ quantile = {"99.5th percentile of the error": np.quantile(errors, 0.995, axis=0)
 plots.against_bounds(
     axes,
     traced["task"].values,
-    estimate(errors),
+    nb.estimate(errors),
     "MetaTSLB",
     {"Lemma 4, δ = 0.005": radii} | quantile,
 )

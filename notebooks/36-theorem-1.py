@@ -9,10 +9,9 @@
 # %% [markdown]
 # # Theorem 1: the regret of Meta-TSLB
 #
-# The statement is **{{ theorem-1:statement }}**, and its proof is **{{ theorem-1:proof }}**.
-# Our counterexample uses a very narrow task prior; [for a wide enough
-# one](repaired-theorems.ipynb#where-the-printed-theorem-is-true) the bound is true, though far
-# above the regret.
+# Theorem 1 is the paper's main result. Our example against it uses a very narrow task prior; [a
+# later chapter](repaired-theorems.ipynb#where-the-printed-theorem-is-true) takes up wide ones,
+# for which the bound lies far above the regret.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -24,32 +23,13 @@ from scipy import stats
 from sympy import Rational, erf, erfc, exp, log, pi, sqrt
 
 import metats as mt
-from metats import plots
-from metats.audit.algebra import identity, inequality, rejects_mutants
-from metats.audit.checks import agree, cited, every, exact, matches, meets, numeric
-from metats.audit.claim import Claim
-from metats.book.page import Page, number
-from metats.simulation.summary import estimate
-from metats.theory import printed
-from metats.theory.catalogue import get_bound
-from metats.theory.settings import fixed_arms_experiment, symbol_values
-from metats.theory.symbols import (
-    d,
-    delta,
-    epsilon,
-    k,
-    lambda_max,
-    lambda_min,
-    lambda_Q,
-    m,
-    mu_Q_norm,
-    mu_star_norm,
-    n,
-    theta,
-    v,
-)
+import metats.notebook as nb
+from metats.notebook import Claim, cited, exact, identity, inequality, number, plots
 
-page = Page(profile)
+page = nb.Page(profile)
+d, delta, epsilon, k, m, n, theta, v = nb.symbols("d delta epsilon k m n theta v")
+lambda_max, lambda_min, lambda_Q = nb.symbols("lambda_max lambda_min lambda_Q")
+mu_Q_norm, mu_star_norm = nb.symbols("mu_Q_norm mu_star_norm")
 claim = Claim("theorem-1")
 
 # %% [markdown]
@@ -59,7 +39,8 @@ claim = Claim("theorem-1")
 # $1-(m+1)\delta$ it obeys:
 
 # %%
-printed.THEOREM_1
+theorem_1 = mt.get_bound("theorem-1")
+theorem_1
 
 # %% [markdown]
 # The statement has $1/175$ in $u_3$ where the proof has $2/175$; this may be the
@@ -87,7 +68,7 @@ claim.step(
 )
 claim.remark(
     "Eq. 10 for d from 2 to 50 and δ down to 10⁻¹²",
-    numeric(
+    nb.numeric(
         max(
             stats.chi2.sf(D * np.log(2 * D / x), D) / x
             for D in range(2, 51)
@@ -108,11 +89,11 @@ claim.step(
     "Regret splits in two", identity(best - learner, (best - oracle) + (oracle - learner))
 )
 
-S_n = printed.LEMMA_6.formula()
+S_n = mt.get_bound("lemma-6").formula()
 exploration = 2 * v * S_n * sqrt(2 * log(n)) + k * v * sqrt(2 / (pi * lambda_min))
 claim.step(
     "Lemma 2 at δ = 1/n",
-    identity(printed.LEMMA_2.formula().subs(delta, 1 / n), exploration),
+    identity(mt.get_bound("lemma-2").formula().subs(delta, 1 / n), exploration),
     uses=["lemma-2"],
 )
 
@@ -127,7 +108,7 @@ slope = (
 offset = 4 * k * v * (sqrt(1 / (2 * pi * lambda_min)) + mu_star_norm)
 claim.step(
     "Lemma 3 at δ = 1/n",
-    identity(printed.LEMMA_3.formula().subs(delta, 1 / n), slope * epsilon + offset),
+    identity(mt.get_bound("lemma-3").formula().subs(delta, 1 / n), slope * epsilon + offset),
     uses=["lemma-3"],
 )
 
@@ -183,12 +164,10 @@ derived = (m * (exploration + offset) + slope * v * (4 * log(m) * u_2 + m * u_3)
     mu_star_norm, u_1
 )
 domain = {lambda_Q: floor + a, delta: 2 * d * exp(-u)}
-claim.step(
-    "The tasks add to the printed bound", identity(derived, printed.THEOREM_1.formula(), domain)
-)
+claim.step("The tasks add to the printed bound", identity(derived, theorem_1.formula(), domain))
 claim.remark(
     "The statement's u₃ is the proof's",
-    identity(derived, get_bound("theorem-1", "statement").formula(), domain),
+    identity(derived, mt.get_bound("theorem-1", "statement").formula(), domain),
 )
 
 # %% [markdown]
@@ -228,7 +207,7 @@ point |= {
     lambda_max: precision,
     theta: Rational(precision + 999, 4 * 999),
 }
-witness = fixed_arms_experiment(
+witness = nb.fixed_arms_experiment(
     [[1], [-1]], m=2, n=1000, v=1, Sigma_star=1e-12, Sigma_Q=1e-6, agents=["MetaTSLB"]
 )
 
@@ -242,13 +221,13 @@ def first_task_regret(size):
 def violation(bound):
     low, high = bound / 990, Rational(1, 100)
     ends = [exact(first_task_regret(size), ">", bound, show=False) for size in (low, high)]
-    return every(*ends), erf(1000 * high / sqrt(2)) - erf(1000 * low / sqrt(2))
+    return nb.every(*ends), erf(1000 * high / sqrt(2)) - erf(1000 * low / sqrt(2))
 
 
-bound = printed.THEOREM_1.formula().subs(point)
+bound = theorem_1.formula().subs(point)
 exceeded, chance = violation(bound)
 lower_tail = inequality(Rational(1, 2) - u / sqrt(2 * pi), erfc(u / sqrt(2)) / 2, along=u)
-hypotheses = every(meets(printed.THEOREM_1, point, witness), lower_tail, exceeded)
+hypotheses = nb.every(nb.meets(theorem_1, point, witness), lower_tail, exceeded)
 claim.witness(
     "The failures are as rare as claimed, with narrow priors",
     hypotheses,
@@ -260,16 +239,18 @@ simulated = mt.simulate(witness.replace({"model.true_mean": 1e-3}, runs=400))["r
 )
 claim.remark(
     "At μ\\* = 0.001 the simulator finds that regret",
-    matches(simulated, first_task_regret(Rational(1, 1000))),
+    nb.matches(simulated, first_task_regret(Rational(1, 1000))),
 )
 
-# %% [markdown]
-# The bound is {{ bound }}, and it fails with probability at least {{ chance }}, where 0.03 is
-# allowed. Correcting Lemma 4's two constants does not save it.
+# %%
+page.say(f"""
+The bound is {number(bound)}, and it fails with probability at least {number(chance)},
+where 0.03 is allowed. Correcting Lemma 4's two constants does not save it.
+""")
 
 # %%
 exceeded, corrected_chance = violation(
-    printed.THEOREM_1.formula(floor=Rational(2, 25), tail=2).subs(point)
+    theorem_1.formula(floor=Rational(2, 25), tail=2).subs(point)
 )
 claim.remark(
     "With floor 2/25 and the right tail, the regret still exceeds it at both ends", exceeded
@@ -284,7 +265,7 @@ claim.remark(
 # proof would still be broken.
 
 # %%
-with_power_1 = printed.THEOREM_1.formula(power=1).subs(point)
+with_power_1 = theorem_1.formula(power=1).subs(point)
 claim.remark(
     "With Λ for √Λ, the bound exceeds all possible regret at |μ| = 0.01",
     exact(2 * 2 * 1000 * Rational(1, 100), "<", with_power_1),
@@ -298,9 +279,9 @@ claim.remark(
 
 # %%
 ones = dict.fromkeys(["m", "n", "d", "v", "theta", "lambda_min", "lambda_max", "lambda_Q"], 1)
-terms = printed.THEOREM_1.evaluate(**ones, k=2, mu_Q_norm=0, delta=2 / np.e).terms
+terms = theorem_1.evaluate(**ones, k=2, mu_Q_norm=0, delta=2 / np.e).terms
 by_hand = [0, 2 * np.sqrt(2 / np.pi), 8 / np.sqrt(175 * np.pi), 8 + 8 / np.sqrt(2 * np.pi)]
-claim.remark("The library agrees, term by term", agree(list(terms.values()), by_hand))
+claim.remark("The library agrees, term by term", nb.agree(list(terms.values()), by_hand))
 
 # %% [markdown]
 # ## In simulation
@@ -309,23 +290,22 @@ claim.remark("The library agrees, term by term", agree(list(terms.values()), by_
 
 # %%
 experiment = page.experiment("assumption-1").replace(agents=["MetaTSLB"])
-values = symbol_values(experiment) | {"delta": 0.001}
+values = nb.symbol_values(experiment) | {"delta": 0.001}
 regret = mt.simulate(experiment)["regret"].squeeze().cumsum("task")
-curve = [printed.THEOREM_1(**values | {"m": tasks}) for tasks in regret["task"].values]
-claim.simulation("No run's regret reaches the bound", numeric(regret.max(), curve[-1]))
+curve = [theorem_1(**values | {"m": tasks}) for tasks in regret["task"].values]
+claim.simulation("No run's regret reaches the bound", nb.numeric(regret.max(), curve[-1]))
 
 generic = {
     symbol: (values | {"mu_Q_norm": 0.3})[symbol.name] for symbol in derived.free_symbols
 }
 claim.remark(
     "No number in the bound can be changed unnoticed",
-    rejects_mutants(derived, printed.THEOREM_1.formula(), generic),
+    nb.rejects_mutants(derived, theorem_1.formula(), generic),
 )
 
 # %% tags=["hide-input"]
-page.quote(bound=bound, chance=chance, ratio=curve[-1] / regret[:, -1].mean())
 sharp = max(float(series(tasks) / log(tasks)) for tasks in range(2, 100))
-effect = f"Theorem 1 × {number(printed.THEOREM_1(**values, log_sum=sharp) / curve[-1])}"
+effect = f"Theorem 1 × {number(theorem_1(**values, log_sum=sharp) / curve[-1])}"
 claim.constant(
     "Factor on log m (`log_sum`)",
     "$4$",
@@ -333,13 +313,13 @@ claim.constant(
     "both theorems",
     effect,
 )
-effect = f"Theorem 1 × {number(get_bound('theorem-1', 'statement')(**values) / curve[-1])} with $1/175$"
+effect = f"Theorem 1 × {number(mt.get_bound('theorem-1', 'statement')(**values) / curve[-1])} with $1/175$"
 claim.constant("Floor in $u_3$", "$1/175$; $2/175$ in the proof", "$2/25$", "Theorem 1", effect)
 drawing, axes = plots.figure()
 plots.against_bounds(
     axes,
     regret["task"].values[1:],
-    estimate(regret[:, 1:]),
+    nb.estimate(regret[:, 1:]),
     "MetaTSLB",
     {"Theorem 1": curve[1:]},
 )
@@ -354,9 +334,13 @@ page.figure(
 
 # %% [markdown]
 # ## How to read it
-#
-# With the certified $\vartheta$ the bound is {{ ratio }} times the regret (the summary's figure
-# uses a kinder $\vartheta$), so no ordinary simulation would reveal the error. What survives is
-# the plan of the proof: the cost of exploring each task, plus the cost of a wrong prior mean,
-# which shrinks as tasks accumulate. [The repaired theorem](repaired-theorems.ipynb) follows
-# that plan, and reaches a better rate than the paper claims.
+
+# %%
+ratio = curve[-1] / regret[:, -1].mean()
+page.say(rf"""
+With the certified $\vartheta$ the bound is {number(ratio)} times the regret (the summary's
+figure uses a kinder $\vartheta$), so no ordinary simulation would reveal the error. What
+survives is the plan of the proof: the cost of exploring each task, plus the cost of a wrong
+prior mean, which shrinks as tasks accumulate. [The repaired theorem](repaired-theorems.ipynb)
+follows that plan, and reaches a better rate than the paper claims.
+""")

@@ -9,9 +9,9 @@
 # %% [markdown]
 # # Lemma 5 and Theorem 2: Meta-TS
 #
-# Lemma 5 is **{{ lemma-5:statement }}** and Theorem 2 is **{{ theorem-2:statement }}**, under
-# each of their two readings. They inherit the faults of [Lemma 4](lemma-4.ipynb) and [Theorem
-# 1](theorem-1.ipynb); the reasoning that is new in them is sound.
+# Lemma 5 and Theorem 2 carry the analysis over to Meta-TS. Each has two readings, and we test
+# both. They inherit the faults of [Lemma 4](lemma-4.ipynb) and [Theorem 1](theorem-1.ipynb);
+# the reasoning that is new in them is sound.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -22,42 +22,13 @@ import sympy as sp
 from sympy import Rational, erf, erfc, exp, log, pi, sqrt
 
 import metats as mt
-from metats import plots
-from metats.audit.algebra import identity, rejects_mutants
-from metats.audit.checks import (
-    agree,
-    chance_at_most,
-    cited,
-    every,
-    exact,
-    matches,
-    mean_at_most,
-    meets,
-    numeric,
-)
-from metats.audit.claim import Claim
-from metats.book.page import Page, number
-from metats.simulation.summary import estimate
-from metats.simulation.trace import trace
-from metats.theory import printed
-from metats.theory.catalogue import get_bound
-from metats.theory.settings import fixed_arms_experiment, symbol_values
-from metats.theory.symbols import (
-    d,
-    delta,
-    k,
-    lambda_max,
-    lambda_min,
-    lambda_Q,
-    m,
-    mu_Q_norm,
-    n,
-    s,
-    theta,
-    v,
-)
+import metats.notebook as nb
+from metats.notebook import Claim, cited, exact, identity, number, plots
 
-page = Page(profile)
+page = nb.Page(profile)
+d, delta, k, m, n, s, theta, v = nb.symbols("d delta k m n s theta v")
+lambda_max, lambda_min, lambda_Q = nb.symbols("lambda_max lambda_min lambda_Q")
+(mu_Q_norm,) = nb.symbols("mu_Q_norm")
 lemma, theorem = Claim("lemma-5"), Claim("theorem-2")
 
 # %% [markdown]
@@ -67,7 +38,8 @@ lemma, theorem = Claim("lemma-5"), Claim("theorem-2")
 # holds in all tasks with probability $1-m\delta$:
 
 # %%
-printed.LEMMA_5
+lemma_5 = mt.get_bound("lemma-5")
+lemma_5
 
 # %% [markdown]
 # As transcribed, it bounds $\lVert\mu_{Q,s}-\mu_*\rVert$. Its proof, and Theorem 2, are about
@@ -86,7 +58,7 @@ printed.LEMMA_5
 
 # %%
 a, u = sp.symbols("a u", nonnegative=True)
-half = printed.LEMMA_4.formula().subs(delta, delta / 2)
+half = mt.get_bound("lemma-4").formula().subs(delta, delta / 2)
 lemma.step(
     "Eq. 11 holds at d = 1, s = 1 and δ = 1/100",
     exact(erfc(sqrt(log(400) / 2)), "<=", Rational(1, 200)),
@@ -99,7 +71,7 @@ lemma.step(
 )
 lemma.step(
     "The two radii add to the printed one",
-    identity(2 * half, printed.LEMMA_5.formula()),
+    identity(2 * half, lemma_5.formula()),
     cited("the triangle inequality and the union bound"),
 )
 
@@ -111,24 +83,26 @@ lemma.step(
 
 # %%
 point = {lambda_Q: 1, lambda_min: 1, v: 1, d: 1, m: 50, s: 50, delta: Rational(1, 1000)}
-witness = fixed_arms_experiment(
+witness = nb.fixed_arms_experiment(
     [[0.1], [-0.1]], m=50, n=1, v=1, Sigma_star=1, agents=["MetaTS"], runs=1000
 )
-final = trace(witness).isel(agent=0, task=-1, i=0, j=0)
-lemma.remark("By hand, the variance is the library's", agree(final["meta_cov"][0], 101 / 150))
+final = nb.trace(witness).isel(agent=0, task=-1, i=0, j=0)
+lemma.remark(
+    "By hand, the variance is the library's", nb.agree(final["meta_cov"][0], 101 / 150)
+)
 
 for reading, centre, draws in [("statement", "meta_mean", 1), ("proof", "prior_mean", 2)]:
-    bound = get_bound("lemma-5", reading)
+    bound = mt.get_bound("lemma-5", reading)
     radius = bound.formula().subs(point)
     chance = erfc(radius / sqrt(2 * draws * Rational(101, 150)))
     lemma.witness(
         f"The failures are as rare as claimed, as read in the {reading}",
-        meets(bound, point, witness),
+        nb.meets(bound, point, witness),
         exact(chance, "<=", 50 * point[delta]),
     )
     lemma.remark(
         f"As in the {reading}: the simulator agrees",
-        matches(abs(final[centre] - final["mu_star"]) > float(radius), chance),
+        nb.matches(abs(final[centre] - final["mu_star"]) > float(radius), chance),
     )
 
 # %% [markdown]
@@ -138,13 +112,13 @@ for reading, centre, draws in [("statement", "meta_mean", 1), ("proof", "prior_m
 
 # %%
 point[delta] = Rational(1, 10**10)
-informative = fixed_arms_experiment(
+informative = nb.fixed_arms_experiment(
     [[1], [-1]], m=50, n=1, v=1, Sigma_star=1, agents=["MetaTS"]
 )
-chance = erfc(printed.LEMMA_5.formula().subs(point) / sqrt(2 * Rational(2, 51)))
+chance = erfc(lemma_5.formula().subs(point) / sqrt(2 * Rational(2, 51)))
 lemma.witness(
     "The failures are as rare as claimed, on informative tasks",
-    meets(printed.LEMMA_5, point, informative),
+    nb.meets(lemma_5, point, informative),
     exact(chance, "<=", 50 * point[delta]),
 )
 
@@ -154,7 +128,8 @@ lemma.witness(
 # With probability at least $1-(m+1)\delta$, the regret of Meta-TS obeys:
 
 # %%
-printed.THEOREM_2
+theorem_2 = mt.get_bound("theorem-2")
+theorem_2
 
 # %% [markdown]
 # The transcription has a "+" before $S_n$ in the learning term, where Theorem 1 has a product.
@@ -166,15 +141,16 @@ printed.THEOREM_2
 # doubles the learning term and turns $2d/\delta$ into $4d/\delta$ in $u_2$ and $u_3$.
 
 # %%
-first = printed.THEOREM_1.formula()
-derived = first + printed.THEOREM_1.formula("learning") * (
+theorem_1 = mt.get_bound("theorem-1")
+first = theorem_1.formula()
+derived = first + theorem_1.formula("learning") * (
     2 * sqrt(log(4 * d / delta) / log(2 * d / delta)) - 1
 )
 positive = sp.symbols("L", positive=True)
 domain = {lambda_Q: Rational(2, 175) / lambda_min + a, delta: 2 * d * exp(-positive)}
 theorem.step(
     "Theorem 1's argument with Lemma 5 gives the printed bound",
-    identity(derived, printed.THEOREM_2.formula(), domain),
+    identity(derived, theorem_2.formula(), domain),
     uses=["lemma-2", "lemma-3", "lemma-5"],
 )
 theorem.step(
@@ -209,7 +185,7 @@ for reading, rounds, precision, Sigma_Q in [
     ("proof", 1000, 10**12, Rational(1, 10**6)),
     ("statement", 10**5, 10**8, 400),
 ]:
-    bound = get_bound("theorem-2", reading)
+    bound = mt.get_bound("theorem-2", reading)
     point = {
         m: 2,
         n: rounds,
@@ -225,7 +201,7 @@ for reading, rounds, precision, Sigma_Q in [
         lambda_max: precision,
         theta: Rational(precision + rounds - 1, 4 * (rounds - 1)),
     }
-    witness = fixed_arms_experiment(
+    witness = nb.fixed_arms_experiment(
         [[1], [-1]],
         m=2,
         n=rounds,
@@ -249,7 +225,7 @@ for reading, rounds, precision, Sigma_Q in [
         / 2
     )
     name = "a product" if reading == "proof" else "a sum"
-    hypotheses = every(meets(bound, point, witness), *ends)
+    hypotheses = nb.every(nb.meets(bound, point, witness), *ends)
     theorem.witness(
         f"The failures are as rare as claimed, read as {name}",
         hypotheses,
@@ -259,7 +235,7 @@ for reading, rounds, precision, Sigma_Q in [
     typical = witness.replace({"model.true_mean": float(sqrt(Sigma_Q))}, tasks=1, runs=50)
     theorem.remark(
         f"Read as {name}: the simulated regret at a typical μ\\* is within the bound",
-        mean_at_most(mt.simulate(typical)["regret"].squeeze(), value),
+        nb.mean_at_most(mt.simulate(typical)["regret"].squeeze(), value),
     )
 
 # %% [markdown]
@@ -269,24 +245,25 @@ for reading, rounds, precision, Sigma_Q in [
 
 # %%
 experiment = page.experiment("assumption-1").replace(agents=["MetaTS"])
-values = symbol_values(experiment) | {"delta": 0.005}
-traced = trace(experiment).squeeze()
+values = nb.symbol_values(experiment) | {"delta": 0.005}
+traced = nb.trace(experiment).squeeze()
 tasks, regret = traced["task"].values, traced["regret"].cumsum("task")
 errors = np.linalg.norm(traced["prior_mean"] - traced["mu_star"], axis=-1)
-radii = [printed.LEMMA_5(**values, s=t) for t in tasks]
-curve = [printed.THEOREM_2(**values | {"m": t}) for t in tasks]
+radii = [lemma_5(**values, s=t) for t in tasks]
+curve = [theorem_2(**values | {"m": t}) for t in tasks]
 lemma.simulation(
-    "The radius holds for the draws", chance_at_most((errors > radii).any(axis=1), 20 * 0.005)
+    "The radius holds for the draws",
+    nb.chance_at_most((errors > radii).any(axis=1), 20 * 0.005),
 )
-theorem.simulation("No run's regret reaches the bound", numeric(regret.max(), curve[-1]))
+theorem.simulation("No run's regret reaches the bound", nb.numeric(regret.max(), curve[-1]))
 
 generic = {
     symbol: (values | {"s": 7, "mu_Q_norm": 0.3})[symbol.name]
     for symbol in derived.free_symbols | {s}
 }
 title = "No number in the bound can be changed unnoticed"
-lemma.remark(title, rejects_mutants(2 * half, printed.LEMMA_5.formula(), generic))
-theorem.remark(title, rejects_mutants(derived, printed.THEOREM_2.formula(), generic))
+lemma.remark(title, nb.rejects_mutants(2 * half, lemma_5.formula(), generic))
+theorem.remark(title, nb.rejects_mutants(derived, theorem_2.formula(), generic))
 
 # %% tags=["hide-input"]
 lemma.constant(
@@ -297,9 +274,9 @@ lemma.constant(
     f"radius × {number(np.sqrt(2) / 2)}",
 )
 drawing, (left, right) = plots.figure(2)
-plots.against_bounds(left, tasks, estimate(errors), "MetaTS", {"printed bound": radii})
+plots.against_bounds(left, tasks, nb.estimate(errors), "MetaTS", {"printed bound": radii})
 plots.against_bounds(
-    right, tasks[1:], estimate(regret[:, 1:]), "MetaTS", {"printed bound": curve[1:]}
+    right, tasks[1:], nb.estimate(regret[:, 1:]), "MetaTS", {"printed bound": curve[1:]}
 )
 left.set(
     xlabel="task $s$",

@@ -9,9 +9,9 @@
 # %% [markdown]
 # # What the paper says about its bounds
 #
-# That Theorem 1's formula has the advertised order is **{{ growth-rate:statement }}**, and that
-# it is smaller than Theorem 2's is **{{ smaller-bound:statement }}**. That its learning term is
-# sublinear in $m$ is **{{ sublinear-in-m:statement }}**.
+# The paper says that Theorem 1's formula has the advertised order, that its learning term is
+# sublinear in $m$, and that it is smaller than Theorem 2's. It also calls the oracle optimal.
+# We take these in turn.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -23,18 +23,12 @@ from scipy import stats
 from sympy import Rational, erf, exp, log, oo, sqrt
 
 import metats as mt
-from metats import plots
-from metats.audit.algebra import identity, inequality
-from metats.audit.checks import exact, matches, mean_at_most, meets
-from metats.audit.claim import Claim
-from metats.book.page import Page
-from metats.simulation.summary import estimate
-from metats.simulation.trace import trace
-from metats.theory import printed
-from metats.theory.settings import fixed_arms_experiment, symbol_values
-from metats.theory.symbols import d, delta, k, lambda_max, lambda_min, lambda_Q, m, n, theta, v
+import metats.notebook as nb
+from metats.notebook import Claim, exact, identity, inequality, number, plots
 
-page = Page(profile)
+page = nb.Page(profile)
+d, delta, k, m, n, theta, v = nb.symbols("d delta k m n theta v")
+lambda_max, lambda_min, lambda_Q = nb.symbols("lambda_max lambda_min lambda_Q")
 growth, sublinear = Claim("growth-rate"), Claim("sublinear-in-m")
 smaller, optimal, beats = (
     Claim("smaller-bound"),
@@ -54,9 +48,10 @@ smaller, optimal, beats = (
 # symbol fixed.
 
 # %%
+theorem_1 = mt.get_bound("theorem-1")
 a, L, log_m = sp.symbols("a L log_m", positive=True)
 domain = {lambda_Q: Rational(2, 175) / lambda_min + a, delta: 2 * d * exp(-L)}
-first = printed.THEOREM_1.formula().subs(domain)
+first = theorem_1.formula().subs(domain)
 linear = first.subs(log(m), log_m)
 limits = [sp.limit(sp.expand(linear.diff(x) / sqrt(n * log(n))), n, oo) for x in (m, log_m)]
 growth.mend(
@@ -97,8 +92,8 @@ growth.remark(
 
 # %%
 experiment = page.experiment("assumption-1")
-values = symbol_values(experiment) | {"delta": 0.001}
-cost = printed.THEOREM_1.formula("learning", "learning tail")
+values = nb.symbol_values(experiment) | {"delta": 0.001}
+cost = theorem_1.formula("learning", "learning tail")
 slope = cost.subs(log(m), 0) / m  # log(m)/m tends to zero
 point = {x: sp.nsimplify(values[x.name], rational=True) for x in cost.free_symbols}
 sublinear.remark(
@@ -107,19 +102,21 @@ sublinear.remark(
 )
 sublinear.witness(
     "The cost per task tends to zero",
-    meets(printed.THEOREM_1, point, experiment),
+    nb.meets(theorem_1, point, experiment),
     exact(slope.subs(point), "==", 0),
 )
 
-exploring = printed.THEOREM_1.formula("exploration", "exploration tail") / m
-page.quote(times=(slope / exploring).subs(point))
+exploring = theorem_1.formula("exploration", "exploration tail") / m
+
+# %%
+page.say(rf"""
+That limit is {number((slope / exploring).subs(point))} times the first two terms' cost per
+task, so the formula does not show that Meta-TSLB is near-optimal for large $m$. The claim is
+about the formula; when $4\vartheta(n-1)>\Lambda$, [the repaired
+theorem](repaired-theorems.ipynb) does have a learning term of order $\log m$.
+""")
 
 # %% [markdown]
-# That limit is {{ times }} times the first two terms' cost per task, so the formula does not
-# show that Meta-TSLB is near-optimal for large $m$. The claim is about the formula; when
-# $4\vartheta(n-1)>\Lambda$, [the repaired theorem](repaired-theorems.ipynb) does have a
-# learning term of order $\log m$.
-#
 # ## The smaller bound
 #
 # Theorems 1 and 2 differ only in their learning terms, and there by the factor
@@ -127,11 +124,8 @@ page.quote(times=(slope / exploring).subs(point))
 # Theorem 2.
 
 # %%
-second = printed.THEOREM_2.formula().subs(domain)
-learning, factor = (
-    printed.THEOREM_1.formula("learning").subs(domain),
-    2 * sqrt((L + log(2)) / L),
-)
+second = mt.get_bound("theorem-2").formula().subs(domain)
+learning, factor = (theorem_1.formula("learning").subs(domain), 2 * sqrt((L + log(2)) / L))
 smaller.mend(
     "The learning term is positive, and is multiplied by more than 1",
     identity(second - first, learning * (factor - 1)),
@@ -147,13 +141,13 @@ smaller.mend(
 # $\mu_*$ may be positive.
 
 # %%
-stuck = fixed_arms_experiment(
+stuck = nb.fixed_arms_experiment(
     [[1], [0]], m=20, n=200, v=1, Sigma_star=0.01, mu_Q=-1, runs=page.size(1000, 400)
 )
 totals = mt.simulate(stuck)["regret"].sum("task")
 beats.remark(
     "Our stronger reading: it wins on this problem too",
-    mean_at_most(totals.sel(agent="MetaTSLB") - totals.sel(agent="MetaTS"), 0),
+    nb.mean_at_most(totals.sel(agent="MetaTSLB") - totals.sel(agent="MetaTS"), 0),
 )
 
 spread = np.sqrt(
@@ -161,10 +155,11 @@ spread = np.sqrt(
 )  # of a task's mu; an agent that never tries arm 1 loses its positive part
 never = 20 * 200 * (spread * stats.norm.pdf(1 / spread) - stats.norm.sf(1 / spread))
 beats.remark(
-    "Meta-TSLB's regret is that of never trying", matches(totals.sel(agent="MetaTSLB"), never)
+    "Meta-TSLB's regret is that of never trying",
+    nb.matches(totals.sel(agent="MetaTSLB"), never),
 )
 page.table(
-    {"Agent": plots.label(name), "Total regret": estimate(totals.sel(agent=name))}
+    {"Agent": plots.label(name), "Total regret": nb.estimate(totals.sel(agent=name))}
     for name in stuck.agents
 )
 
@@ -178,15 +173,15 @@ page.table(
 # probability $\Phi(-1)$.
 
 # %%
-one_round = fixed_arms_experiment(
+one_round = nb.fixed_arms_experiment(
     [[1], [-1]], m=1, n=1, v=1, Sigma_star=1, mu_star=1, agents=["OracleTS"], runs=2000
 )
 point = {n: 1, k: 2, v: 1, lambda_min: 1, theta: 1, delta: 1}
 earns = erf(1 / sqrt(2))
 optimal.witness(
     "It earns as much as the greedy pull",
-    meets(printed.LEMMA_2, point, one_round),
+    nb.meets(mt.get_bound("lemma-2"), point, one_round),
     exact(earns, ">=", 1),
 )
-played = trace(one_round).squeeze()
-optimal.remark("The simulator agrees", matches(abs(played["mu"]) - played["regret"], earns))
+played = nb.trace(one_round).squeeze()
+optimal.remark("The simulator agrees", nb.matches(abs(played["mu"]) - played["regret"], earns))

@@ -9,9 +9,8 @@
 # %% [markdown]
 # # One round, and Lemma 2 repaired
 #
-# Every repaired regret bound comes from one lemma about a single round, which
-# is **{{ one-round:statement }}**. Summed with the true prior, it gives a Lemma 2 that is free
-# of $\delta$, **{{ lemma-2-repaired:statement }}** with or without Assumption 1.
+# Every repaired regret bound comes from one lemma about a single round. Summed with the true
+# prior, it gives a Lemma 2 that is free of $\delta$, with or without Assumption 1.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -21,21 +20,11 @@ import sympy as sp
 from sympy import erf, erfc, exp, log, oo, pi, sqrt
 
 import metats as mt
-from metats import plots
-from metats.audit.algebra import identity, inequality
-from metats.audit.checks import agree, cited
-from metats.audit.claim import Claim
-from metats.audit.matrices import matrix_identity, symmetric, vectors
-from metats.book.page import Page
-from metats.simulation.summary import estimate
-from metats.theory import printed
-from metats.theory.catalogue import get_bound
-from metats.theory.settings import symbol_values
-from metats.theory.symbols import d, delta, k, lambda_min, n, v
+import metats.notebook as nb
+from metats.notebook import Claim, cited, identity, inequality, plots
 
-page = Page(profile)
-from metats.audit.checks import survives
-from metats.theory import repaired
+page = nb.Page(profile)
+d, delta, k, lambda_min, n, v = nb.symbols("d delta k lambda_min n v")
 
 lemma, claim = Claim("one-round"), Claim("lemma-2-repaired")
 
@@ -86,18 +75,18 @@ lemma, claim = Claim("one-round"), Claim("lemma-2-repaired")
 # $v^2D_t^2\le\lVert\Sigma_*^{-1}\Delta\rVert^2/\beta\le v^2D^2\Lambda/\beta$.
 
 # %%
-S, B = symmetric("S B")
-star, Delta, Y, nu, W, h, best, pulled = vectors("star Delta Y nu W h best pulled")
+S, B = nb.symmetric("S B")
+star, Delta, Y, nu, W, h, best, pulled = nb.vectors("star Delta Y nu W h best pulled")
 shift = B.I * S.I * Delta
 lemma.step(
     "The agent's posterior is the true one, shifted",
-    matrix_identity(B.I * (S.I * (star + Delta) + Y) - B.I * (S.I * star + Y), shift),
+    nb.matrix_identity(B.I * (S.I * (star + Delta) + Y) - B.I * (S.I * star + Y), shift),
     cited("Gaussian conjugacy"),
 )
 lemma.step(
     "The shift shrinks as B grows",
-    matrix_identity(shift.T * B * shift, (S.I * Delta).T * B.I * (S.I * Delta)),
-    matrix_identity((S.I * Delta).T * S * (S.I * Delta), Delta.T * S.I * Delta),
+    nb.matrix_identity(shift.T * B * shift, (S.I * Delta).T * B.I * (S.I * Delta)),
+    nb.matrix_identity((S.I * Delta).T * S * (S.I * Delta), Delta.T * S.I * Delta),
     cited("inversion reverses the semidefinite order"),
 )
 
@@ -116,7 +105,7 @@ lemma.step(
 margin = (pulled - best).T * (nu + h + W)  # not negative, by the choice of A
 lemma.step(
     "Regret is the two terms, less a non-negative margin",
-    matrix_identity(
+    nb.matrix_identity(
         best.T * (nu + W) - pulled.T * nu, pulled.T * W + (pulled - best).T * h - margin
     ),
 )
@@ -201,7 +190,7 @@ lemma.step(
 # task is then at most:
 
 # %%
-get_bound("lemma-2-repaired")
+mt.get_bound("lemma-2-repaired")
 
 # %% [markdown]
 # The entry of $T_n$ with $\Gamma_n$ does not need Assumption 1. In fact
@@ -222,12 +211,14 @@ Gamma = (1 / lambda_min) / log(1 + 1 / lambda_min) * d * log(1 + n / (lambda_min
 kappa = sp.Min(d, 2 + 2 * log(k / 2))
 claim.step(
     "The squared widths sum to at most Γ",
-    identity(Gamma, repaired.SHORTHANDS[repaired.Gamma]),
+    identity(Gamma, nb.definition(mt.get_bound("lemma-2-repaired"), "Gamma")),
     cited("the matrix determinant lemma, and the inequality of arithmetic and geometric means"),
 )
 claim.step(
     "Bound (a) sums to the entry with Γ",
-    identity(v * sqrt(kappa * n * Gamma), get_bound("lemma-2-repaired", "general").formula()),
+    identity(
+        v * sqrt(kappa * n * Gamma), mt.get_bound("lemma-2-repaired", "general").formula()
+    ),
     cited("Cauchy–Schwarz over the rounds"),
     uses=["one-round"],
 )
@@ -237,18 +228,18 @@ claim.step(
 # $T_{\mathrm I}\le v\sqrt{\min(d,2\log k)/\beta}$, and Lemma 6 sums this.
 
 # %%
-S_n = printed.LEMMA_6.formula()
+S_n = mt.get_bound("lemma-6").formula()
 both = sp.Min(sqrt(kappa * n * Gamma), sqrt(sp.Min(d, 2 * log(k))) * S_n)
 claim.step(
     "Lemma 6 gives the other entry",
-    identity(v * both, get_bound("lemma-2-repaired").formula()),
+    identity(v * both, mt.get_bound("lemma-2-repaired").formula()),
     uses=["one-round", "lemma-6"],
 )
 
 halved = v * S_n * z + n * k * v * phi(z) / sqrt(lambda_min)
 claim.remark(
     "Bound (c) gives the printed Lemma 2 with both terms halved",
-    identity(2 * halved, printed.LEMMA_2.formula(), {delta: exp(-(z**2) / 2)}),
+    identity(2 * halved, mt.get_bound("lemma-2").formula(), {delta: exp(-(z**2) / 2)}),
 )
 
 # %% [markdown]
@@ -261,7 +252,9 @@ claim.remark(
 # %%
 claim.remark(
     "The library agrees",
-    agree(get_bound("lemma-2-repaired")(d=1, n=1, k=2, v=3, lambda_min=4, theta=1), 3 / 2),
+    nb.agree(
+        mt.get_bound("lemma-2-repaired")(d=1, n=1, k=2, v=3, lambda_min=4, theta=1), 3 / 2
+    ),
 )
 
 # %% [markdown]
@@ -272,19 +265,20 @@ experiment = page.experiment("assumption-1").replace(
     tasks=1, runs=page.size(1000, 200), agents=["OracleTS"]
 )
 claim.simulation(
-    "It holds in the standard setting", survives(get_bound("lemma-2-repaired"), experiment)
+    "It holds in the standard setting",
+    nb.survives(mt.get_bound("lemma-2-repaired"), experiment),
 )
 horizons = [2, 5, 10, 20, 50, 100, 200, 500, 1000]
 regret = mt.simulate(experiment.replace(sweep={"rounds": horizons}))["regret"].squeeze()
 
 # %% tags=["hide-input"]
-points = [symbol_values(experiment.replace(rounds=t)) | {"delta": 1 / t} for t in horizons]
+points = [nb.symbol_values(experiment.replace(rounds=t)) | {"delta": 1 / t} for t in horizons]
 curves = {
-    label: [get_bound(name)(**at) for at in points]
+    label: [mt.get_bound(name)(**at) for at in points]
     for label, name in [("printed", "lemma-2"), ("repaired", "lemma-2-repaired")]
 }
 drawing, axes = plots.figure()
-plots.against_bounds(axes, horizons, estimate(regret.T), "OracleTS", curves)
+plots.against_bounds(axes, horizons, nb.estimate(regret.T), "OracleTS", curves)
 axes.set(xlabel="rounds", ylabel="regret in one task", xscale="log")
 axes.legend()
 page.figure(

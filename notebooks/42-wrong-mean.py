@@ -10,9 +10,8 @@
 # # A wrong prior mean, and Lemma 3 repaired
 #
 # Under Assumption 1 with a constant $\vartheta$, a wrong prior mean adds to the bound an amount
-# that is quadratic in the error and does not grow with $n$; this
-# is **{{ wrong-mean:statement }}**. A direct replacement for Lemma 3 is
-# also **{{ lemma-3-repaired:statement }}**, at a higher power of $n$.
+# that is quadratic in the error and does not grow with $n$. We also give a direct replacement
+# for Lemma 3, at a higher power of $n$.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -23,19 +22,13 @@ import sympy as sp
 from sympy import Rational, erf, exp, oo, pi, sqrt
 
 import metats as mt
-from metats import plots
-from metats.audit.algebra import identity, inequality
-from metats.audit.checks import agree, cited, numeric
-from metats.audit.claim import Claim
-from metats.book.page import Page
-from metats.simulation.summary import estimate
-from metats.theory.catalogue import get_bound
-from metats.theory.settings import symbol_values
-from metats.theory.symbols import d, epsilon, lambda_max, lambda_min, mu_star_norm, n, theta, v
+import metats.notebook as nb
+from metats.notebook import Claim, cited, identity, inequality, plots
 
-page = Page(profile)
-from metats.audit.checks import survives
-from metats.theory import repaired
+page = nb.Page(profile)
+d, epsilon, n, theta, v = nb.symbols("d epsilon n theta v")
+lambda_max, lambda_min = nb.symbols("lambda_max lambda_min")
+(mu_star_norm,) = nb.symbols("mu_star_norm")
 
 claim, gap = Claim("wrong-mean"), Claim("lemma-3-repaired")
 
@@ -47,13 +40,13 @@ claim, gap = Claim("wrong-mean"), Claim("lemma-3-repaired")
 # $\lVert\Delta\rVert\le\varepsilon$. With Assumption 1, the regret in a task is at most:
 
 # %%
-get_bound("wrong-mean")
+mt.get_bound("wrong-mean")
 
 # %% [markdown]
 # Without it:
 
 # %%
-get_bound("wrong-mean", "general")
+mt.get_bound("wrong-mean", "general")
 
 # %% [markdown]
 # ## In one dimension
@@ -83,14 +76,14 @@ pieces = (
 K = 1 / sqrt(lambda_min) + pieces
 claim.step(
     "The second terms sum to at most K",
-    identity(K, repaired.SHORTHANDS[repaired.K]),
+    identity(K, nb.definition(mt.get_bound("wrong-mean"), "K")),
     cited("the integral test for a decreasing function"),
     uses=["one-round"],
 )
-D, task = epsilon * sqrt(lambda_max) / v, get_bound("lemma-2-repaired").formula()
+D, task = epsilon * sqrt(lambda_max) / v, mt.get_bound("lemma-2-repaired").formula()
 claim.step(
     "The two sums give the bound",
-    identity(task + sqrt(2 / pi) * v * K * D**2, get_bound("wrong-mean").formula()),
+    identity(task + sqrt(2 / pi) * v * K * D**2, mt.get_bound("wrong-mean").formula()),
     uses=["lemma-2-repaired"],
 )
 
@@ -102,12 +95,12 @@ claim.step(
 # The squared widths sum to at most $\Gamma_n$, however the arms are chosen.
 
 # %%
-kappa, Gamma = (repaired.SHORTHANDS[symbol] for symbol in (repaired.kappa, repaired.Gamma))
+kappa, Gamma = (nb.definition(mt.get_bound("wrong-mean"), x) for x in ("kappa", "Gamma"))
 derived = v * sqrt(kappa * n * Gamma) + v * sqrt(n * Gamma) * D * sqrt(exp(D**2) - 1)
 claim.step("The factor grows with D", inequality(0, sp.diff(x * (exp(x) - 1), x), along=x))
 claim.step(
     "The rounds sum to the bound",
-    identity(derived, get_bound("wrong-mean", "general").formula()),
+    identity(derived, mt.get_bound("wrong-mean", "general").formula()),
     cited("Cauchy–Schwarz over the rounds"),
     uses=["one-round"],
 )
@@ -120,7 +113,7 @@ claim.step(
 # Without Assumption 1, it is at most:
 
 # %%
-get_bound("lemma-3-repaired")
+mt.get_bound("lemma-3-repaired")
 
 # %% [markdown]
 # Fix $\mu$. After the same history, the two agents sample from normals a distance $D_t\le D$
@@ -153,7 +146,7 @@ rounds = sp.integrate(sqrt(t), (t, 0, n + 1))
 length = sqrt(mu_star_norm**2 + v**2 * d / lambda_min)  # at least the mean of ‖μ‖
 gap.step(
     "The rounds sum to the bound",
-    identity(rounds * D * length, get_bound("lemma-3-repaired").formula()),
+    identity(rounds * D * length, mt.get_bound("lemma-3-repaired").formula()),
     cited("the integral test for an increasing function, and Jensen's inequality"),
 )
 
@@ -165,13 +158,13 @@ gap.step(
 # $2\operatorname{erf}(1/\sqrt2)$.
 
 # %%
-value = get_bound("lemma-3-repaired")(
+value = mt.get_bound("lemma-3-repaired")(
     n=1, d=1, v=1, epsilon=0.02, lambda_min=1e4, lambda_max=1e4, mu_star_norm=1
 )
 gap.remark(
     "The library agrees, and the witness is covered",
-    agree(value, 2 / 3 * 2**1.5 * 2, 1e-4),
-    numeric(2 * erf(1 / sqrt(2)), value),
+    nb.agree(value, 2 / 3 * 2**1.5 * 2, 1e-4),
+    nb.numeric(2 * erf(1 / sqrt(2)), value),
 )
 
 # %% [markdown]
@@ -184,11 +177,11 @@ experiment = page.experiment("assumption-1").replace(
 for reading in ("assumption-1", "general"):
     claim.simulation(
         f"The {reading} form holds at ε = 0.2",
-        survives(get_bound("wrong-mean", reading), experiment, epsilon=0.2),
+        nb.survives(mt.get_bound("wrong-mean", reading), experiment, epsilon=0.2),
     )
 gap.simulation(
     "It holds at n = 2 and ε = 0.1",
-    survives(get_bound("lemma-3-repaired"), experiment.replace(rounds=2), epsilon=0.1),
+    nb.survives(mt.get_bound("lemma-3-repaired"), experiment.replace(rounds=2), epsilon=0.1),
 )
 
 shifts = np.geomspace(0.05, 4, 12)
@@ -198,16 +191,16 @@ moved = experiment.replace(
 regret = mt.simulate(moved)["regret"].squeeze()
 
 # %% tags=["hide-input"]
-values = symbol_values(experiment)
+values = nb.symbol_values(experiment)
 forms = {
-    "with Assumption 1": get_bound("wrong-mean"),
-    "without it": get_bound("wrong-mean", "general"),
+    "with Assumption 1": mt.get_bound("wrong-mean"),
+    "without it": mt.get_bound("wrong-mean", "general"),
 }
 curves = {
     name: [bound(**values, epsilon=shift) for shift in shifts] for name, bound in forms.items()
 }
 drawing, axes = plots.figure()
-plots.against_bounds(axes, shifts, estimate(regret.T), "OracleTS", curves)
+plots.against_bounds(axes, shifts, nb.estimate(regret.T), "OracleTS", curves)
 axes.set(
     xlabel=r"error $\varepsilon$ of the prior mean",
     ylabel="regret in one task",

@@ -10,9 +10,7 @@
 # # The 1/s contraction, and Lemmas 4 and 5 repaired
 #
 # When every task is informative, the meta-posterior's covariance falls like $1/s$, and never
-# faster; this is **{{ contraction:statement }}**. The radius that follows for Meta-TSLB
-# is **{{ lemma-4-repaired:statement }}**, and the one for Meta-TS
-# is **{{ lemma-5-repaired:statement }}**.
+# faster. A radius follows for Meta-TSLB, and another for Meta-TS.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -22,21 +20,13 @@ import numpy as np
 import sympy as sp
 from sympy import exp, log
 
-from metats import plots
-from metats.audit.algebra import identity, inequality
-from metats.audit.checks import agree, cited, numeric
-from metats.audit.claim import Claim
-from metats.audit.matrices import identity_matrix, matrix_identity, symmetric
-from metats.book.page import Page
-from metats.simulation.summary import estimate
-from metats.simulation.trace import trace
-from metats.theory.catalogue import get_bound
-from metats.theory.settings import symbol_values
-from metats.theory.symbols import d, delta, g, lambda_max, lambda_min, lambda_Q, n, s, theta, v
+import metats as mt
+import metats.notebook as nb
+from metats.notebook import Claim, cited, identity, inequality, plots
 
-page = Page(profile)
-from metats.audit.checks import survives
-from metats.theory import repaired
+page = nb.Page(profile)
+d, delta, g, n, s, theta, v = nb.symbols("d delta g n s theta v")
+lambda_max, lambda_min, lambda_Q = nb.symbols("lambda_max lambda_min lambda_Q")
 
 claim, four, five = Claim("contraction"), Claim("lemma-4-repaired"), Claim("lemma-5-repaired")
 
@@ -61,13 +51,13 @@ claim, four, five = Claim("contraction"), Claim("lemma-4-repaired"), Claim("lemm
 # lies in $[0,1)$ and increases with $x$.
 
 # %%
-R, V, G = symmetric("R V G")
-S, one = R * R, identity_matrix
+R, V, G = nb.symmetric("R V G")
+S, one = R * R, nb.identity_matrix
 J = S.I - (S * V * S + S).I
 x, a = sp.symbols("x a", nonnegative=True)
 claim.step(
     "The information, whitened",
-    matrix_identity(R * J * R, one - (one + R * V * R).I, where={V: G - S.I}),
+    nb.matrix_identity(R * J * R, one - (one + R * V * R).I, where={V: G - S.I}),
     uses=["lemma-1"],
 )
 claim.step(
@@ -90,8 +80,11 @@ rho = 1 - lambda_max / level
 claim.step("With V at least g", identity(worth, g / (g + lambda_max), {x: g / lambda_max}))
 claim.step(
     "With Assumption 1",
-    matrix_identity(one + R * V * R, R * G * R, where={V: G - S.I}),
-    identity(worth.subs(x, level / lambda_max - 1), repaired.SHORTHANDS[repaired.rho]),
+    nb.matrix_identity(one + R * V * R, R * G * R, where={V: G - S.I}),
+    identity(
+        worth.subs(x, level / lambda_max - 1),
+        nb.definition(mt.get_bound("lemma-4-repaired"), "rho"),
+    ),
 )
 claim.step(
     "The precisions add over s − 1 tasks", cited("inversion reverses the semidefinite order")
@@ -104,7 +97,7 @@ claim.step(
 # once, Meta-TSLB's prior mean is within this distance of $\mu_*$:
 
 # %%
-get_bound("lemma-4-repaired")
+mt.get_bound("lemma-4-repaired")
 
 # %% [markdown]
 # **A $\chi^2$ tail.** Let $X$ be $\chi^2_d$, or any variable whose moment generating function
@@ -123,7 +116,11 @@ four.step(
 chosen = 1 + 2 * x + 2 * x**2
 four.step(
     "The level τ is exceeded with chance at most δ",
-    identity(d * chosen, repaired.SHORTHANDS[repaired.tau], {delta: exp(-d * x**2)}),
+    identity(
+        d * chosen,
+        nb.definition(mt.get_bound("lemma-4-repaired"), "tau"),
+        {delta: exp(-d * x**2)},
+    ),
     inequality(chosen, exp(2 * x), along=x),
     identity(d / 2 * (2 * x + 1 - chosen), -d * x**2),
 )
@@ -140,12 +137,12 @@ four.step(
 # %%
 envelope, tau = (
     1 / (1 / lambda_Q + (s - 1) * rho * lambda_min),
-    repaired.SHORTHANDS[repaired.tau],
+    nb.definition(mt.get_bound("lemma-4-repaired"), "tau"),
 )
 four.step(
     "The radius, for all tasks at once",
     identity(
-        v**2 * envelope * tau, get_bound("lemma-4-repaired").formula() ** 2, {delta: exp(-x)}
+        v**2 * envelope * tau, mt.get_bound("lemma-4-repaired").formula() ** 2, {delta: exp(-x)}
     ),
     cited("Weyl's inequality and the union bound"),
     uses=["contraction"],
@@ -154,7 +151,7 @@ five.step(
     "Twice the variance",
     identity(
         2 * v**2 * envelope * tau,
-        get_bound("lemma-5-repaired").formula() ** 2,
+        mt.get_bound("lemma-5-repaired").formula() ** 2,
         {delta: exp(-x)},
     ),
     cited("variances of independent normals add"),
@@ -181,7 +178,7 @@ at = {
 }
 four.remark(
     "The library agrees",
-    agree(get_bound("lemma-4-repaired")(**at), 2 * np.sqrt(5 / (1 + 49 * 199 / 200))),
+    nb.agree(mt.get_bound("lemma-4-repaired")(**at), 2 * np.sqrt(5 / (1 + 49 * 199 / 200))),
 )
 
 # %% [markdown]
@@ -196,14 +193,14 @@ experiment = page.experiment("assumption-1").replace(
 short = experiment.replace(tasks=10, runs=300)
 four.simulation(
     "It holds in the standard setting",
-    survives(get_bound("lemma-4-repaired"), short, delta=0.01),
+    nb.survives(mt.get_bound("lemma-4-repaired"), short, delta=0.01),
 )
 five.simulation(
     "It holds in the standard setting",
-    survives(get_bound("lemma-5-repaired"), short, delta=0.01),
+    nb.survives(mt.get_bound("lemma-5-repaired"), short, delta=0.01),
 )
 
-values, traced = symbol_values(experiment) | {"delta": 0.001}, trace(experiment)
+values, traced = nb.symbol_values(experiment) | {"delta": 0.001}, nb.trace(experiment)
 tasks = traced["task"].values
 largest = (
     np.linalg.eigvalsh(traced["meta_cov"].sel(agent="MetaTSLB"))[..., -1] / values["v"] ** 2
@@ -211,18 +208,20 @@ largest = (
 above = sp.lambdify(s, envelope.subs({x: values[x.name] for x in envelope.free_symbols - {s}}))(
     tasks
 )
-claim.simulation("No variance exceeds the envelope", numeric((largest / above).max(), 1 + 1e-9))
+claim.simulation(
+    "No variance exceeds the envelope", nb.numeric((largest / above).max(), 1 + 1e-9)
+)
 
 # %% tags=["hide-input"]
 errors = ((traced["prior_mean"] - traced["mu_star"]) ** 2).sum("i") ** 0.5
 drawing, panels = plots.figure(2, sharey=True)
 for axes, agent, name in zip(panels, experiment.agents, ["lemma-4", "lemma-5"], strict=True):
     curves = {
-        label: [get_bound(name + end)(**values, s=t) for t in tasks]
+        label: [mt.get_bound(name + end)(**values, s=t) for t in tasks]
         for label, end in [("printed", ""), ("repaired", "-repaired")]
     }
     curves["largest error in any run"] = errors.sel(agent=agent).max("run")
-    plots.against_bounds(axes, tasks, estimate(errors.sel(agent=agent)), agent, curves)
+    plots.against_bounds(axes, tasks, nb.estimate(errors.sel(agent=agent)), agent, curves)
     axes.set(xlabel="task $s$", xscale="log", title=name.replace("lemma-", "Lemma "))
 panels[0].set_ylabel("error of the prior mean")
 plots.legend_below(drawing, 3)

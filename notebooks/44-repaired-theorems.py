@@ -10,8 +10,8 @@
 # # Theorems 1 and 2, repaired
 #
 # Under Assumption 1 with a constant $\vartheta$, Meta-TSLB's regret is $O(m\sqrt n+\log m)$,
-# which is stronger than the paper's claim; this is **{{ theorem-1-repaired:statement }}**. The
-# same bound with twice the learning term is **{{ theorem-2-repaired:statement }}** for Meta-TS.
+# which is stronger than the paper's claim. Meta-TS has the same bound with twice the learning
+# term.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -21,19 +21,13 @@ import numpy as np
 import sympy as sp
 from sympy import Rational, exp, log, oo, pi, sqrt
 
-from metats.audit.algebra import identity, inequality
-from metats.audit.checks import agree, cited
-from metats.audit.claim import Claim
-from metats.audit.matrices import matrix_identity, symmetric, vectors
-from metats.book.page import Page
-from metats.theory import printed
-from metats.theory.catalogue import get_bound
-from metats.theory.settings import fixed_arms_experiment
-from metats.theory.symbols import d, delta, k, lambda_max, lambda_min, lambda_Q, m, n, v
+import metats as mt
+import metats.notebook as nb
+from metats.notebook import Claim, cited, identity, inequality, number
 
-page = Page(profile)
-from metats.audit.checks import survives
-from metats.theory import repaired
+page = nb.Page(profile)
+d, delta, k, m, n, v = nb.symbols("d delta k m n v")
+lambda_max, lambda_min, lambda_Q = nb.symbols("lambda_max lambda_min lambda_Q")
 
 one, two, region = (
     Claim("theorem-1-repaired"),
@@ -47,7 +41,7 @@ one, two, region = (
 # Averaged over $\mu_*\sim Q$, the regret of Meta-TSLB over $m$ tasks is at most:
 
 # %%
-get_bound("theorem-1-repaired")
+mt.get_bound("theorem-1-repaired")
 
 # %% [markdown]
 # For Meta-TS, double the learning term. For the paper's $R(m,n;P_*)$, which is conditional on
@@ -74,15 +68,15 @@ get_bound("theorem-1-repaired")
 # standardised error, is $\chi^2_d$.
 
 # %%
-S, R = symmetric("S R")  # R is the root of the error's covariance over v²
-(Z,) = vectors("Z")
+S, R = nb.symmetric("S R")  # R is the root of the error's covariance over v²
+(Z,) = nb.vectors("Z")
 a, rho, u = sp.symbols("a rho u", positive=True)
 w = 1 / (1 / a + u * rho)  # u is s − 1
 one.step("Each task obeys the wrong-mean bound", cited("the tower rule"), uses=["wrong-mean"])
 one.step(
     "The squared error is at most a multiple of χ²",
     identity((1 / a + u * rho) * w, 1),
-    matrix_identity((v * R * Z).T * S.I * (v * R * Z) / v**2, Z.T * (R * S.I * R) * Z),
+    nb.matrix_identity((v * R * Z).T * S.I * (v * R * Z) / v**2, Z.T * (R * S.I * R) * Z),
     cited("R S⁻¹ R ⪯ w I exactly when R² ⪯ w S"),
     uses=["contraction", "lemma-1"],
 )
@@ -101,8 +95,17 @@ one.step(
     cited("the integral test for a decreasing function"),
 )
 
-task, K = get_bound("lemma-2-repaired").formula(), repaired.SHORTHANDS[repaired.K]
-W_m = W.subs({j: m - 1, a: lambda_max * lambda_Q, rho: repaired.SHORTHANDS[repaired.rho]})
+task, K = (
+    mt.get_bound("lemma-2-repaired").formula(),
+    nb.definition(mt.get_bound("wrong-mean"), "K"),
+)
+W_m = W.subs(
+    {
+        j: m - 1,
+        a: lambda_max * lambda_Q,
+        rho: nb.definition(mt.get_bound("lemma-4-repaired"), "rho"),
+    }
+)
 
 
 def total(alpha, size):
@@ -111,7 +114,7 @@ def total(alpha, size):
 
 one.step(
     "The tasks add to the averaged bound",
-    identity(total(1, d), get_bound("theorem-1-repaired").formula()),
+    identity(total(1, d), mt.get_bound("theorem-1-repaired").formula()),
 )
 
 # %% [markdown]
@@ -123,17 +126,17 @@ one.step(
 # gives $\xi\le\tau$ with probability at least $1-\delta$.
 
 # %%
-tau = repaired.SHORTHANDS[repaired.tau]
+tau = nb.definition(mt.get_bound("lemma-4-repaired"), "tau")
 one.step(
     "The conditional bound has τ for d",
-    identity(total(1, tau), get_bound("theorem-1-repaired", "conditional").formula()),
+    identity(total(1, tau), mt.get_bound("theorem-1-repaired", "conditional").formula()),
     cited("Jensen's inequality"),
     uses=["lemma-4-repaired"],
 )
 two.step(
     "For Meta-TS, α is 2 in both forms",
-    identity(total(2, d), get_bound("theorem-2-repaired").formula()),
-    identity(total(2, tau), get_bound("theorem-2-repaired", "conditional").formula()),
+    identity(total(2, d), mt.get_bound("theorem-2-repaired").formula()),
+    identity(total(2, tau), mt.get_bound("theorem-2-repaired", "conditional").formula()),
     uses=["theorem-1-repaired", "lemma-5-repaired"],
 )
 
@@ -161,7 +164,7 @@ at = dict.fromkeys(["d", "v", "lambda_min", "lambda_max", "lambda_Q"], 1) | {
 by_hand = 2 * np.sqrt(2 * np.log(3) / np.log(2)) + np.sqrt(2 / np.pi) * 2.5 * (
     1 + 2 * np.log(1.5)
 )
-one.remark("The library agrees", agree(get_bound("theorem-1-repaired")(**at), by_hand))
+one.remark("The library agrees", nb.agree(mt.get_bound("theorem-1-repaired")(**at), by_hand))
 
 # %% [markdown]
 # ## In simulation
@@ -172,42 +175,53 @@ one.remark("The library agrees", agree(get_bound("theorem-1-repaired")(**at), by
 
 # %%
 standard = page.experiment("assumption-1")
-narrow = fixed_arms_experiment(
+narrow = nb.fixed_arms_experiment(
     [[1], [-1]], m=2, n=1000, v=1, Sigma_star=1e-12, Sigma_Q=1e-6, runs=400
 )
 for claim, name in [(one, "theorem-1-repaired"), (two, "theorem-2-repaired")]:
-    claim.simulation("It holds in the standard setting", survives(get_bound(name), standard))
     claim.simulation(
-        "It holds on the printed theorems' witness", survives(get_bound(name), narrow)
+        "It holds in the standard setting", nb.survives(mt.get_bound(name), standard)
+    )
+    claim.simulation(
+        "It holds on the printed theorems' witness", nb.survives(mt.get_bound(name), narrow)
     )
     claim.simulation(
         "The conditional form holds at δ = 0.2",
-        survives(get_bound(name, "conditional"), standard, delta=0.2),
+        nb.survives(mt.get_bound(name, "conditional"), standard, delta=0.2),
     )
 
 # %% [markdown]
 # ## Where the printed theorem is true
 #
-# Theorem 1 as printed, in either reading, is **{{ theorem-1-region:statement }}** under one
-# more hypothesis:
+# We derive Theorem 1 as printed, in either reading, from one more hypothesis:
 #
 # $$
 # \Lambda\le\frac{2k^2d^2\log^2(2d/\delta)}{175\,\pi\,\tau}.
 # $$
-#
-# At $k=20$, $d=5$ and $\delta=0.01$ the right side is {{ largest }}. The condition is
-# sufficient only: with fewer arms and dimensions it is much stricter, and the standard setting
-# does not meet it.
-#
+
+# %%
+ceiling = mt.get_bound("theorem-1-region").hypotheses["the task prior is wide enough"].rhs
+example = ceiling.subs({k: 20, d: 5, delta: Rational(1, 100)})
+
+# %%
+page.say(rf"""
+At $k=20$, $d=5$ and $\delta=0.01$ the right side is {number(example)}. The condition is
+sufficient only: with fewer arms and dimensions it is much stricter, and the standard setting
+does not meet it.
+""")
+
+# %% [markdown]
 # Bound (c) of the [one-round lemma](one-round.ipynb), at $z=\sqrt{2\log n}$, sums to half of
 # the theorem's first two terms.
 
 # %%
-S_n, z = printed.LEMMA_6.formula(), sqrt(2 * log(n))
+S_n, z = mt.get_bound("lemma-6").formula(), sqrt(2 * log(n))
 first_terms = m * v * (S_n * z + n * k * exp(-(z**2) / 2) / sqrt(2 * pi * lambda_min))
 region.step(
     "The first terms cover exploration",
-    identity(2 * first_terms, printed.THEOREM_1.formula("exploration", "exploration tail")),
+    identity(
+        2 * first_terms, mt.get_bound("theorem-1").formula("exploration", "exploration tail")
+    ),
     uses=["one-round", "lemma-6"],
 )
 
@@ -252,7 +266,7 @@ domain = {
 region.step(
     "Both readings of the learning term are at least what is kept",
     *(
-        inequality(kept, get_bound("theorem-1", reading).formula("learning"), domain)
+        inequality(kept, mt.get_bound("theorem-1", reading).formula("learning"), domain)
         for reading in ("statement", "proof")
     ),
 )
@@ -260,9 +274,8 @@ largest = 2 * (k * d * L) ** 2 / (175 * pi * t)
 region.step(
     "Our sum over what is kept is √(Λ / its limit)",
     identity((ours / kept) ** 2, lambda_max / largest),
-    identity(largest.subs({L: log(2 * d / delta), t: tau}), repaired.LARGEST_PRECISION),
+    identity(largest.subs({L: log(2 * d / delta), t: tau}), ceiling),
 )
-page.quote(largest=repaired.LARGEST_PRECISION.subs({k: 20, d: 5, delta: Rational(1, 100)}))
 
 # %% [markdown]
 # ## How to read it

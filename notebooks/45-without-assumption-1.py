@@ -11,8 +11,7 @@
 #
 # Meta-TSLB [may practically never explore](rates.ipynb#the-smaller-bound), so a useful bound
 # for arbitrary arms must change the agent or look at its runs. We give one for forced
-# exploration (**{{ forced-exploration:statement }}**), one for AdaTS
-# (**{{ ada-ts:statement }}**), and one along paths (**{{ path-bound:statement }}**).
+# exploration, one for AdaTS, and one along paths.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -22,21 +21,13 @@ import sympy as sp
 from sympy import Rational, exp, log, sqrt
 
 import metats as mt
-from metats import plots
-from metats.audit.algebra import identity, inequality
-from metats.audit.checks import agree, cited, mean_at_most
-from metats.audit.claim import Claim
-from metats.audit.matrices import identity_matrix, matrix_identity, symmetric
-from metats.book.page import Page
-from metats.simulation.summary import estimate
-from metats.theory.catalogue import get_bound
-from metats.theory.settings import fixed_arms_experiment, symbol_values
-from metats.theory.symbols import d, g, lambda_max, lambda_min, lambda_Q, m, mu_Q_norm, n, q, v
+import metats.notebook as nb
+from metats.notebook import Claim, cited, identity, inequality, number, plots
 
-page = Page(profile)
-from metats.audit.checks import survives
-from metats.theory import repaired
-from metats.theory.path import path_bound
+page = nb.Page(profile)
+d, g, m, n, q, v = nb.symbols("d g m n q v")
+lambda_max, lambda_min, lambda_Q = nb.symbols("lambda_max lambda_min lambda_Q")
+(mu_Q_norm,) = nb.symbols("mu_Q_norm")
 
 forced, ada, path = Claim("forced-exploration"), Claim("ada-ts"), Claim("path-bound")
 
@@ -52,7 +43,7 @@ forced, ada, path = Claim("forced-exploration"), Claim("ada-ts"), Claim("path-bo
 # it. The regret is at most:
 
 # %%
-get_bound("forced-exploration")
+mt.get_bound("forced-exploration")
 
 # %% [markdown]
 # **The expensive rounds.** No round costs more than $2\lVert\mu_s\rVert$, whose mean is at most
@@ -74,7 +65,7 @@ x, w, t, a = sp.symbols("x w t a", positive=True)
 M = 2 * sqrt(mu_Q_norm**2 + v**2 * d * lambda_Q + v**2 * d / lambda_min)
 forced.step(
     "A round costs at most M",
-    identity(M**2, repaired.SHORTHANDS[repaired.M] ** 2),
+    identity(M**2, nb.definition(mt.get_bound("trivial"), "M") ** 2),
     cited("Cauchy–Schwarz and Jensen's inequality"),
 )
 forced.step("The exponential factor is simplified", inequality(exp(x) - 1, x * exp(x), along=x))
@@ -98,13 +89,13 @@ forced.step(
 # rounds, since forced pulls only add to $B$. The $w$ sum to at most $(1+\log m)/\rho$.
 
 # %%
-kappa, Gamma = (repaired.SHORTHANDS[symbol] for symbol in (repaired.kappa, repaired.Gamma))
-rho, M = g / (g + lambda_max), repaired.SHORTHANDS[repaired.M]
+kappa, Gamma = (nb.definition(mt.get_bound("wrong-mean"), x) for x in ("kappa", "Gamma"))
+rho, M = g / (g + lambda_max), nb.definition(mt.get_bound("trivial"), "M")
 derived = m * v * sqrt(kappa * n * Gamma) + v * sqrt(n * Gamma) * 2 * d * (1 + log(m)) / rho
 derived += n * sp.ceiling((d + 2) / rho) * M + m * q * M
 forced.step(
     "The tasks add to the bound",
-    identity(derived, get_bound("forced-exploration").formula()),
+    identity(derived, mt.get_bound("forced-exploration").formula()),
     cited("the harmonic sum is at most 1 + log m"),
     uses=["wrong-mean"],
 )
@@ -116,7 +107,7 @@ forced.step(
 # law of $\mu_s$ given the earlier tasks, so $T_{\mathrm{II}}=0$, and its regret is at most:
 
 # %%
-get_bound("ada-ts")
+mt.get_bound("ada-ts")
 
 # %% [markdown]
 # Each squared width is at most $1/\lambda+\lambda_Q$. As in the repaired Lemma 2, they sum over
@@ -127,8 +118,8 @@ get_bound("ada-ts")
 # Then bound (a) is summed over all $mn$ rounds at once.
 
 # %%
-S, C, V, G = symmetric("S C V G")
-J, one = S.I - (S * V * S + S).I, identity_matrix
+S, C, V, G = nb.symmetric("S C V G")
+J, one = S.I - (S * V * S + S).I, nb.identity_matrix
 ada.step(
     "The prior is the true predictive law",
     cited("a sum of independent normals is normal"),
@@ -136,8 +127,8 @@ ada.step(
 )
 ada.step(
     "The determinant factors, and one factor telescopes",
-    matrix_identity(one + (S + C) * V, (one + C * J) * (one + S * V), where={V: G - S.I}),
-    matrix_identity(one + C * J, C * (C.I + J)),
+    nb.matrix_identity(one + (S + C) * V, (one + C * J) * (one + S * V), where={V: G - S.I}),
+    nb.matrix_identity(one + C * J, C * (C.I + J)),
     cited("determinants multiply, and respect the semidefinite order"),
     uses=["contraction"],
 )
@@ -147,7 +138,7 @@ ada.step(
     "The rounds add to the bound",
     identity(
         v * sqrt(kappa * m * n * widest / log(1 + widest) * information),
-        get_bound("ada-ts").formula(),
+        mt.get_bound("ada-ts").formula(),
     ),
     cited("Cauchy–Schwarz"),
     uses=["lemma-2-repaired"],
@@ -174,10 +165,10 @@ path.step(
     uses=["one-round"],
 )
 
-one_round = fixed_arms_experiment([[1], [-1]], m=1, n=1, v=3, Sigma_star=1 / 4, runs=2)
+one_round = nb.fixed_arms_experiment([[1], [-1]], m=1, n=1, v=3, Sigma_star=1 / 4, runs=2)
 path.remark(
     "By hand, one round from the true prior gives v/√λ",
-    agree(sum(path_bound(one_round, "OracleTS")), [3 / 2] * 2),
+    nb.agree(sum(nb.path_bound(one_round, "OracleTS")), [3 / 2] * 2),
 )
 
 # %% [markdown]
@@ -187,45 +178,50 @@ path.remark(
 # $\Sigma_Q=1$ and $\Sigma_*=0.01$. There we force 20 rounds a task.
 
 # %%
-stuck = fixed_arms_experiment(
+stuck = nb.fixed_arms_experiment(
     [[1], [0]], m=20, n=200, v=1, Sigma_star=0.01, mu_Q=-1, runs=page.size(1000, 400)
 )
-forced.simulation("It holds there", survives(get_bound("forced-exploration"), stuck, q=20))
-ada.simulation("It holds there", survives(get_bound("ada-ts"), stuck))
+forced.simulation(
+    "It holds there", nb.survives(mt.get_bound("forced-exploration"), stuck, q=20)
+)
+ada.simulation("It holds there", nb.survives(mt.get_bound("ada-ts"), stuck))
 
 compared = stuck.replace(
     agents=["OracleTS", "MetaTSLB", "MetaTSLB, forced", "AdaTS"],
     agent={"MetaTSLB, forced": {"rule": "MetaTSLB", "forced_rounds": 20}},
 )
 regret = mt.simulate(compared)["regret"]
-along_paths = sum(path_bound(stuck))
+along_paths = sum(nb.path_bound(stuck))
 path.simulation(
     "Regret less the bound is negative there",
-    mean_at_most(regret.sel(agent="MetaTSLB").sum("task") - along_paths, 0),
+    nb.mean_at_most(regret.sel(agent="MetaTSLB").sum("task") - along_paths, 0),
 )
 
 # %% tags=["hide-input"]
-values = symbol_values(compared.replace(agents=["MetaTSLB, forced"])) | {"q": 20}
+values = nb.symbol_values(compared.replace(agents=["MetaTSLB, forced"])) | {"q": 20}
 bounds = {
-    "MetaTSLB": ("path", estimate(along_paths)),
-    "MetaTSLB, forced": ("forced exploration", get_bound("forced-exploration")(**values)),
-    "AdaTS": ("AdaTS", get_bound("ada-ts")(**values)),
+    "MetaTSLB": ("path", nb.estimate(along_paths)),
+    "MetaTSLB, forced": ("forced exploration", mt.get_bound("forced-exploration")(**values)),
+    "AdaTS": ("AdaTS", mt.get_bound("ada-ts")(**values)),
 }
 page.table(
     {
         "Agent": plots.label(agent),
-        "Regret": estimate(regret.sel(agent=agent).sum("task")),
+        "Regret": nb.estimate(regret.sel(agent=agent).sum("task")),
         "Bound": name,
         "Its value": value,
     }
     for agent, (name, value) in bounds.items()
 )
-page.quote(trivial=get_bound("trivial")(**values))
 
 # %% [markdown]
 # ## How to read it
-#
-# Forcing guarantees that the agent learns, but forced pulls are costly: here they cost more
-# than they save, and the bound does not beat the trivial one, which is {{ trivial }}. It is of
-# use only when $m$ and $n$ are large. AdaTS does far better here, and has the simplest
-# guarantee in this book.
+
+# %%
+trivial = mt.get_bound("trivial")(**values)
+page.say(f"""
+Forcing guarantees that the agent learns, but forced pulls are costly: here they cost more than
+they save, and the bound does not beat the trivial one, which is {number(trivial)}. It is of use
+only when $m$ and $n$ are large. AdaTS does far better here, and has the simplest guarantee in
+this book.
+""")

@@ -8,31 +8,19 @@
 
 # %% [markdown]
 # # Regret against the bounds
-#
-# Where Assumption 1 holds with a constant $\vartheta$, the printed Theorem 1 is {{ printed }}
-# times Meta-TSLB's regret and the repaired one is {{ conditional }} times at the same
-# confidence, or {{ repaired }} times when averaged over $\mu_*$. On Section VI's problem the
-# printed bound is {{ printed_vi }} times the regret, and the path bound is {{ path_vi }} times.
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "slow"]
 profile = "full"
 
 # %% tags=["hide-input"]
 import numpy as np
 
 import metats as mt
-from metats import plots
-from metats.book.page import Page
-from metats.simulation.summary import estimate
-from metats.theory import printed
-from metats.theory.catalogue import get_bound
-from metats.theory.settings import cone_arms, symbol_values
+import metats.notebook as nb
+from metats.notebook import number, plots
 
-page = Page(profile)
+page = nb.Page(profile)
 
-from metats.simulation.summary import growth_exponent, ratio_of_means
-from metats.theory.path import path_bound
-from metats.theory.settings import theta_range_of
 
 # %% [markdown]
 # ## Two settings
@@ -55,7 +43,7 @@ def standard(m=20, n=200, d=2, k=8):
         if d != 2
     }
     return base.replace(
-        covariances | {"model.dim": d, "arms.vectors": cone_arms(d, k)}, tasks=m, rounds=n
+        covariances | {"model.dim": d, "arms.vectors": nb.cone_arms(d, k)}, tasks=m, rounds=n
     )
 
 
@@ -74,9 +62,8 @@ settings = {"Standard": standard, "Section VI": section_vi}
 # sequence that starves one direction, and the paper's recipe where its windows can be
 # enumerated. It warns when $\vartheta$ falls like $1/n$.
 
-
 # %%
-one_fan = standard().replace({"arms.vectors": cone_arms(2, 8)[0]})
+one_fan = standard().replace({"arms.vectors": nb.cone_arms(2, 8)[0]})
 cases = {"Standard": standard(), "One fan in every round": one_fan, "Section VI": section_vi()}
 page.table(
     {
@@ -86,7 +73,7 @@ page.table(
         "Recipe": x.recipe or "none found",
         "Falls like 1/n": "yes" if x.decays else "no",
     }
-    for name, x in ((name, theta_range_of(experiment)) for name, experiment in cases.items())
+    for name, x in ((name, nb.theta_range_of(experiment)) for name, experiment in cases.items())
 )
 
 # %% [markdown]
@@ -123,18 +110,20 @@ def measure(experiment, runs, path_runs):
     experiment = experiment.replace(
         runs=runs, agents=[*forced, "MetaTSLB", "MetaTS", "AdaTS"], agent=forced
     )
-    values = symbol_values(experiment) | {"delta": 0.001, "q": 2 * experiment.model.dim}
-    kindest = values | dict.fromkeys(["theta", "theta_max"], theta_range_of(experiment).upper)
+    values = nb.symbol_values(experiment) | {"delta": 0.001, "q": 2 * experiment.model.dim}
+    kindest = values | dict.fromkeys(
+        ["theta", "theta_max"], nb.theta_range_of(experiment).upper
+    )
     values["delta"] *= experiment.tasks + 1  # the printed theorems' chance of failure
     found = {
-        name: get_bound(*name.split(", ")).evaluate(
-            **kindest if name in printed.READINGS else values
+        name: mt.get_bound(*name.split(", ")).evaluate(
+            **kindest if name in ("theorem-1", "theorem-2") else values
         )
         for name in AGENTS
         if name != "path"
     }
     terms = {name: each.terms for name, each in found.items() if not each.failed}
-    parts = path_bound(experiment.replace(runs=path_runs))
+    parts = nb.path_bound(experiment.replace(runs=path_runs))
     terms["path"] = {"exploration": parts[0].mean(), "wrong mean": parts[1].mean()}
     return mt.simulate(experiment)["regret"].sum("task"), terms, sum(parts)
 
@@ -151,7 +140,7 @@ def ratio(setting, name):
         return "does not apply"
     totals = regret.sel(agent=AGENTS[name]).values
     bounds = paths if name == "path" else np.full(len(totals), sum(terms[name].values()))
-    return ratio_of_means(bounds, totals[: len(bounds)])
+    return nb.ratio_of_means(bounds, totals[: len(bounds)])
 
 
 page.table(
@@ -160,13 +149,15 @@ page.table(
 )
 
 # %% [markdown]
-# The path bound can also be averaged over Figure 2a's random problems, just as they are. It is
-# then {{ path_2a }} times the regret.
+# The path bound can also be averaged over Figure 2a's random problems, just as they are.
 
 # %%
 every_instance = figure_2a.replace(runs=page.size(100, 30), agents=["MetaTSLB"])
 regret_2a = mt.simulate(every_instance)["regret"].sum("task").squeeze()
-page.quote(path_2a=ratio_of_means(sum(path_bound(every_instance)), regret_2a))
+path_2a = nb.ratio_of_means(sum(nb.path_bound(every_instance)), regret_2a)
+
+# %%
+page.say(f"It is then {path_2a} times the regret.")
 
 # %% [markdown]
 # ## Term by term
@@ -179,10 +170,14 @@ page.table(
     for term in terms
 )
 
+# %%
+regrets = {name: nb.estimate(main[name][0].sel(agent="MetaTSLB")) for name in settings}
+page.say(f"""
+For comparison, Meta-TSLB's regret is {regrets["Standard"]} in the standard setting and
+{regrets["Section VI"]} in the other.
+""")
+
 # %% [markdown]
-# For comparison, Meta-TSLB's regret is {{ regret }} in the standard setting and {{ regret_vi }}
-# in the other.
-#
 # ## As the sizes vary
 
 # %%
@@ -217,7 +212,7 @@ for axes, ((name, letter), points) in zip(panels.flat, sweeps.items(), strict=Tr
     plots.band(
         axes,
         grid,
-        estimate([p[2] for p in points], axis=1),
+        nb.estimate([p[2] for p in points], axis=1),
         color=plots.BLACK,
         linestyle="-.",
         label="path bound",
@@ -225,7 +220,7 @@ for axes, ((name, letter), points) in zip(panels.flat, sweeps.items(), strict=Tr
     plots.band(
         axes,
         grid,
-        estimate([p[0].sel(agent="MetaTSLB") for p in points], axis=1),
+        nb.estimate([p[0].sel(agent="MetaTSLB") for p in points], axis=1),
         **plots.style("MetaTSLB") | {"label": "Meta-TSLB's regret"},
     )
     axes.set(xscale="log", yscale="log", xlabel=f"${letter}$")
@@ -250,7 +245,7 @@ page.figure(
 def exponent(setting, letter, name):
     grid, points = sizes[setting][letter], sweeps[setting, letter]
     if name in ("regret", "path"):
-        return growth_exponent(
+        return nb.growth_exponent(
             grid, [p[2] if name == "path" else p[0].sel(agent="MetaTSLB") for p in points]
         )
     if any(name not in terms for _, terms, _ in points):
@@ -266,15 +261,6 @@ page.table(
     for setting in settings
     for name in ["regret", "path", "theorem-1-repaired", "ada-ts", "theorem-1"]
 )
-page.quote(
-    printed=ratio("Standard", "theorem-1").mean,
-    conditional=ratio("Standard", "theorem-1-repaired, conditional"),
-    repaired=ratio("Standard", "theorem-1-repaired"),
-    printed_vi=ratio("Section VI", "theorem-1").mean,
-    path_vi=ratio("Section VI", "path"),
-    regret=estimate(main["Standard"][0].sel(agent="MetaTSLB")),
-    regret_vi=estimate(main["Section VI"][0].sel(agent="MetaTSLB")),
-)
 
 # %% [markdown]
 # ## The factor of 2
@@ -288,21 +274,30 @@ totals = mt.simulate(
     base.replace(runs=page.size(3000, 600), agents=["OracleTS", "MetaTS", "MetaTSLB"])
 )["regret"].sum("task")
 costs = totals[1:] - totals[0]
-page.quote(
-    meta_ts=estimate(costs[0]),
-    meta_tslb=estimate(costs[1]),
-    factor=ratio_of_means(*costs),
-    runs=totals.sizes["run"],
-)
+
+# %%
+page.say(f"""
+Over {totals.sizes["run"]:,} runs of the standard setting, Meta-TS pays {nb.estimate(costs[0])}
+and Meta-TSLB pays {nb.estimate(costs[1])}: a ratio of {nb.ratio_of_means(*costs)}. Compare [the
+ratio in Figure 2a](figure-2a.ipynb#how-to-read-it). There a few pulls overwhelm the prior, the
+cost comes from the first rounds, and it grows more slowly than the square of the error.
+""")
 
 # %% [markdown]
-# Over {{ runs }} runs of the standard setting, Meta-TS pays {{ meta_ts }} and Meta-TSLB pays
-# {{ meta_tslb }}: a ratio of {{ factor }}. In Figure 2a the ratio is
-# {{ figure-2a.cost_ratio }}. There a few pulls overwhelm the prior, the cost comes from the
-# first rounds, and it grows more slowly than the square of the error.
-#
 # ## How to read it
 #
 # In both settings the printed bound is above the trivial one, so it adds nothing at these
 # sizes. The repaired bounds are linear in $m$ in the limit, and the regret is nearly so here.
 # They overstate the growth in $n$, and the repaired theorem also that in $d$.
+
+# %%
+printed, printed_vi = (number(ratio(name, "theorem-1").mean) for name in settings)
+conditional = ratio("Standard", "theorem-1-repaired, conditional")
+repaired = ratio("Standard", "theorem-1-repaired")
+page.quote(printed=printed, conditional=conditional, repaired=repaired)
+page.summary(rf"""
+Where Assumption 1 holds with a constant $\vartheta$, the printed Theorem 1 is {printed} times
+Meta-TSLB's regret and the repaired one is {conditional} times at the same confidence, or
+{repaired} times when averaged over $\mu_*$. On Section VI's problem the printed bound is
+{printed_vi} times the regret, and the path bound is {ratio("Section VI", "path")} times.
+""")

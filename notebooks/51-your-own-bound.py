@@ -18,9 +18,9 @@ profile = "full"
 # %% tags=["hide-input"]
 import tomllib
 
-from metats.book.page import Page
+import metats.notebook as nb
 
-page = Page(profile)
+page = nb.Page(profile)
 
 # %% [markdown]
 # ## Write it

@@ -8,22 +8,18 @@
 
 # %% [markdown]
 # # Which agent, when?
-#
-# On the paper's problem Meta-TSLB is a little ahead of AdaTS. With a wide meta-prior and noisy
-# rewards, its learning cost can be {{ wide }} times AdaTS's.
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "slow"]
 profile = "full"
 
 # %% tags=["hide-input"]
 import xarray as xr
 
 import metats as mt
-from metats import plots
-from metats.book.page import Page
-from metats.simulation.summary import estimate, ratio_of_means
+import metats.notebook as nb
+from metats.notebook import plots
 
-page = Page(profile)
+page = nb.Page(profile)
 
 # %% [markdown]
 # All of this chapter is ours. An agent's *learning cost* is its total regret less OracleTS's,
@@ -46,7 +42,7 @@ figure_2a = page.experiment("figure-2a").replace(runs=page.size(200, 40))
 costs = learning_cost(figure_2a.replace(sweep=scales))
 page.table(
     {r"Scale of $\Sigma_Q$": scale}
-    | {plots.label(a): estimate(row.sel(agent=a)) for a in row.agent.values}
+    | {plots.label(a): nb.estimate(row.sel(agent=a)) for a in row.agent.values}
     for scale, row in zip(*scales.values(), costs, strict=True)
 )
 
@@ -80,11 +76,11 @@ page.figure(
 
 # %%
 difference = costs.sel(agent="MetaTSLB") - costs.sel(agent="AdaTS")
-page.quote(wide=ratio_of_means(*costs[-1, -1].sel(agent=["MetaTSLB", "AdaTS"])))
+widest = nb.ratio_of_means(*costs[-1, -1].sel(agent=["MetaTSLB", "AdaTS"]))
 noises, ratios = experiment.sweep.values()
 page.table(
     {"Noise": noise}
-    | {f"Ratio {ratio:g}": estimate(cell) for ratio, cell in zip(ratios, row, strict=True)}
+    | {f"Ratio {ratio:g}": nb.estimate(cell) for ratio, cell in zip(ratios, row, strict=True)}
     for noise, row in zip(noises, difference, strict=True)
 )
 
@@ -118,18 +114,16 @@ page.figure(
     f"Learning cost under a wrong task covariance, over {middle.runs} runs with 95% bands.",
     alt="Costs rise steeply when the covariance is overstated. When it is understated, AdaTS suffers least.",
 )
-page.quote(
-    small=estimate(wrong.sel(agent="AdaTS", belief=0.1)),
-    large=estimate(wrong.sel(agent="AdaTS", belief=10)),
-    right=estimate(wrong.sel(agent="AdaTS", belief=1)),
-)
+
+# %%
+right, small, large = (nb.estimate(wrong.sel(agent="AdaTS", belief=x)) for x in (1, 0.1, 10))
+page.say(f"""
+For AdaTS, the cost is {right} with the true covariance, {small} with a tenth of it, and {large}
+with ten times it. A covariance that is somewhat too small can even help: it makes the agent
+greedier, and over 100 rounds Thompson sampling explores more than it needs to.
+""")
 
 # %% [markdown]
-# For AdaTS, the cost is {{ right }} with the true covariance, {{ small }} with a tenth of it,
-# and {{ large }} with ten times it. A covariance that is somewhat too small can even help: it
-# makes the agent greedier, and over 100 rounds Thompson sampling explores more than it needs
-# to.
-#
 # ## An agent of your own
 #
 # An agent is a rule from the meta-posterior to a task prior. This one adds half of AdaTS's
@@ -144,7 +138,7 @@ def halfway(model, meta, rng):
 contest = middle.replace(agents=["OracleTS", "MetaTSLB", "halfway", "AdaTS"])
 costs = learning_cost(contest, rules={"halfway": halfway})
 page.table(
-    {"Agent": plots.label(a), "Learning cost": estimate(costs.sel(agent=a))}
+    {"Agent": plots.label(a), "Learning cost": nb.estimate(costs.sel(agent=a))}
     for a in costs.agent.values
 )
 
@@ -164,3 +158,9 @@ page.table(
 # gap is far smaller.
 # 5. **Estimate the task covariance,** for example with `mt.fit`. Overstating it tenfold throws
 # away much of the gain from meta-learning. AdaTS is the most forgiving of an understatement.
+
+# %%
+page.summary(f"""
+On the paper's problem Meta-TSLB is a little ahead of AdaTS. With a wide meta-prior and noisy
+rewards, its learning cost can be {widest} times AdaTS's.
+""")

@@ -2,6 +2,8 @@
 
 from sphinx.application import Sphinx
 
+import metats.book  # noqa: F401 (it spares nbformat a slow import)
+
 project = "metats"
 author = "The metats developers"
 html_title = "Meta-TSLB, rerun and audited"
@@ -48,6 +50,7 @@ html_show_copyright = False
 html_theme_options = {
     "home_page_in_toc": True,
     "navbar_persistent": [],
+    "templates_skip_empty_check": ["sbt-sidebar-nav.html"],  # or it is rendered twice
     "use_download_button": False,
     "use_fullscreen_button": False,
 }

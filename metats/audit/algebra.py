@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import mpmath
 import sympy as sp
@@ -32,7 +31,7 @@ def _points(symbols: list[sp.Symbol], count: int) -> Iterator[list[sp.Rational]]
 
 
 def _refutation(
-    left: sp.Expr, right: sp.Expr, where: Mapping[sp.Symbol, Any], equal: bool
+    left: sp.Expr, right: sp.Expr, where: Mapping[sp.Symbol, sp.Expr | int], equal: bool
 ) -> Check | None:
     """A rational point at which left > right, or at which they differ if `equal`."""
     symbols = sorted(left.free_symbols | right.free_symbols, key=str)
@@ -62,7 +61,7 @@ def _refutation(
     return None
 
 
-def _prepared(side: Any, where: Mapping[sp.Symbol, Any]) -> sp.Expr:
+def _prepared(side: sp.Expr | int, where: Mapping[sp.Symbol, sp.Expr | int]) -> sp.Expr:
     expression = sp.sympify(side, strict=True).doit().subs(where)
     if expression.has(sp.Float):
         raise TypeError("a symbolic check takes no floats; write fractions")
@@ -73,7 +72,11 @@ def _unfinished(*sides: sp.Expr) -> bool:
     return any(side.has(sp.Integral, sp.Sum, sp.Limit, sp.nan, sp.zoo) for side in sides)
 
 
-def identity(left: Any, right: Any, where: Mapping[sp.Symbol, Any] | None = None) -> Check:
+def identity(
+    left: sp.Expr | int,
+    right: sp.Expr | int,
+    where: Mapping[sp.Symbol, sp.Expr | int] | None = None,
+) -> Check:
     """left = right for all values that the symbols' assumptions allow.
 
     `where` narrows the domain by substitution: {n: 2 + j}, with j ≥ 0, means n ≥ 2.
@@ -113,9 +116,9 @@ def _grows_from_zero(gap: sp.Expr, x: sp.Symbol, depth: int = 3) -> bool:
 
 
 def inequality(
-    left: Any,
-    right: Any,
-    where: Mapping[sp.Symbol, Any] | None = None,
+    left: sp.Expr | int,
+    right: sp.Expr | int,
+    where: Mapping[sp.Symbol, sp.Expr | int] | None = None,
     *,
     strict: bool = False,
     along: sp.Symbol | None = None,
@@ -148,7 +151,7 @@ def mutants(expression: sp.Expr) -> Iterator[sp.Expr]:
 
 
 def rejects_mutants(
-    derived: sp.Expr, printed: sp.Expr, point: Mapping[sp.Symbol, Any]
+    derived: sp.Expr, printed: sp.Expr, point: Mapping[sp.Symbol, sp.Expr | float]
 ) -> Check:
     """At `point` the two agree, and changing any one number in `printed` would part them."""
     floats = {x: sp.Float(sp.sympify(value), 40) for x, value in point.items()}

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import sympy as sp
+from numpy.typing import ArrayLike
 
 from metats.simulation.experiment import Experiment
 from metats.simulation.summary import estimate, proportion
@@ -42,7 +42,7 @@ def every(*checks: Check) -> Check:
     return Check(outcome, evidence, " ".join(details))
 
 
-def shown(value: Any) -> str:
+def shown(value: sp.Expr | float) -> str:
     """A short fraction as it is, and anything else to four digits, in LaTeX."""
     value = sp.sympify(value, strict=True)
     if value.is_Rational and max(abs(value.p), value.q) < 1000:
@@ -58,7 +58,7 @@ def cited(fact: str) -> Check:
     return Check(HOLDS, "cited", f"Taken on trust: {fact}.")
 
 
-def exact(left: Any, relation: str, right: Any, show: bool = True) -> Check:
+def exact(left: sp.Expr | int, relation: str, right: sp.Expr | int, show: bool = True) -> Check:
     """Compare two closed forms, which must contain no float."""
     left, right = sp.sympify(left, strict=True), sp.sympify(right, strict=True)
     if left.has(sp.Float) or right.has(sp.Float) or (left - right).free_symbols:
@@ -88,7 +88,7 @@ def numeric(value: float, bound: float, error: float = 0.0) -> Check:
     return Check(outcome, "numeric", f"Computed ${shown(value)}$ against ${shown(bound)}$.")
 
 
-def agree(ours: Any, theirs: Any, tolerance: float = 1e-9) -> Check:
+def agree(ours: ArrayLike, theirs: ArrayLike, tolerance: float = 1e-9) -> Check:
     """Two computations of the same numbers match, relative to the largest of them."""
     a, b = np.asarray(ours, dtype=float), np.asarray(theirs, dtype=float)
     if a.shape != b.shape:
@@ -103,7 +103,7 @@ def _interval_below(low: float, high: float, bound: float, detail: str) -> Check
     return Check(outcome, "simulated", detail)
 
 
-def mean_at_most(samples: Any, bound: float) -> Check:
+def mean_at_most(samples: ArrayLike, bound: float) -> Check:
     """The mean of independent samples is at most `bound`, at 99.9% confidence."""
     if not np.isfinite(samples).all():
         return Check(UNDECIDED, "simulated", "Some samples are not finite.")
@@ -112,14 +112,14 @@ def mean_at_most(samples: Any, bound: float) -> Check:
     return _interval_below(found.low, found.high, float(bound), detail)
 
 
-def chance_at_most(events: Any, bound: float) -> Check:
+def chance_at_most(events: ArrayLike, bound: float) -> Check:
     """The probability of an event is at most `bound`, at 99.9% confidence."""
-    count, total = int(np.sum(events)), int(np.size(events))
+    count, total = int(np.count_nonzero(events)), int(np.size(events))
     detail = f"It happened in {count:,} of {total:,} runs, against ${shown(float(bound))}$."
     return _interval_below(*proportion(count, total, LEVEL), float(bound), detail)
 
 
-def matches(samples: Any, expected: float) -> Check:
+def matches(samples: ArrayLike, expected: float) -> Check:
     """A closed form lies within the 99.9% interval of the simulated mean."""
     found = estimate(samples, LEVEL)
     gap = abs(found.mean - float(expected)) if np.isfinite(samples).all() else math.nan
@@ -127,14 +127,16 @@ def matches(samples: Any, expected: float) -> Check:
     return _interval_below(gap, gap, found.margin, detail)
 
 
-def survives(bound: Bound, experiment: Experiment, **values: Any) -> Check:
+def survives(bound: Bound, experiment: Experiment, **values: float | str) -> Check:
     """The bound applies to the experiment, and its simulation respects it."""
     report = check_bound(bound, experiment, level=LEVEL, **values)
     outcome = {"respected": HOLDS, "violated": FAILS}.get(report.status, UNDECIDED)
     return Check(outcome, "simulated", f"{report.summary[0].upper()}{report.summary[1:]}.")
 
 
-def meets(bound: Bound, point: Mapping[sp.Symbol, Any], experiment: Experiment) -> Check:
+def meets(
+    bound: Bound, point: Mapping[sp.Symbol, sp.Expr | float], experiment: Experiment
+) -> Check:
     """`point` describes the experiment, with its largest ϑ, and meets every hypothesis."""
     measured, given = symbol_values(experiment), {str(x): value for x, value in point.items()}
     for name in sorted(given.keys() & measured.keys()):

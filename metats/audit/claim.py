@@ -1,15 +1,11 @@
 """Record findings in a notebook. Each is a cell output; the ledger is derived from them."""
 
 from collections.abc import Sequence
-from typing import Any
-
-from IPython.display import display
 
 from metats.audit.catalogue import CLAIMS
 from metats.audit.checks import HOLDS, Check, every
+from metats.audit.records import Constant, Finding, show
 from metats.spelling import resolve
-
-RECORD = "application/vnd.metats+json"
 
 
 class Claim:
@@ -27,7 +23,7 @@ class Claim:
 
     def mend(self, title: str, *checks: Check, uses: Sequence[str] = ()) -> None:
         """Our argument, in place of the last step if there is one."""
-        self._record("mend", title, every(*checks), uses, replaces=self._last_step)
+        self._record("mend", title, every(*checks), uses)
 
     def witness(self, title: str, hypotheses: Check, conclusion: Check) -> None:
         """An instance of the claim. It refutes the claim if the conclusion fails there."""
@@ -46,15 +42,18 @@ class Claim:
 
     def constant(self, name: str, printed: str, derived: str, enters: str, effect: str) -> None:
         """A row of the table of constants."""
-        row = {"name": name, "printed": printed, "derived": derived, "enters": enters}
-        record = {"kind": "constant", "claim": self.id, "effect": effect} | row
-        display({RECORD: record, "text/plain": ""}, raw=True)
+        row = Constant(
+            claim=self.id,
+            effect=effect,
+            name=name,
+            printed=printed,
+            derived=derived,
+            enters=enters,
+        )
+        show("constant", row)
 
-    def _record(
-        self, role: str, title: str, check: Check, uses: Sequence[str] = (), **more: Any
-    ) -> None:
-        finding = {
-            "kind": "finding",
+    def _record(self, role: str, title: str, check: Check, uses: Sequence[str] = ()) -> None:
+        finding: Finding = {
             "claim": self.id,
             "number": self._numbers.setdefault(title, len(self._numbers) + 1),
             "role": role,
@@ -63,11 +62,13 @@ class Claim:
             "evidence": check.evidence,
             "detail": check.detail.strip(),
             "uses": [resolve(name, CLAIMS, "claim") for name in uses],
-        } | more
-        display({RECORD: finding, "text/markdown": sentence(finding)}, raw=True)
+        }
+        if role == "mend":
+            finding["replaces"] = self._last_step
+        show("finding", finding, _sentence(finding))
 
 
-def sentence(finding: dict[str, Any]) -> str:
+def _sentence(finding: Finding) -> str:
     label = f"{CLAIMS[finding['claim']][0]}, check {finding['number']}"
     uses = ", ".join(CLAIMS[name][0] for name in finding["uses"])
     return (

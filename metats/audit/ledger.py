@@ -3,17 +3,16 @@
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 from metats.audit.catalogue import CLAIMS, PAPER
+from metats.audit.records import Constant, Finding, Ledger, Ruling
 
 FORMAT = 1
-Record = dict[str, Any]
 _RIGOROUS = ("symbolic", "exact", "cited")
 
 
-def _proof(steps: list[Record], lemmas: list[Record]) -> str:
-    def gives_way(lemma: Record) -> bool:
+def _proof(steps: list[Finding], lemmas: list[Ruling]) -> str:
+    def gives_way(lemma: Ruling) -> bool:
         unproved = lemma["statement"] != "proved" and lemma["proof"] == "broken"
         return unproved or lemma["statement"] == "refuted"
 
@@ -24,7 +23,7 @@ def _proof(steps: list[Record], lemmas: list[Record]) -> str:
     return "holds" if steps and sound and supported else "incomplete"
 
 
-def _statement(name: str, findings: list[Record], judged: Mapping[str, Record]) -> str:
+def _statement(name: str, findings: list[Finding], judged: Mapping[str, Ruling]) -> str:
     replaced = {(f["page"], f["replaces"]) for f in findings if f["role"] == "mend"}
     best_proof = [
         f
@@ -46,14 +45,14 @@ def _statement(name: str, findings: list[Record], judged: Mapping[str, Record]) 
     return "consistent" if "holds" in simulated and "fails" not in simulated else "open"
 
 
-def derive(findings: Iterable[Record], constants: Iterable[Record] = ()) -> Record:
+def derive(findings: Iterable[Finding], constants: Iterable[Constant] = ()) -> Ledger:
     """The ledger of every claim. One with no finding is open, and has no steps."""
-    by_claim: dict[str, list[Record]] = {name: [] for name in CLAIMS}
+    by_claim: dict[str, list[Finding]] = {name: [] for name in CLAIMS}
     for finding in findings:
         by_claim[finding["claim"]].append(finding)
-    judged: dict[str, Record] = {}
+    judged: dict[str, Ruling] = {}
 
-    def judge(name: str, above: tuple[str, ...] = ()) -> Record:
+    def judge(name: str, above: tuple[str, ...] = ()) -> Ruling:
         if name in above:
             raise RuntimeError(f"the proofs are circular: {' uses '.join([*above, name])}")
         if name not in judged:
@@ -81,7 +80,7 @@ def derive(findings: Iterable[Record], constants: Iterable[Record] = ()) -> Reco
     }
 
 
-def read(folder: Path) -> Record:
+def read(folder: Path) -> Ledger:
     path = folder if folder.suffix == ".json" else folder / "ledger.json"
     if not path.exists():
         raise ValueError(f"there is no {path}: build it with `nox` or `metats paper`")
@@ -95,7 +94,7 @@ def read(folder: Path) -> Record:
     return ledger
 
 
-def tally(claim: Record) -> str:
+def tally(claim: Ruling) -> str:
     """How the checks behind a claim's verdicts came out, such as "9 hold, 3 fail"."""
     words = {"holds": ("holds", "hold"), "fails": ("fails", "fail")}
     outcomes = [step["outcome"] for step in claim["steps"] if step["role"] != "remark"]

@@ -3,7 +3,6 @@
 import math
 import random
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import sympy as sp
 
@@ -28,7 +27,9 @@ def vectors(names: str) -> list[sp.MatrixSymbol]:
     return [sp.MatrixSymbol(name, d, 1) for name in names.split()]
 
 
-def _interpret(e: Any, leaf: Callable[[Any], Any], power: Callable[[Any, Any], Any]) -> Any:
+def _interpret(
+    e: sp.Expr, leaf: Callable[[sp.Expr], sp.Expr], power: Callable[[sp.Expr, sp.Expr], sp.Expr]
+) -> sp.Expr:
     """Evaluate sums, products and powers, leaving the symbols to `leaf`."""
     if isinstance(e, sp.MatPow):
         return power(_interpret(e.base, leaf, power), e.exp)
@@ -38,7 +39,7 @@ def _interpret(e: Any, leaf: Callable[[Any], Any], power: Callable[[Any, Any], A
     return leaf(e)
 
 
-def _letter(e: Any) -> sp.Expr:
+def _letter(e: sp.Expr) -> sp.Expr:
     if isinstance(e, sp.Identity | sp.ZeroMatrix):
         return sp.Integer(isinstance(e, sp.Identity))
     if not isinstance(e, sp.MatrixExpr):
@@ -56,9 +57,9 @@ def _word_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
 
 def _differ_on_an_example(difference: sp.MatrixExpr) -> bool:
     rng = random.Random(0)
-    chosen: dict[Any, sp.Matrix] = {}
+    chosen: dict[sp.Expr, sp.Matrix] = {}
 
-    def example(e: Any) -> Any:
+    def example(e: sp.Expr) -> sp.Expr | sp.Matrix:
         if not isinstance(e, sp.MatrixExpr):
             return e.subs({x: sp.prime(i + 2) for i, x in enumerate(scalars)})
         if isinstance(e, sp.Transpose):
@@ -76,7 +77,9 @@ def _differ_on_an_example(difference: sp.MatrixExpr) -> bool:
 
 
 def matrix_identity(
-    left: sp.MatrixExpr, right: sp.MatrixExpr, where: Mapping[Any, Any] | None = None
+    left: sp.MatrixExpr,
+    right: sp.MatrixExpr,
+    where: Mapping[sp.MatrixExpr, sp.MatrixExpr] | None = None,
 ) -> Check:
     """left = right in every dimension, wherever the inverses exist.
 

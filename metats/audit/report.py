@@ -2,16 +2,17 @@
 
 import textwrap
 
-from metats.audit.ledger import Record, tally
+from metats.audit.ledger import tally
+from metats.audit.records import Ledger, Ruling
 
 
-def overview(ledger: Record) -> str:
+def overview(ledger: Ledger) -> str:
     rows = [("claim", "statement", "proof", "checks")]
     rows += [(c["id"], c["statement"], c["proof"], tally(c)) for c in ledger["claims"]]
     return "\n".join(f"{a:<22}{b:<12}{c:<12}{d}" for a, b, c, d in rows)
 
 
-def step_by_step(claim: Record) -> str:
+def step_by_step(claim: Ruling) -> str:
     lines = [
         f"{claim['name']}: {claim['says']}",
         f"statement {claim['statement']}, proof {claim['proof']}",

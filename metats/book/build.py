@@ -1,44 +1,21 @@
-"""Build the book in a staging folder, and publish it only when it is whole."""
+"""Build the book: execute the chapters, derive the ledger, and render both editions."""
 
 import json
 import sys
-import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 
-import matplotlib as mpl
 import nbformat
 from nbformat import NotebookNode
 
-from metats import plots
-from metats.audit.ledger import Record
+from metats.audit import ledger
+from metats.audit.records import Ledger
 from metats.book import provenance, sources, verdicts, weave
 from metats.book.execute import execute
 from metats.book.html import render_html
-from metats.book.pdf import render_pdf
+from metats.book.staging import mirror, staged
+from metats.shipped import PROFILES, ROOT
 from metats.spelling import resolve
-
-_PRODUCTS = ("notebooks", "figures", "ledger.json", "paper.pdf", "html")
-_MARK = ".metats-book"
-
-
-def _claim_folder(out: Path) -> None:
-    """Publishing replaces whole folders, so it must be sure that they are the book's."""
-    if not (out / _MARK).exists():
-        for name in _PRODUCTS:
-            if (out / name).exists():
-                raise ValueError(
-                    f"{out / name} is not part of a built book; choose another --out"
-                )
-    out.mkdir(parents=True, exist_ok=True)
-    (out / _MARK).touch()
-
-
-def _publish(stage: Path, out: Path) -> None:
-    for name in _PRODUCTS:
-        if (stage / name).exists():
-            if (out / name).is_dir():
-                (out / name).rename(stage / f"old-{name}")
-            (stage / name).replace(out / name)
 
 
 def _say(message: str) -> None:
@@ -60,58 +37,79 @@ def _notebooks(
     for chapter in chapters:
         earlier = out / "notebooks" / f"{chapter.name}.ipynb"
         if chapter.name not in found and earlier.exists():
-            found[chapter.name] = nbformat.read(earlier, as_version=4)
+            found[chapter.name] = nbformat.v4.reads(earlier.read_text(encoding="utf-8"))
     return {chapter.name: found[chapter.name] for chapter in chapters if chapter.name in found}
 
 
-def _write_ledger(ledger: Record, stage: Path) -> None:
-    text = json.dumps(ledger, indent=1, ensure_ascii=False)
-    (stage / "ledger.json").write_text(text + "\n", encoding="utf-8")
-    with mpl.rc_context():
-        plots.use_style()
-        for source in ("paper", "repair"):
-            _, svg = plots.rendered(verdicts.graph(ledger, source))
-            (stage / "figures" / f"graph-{source}.svg").write_text(svg, encoding="utf-8")
-
-
-def build(
-    out: Path,
-    profile: str = "full",
-    only: str | None = None,
-    jobs: int = 2,
-    root: Path = sources.ROOT,
-) -> None:
-    """Rerun the notebooks under `root`, and write the book to `out`."""
-    profile, chapters = resolve(profile, sources.PROFILES, "profile"), sources.chapters(root)
-    wanted = [sources.chapter_named(only, chapters)] if only else chapters
-    _claim_folder(out)
-    notebooks = _notebooks(chapters, wanted, out, profile, jobs)
-    whole = len(notebooks) == len(chapters)
-    ledger = verdicts.collect(notebooks)
-    values = verdicts.values(ledger) | provenance.values(chapters, notebooks)
-    values |= {
-        f"{name}.{key}": value
-        for name, notebook in notebooks.items()
-        for key, value in weave.quotes(notebook).items()
-    }
+def _values(
+    book: Ledger, chapters: list[sources.Chapter], notebooks: Mapping[str, NotebookNode]
+) -> dict[str, str]:
+    """All that the frame pages may quote."""
+    values = verdicts.values(book) | provenance.values(chapters, notebooks)
+    for name, notebook in notebooks.items():
+        values |= {f"{name}.{key}": value for key, value in weave.quotes(notebook).items()}
     for part in {chapter.part for chapter in chapters}:
         names = [c.name for c in chapters if c.part == part and c.name in notebooks]
         values[f"part:{part}"] = "\n".join(names)
-    with tempfile.TemporaryDirectory(prefix=".staging-", dir=out) as folder:
-        stage = Path(folder).resolve()
-        (stage / "notebooks").mkdir()
-        (stage / "figures").mkdir()
-        for name, notebook in notebooks.items():
-            weave.fill_prose(notebook, values, name, whole)
-            weave.save_figures(notebook, stage / "figures")
-            nbformat.write(notebook, stage / "notebooks" / f"{name}.ipynb")
-        _write_ledger(ledger, stage)
+    return values
+
+
+def _same_verdicts(book: Ledger, out: Path) -> bool:
+    def outline(each: Ledger) -> list[dict[str, object]]:
+        return [{**claim, "steps": None} for claim in each["claims"]]
+
+    try:
+        return outline(ledger.read(out)) == outline(book)
+    except ValueError:
+        return False
+
+
+def _graphs(book: Ledger, stage: Path, out: Path) -> dict[str, bytes]:
+    """The dependency graphs. A partial build keeps the last ones if no verdict has changed."""
+    names = {f"graph-{source}.svg": source for source in ("paper", "repair")}
+    kept = [stage / "figures" / name for name in names]
+    if all(path.exists() for path in kept) and _same_verdicts(book, out):
+        return {path.name: path.read_bytes() for path in kept}
+    from metats.book.graph import graph_svg  # Matplotlib and seaborn take seconds to import
+
+    return {name: graph_svg(book, source).encode() for name, source in names.items()}
+
+
+def _write_results(
+    book: Ledger, notebooks: Mapping[str, NotebookNode], stage: Path, out: Path
+) -> None:
+    figures, downloads = _graphs(book, stage, out), {}
+    for name, notebook in notebooks.items():
+        figures |= weave.figure_files(notebook)
+        downloads[f"{name}.ipynb"] = f"{nbformat.v4.writes(notebook)}\n".encode()
+    mirror(stage / "figures", figures)
+    mirror(stage / "notebooks", downloads)
+    text = json.dumps(book, indent=1, ensure_ascii=False)
+    (stage / "ledger.json").write_text(text + "\n", encoding="utf-8")
+
+
+def build(
+    out: Path, profile: str = "full", only: str | None = None, jobs: int = 2, root: Path = ROOT
+) -> None:
+    """Rerun the notebooks under `root`, and write the book to `out`."""
+    profile, chapters = resolve(profile, PROFILES, "profile"), sources.chapters(root)
+    wanted = [sources.chapter_named(only, chapters)] if only else chapters
+    with staged(out, from_last=bool(only)) as stage:
+        notebooks = _notebooks(chapters, wanted, out, profile, jobs)
+        book = verdicts.collect(notebooks)
+        _write_results(book, notebooks, stage, out)
         _say("Rendering HTML")
-        render_html(root / "paper", notebooks, values, stage, whole)
+        pages = {
+            name: weave.as_page(notebook, name, verdicts.header(book, name))
+            for name, notebook in notebooks.items()
+        }
+        values, whole = _values(book, chapters, notebooks), len(notebooks) == len(chapters)
+        render_html(root / "paper", pages, values, stage, whole)
         if only:
             _say("The PDF is left as it was; a build without --only renews it")
         else:
+            from metats.book.pdf import render_pdf  # a partial build is spared the import
+
             _say("Rendering the PDF")
             render_pdf(root.resolve() / "paper", stage)
-        _publish(stage, out)
     _say(f"Open {out / 'html' / 'index.html'}")

@@ -12,19 +12,12 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 
-import jupytext
 import nbformat
-import papermill
 from jupyter_client.manager import AsyncKernelManager
-from nbclient import NotebookClient
 from nbformat import NotebookNode
-from nbformat.v4 import new_code_cell, new_notebook
+from nbformat.v4 import new_code_cell
 
-from metats.book.sources import Chapter
-
-
-class BuildError(RuntimeError):
-    """The book could not be built. The message says where it stopped."""
+from metats.book.sources import BuildError, Chapter
 
 
 def _isolate(scratch: Path) -> None:
@@ -52,20 +45,14 @@ def _write_kernel(scratch: Path) -> None:
 
 @cache
 def _kernel() -> AsyncKernelManager:
+    """This worker's kernel. Keeping it spares each notebook the imports."""
     return AsyncKernelManager(kernel_name="python3")
-
-
-def _emptied_kernel() -> AsyncKernelManager:
-    """This worker's kernel, with no variables. Keeping it spares each notebook the imports."""
-    reset = new_notebook(cells=[new_code_cell("get_ipython().reset()")])
-    NotebookClient(reset, km=_kernel()).execute()
-    return _kernel()
 
 
 def _tidy(notebook: NotebookNode, profile: str) -> NotebookNode:
     """Drop times, paths and random ids, so that equal results are equal files."""
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    language = {"name": "python", "pygments_lexer": "ipython3", "file_extension": ".py"}
+    language = {"name": "python", "pygments_lexer": "python", "file_extension": ".py"}
     metadata = {"kernelspec": kernel, "language_info": language, "profile": profile}
     notebook.metadata = nbformat.from_dict(metadata)
     for count, cell in enumerate((c for c in notebook.cells if c.cell_type == "code"), 1):
@@ -81,12 +68,16 @@ def _tidy(notebook: NotebookNode, profile: str) -> NotebookNode:
 def _execute(
     chapter: Chapter, profile: str, scratch: Path
 ) -> tuple[Chapter, NotebookNode, float]:
+    import jupytext  # only the workers need these two, which are slow to import
+    import papermill
+
     started, converted = time.monotonic(), scratch / f"{chapter.name}.ipynb"
     source = _tidy(jupytext.read(chapter.path), profile)
+    source.cells.append(new_code_cell("get_ipython().reset()"))  # for the next notebook
     nbformat.write(source, converted)
     try:
         executed = papermill.execute_notebook(
-            converted, None, {"profile": profile}, progress_bar=False, km=_emptied_kernel()
+            converted, None, {"profile": profile}, progress_bar=False, km=_kernel()
         )
     except papermill.PapermillExecutionError as error:
         # papermill counts the parameter cell that it added, which the source does not have.
@@ -97,6 +88,7 @@ def _execute(
         ) from None
     except RuntimeError as error:
         raise BuildError(f"notebooks/{chapter.path.name} stopped: {error}") from None
+    executed.cells.pop()
     return chapter, _tidy(executed, profile), time.monotonic() - started
 
 
@@ -110,7 +102,5 @@ def execute(
         workers = min(jobs, len(chapters))
         with multiprocessing.get_context("spawn").Pool(workers, _isolate, [scratch]) as pool:
             run = partial(_execute, profile=profile, scratch=scratch)
-            # From both ends: neighbours compile the same code, and the last ones are long.
-            pairs = zip(chapters, reversed(chapters), strict=True)
-            order = list(dict.fromkeys(chapter for pair in pairs for chapter in pair))
-            yield from pool.imap_unordered(run, order)
+            # Short chapters go last, so that the workers finish together.
+            yield from pool.imap_unordered(run, sorted(chapters, key=lambda c: not c.slow))

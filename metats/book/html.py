@@ -7,35 +7,51 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-import nbformat
-from nbformat import NotebookNode
+from nbformat import NotebookNode, v4
 
 from metats.book import weave
-from metats.book.execute import BuildError
+from metats.book.sources import BuildError
+from metats.book.staging import SPHINX, mirror
+
+
+def _files(folder: Path) -> dict[str, bytes]:
+    paths = [p for p in folder.rglob("*") if p.is_file() and "__pycache__" not in p.parts]
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def _start_afresh_unless(titles: Mapping[str, str], stage: Path) -> None:
+    """Every page lists every title, but Sphinx would rewrite only the pages that changed."""
+    listed, path = repr(sorted(titles.items())), stage / SPHINX / "titles.txt"
+    if not path.exists() or path.read_text(encoding="utf-8") != listed:
+        for name in (SPHINX, "html"):
+            shutil.rmtree(stage / name, ignore_errors=True)
+        path.parent.mkdir()
+        path.write_text(listed, encoding="utf-8")
 
 
 def render_html(
     frame: Path,
-    notebooks: Mapping[str, NotebookNode],
+    pages: Mapping[str, NotebookNode],
     values: Mapping[str, str],
     stage: Path,
     strict: bool,
 ) -> None:
-    """Write stage/html. Any warning fails a strict build."""
-    source = stage / "source"
-    shutil.copytree(frame, source, copy_function=shutil.copyfile)
-    shutil.copytree(stage / "figures", source / "figures")
-    quick = any(notebook.metadata.profile == "quick" for notebook in notebooks.values())
-    for path in source.glob("*.md"):
-        text = weave.fill(
-            path.read_text(encoding="utf-8"), values, f"paper/{path.name}", strict
-        )
-        title, _, rest = text.partition("\n")
+    """Write stage/html, or bring it up to date. Any warning fails a strict build."""
+    files = _files(frame) | {f"figures/{k}": v for k, v in _files(stage / "figures").items()}
+    quick = any(page.metadata.profile == "quick" for page in pages.values())
+    titles = {}
+    for path in frame.glob("*.md"):
+        text = weave.fill(files[path.name].decode(), values, f"paper/{path.name}", strict)
+        titles[path.stem], _, rest = text.partition("\n")
         notice = weave.QUICK_NOTICE if quick else ""
-        path.write_text("\n\n".join([title, notice, rest]), encoding="utf-8")
-    for name, notebook in notebooks.items():
-        nbformat.write(weave.as_page(notebook, name), source / f"{name}.ipynb")
-    command = [sys.executable, "-m", "sphinx", "-q", "-j2", "-d", str(stage / "doctrees")]
+        files[path.name] = "\n\n".join([titles[path.stem], notice, rest]).encode()
+    for name, page in pages.items():
+        titles[name] = page.cells[0].source.partition("\n")[0]
+        files[f"{name}.ipynb"] = v4.writes(page).encode()
+    _start_afresh_unless(titles, stage)
+    source, doctrees = stage / SPHINX / "source", stage / SPHINX / "doctrees"
+    mirror(source, files)
+    command = [sys.executable, "-m", "sphinx", "-q", "-j2", "-d", str(doctrees)]
     done = subprocess.run(
         [*command, *(["-W"] if strict else []), str(source), str(stage / "html")],
         env=os.environ | {"SOURCE_DATE_EPOCH": "0", "PYTHONHASHSEED": "0"},

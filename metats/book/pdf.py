@@ -1,62 +1,71 @@
 """Print the rendered HTML through pandoc and Typst, so that both editions say the same."""
 
+import re
 from pathlib import Path
-from typing import Any
 
 import pypandoc
 import typst
-from bs4 import BeautifulSoup
+from bs4 import BeautifulSoup, Tag
 
-from metats.book.execute import BuildError
+from metats.book.sources import BuildError
 
 _SCREEN_ONLY = "details, .headerlink, .download-line, .toctree-wrapper, .caption-number, .label"
-_NOT_PRINTED = {"api"}
+_NOT_PRINTED = {"api", "notebook-api"}
+_SPAN = re.compile(r"</?span[^>]*>")
 
 
-def _read(html: Path, page: str) -> Any:
-    return BeautifulSoup((html / f"{page}.html").read_text(encoding="utf-8"), "html.parser")
+def _element(html: Path, page: str, tag: str, name: str) -> Tag:
+    """A page's first such element. Parsing the rest of the page would take much longer."""
+    text = (html / f"{page}.html").read_text(encoding="utf-8")
+    found = re.search(rf'(?s)<{tag} class="[^"]*\b{name}\b.*?</{tag}>', text)
+    if found is None:
+        raise BuildError(f"{page}.html has no {tag}.{name}")
+    # Most of a page's tags colour its code, which Typst colours for itself.
+    plain = re.sub(r"(?s)<pre>.*?</pre>", lambda pre: _SPAN.sub("", pre[0]), found[0])
+    return BeautifulSoup(plain, "html.parser").select(tag, limit=1)[0]
 
 
-def _contents(index: Any) -> list[tuple[str, list[str]]]:
+def _contents(html: Path) -> list[tuple[str, list[str]]]:
     """Each part's title and pages, from the navigation bar."""
     parts = []
-    for caption in index.select("nav.bd-docs-nav p.caption"):
-        links = caption.find_next_sibling("ul").select("li.toctree-l1 > a")
-        pages = [link["href"].removesuffix(".html") for link in links]
+    for caption in _element(html, "index", "nav", "bd-docs-nav").select("p.caption"):
+        links = caption.find_next_siblings("ul")[0].select("li.toctree-l1 > a")
+        pages = [str(link["href"]).removesuffix(".html") for link in links]
         parts.append((caption.get_text(), [page for page in pages if page not in _NOT_PRINTED]))
     return parts
 
 
-def _printable(soup: Any, page: str, depth: int) -> Any:
+def _tag(name: str, text: str, attrs: dict[str, str] | None = None) -> Tag:
+    return BeautifulSoup("", "html.parser").new_tag(name, attrs=attrs, string=text)
+
+
+def _printable(html: Path, page: str, depth: int) -> Tag:
     """The page's article, with headings moved down by `depth` and anchors made unique."""
-    article = soup.select_one("article.bd-article")
+    article = _element(html, page, "article", "bd-article")
     for node in article.find_all("div", class_="highlight"):
         language = "text" if node.find_parent(class_="cell_output") else "python"
         language = "sh" if node.find_parent(class_="highlight-sh") else language
-        block = soup.new_tag("pre", attrs={"class": language})
-        block.string = node.get_text().rstrip()
-        node.replace_with(block)
+        node.replace_with(_tag("pre", node.get_text().rstrip(), {"class": language}))
     for node in article.select(_SCREEN_ONLY):
         node.extract()
     for node in article.select(".math"):
         mode = "; mode=display" if node.name == "div" else ""
-        formula = soup.new_tag("script", type=f"math/tex{mode}")
-        formula.string = node.get_text().strip()[2:-2]
+        formula = _tag("script", node.get_text().strip()[2:-2], {"type": f"math/tex{mode}"})
         node.replace_with(formula)
         if mode:
-            formula.wrap(soup.new_tag("p"))
+            formula.wrap(_tag("p", ""))
     for node in article.select("[id]"):
         name = node.attrs.pop("id")
         if node.name == "section":
-            heading = node.find(["h1", "h2", "h3"])
+            heading = node.select("h1, h2, h3", limit=1)[0]
             heading["id"] = page if heading.name == "h1" else f"{page}--{name}"
             heading.name = f"h{int(heading.name[1]) + depth}"
-        elif "finding" in node.get("class", []):
+        elif "finding" in node.get_attribute_list("class"):
             node["id"] = f"{page}--{name}"
     for node in article.select("section, div:not(.finding, .abstract, .warning)"):
         node.unwrap()
     for link in article.select("a.internal"):
-        target, _, name = link["href"].partition("#")
+        target, _, name = str(link["href"]).partition("#")
         link["href"] = "--".join(
             filter(None, [f"#{target.removesuffix('.html') or page}", name])
         )
@@ -64,14 +73,12 @@ def _printable(soup: Any, page: str, depth: int) -> Any:
 
 
 def _one_document(html: Path) -> str:
-    index = _read(html, "index")
-    pieces = [_printable(index, "index", 0)]
-    pieces[0].h1.string = "Summary"
-    for title, pages in _contents(index):
-        pieces.append(
-            BeautifulSoup(f"<article><h1>{title}</h1></article>", "html.parser").article
-        )
-        pieces += [_printable(_read(html, page), page, 1) for page in pages]
+    pieces = [_printable(html, "index", 0)]
+    pieces[0].select("h1")[0].string = "Summary"
+    for title, pages in _contents(html):
+        pieces.append(_tag("article", ""))
+        pieces[-1].append(_tag("h1", title))
+        pieces += [_printable(html, page, 1) for page in pages]
     anchors = {f"#{node['id']}" for piece in pieces for node in piece.select("[id]")}
     for link in (link for piece in pieces for link in piece.select("a.internal")):
         if link["href"] not in anchors:

@@ -1,14 +1,11 @@
-"""Find the book's sources, in a checkout or in an installed wheel."""
+"""Find the book's chapters."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from metats.shipped import ROOT
 from metats.spelling import resolve
-
-# A checkout has no such folder: the wheel is given it when it is built.
-_PACKAGED = Path(__file__).parent / "shipped"
-ROOT = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2]
-PROFILES = ("full", "quick")
 
 
 @dataclass(frozen=True)
@@ -24,6 +21,15 @@ class Chapter:
     @property
     def part(self) -> str:
         return self.path.stem[0]
+
+    @property
+    def slow(self) -> bool:
+        """Whether one of its cells is tagged "slow"."""
+        return bool(re.search(r'(?m)^# %% .*"slow"', self.path.read_text(encoding="utf-8")))
+
+
+class BuildError(RuntimeError):
+    """The book could not be built. The message says where it stopped."""
 
 
 def chapters(root: Path = ROOT) -> list[Chapter]:

@@ -1,23 +1,21 @@
-"""Turn an executed notebook into a page: fill in its prose and lift out its figures."""
+"""Turn an executed notebook into a page: lift prose, figures and checks out of its cells."""
 
 import base64
 import copy
 import re
 from collections.abc import Iterator, Mapping
-from pathlib import Path
-from typing import Any
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
-from metats.audit.claim import RECORD
-from metats.book.execute import BuildError
+from metats.audit.records import RECORD, Finding
+from metats.book.sources import BuildError
 
 _PLACEHOLDER = re.compile(r"\{\{ ([\w:.-]+) \}\}")
 
 _DOWNLOAD = """\
 {.download-line}
-{download}`Download the executed notebook <../notebooks/NAME.ipynb>`"""
+{download}`Download the executed notebook <../../notebooks/NAME.ipynb>`"""
 
 QUICK_NOTICE = """\
 :::{warning}
@@ -26,12 +24,17 @@ wider than the full book's, and close comparisons may be unsettled.
 :::"""
 
 
-def records(notebook: NotebookNode, kind: str) -> Iterator[dict[str, Any]]:
+def _outputs(notebook: NotebookNode, kind: str) -> Iterator[NotebookNode]:
     for cell in notebook.cells:
-        for output in cell.get("outputs", []):
-            record = output.get("data", {}).get(RECORD)
-            if record and record["kind"] == kind:
-                yield record
+        yield from (output.data for output in cell.get("outputs", []) if _kind(output) == kind)
+
+
+def _kind(output: NotebookNode) -> str | None:
+    return output.get("data", {}).get(RECORD, {}).get("kind")
+
+
+def records(notebook: NotebookNode, kind: str) -> Iterator[NotebookNode]:
+    return (data[RECORD] for data in _outputs(notebook, kind))
 
 
 def quotes(notebook: NotebookNode) -> dict[str, str]:
@@ -39,7 +42,7 @@ def quotes(notebook: NotebookNode) -> dict[str, str]:
 
 
 def fill(text: str, values: Mapping[str, str], source: str, strict: bool = True) -> str:
-    """Replace each {{ name }}. In a partial build, another chapter's value may be missing."""
+    """Replace each {{ name }} in a frame page. In a partial build, a value may be missing."""
 
     def value(match: re.Match[str]) -> str:
         if strict and match[1] not in values:
@@ -49,32 +52,19 @@ def fill(text: str, values: Mapping[str, str], source: str, strict: bool = True)
     return _PLACEHOLDER.sub(value, text)
 
 
-def fill_prose(
-    notebook: NotebookNode, shared: Mapping[str, str], name: str, strict: bool
-) -> None:
-    """Fill the prose in place, keeping each template for a later partial build."""
-    values = {**shared, **quotes(notebook)}
-    for cell in notebook.cells:
-        template = cell.metadata.get("template", cell.source)
-        if cell.cell_type == "markdown" and _PLACEHOLDER.search(template):
-            cell.metadata["template"] = template
-            cell.source = fill(template, values, f"the chapter {name}", strict)
+def figure_files(notebook: NotebookNode) -> dict[str, bytes]:
+    files = {}
+    for data in _outputs(notebook, "figure"):
+        files[f"{data[RECORD]['name']}.png"] = base64.b64decode(data["image/png"])
+        files[f"{data[RECORD]['name']}.svg"] = data[RECORD]["svg"].encode()
+    return files
 
 
-def save_figures(notebook: NotebookNode, folder: Path) -> None:
-    for cell in notebook.cells:
-        for data in (output.get("data", {}) for output in cell.get("outputs", [])):
-            if (record := data.get(RECORD, {})).get("kind") == "figure":
-                stem = folder / record["name"]
-                stem.with_suffix(".png").write_bytes(base64.b64decode(data["image/png"]))
-                stem.with_suffix(".svg").write_text(record["svg"], encoding="utf-8")
-
-
-def anchor(page: str, finding: Mapping[str, Any]) -> str:
+def anchor(page: str, finding: Finding) -> str:
     return f"check-{page}-{finding['claim']}-{finding['number']}"
 
 
-def _as_myst(data: Mapping[str, Any], page: str) -> str | None:
+def _as_myst(data: NotebookNode, page: str) -> str | None:
     """MyST for an output that belongs in the text, or None for one that stays in its cell."""
     record = data.get(RECORD, {})
     if record.get("kind") == "figure":
@@ -87,25 +77,38 @@ def _as_myst(data: Mapping[str, Any], page: str) -> str | None:
             f"({anchor(page, record)})=\n:::{{container}} finding {record['outcome']}\n"
             f"{data['text/markdown']}\n:::"
         )
+    if record.get("kind") == "summary":
+        return ""
     return data.get("text/markdown", "" if record else None)
 
 
-def as_page(notebook: NotebookNode, name: str) -> NotebookNode:
-    """The notebook that Sphinx renders."""
-    page, cells = copy.deepcopy(notebook), []
+def _only_speaks(cell: NotebookNode) -> bool:
+    kinds = {_kind(output) for output in cell.outputs}
+    return bool(kinds) and kinds <= {"prose", "summary", "quote"}
+
+
+def as_page(notebook: NotebookNode, name: str, verdicts: str) -> NotebookNode:
+    """The notebook that Sphinx renders, with the verdicts and the summary under its title."""
+    page, cells, parameters = copy.deepcopy(notebook), [], ""
     for cell in page.cells:
         if {"parameters", "injected-parameters"} & set(cell.metadata.tags):
-            continue
-        cells.append(cell)
-        if cell.cell_type == "code":
-            lifted = [
-                (output, _as_myst(output.get("data", {}), name)) for output in cell.outputs
-            ]
-            cell.outputs = [output for output, text in lifted if text is None]
+            parameters = f'profile = "{notebook.metadata.profile}"\n\n'
+        elif cell.cell_type != "code":
+            cells.append(cell)
+        else:
+            lifted = [(out, _as_myst(out.get("data", {}), name)) for out in cell.outputs]
+            if not _only_speaks(cell):
+                # The set-up cell takes in the parameter, so that it runs when it is copied.
+                cell.source, parameters = parameters + cell.source, ""
+                cell.outputs = [output for output, text in lifted if text is None]
+                cells.append(cell)
             cells += [new_markdown_cell(text) for _, text in lifted if text]
     title, _, rest = cells[0].source.partition("\n")
     notice = QUICK_NOTICE if notebook.metadata.profile == "quick" else ""
+    summary = [data["text/markdown"] for data in _outputs(notebook, "summary")]
     link = _DOWNLOAD.replace("NAME", name)
-    cells[0].source = "\n\n".join([title, link, notice, rest])
+    cells[0].source = "\n\n".join([title, link, notice, verdicts, *summary, rest])
+    for index, cell in enumerate(cells):
+        cell.id = f"cell-{index}"  # a random one would make every page look changed
     page.cells = cells
     return page

@@ -1,25 +1,29 @@
 """Means over runs, with confidence intervals."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import ArrayLike
 from scipy.special import betaincinv, stdtrit
+
+# A float or an array, by the shape of the samples, which no annotation can follow.
+Numbers: TypeAlias = Any
 
 
 class Estimate(NamedTuple):
     """A mean and the half-width of its confidence interval."""
 
-    mean: Any
-    margin: Any
+    mean: Numbers
+    margin: Numbers
 
     @property
-    def low(self) -> Any:
+    def low(self) -> Numbers:
         return self.mean - self.margin
 
     @property
-    def high(self) -> Any:
+    def high(self) -> Numbers:
         return self.mean + self.margin
 
     def __str__(self) -> str:
@@ -32,7 +36,7 @@ class Estimate(NamedTuple):
         return " ± ".join(shown).replace("-", "−")
 
 
-def estimate(samples: Any, level: float = 0.95, axis: int = 0) -> Estimate:
+def estimate(samples: ArrayLike, level: float = 0.95, axis: int = 0) -> Estimate:
     """Student's interval over independent samples. NaN pads a sweep, and is left out."""
     values = np.ma.masked_invalid(np.asarray(samples, dtype=float))
     count = values.count(axis=axis)
@@ -42,14 +46,14 @@ def estimate(samples: Any, level: float = 0.95, axis: int = 0) -> Estimate:
     return Estimate(np.ma.filled(values.mean(axis=axis), np.nan)[()], margin[()])
 
 
-def ratio_of_means(top: Any, bottom: Any) -> Estimate:
+def ratio_of_means(top: ArrayLike, bottom: ArrayLike) -> Estimate:
     """The ratio of two paired samples' means, with a 95% interval by the delta method."""
     top, bottom = np.asarray(top), np.asarray(bottom)
     ratio = top.mean() / bottom.mean()
     return Estimate(ratio, estimate((top - ratio * bottom) / bottom.mean()).margin)
 
 
-def growth_exponent(sizes: Any, samples: Any) -> Estimate:
+def growth_exponent(sizes: ArrayLike, samples: ArrayLike) -> Estimate:
     """The log-log slope of mean against size, for samples of shape (size, run)."""
     centred, values = np.log(sizes) - np.log(sizes).mean(), np.asarray(samples)
     weights, means = centred / (centred @ centred), values.mean(axis=1)

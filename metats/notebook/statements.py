@@ -1,12 +1,14 @@
 """Test what the paper says about a figure against paired differences."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from metats.plots import label
 from metats.simulation.summary import Estimate, estimate
+
+__all__ = ["Statement", "about_figure_2", "approaches_oracle", "beats", "total_rows"]
 
 
 @dataclass(frozen=True)
@@ -15,7 +17,7 @@ class Statement:
 
     says: str
     measured: str
-    samples: Any
+    samples: ArrayLike
     ours: bool = False
 
     @property
@@ -27,7 +29,7 @@ class Statement:
         yes, no = ("is true", "is false") if self.ours else ("reproduces", "does not reproduce")
         return yes if self.found.low > 0 else no if self.found.high < 0 else "is not settled"
 
-    def row(self) -> dict[str, Any]:
+    def row(self) -> dict[str, str | Estimate]:
         return {
             "Statement": self.says,
             "Positive if true": self.measured,
@@ -70,7 +72,7 @@ def about_figure_2(traced: xr.Dataset) -> dict[str, Statement]:
     }
 
 
-def total_rows(regret: xr.DataArray) -> list[dict[str, Any]]:
+def total_rows(regret: xr.DataArray) -> list[dict[str, str | Estimate]]:
     total = regret.sum("task")
     return [
         {

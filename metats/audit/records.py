@@ -1,0 +1,70 @@
+"""What a cell's output carries for the book, and what the ledger makes of it."""
+
+import sys
+from collections.abc import Mapping
+from typing import NotRequired, TypedDict
+
+RECORD = "application/vnd.metats+json"
+
+
+class Finding(TypedDict):
+    """One check of one claim. The builder adds `page`."""
+
+    claim: str
+    number: int
+    role: str
+    title: str
+    outcome: str
+    evidence: str
+    detail: str
+    uses: list[str]
+    replaces: NotRequired[int | None]
+    page: NotRequired[str]
+
+
+class Constant(TypedDict):
+    """A row of the table of constants. The builder adds `page`."""
+
+    claim: str
+    effect: str
+    name: str
+    printed: str
+    derived: str
+    enters: str
+    page: NotRequired[str]
+
+
+class Ruling(TypedDict):
+    """A claim's two verdicts, and the findings from which they follow."""
+
+    id: str
+    name: str
+    says: str
+    source: str
+    statement: str
+    proof: str
+    uses: list[str]
+    steps: list[Finding]
+
+
+class Ledger(TypedDict):
+    """The contents of ledger.json."""
+
+    format: int
+    claims: list[Ruling]
+    constants: list[Constant]
+
+
+def show(kind: str, record: Mapping[str, object], markdown: str = "", png: str = "") -> None:
+    """Output a record, with what a reader sees of it. Outside IPython, print the Markdown."""
+    ipython = sys.modules.get("IPython")
+    if ipython is None or ipython.get_ipython() is None:
+        print(markdown, end="\n" if markdown else "")
+        return
+    from IPython.display import display
+
+    # With no type that it can draw, a front end would show the record itself.
+    seen = (
+        {"image/png": png} if png else {"text/markdown" if markdown else "text/plain": markdown}
+    )
+    display({RECORD: {"kind": kind, **record}, **seen}, raw=True)

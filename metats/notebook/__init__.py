@@ -1,0 +1,70 @@
+"""What a chapter needs beside `metats` itself: claims, checks, estimates and figures."""
+
+from metats import plots
+from metats.audit.algebra import identity, inequality, rejects_mutants
+from metats.audit.checks import (
+    Check,
+    agree,
+    chance_at_most,
+    cited,
+    every,
+    exact,
+    matches,
+    mean_at_most,
+    meets,
+    numeric,
+    survives,
+)
+from metats.audit.claim import Claim
+from metats.audit.matrices import identity_matrix, matrix_identity, symmetric, vectors
+from metats.notebook import statements
+from metats.notebook.notation import definition, symbols
+from metats.notebook.page import Page
+from metats.prose import number
+from metats.simulation.summary import Estimate, estimate, growth_exponent, ratio_of_means
+from metats.simulation.trace import trace
+from metats.theory.path import path_bound
+from metats.theory.settings import (
+    cone_arms,
+    fixed_arms_experiment,
+    symbol_values,
+    theta_range_of,
+)
+
+__all__ = [
+    "Check",
+    "Claim",
+    "Estimate",
+    "Page",
+    "agree",
+    "chance_at_most",
+    "cited",
+    "cone_arms",
+    "definition",
+    "estimate",
+    "every",
+    "exact",
+    "fixed_arms_experiment",
+    "growth_exponent",
+    "identity",
+    "identity_matrix",
+    "inequality",
+    "matches",
+    "matrix_identity",
+    "mean_at_most",
+    "meets",
+    "number",
+    "numeric",
+    "path_bound",
+    "plots",
+    "ratio_of_means",
+    "rejects_mutants",
+    "statements",
+    "survives",
+    "symbol_values",
+    "symbols",
+    "symmetric",
+    "theta_range_of",
+    "trace",
+    "vectors",
+]

@@ -1,0 +1,74 @@
+"""Look up the symbols and shorthands in which the bounds are written."""
+
+from collections.abc import Mapping
+
+import sympy as sp
+
+from metats.theory.bound import Bound
+from metats.theory.symbols import SYMBOLS
+
+
+def _named(name: str, known: Mapping[str, sp.Expr], what: str) -> sp.Expr:
+    # Case matters in mathematics (K is not k), so no near miss is forgiven.
+    if name not in known:
+        raise ValueError(f"unknown {what} {name!r}: there are {', '.join(known) or 'none'}")
+    return known[name]
+
+
+def symbols(names: str) -> list[sp.Symbol]:
+    """Get the symbols that the bounds share, with their assumptions.
+
+    SymPy tells symbols of one name apart by their assumptions, so substituting for a plain
+    `sympy.Symbol("n")` in a bound's formula would silently do nothing.
+
+    Parameters
+    ----------
+    names : str
+        Names from the book's notation, separated by spaces.
+
+    Returns
+    -------
+    list of sympy.Symbol
+        One for each name, even if there is only one.
+
+    Raises
+    ------
+    ValueError
+        If a name is not in the notation.
+
+    Examples
+    --------
+    >>> n, v = symbols("n v")
+    >>> n.is_integer, v.is_positive
+    (True, True)
+    """
+    return [_named(name, SYMBOLS, "symbol") for name in names.split()]
+
+
+def definition(bound: Bound, name: str) -> sp.Expr:
+    """Get what one of a bound's shorthands stands for.
+
+    Parameters
+    ----------
+    bound : Bound
+        The bound that defines the shorthand.
+    name : str
+        The shorthand, as `bound.describe()["where"]` spells it.
+
+    Returns
+    -------
+    sympy.Expr
+        The definition as the bound states it, which may use its other shorthands.
+
+    Raises
+    ------
+    ValueError
+        If the bound has no such shorthand.
+
+    Examples
+    --------
+    >>> import metats as mt
+    >>> definition(mt.get_bound("wrong-mean"), "D")
+    epsilon*sqrt(lambda_max)/v
+    """
+    return _named(name, {str(x): e for x, e in bound.definitions.items()}, "shorthand")

@@ -1,0 +1,179 @@
+"""What a notebook uses to speak to the book: sentences, tables and figures.
+
+Each is an ordinary cell output with a record attached, so a notebook runs the same way
+alone, and the executed notebook is all that the book needs.
+"""
+
+import base64
+import inspect
+from collections.abc import Iterable
+
+from matplotlib.figure import Figure
+
+from metats import plots
+from metats.audit.records import show
+from metats.prose import Printable, Row, markdown_table, number, unbroken
+from metats.shipped import PROFILES, ROOT
+from metats.simulation.experiment import Experiment
+from metats.spelling import resolve
+
+
+class Page:
+    """One notebook's link to the book. Making one applies the book's style to Matplotlib.
+
+    Parameters
+    ----------
+    profile : {"full", "quick"}
+        Which of its two sizes `size` returns.
+
+    Raises
+    ------
+    ValueError
+        If the profile is neither.
+
+    Examples
+    --------
+    >>> Page().profile
+    'full'
+    """
+
+    def __init__(self, profile: str = "full") -> None:
+        if profile not in PROFILES:
+            raise ValueError(f"profile must be 'full' or 'quick', got {profile!r}")
+        self.profile = profile
+        plots.use_style()
+
+    def size(self, full: int, quick: int) -> int:
+        """Choose a size, such as a number of runs, by the profile.
+
+        Parameters
+        ----------
+        full, quick : int
+            The size under each profile.
+
+        Returns
+        -------
+        int
+
+        Examples
+        --------
+        >>> Page("quick").size(1000, 200)
+        200
+        """
+        return full if self.profile == "full" else quick
+
+    def experiment(self, name: str) -> Experiment:
+        """Load one of the book's experiments, and note its seed for the provenance page.
+
+        Parameters
+        ----------
+        name : str
+            A file in `paper/experiments`, without its suffix.
+
+        Returns
+        -------
+        Experiment
+
+        Raises
+        ------
+        ValueError
+            If there is no such file.
+
+        Examples
+        --------
+        >>> Page().experiment("figure-2a").rounds
+        200
+        """
+        files = {path.stem: path for path in sorted(ROOT.glob("paper/experiments/*.toml"))}
+        path = files[resolve(name, files, "experiment")]
+        experiment = Experiment.from_toml(path)
+        show("experiment", {"file": path.name, "seed": experiment.seed})
+        return experiment
+
+    def say(self, text: str) -> None:
+        """Output prose that holds computed numbers.
+
+        The book leaves out the code of a cell that outputs nothing but prose.
+
+        Parameters
+        ----------
+        text : str
+            Markdown, with maths and links. Its common indentation is removed.
+
+        Examples
+        --------
+        >>> Page().say(f"Six sevens are {6 * 7}.")
+        Six sevens are 42.
+        """
+        show("prose", {}, unbroken(inspect.cleandoc(text)))
+
+    def summary(self, text: str) -> None:
+        """Output the chapter's opening from its last cell. The book moves it to the top.
+
+        Parameters
+        ----------
+        text : str
+            Markdown, as for `say`.
+
+        Examples
+        --------
+        >>> Page().summary(f"The bound is {2**5} times the regret.")
+        The bound is 32 times the regret.
+        """
+        show("summary", {}, unbroken(inspect.cleandoc(text)))
+
+    def quote(self, **values: Printable) -> None:
+        """Record values for the book's front page and the README. Nothing is shown.
+
+        Parameters
+        ----------
+        **values : float, Estimate or str
+            Each is stored as `number` writes it.
+
+        Examples
+        --------
+        >>> Page().quote(product=6 * 7)
+        """
+        show("quote", {"values": {key: number(value) for key, value in values.items()}})
+
+    def table(self, rows: Iterable[Row]) -> None:
+        """Output a table.
+
+        Parameters
+        ----------
+        rows : iterable of dict
+            The keys head the columns, and `number` writes the values.
+
+        Examples
+        --------
+        >>> Page().table({"n": n, "1/n": 1 / n} for n in (2, 3))
+        | n | 1/n |
+        | :-- | :-- |
+        | 2 | 0.5 |
+        | 3 | 0.333 |
+        """
+        show("table", {}, markdown_table(rows))
+
+    def figure(self, drawing: Figure, name: str, caption: str, alt: str) -> None:
+        """Output a figure, which the book numbers and saves as PNG and SVG.
+
+        Parameters
+        ----------
+        drawing : matplotlib.figure.Figure
+            The finished figure.
+        name : str
+            The stem of its files in `figures/`.
+        caption : str
+            Markdown to go beneath it.
+        alt : str
+            What it shows, for a reader who cannot see it.
+
+        Examples
+        --------
+        >>> drawing, axes = plots.figure()
+        >>> _ = axes.plot([0, 1])
+        >>> Page().figure(drawing, "line", "A line.", alt="A rising line.")
+        """
+        png, svg = plots.rendered(drawing)
+        record = {"name": name, "caption": caption, "alt": alt, "svg": svg}
+        show("figure", record, png=base64.b64encode(png).decode())

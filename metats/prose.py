@@ -1,0 +1,50 @@
+"""Write numbers and tables as Markdown."""
+
+from collections.abc import Iterable, Mapping
+from typing import SupportsFloat
+
+Printable = SupportsFloat | str | tuple[object, ...]
+Row = Mapping[str, Printable]
+
+
+def unbroken(text: str) -> str:
+    """The text with each interval kept on one line."""
+    return text.replace(" ± ", "\u00a0±\u00a0")
+
+
+def number(value: Printable) -> str:
+    """Write a number to three significant digits, in a form that reads well in prose.
+
+    Parameters
+    ----------
+    value : float, SymPy number, Estimate or str
+        An estimate is rounded by its margin instead, and a string is left as it is.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> number(-2 / 3), number(12345.6)
+    ('−0.667', '12,346')
+    """
+    if isinstance(value, str | tuple):
+        return unbroken(str(value))
+    x = float(value)
+    if x and not 1e-4 <= abs(x) < 1e6:
+        mantissa, exponent = f"{x:.2e}".split("e")
+        raised = str(int(exponent)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+        text = f"{float(mantissa):g}\u00a0×\u00a010{raised}"
+    else:
+        text = f"{x:,.0f}" if abs(x) >= 100 else f"{x:.3g}"
+    return text.replace("-", "−")
+
+
+def markdown_table(rows: Iterable[Row]) -> str:
+    """A table with a column for each key, or nothing if there are no rows."""
+    listed = list(rows)
+    heads = list(dict.fromkeys(key for row in listed for key in row))
+    body = [[number(row.get(head, "")) for head in heads] for row in listed]
+    lines = [heads, [":--"] * len(heads), *body] if listed else []
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
