@@ -88,13 +88,44 @@ def use_style() -> None:
 
 
 def label(agent: str) -> str:
-    """An agent's name as the paper spells it."""
+    """Spell an agent's name as the paper does.
+
+    Parameters
+    ----------
+    agent : str
+        Its name in an experiment.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> label("MetaTSLB")
+    'Meta-TSLB'
+    """
     spelled = agent.replace("MetaTS", "Meta-TS").replace("$", r"\$")
     return " " * agent.startswith("_") + spelled  # Matplotlib hides a label that starts with _
 
 
 def style(agent: str) -> dict[str, str]:
-    """One look for each agent. "MetaTS, a variant" is drawn as a dashed Meta-TS."""
+    """Give an agent's look, which is the same in every figure.
+
+    Parameters
+    ----------
+    agent : str
+        Its name. "MetaTS, a variant" is drawn as a dashed Meta-TS.
+
+    Returns
+    -------
+    dict
+        Keywords for `Axes.plot` or `band`.
+
+    Examples
+    --------
+    >>> style("MetaTS")
+    {'color': '#0072B2', 'marker': 's', 'label': 'Meta-TS'}
+    """
     family = agent.split(",")[0]
     key = zlib.crc32(agent.encode())
     colour, marker = _AGENTS.get(family, ((PINK, SKY, GREY)[key % 3], "DPXh*<>"[key % 7]))
@@ -111,7 +142,30 @@ def figure(
     sharey: bool | Literal["row", "col"] = False,
     squeeze: bool = True,
 ) -> tuple[Figure, Any]:
-    """A figure as wide as a page's text, and its axes."""
+    """Make a figure as wide as a page's text.
+
+    Parameters
+    ----------
+    columns, rows : int, optional
+        The grid of panels.
+    height : float, optional
+        The height of each row, in inches.
+    sharex, sharey, squeeze : optional
+        As for `Figure.subplots`.
+
+    Returns
+    -------
+    drawing : matplotlib.figure.Figure
+        The figure.
+    axes : matplotlib.axes.Axes or numpy.ndarray
+        Its one panel, or an array of them.
+
+    Examples
+    --------
+    >>> drawing, (left, right) = figure(2)
+    >>> len(drawing.axes)
+    2
+    """
     width = 5.6 if columns == 1 else 7.6
     drawing = Figure(figsize=(width, height * rows), dpi=_DPI, layout="constrained")
     return drawing, drawing.subplots(
@@ -124,7 +178,7 @@ def _typeset_powers(drawing: Figure) -> None:
     for axis in (axis for axes in drawing.axes for axis in (axes.xaxis, axes.yaxis)):
         formatter = axis.get_major_formatter()
         if isinstance(formatter, ScalarFormatter):
-            formatter.set_useMathText(not 1e-4 <= abs(axis.get_view_interval()).max() < 1e6)
+            formatter.set_useMathText(not 1e-4 <= max(map(abs, axis.get_view_interval())) < 1e6)
 
 
 def rendered(drawing: Figure) -> tuple[bytes, str]:
@@ -141,7 +195,26 @@ def rendered(drawing: Figure) -> tuple[bytes, str]:
 
 
 def band(axes: Axes, x: ArrayLike, found: Estimate, **look: Any) -> None:
-    """A curve with its confidence band."""
+    """Draw a curve with its confidence band.
+
+    Parameters
+    ----------
+    axes : matplotlib.axes.Axes
+        Where to draw.
+    x : array_like
+        The horizontal positions.
+    found : Estimate
+        The mean and margin at each.
+    **look
+        Keywords for `Axes.plot`.
+
+    Examples
+    --------
+    >>> drawing, axes = figure()
+    >>> band(axes, [1, 2], Estimate(np.array([1, 2]), 0.1), color=RED)
+    >>> len(axes.lines)
+    1
+    """
     step = max(1, np.size(x) // 5)  # markers are staggered, so that none hides another
     (line,) = axes.plot(x, found.mean, markevery=(len(axes.lines) % step, step), **look)
     axes.fill_between(x, found.low, found.high, color=line.get_color(), alpha=0.16, linewidth=0)
@@ -150,7 +223,29 @@ def band(axes: Axes, x: ArrayLike, found: Estimate, **look: Any) -> None:
 def against_bounds(
     axes: Axes, x: ArrayLike, found: Estimate, agent: str, bounds: Mapping[str, ArrayLike]
 ) -> None:
-    """A simulated quantity beneath the curves that bound it, on a logarithmic scale."""
+    """Draw a simulated quantity beneath the curves that bound it, on a logarithmic scale.
+
+    Parameters
+    ----------
+    axes : matplotlib.axes.Axes
+        Where to draw.
+    x : array_like
+        The horizontal positions.
+    found : Estimate
+        The mean and margin at each.
+    agent : str
+        Whose quantity it is.
+    bounds : dict
+        Up to five curves, by label.
+
+    Examples
+    --------
+    >>> drawing, axes = figure()
+    >>> found = Estimate(np.array([1, 2]), 0.1)
+    >>> against_bounds(axes, [1, 2], found, "TS", {"a bound": [5, 9]})
+    >>> [line.get_label() for line in axes.lines]
+    ['TS, simulated', 'a bound']
+    """
     band(axes, x, found, **style(agent) | {"label": f"{label(agent)}, simulated"})
     for (name, values), (colour, dashes) in zip(bounds.items(), _BOUND_LOOKS, strict=False):
         axes.plot(x, values, color=colour, linestyle=dashes, label=name)
@@ -158,7 +253,26 @@ def against_bounds(
 
 
 def by_agent(axes: Axes, values: xr.DataArray, along: str = "task") -> None:
-    """Each agent's mean over runs, with a 95% band."""
+    """Draw each agent's mean over runs, with a 95% band.
+
+    Parameters
+    ----------
+    axes : matplotlib.axes.Axes
+        Where to draw.
+    values : xarray.DataArray
+        With the dimensions agent, run and one other.
+    along : str, optional
+        That other dimension.
+
+    Examples
+    --------
+    >>> coords = {"agent": ["OracleTS", "TS"], "run": range(3), "task": range(1, 5)}
+    >>> regret = xr.DataArray(np.ones((2, 3, 4)), coords)
+    >>> drawing, axes = figure()
+    >>> by_agent(axes, regret)
+    >>> len(axes.lines)
+    2
+    """
     for agent in values["agent"].values:
         found = over_runs(values.sel(agent=agent))
         band(axes, values[along].values, found, **style(str(agent)))
@@ -176,7 +290,23 @@ def excess(regret: xr.DataArray) -> xr.DataArray:
 
 
 def legend_below(drawing: Figure, columns: int = 5) -> None:
-    """One legend for every panel."""
+    """Put one legend for every panel beneath a figure.
+
+    Parameters
+    ----------
+    drawing : matplotlib.figure.Figure
+        A figure from `figure`.
+    columns : int, optional
+        How many entries fit in a row.
+
+    Examples
+    --------
+    >>> drawing, axes = figure()
+    >>> _ = axes.plot([0, 1], label="a line")
+    >>> legend_below(drawing)
+    >>> len(drawing.legends)
+    1
+    """
     entries: dict[str, Artist] = {}
     for axes in drawing.axes:
         handles, labels = axes.get_legend_handles_labels()
@@ -185,7 +315,24 @@ def legend_below(drawing: Figure, columns: int = 5) -> None:
 
 
 def regret_panels(panels: Sequence[Axes], regret: xr.DataArray) -> None:
-    """Cumulative regret on the first panel, and its excess over OracleTS on the second."""
+    """Draw cumulative regret on one panel, and its excess over OracleTS on another.
+
+    Parameters
+    ----------
+    panels : sequence of matplotlib.axes.Axes
+        The two panels.
+    regret : xarray.DataArray
+        Regret with dimensions (agent, run, task). Without OracleTS, the first agent is used.
+
+    Examples
+    --------
+    >>> coords = {"agent": ["OracleTS", "TS"], "run": range(3), "task": range(1, 5)}
+    >>> regret = xr.DataArray(np.ones((2, 3, 4)), coords)
+    >>> drawing, panels = figure(2)
+    >>> regret_panels(panels, regret)
+    >>> panels[1].get_ylabel()
+    'excess over OracleTS'
+    """
     cumulative = regret.cumsum("task", skipna=False)
     by_agent(panels[0], cumulative)
     by_agent(panels[1], excess(cumulative))
@@ -194,6 +341,24 @@ def regret_panels(panels: Sequence[Axes], regret: xr.DataArray) -> None:
 
 
 def regret_figure(regret: xr.DataArray) -> Figure:
+    """Make a whole figure from `regret_panels` and a legend.
+
+    Parameters
+    ----------
+    regret : xarray.DataArray
+        Regret with dimensions (agent, run, task).
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> coords = {"agent": ["OracleTS", "TS"], "run": range(3), "task": range(1, 5)}
+    >>> regret = xr.DataArray(np.ones((2, 3, 4)), coords)
+    >>> len(regret_figure(regret).axes)
+    2
+    """
     drawing, panels = figure(2, height=3.4)
     regret_panels(panels, regret)
     legend_below(drawing, 5 if regret.sizes["agent"] <= 5 else 4)
@@ -225,10 +390,27 @@ def sweep_figure(regret: xr.DataArray) -> Figure:
 
 
 def heatmap(axes: Axes, values: xr.DataArray, top: float) -> None:
-    """A small table of numbers, shaded logarithmically from 1 to `top`."""
+    """Draw a small table of numbers, shaded logarithmically.
+
+    Parameters
+    ----------
+    axes : matplotlib.axes.Axes
+        Where to draw.
+    values : xarray.DataArray
+        Two dimensions with numeric coordinates. The first runs upward.
+    top : float
+        The value with the darkest shade. The lightest is for 1 or less.
+
+    Examples
+    --------
+    >>> drawing, axes = figure()
+    >>> heatmap(axes, xr.DataArray([[0.5, 20]], {"y": [1], "x": [1, 2]}), top=20)
+    >>> [text.get_text() for text in axes.texts]
+    ['0.5', '20']
+    """
     table = values.to_pandas().rename(index="{:g}".format, columns="{:g}".format)
     sns.heatmap(
-        table.clip(lower=1),
+        table.clip(1),
         annot=table.map(lambda value: f"{value:z,.{int(value < 10)}f}"),
         fmt="",
         cmap="Oranges",

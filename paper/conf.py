@@ -50,7 +50,6 @@ html_show_copyright = False
 html_theme_options = {
     "home_page_in_toc": True,
     "navbar_persistent": [],
-    "templates_skip_empty_check": ["sbt-sidebar-nav.html"],  # or it is rendered twice
     "use_download_button": False,
     "use_fullscreen_button": False,
 }

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import metats as mt
-from metats.book.sources import ROOT
+from metats.shipped import ROOT
 from metats.simulation import tables
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -77,9 +77,30 @@ def identity(
     right: sp.Expr | int,
     where: Mapping[sp.Symbol, sp.Expr | int] | None = None,
 ) -> Check:
-    """left = right for all values that the symbols' assumptions allow.
+    """Check that left = right for all values that the symbols' assumptions allow.
 
-    `where` narrows the domain by substitution: {n: 2 + j}, with j ≥ 0, means n ≥ 2.
+    Parameters
+    ----------
+    left, right : sympy.Expr or int
+        The two sides, with no float in them.
+    where : dict, optional
+        Narrows the domain by substitution: `{n: 2 + j}`, with j ≥ 0, means n ≥ 2.
+
+    Returns
+    -------
+    Check
+        It fails at a rational point, holds by a proof, or is undecided.
+
+    Raises
+    ------
+    TypeError
+        If a side holds a float.
+
+    Examples
+    --------
+    >>> x = sp.Symbol("x", nonnegative=True)
+    >>> identity((x + 1) ** 2, x**2 + 2 * x + 1).outcome
+    'holds'
     """
     a, b = _prepared(left, where or {}), _prepared(right, where or {})
     if _unfinished(a, b):
@@ -123,10 +144,36 @@ def inequality(
     strict: bool = False,
     along: sp.Symbol | None = None,
 ) -> Check:
-    """left ≤ right (or <) for all values that the symbols' assumptions and `where` allow.
+    """Check that left ≤ right for all values that the symbols' assumptions allow.
 
-    The proof is by sign, by squaring both sides, or by differentiating in `along` ≥ 0, for
-    which both sides must be smooth.
+    The proof is by sign, by squaring both sides, or by differentiating.
+
+    Parameters
+    ----------
+    left, right : sympy.Expr or int
+        The two sides, with no float in them.
+    where : dict, optional
+        Narrows the domain by substitution: `{n: 2 + j}`, with j ≥ 0, means n ≥ 2.
+    strict : bool, optional
+        Whether to check left < right instead.
+    along : sympy.Symbol, optional
+        A non-negative symbol in which to differentiate. Both sides must be smooth in it.
+
+    Returns
+    -------
+    Check
+        It fails at a rational point, holds by a proof, or is undecided.
+
+    Raises
+    ------
+    TypeError
+        If a side holds a float.
+
+    Examples
+    --------
+    >>> x = sp.Symbol("x", nonnegative=True)
+    >>> inequality(sp.log(1 + x), x, along=x).outcome
+    'holds'
     """
     a, b = _prepared(left, where or {}), _prepared(right, where or {})
     if _unfinished(a, b):
@@ -153,7 +200,27 @@ def mutants(expression: sp.Expr) -> Iterator[sp.Expr]:
 def rejects_mutants(
     derived: sp.Expr, printed: sp.Expr, point: Mapping[sp.Symbol, sp.Expr | float]
 ) -> Check:
-    """At `point` the two agree, and changing any one number in `printed` would part them."""
+    """Check that two formulas agree at a point, and that altering any number would part them.
+
+    A mutant is `printed` with one number, exponents included, raised by a hundredth.
+
+    Parameters
+    ----------
+    derived, printed : sympy.Expr
+        Our formula, and the one to mutate.
+    point : dict
+        A value for each symbol.
+
+    Returns
+    -------
+    Check
+
+    Examples
+    --------
+    >>> x = sp.Symbol("x")
+    >>> rejects_mutants(2 * x**2, 2 * x**2, {x: 3}).detail
+    '2 of 2 mutants are rejected.'
+    """
     floats = {x: sp.Float(sp.sympify(value), 40) for x, value in point.items()}
     target = derived.xreplace(floats).evalf(40)
 

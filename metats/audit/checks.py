@@ -21,7 +21,24 @@ LEVEL = 0.999
 
 @dataclass(frozen=True)
 class Check:
-    """An outcome, the kind of evidence for it, and what a reader needs to see of it."""
+    """An outcome, the kind of evidence for it, and what a reader needs to see of it.
+
+    A check has three outcomes, so using one as a truth value raises `TypeError`.
+
+    Parameters
+    ----------
+    outcome : {"holds", "fails", "undecided"}
+        How it came out.
+    evidence : {"exact", "symbolic", "cited", "numeric", "simulated"}
+        What that rests on. Only the first three can prove a claim.
+    detail : str, optional
+        A sentence of Markdown.
+
+    Examples
+    --------
+    >>> Check("holds", "numeric").outcome
+    'holds'
+    """
 
     outcome: str
     evidence: str
@@ -32,7 +49,28 @@ class Check:
 
 
 def every(*checks: Check) -> Check:
-    """Fails if any check fails; holds only if all do, on the weakest of their evidence."""
+    """Join checks into one, which fails if any fails and holds only if all hold.
+
+    Parameters
+    ----------
+    *checks : Check
+        One or more checks.
+
+    Returns
+    -------
+    Check
+        It has the weakest evidence among the checks that decide it.
+
+    Raises
+    ------
+    TypeError
+        If there is no check, or an argument is not one.
+
+    Examples
+    --------
+    >>> every(exact(1, "<", 2), numeric(1.0, 2.0)).evidence
+    'numeric'
+    """
     if not checks or not all(isinstance(check, Check) for check in checks):
         raise TypeError("a step needs one or more checks")
     outcome = next(o for o in (FAILS, UNDECIDED, HOLDS) if any(c.outcome == o for c in checks))
@@ -54,12 +92,55 @@ def shown(value: sp.Expr | float) -> str:
 
 
 def cited(fact: str) -> Check:
-    """A named textbook fact, taken on trust."""
+    """Take a named textbook fact on trust.
+
+    Parameters
+    ----------
+    fact : str
+        Its name, which the reader sees.
+
+    Returns
+    -------
+    Check
+        It always holds.
+
+    Examples
+    --------
+    >>> cited("Jensen's inequality").detail
+    "Taken on trust: Jensen's inequality."
+    """
     return Check(HOLDS, "cited", f"Taken on trust: {fact}.")
 
 
 def exact(left: sp.Expr | int, relation: str, right: sp.Expr | int, show: bool = True) -> Check:
-    """Compare two closed forms, which must contain no float."""
+    """Compare two closed forms without rounding.
+
+    Parameters
+    ----------
+    left : sympy.Expr or int
+        A number with no float in it.
+    relation : {"<", "<=", "==", ">=", ">"}
+        How the two should compare.
+    right : sympy.Expr or int
+        Another such number.
+    show : bool, optional
+        Whether to show the two numbers even if the relation holds.
+
+    Returns
+    -------
+    Check
+        It is undecided if a side is not real, or if SymPy cannot compare the two.
+
+    Raises
+    ------
+    TypeError
+        If a side holds a float, or the difference depends on a symbol.
+
+    Examples
+    --------
+    >>> exact(sp.sqrt(2), "<", sp.Rational(3, 2)).outcome
+    'holds'
+    """
     left, right = sp.sympify(left, strict=True), sp.sympify(right, strict=True)
     if left.has(sp.Float) or right.has(sp.Float) or (left - right).free_symbols:
         raise TypeError("an exact check takes numbers without floats; use numeric")
@@ -82,14 +163,51 @@ def exact(left: sp.Expr | int, relation: str, right: sp.Expr | int, show: bool =
 
 
 def numeric(value: float, bound: float, error: float = 0.0) -> Check:
-    """value ≤ bound, for a computed value that is known to within `error`."""
+    """Check that a computed value is at most a bound.
+
+    Parameters
+    ----------
+    value, bound : float
+        The two sides.
+    error : float, optional
+        How far `value` may be from the truth.
+
+    Returns
+    -------
+    Check
+        It is undecided if the error could change the answer, or if a side is NaN.
+
+    Examples
+    --------
+    >>> numeric(1.9, 2).outcome, numeric(1.9, 2, error=0.5).outcome
+    ('holds', 'undecided')
+    """
     value, bound = float(value), float(bound)
     outcome = HOLDS if value + error <= bound else FAILS if value - error > bound else UNDECIDED
     return Check(outcome, "numeric", f"Computed ${shown(value)}$ against ${shown(bound)}$.")
 
 
 def agree(ours: ArrayLike, theirs: ArrayLike, tolerance: float = 1e-9) -> Check:
-    """Two computations of the same numbers match, relative to the largest of them."""
+    r"""Check that two computations :math:`a` and :math:`b` of the same numbers match.
+
+    .. math:: \max_i |a_i - b_i| \le \text{tolerance} \cdot \max_i |b_i|
+
+    Parameters
+    ----------
+    ours, theirs : array_like
+        The values :math:`a` and :math:`b`, of one shape.
+    tolerance : float, optional
+        The relative gap that is allowed. It is absolute if `theirs` is all zero.
+
+    Returns
+    -------
+    Check
+
+    Examples
+    --------
+    >>> agree([0.1 + 0.2, 1], [0.3, 1]).outcome
+    'holds'
+    """
     a, b = np.asarray(ours, dtype=float), np.asarray(theirs, dtype=float)
     if a.shape != b.shape:
         return Check(FAILS, "numeric", f"The shapes are {a.shape} and {b.shape}.")
@@ -104,7 +222,25 @@ def _interval_below(low: float, high: float, bound: float, detail: str) -> Check
 
 
 def mean_at_most(samples: ArrayLike, bound: float) -> Check:
-    """The mean of independent samples is at most `bound`, at 99.9% confidence."""
+    """Check that a mean is at most a bound, by Student's 99.9% interval.
+
+    Parameters
+    ----------
+    samples : array_like
+        Independent samples, such as one for each run.
+    bound : float
+        The limit on their expectation.
+
+    Returns
+    -------
+    Check
+        It is undecided if the interval contains the bound, or a sample is not finite.
+
+    Examples
+    --------
+    >>> mean_at_most([0.9, 1.0, 1.1] * 10, 2).outcome
+    'holds'
+    """
     if not np.isfinite(samples).all():
         return Check(UNDECIDED, "simulated", "Some samples are not finite.")
     found = estimate(samples, LEVEL)
@@ -113,14 +249,49 @@ def mean_at_most(samples: ArrayLike, bound: float) -> Check:
 
 
 def chance_at_most(events: ArrayLike, bound: float) -> Check:
-    """The probability of an event is at most `bound`, at 99.9% confidence."""
+    """Check that a probability is at most a bound, by Clopper and Pearson's 99.9% interval.
+
+    Parameters
+    ----------
+    events : array_like of bool
+        Whether the event happened in each of some independent runs.
+    bound : float
+        The limit on its probability.
+
+    Returns
+    -------
+    Check
+        It is undecided if the interval contains the bound.
+
+    Examples
+    --------
+    >>> chance_at_most([False] * 1000, 0.01).outcome
+    'holds'
+    """
     count, total = int(np.count_nonzero(events)), int(np.size(events))
     detail = f"It happened in {count:,} of {total:,} runs, against ${shown(float(bound))}$."
     return _interval_below(*proportion(count, total, LEVEL), float(bound), detail)
 
 
 def matches(samples: ArrayLike, expected: float) -> Check:
-    """A closed form lies within the 99.9% interval of the simulated mean."""
+    """Check that a closed form lies within the 99.9% interval of a simulated mean.
+
+    Parameters
+    ----------
+    samples : array_like
+        Independent samples.
+    expected : float
+        Their calculated expectation.
+
+    Returns
+    -------
+    Check
+
+    Examples
+    --------
+    >>> matches([0.9, 1.0, 1.1] * 10, 1).outcome
+    'holds'
+    """
     found = estimate(samples, LEVEL)
     gap = abs(found.mean - float(expected)) if np.isfinite(samples).all() else math.nan
     detail = f"Simulated {found} (99.9%); calculated ${shown(float(expected))}$."
@@ -128,7 +299,35 @@ def matches(samples: ArrayLike, expected: float) -> Check:
 
 
 def survives(bound: Bound, experiment: Experiment, **values: float | str) -> Check:
-    """The bound applies to the experiment, and its simulation respects it."""
+    """Check that a bound applies to an experiment, and that its simulation respects it.
+
+    Parameters
+    ----------
+    bound : Bound
+        The bound to test.
+    experiment : Experiment
+        What to simulate, as in `metats.check_bound`.
+    **values : float or str
+        The symbols that the experiment does not set, such as `delta`.
+
+    Returns
+    -------
+    Check
+        It is undecided if the bound does not apply, or the runs do not settle it at 99.9%.
+
+    Raises
+    ------
+    ValueError
+        If a value is missing, or is one that the experiment sets.
+
+    Examples
+    --------
+    >>> import metats as mt
+    >>> from metats.notebook import fixed_arms_experiment
+    >>> coin = fixed_arms_experiment([[1], [-1]], m=2, n=5, v=1, Sigma_star=1, runs=50)
+    >>> survives(mt.get_bound("trivial"), coin).outcome
+    'holds'
+    """
     report = check_bound(bound, experiment, level=LEVEL, **values)
     outcome = {"respected": HOLDS, "violated": FAILS}.get(report.status, UNDECIDED)
     return Check(outcome, "simulated", f"{report.summary[0].upper()}{report.summary[1:]}.")
@@ -137,7 +336,35 @@ def survives(bound: Bound, experiment: Experiment, **values: float | str) -> Che
 def meets(
     bound: Bound, point: Mapping[sp.Symbol, sp.Expr | float], experiment: Experiment
 ) -> Check:
-    """`point` describes the experiment, with its largest ϑ, and meets every hypothesis."""
+    """Check that a point describes an experiment, and meets every hypothesis of a bound.
+
+    Parameters
+    ----------
+    bound : Bound
+        The bound whose hypotheses matter.
+    point : dict
+        A value for each of some symbols. Its ϑ must be the largest that can be certified.
+    experiment : Experiment
+        The instance, which supplies the other symbols.
+
+    Returns
+    -------
+    Check
+        If it fails, its detail says what is not met.
+
+    Raises
+    ------
+    ValueError
+        If neither the point nor the experiment gives a symbol that the bound needs.
+
+    Examples
+    --------
+    >>> import metats as mt
+    >>> from metats.notebook import fixed_arms_experiment
+    >>> long_arms = fixed_arms_experiment([[2], [-2]], m=1, n=3, v=1, Sigma_star=1)
+    >>> meets(mt.get_bound("trivial"), {}, long_arms).detail
+    'contexts have length at most 1'
+    """
     measured, given = symbol_values(experiment), {str(x): value for x, value in point.items()}
     for name in sorted(given.keys() & measured.keys()):
         if not math.isclose(float(given[name]), measured[name], rel_tol=1e-9):

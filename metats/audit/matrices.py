@@ -20,10 +20,44 @@ class Symmetric(sp.MatrixSymbol):
 
 
 def symmetric(names: str) -> list[Symmetric]:
+    """Make symmetric d × d matrices, which an identity may invert.
+
+    Parameters
+    ----------
+    names : str
+        Their names, separated by spaces.
+
+    Returns
+    -------
+    list of sympy.MatrixSymbol
+
+    Examples
+    --------
+    >>> S, V = symmetric("S V")
+    >>> (S * V).T
+    V*S
+    """
     return [Symmetric(name, d, d) for name in names.split()]
 
 
 def vectors(names: str) -> list[sp.MatrixSymbol]:
+    """Make column vectors of length d.
+
+    Parameters
+    ----------
+    names : str
+        Their names, separated by spaces.
+
+    Returns
+    -------
+    list of sympy.MatrixSymbol
+
+    Examples
+    --------
+    >>> (b,) = vectors("b")
+    >>> b.shape
+    (d, 1)
+    """
     return [sp.MatrixSymbol(name, d, 1) for name in names.split()]
 
 
@@ -81,9 +115,27 @@ def matrix_identity(
     right: sp.MatrixExpr,
     where: Mapping[sp.MatrixExpr, sp.MatrixExpr] | None = None,
 ) -> Check:
-    """left = right in every dimension, wherever the inverses exist.
+    """Check that left = right in every dimension, wherever the inverses exist.
 
-    `where` names sums that are inverted: {V: G - P} lets (V + P)⁻¹ cancel as G⁻¹.
+    Parameters
+    ----------
+    left, right : sympy.MatrixExpr
+        The two sides.
+    where : dict, optional
+        Names sums that are inverted: `{V: G - P}` lets (V + P)⁻¹ cancel as G⁻¹.
+
+    Returns
+    -------
+    Check
+        It fails on a 3 × 3 example, holds if the expansion cancels, or is undecided.
+
+    Examples
+    --------
+    >>> S, V = symmetric("S V")
+    >>> matrix_identity(S * (V + S.I), S * V + identity_matrix).outcome
+    'holds'
+    >>> matrix_identity(S * V, V * S).outcome
+    'fails'
     """
     difference = sp.MatAdd(left, -right).xreplace(dict(where or {}))
     if _differ_on_an_example(difference):

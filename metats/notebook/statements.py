@@ -13,7 +13,24 @@ __all__ = ["Statement", "about_figure_2", "approaches_oracle", "beats", "total_r
 
 @dataclass(frozen=True)
 class Statement:
-    """A sentence that is true when the mean of `samples`, one a run, is positive."""
+    """A sentence that is true when the mean of its samples is positive.
+
+    Parameters
+    ----------
+    says : str
+        The sentence.
+    measured : str
+        What the samples are, in words.
+    samples : array_like
+        One value for each run.
+    ours : bool, optional
+        Whether the sentence is ours and not the paper's, which changes the verdict's words.
+
+    Examples
+    --------
+    >>> Statement("A beats B", "B − A", [0.9, 1.0, 1.1]).verdict
+    'reproduces'
+    """
 
     says: str
     measured: str
@@ -22,14 +39,27 @@ class Statement:
 
     @property
     def found(self) -> Estimate:
+        """The mean of the samples, with its 95% interval."""
         return estimate(self.samples)
 
     @property
     def verdict(self) -> str:
+        """A phrase that says on which side of zero the interval lies, if on either."""
         yes, no = ("is true", "is false") if self.ours else ("reproduces", "does not reproduce")
         return yes if self.found.low > 0 else no if self.found.high < 0 else "is not settled"
 
     def row(self) -> dict[str, str | Estimate]:
+        """Lay the statement out for `Page.table`.
+
+        Returns
+        -------
+        dict
+
+        Examples
+        --------
+        >>> list(Statement("A beats B", "B − A", [1, 2]).row())
+        ['Statement', 'Positive if true', 'Mean, 95%', 'Verdict']
+        """
         return {
             "Statement": self.says,
             "Positive if true": self.measured,
@@ -39,12 +69,58 @@ class Statement:
 
 
 def beats(regret: xr.DataArray, winner: str, loser: str, note: str = "") -> Statement:
+    """State that one agent has less total regret than another.
+
+    Parameters
+    ----------
+    regret : xarray.DataArray
+        Regret with dimensions (agent, run, task).
+    winner, loser : str
+        The two agents.
+    note : str, optional
+        Words to add to the sentence.
+
+    Returns
+    -------
+    Statement
+
+    Examples
+    --------
+    >>> import metats as mt
+    >>> from metats.notebook import Page
+    >>> regret = mt.simulate(Page().experiment("figure-2a").replace(runs=20))["regret"]
+    >>> beats(regret, "MetaTSLB", "TS").says
+    'Meta-TSLB beats TS'
+    """
     difference = (regret.sel(agent=loser) - regret.sel(agent=winner)).sum("task")
     says = f"{label(winner)} beats {label(loser)}{note}"
     return Statement(says, f"{label(loser)} − {label(winner)}", difference)
 
 
 def approaches_oracle(regret: xr.DataArray, agent: str, note: str = "") -> Statement:
+    """State that an agent's excess over OracleTS falls from the first five tasks to the last.
+
+    Parameters
+    ----------
+    regret : xarray.DataArray
+        Regret with dimensions (agent, run, task), OracleTS included.
+    agent : str
+        The agent.
+    note : str, optional
+        Words to add to the sentence.
+
+    Returns
+    -------
+    Statement
+
+    Examples
+    --------
+    >>> import metats as mt
+    >>> from metats.notebook import Page
+    >>> regret = mt.simulate(Page().experiment("figure-2a").replace(runs=20))["regret"]
+    >>> approaches_oracle(regret, "MetaTS").says
+    'Meta-TS approaches OracleTS'
+    """
     excess = regret.sel(agent=agent) - regret.sel(agent="OracleTS")
     fall = excess.head(task=5).sum("task") - excess.tail(task=5).sum("task")
     measured = "its excess in the first five tasks − the last five"
@@ -52,7 +128,23 @@ def approaches_oracle(regret: xr.DataArray, agent: str, note: str = "") -> State
 
 
 def about_figure_2(traced: xr.Dataset) -> dict[str, Statement]:
-    """What Sections VI and VII say of all four panels, and one comparison of ours."""
+    """State what Sections VI and VII say of all four panels, and one comparison of ours.
+
+    Parameters
+    ----------
+    traced : xarray.Dataset
+        What `trace` returns for the five default agents.
+
+    Returns
+    -------
+    dict of Statement
+
+    Examples
+    --------
+    >>> from metats.notebook import Page, trace
+    >>> list(about_figure_2(trace(Page().experiment("figure-2a").replace(runs=4))))
+    ['oracle', 'meta_ts', 'ts', 'approach', 'closer', 'ada_ts']
+    """
     regret = traced["regret"]
     rivals = regret.sel(agent=["TS", "MetaTS", "MetaTSLB"]).sum("task").mean("run")
     nearest = beats(regret, "OracleTS", str(rivals.idxmin("agent").item()))
@@ -73,6 +165,25 @@ def about_figure_2(traced: xr.Dataset) -> dict[str, Statement]:
 
 
 def total_rows(regret: xr.DataArray) -> list[dict[str, str | Estimate]]:
+    """Lay out each agent's total regret, and its excess over OracleTS, for `Page.table`.
+
+    Parameters
+    ----------
+    regret : xarray.DataArray
+        Regret with dimensions (agent, run, task), OracleTS included.
+
+    Returns
+    -------
+    list of dict
+
+    Examples
+    --------
+    >>> import metats as mt
+    >>> from metats.notebook import Page
+    >>> regret = mt.simulate(Page().experiment("figure-2a").replace(runs=20))["regret"]
+    >>> list(total_rows(regret)[0])
+    ['Agent', 'Total regret', 'Excess over OracleTS']
+    """
     total = regret.sum("task")
     return [
         {

@@ -13,17 +13,30 @@ Numbers: TypeAlias = Any
 
 
 class Estimate(NamedTuple):
-    """A mean and the half-width of its confidence interval."""
+    """A mean and the half-width of its confidence interval.
+
+    Parameters
+    ----------
+    mean, margin : float or numpy.ndarray
+        Arrays describe a curve. Only a single estimate can be written with `str`.
+
+    Examples
+    --------
+    >>> print(Estimate(3.14159, 0.123))
+    3.14 ± 0.12
+    """
 
     mean: Numbers
     margin: Numbers
 
     @property
     def low(self) -> Numbers:
+        """The interval's lower end."""
         return self.mean - self.margin
 
     @property
     def high(self) -> Numbers:
+        """The interval's upper end."""
         return self.mean + self.margin
 
     def __str__(self) -> str:
@@ -37,7 +50,29 @@ class Estimate(NamedTuple):
 
 
 def estimate(samples: ArrayLike, level: float = 0.95, axis: int = 0) -> Estimate:
-    """Student's interval over independent samples. NaN pads a sweep, and is left out."""
+    r"""Estimate a mean from :math:`N` independent samples, with Student's interval.
+
+    .. math:: \bar x \pm t_{N-1,\,(1+\text{level})/2}\; s / \sqrt N
+
+    Parameters
+    ----------
+    samples : array_like
+        Values that are not finite, such as the NaN that pads a sweep, are left out.
+    level : float, optional
+        The interval's confidence.
+    axis : int, optional
+        The axis along which the samples lie.
+
+    Returns
+    -------
+    Estimate
+        Its margin is NaN if there are fewer than two samples.
+
+    Examples
+    --------
+    >>> print(estimate([1, 2, 3, 4]))
+    2.5 ± 2.1
+    """
     values = np.ma.masked_invalid(np.asarray(samples, dtype=float))
     count = values.count(axis=axis)
     freedom = np.where(count > 1, count - 1, np.nan)
@@ -47,14 +82,49 @@ def estimate(samples: ArrayLike, level: float = 0.95, axis: int = 0) -> Estimate
 
 
 def ratio_of_means(top: ArrayLike, bottom: ArrayLike) -> Estimate:
-    """The ratio of two paired samples' means, with a 95% interval by the delta method."""
+    r"""Estimate the ratio :math:`R = \bar x / \bar y` of two paired samples' means.
+
+    By the delta method, the 95% margin is that of the mean of :math:`(x_i - R y_i) / \bar y`.
+
+    Parameters
+    ----------
+    top, bottom : array_like
+        The samples :math:`x` and :math:`y`, one pair for each run.
+
+    Returns
+    -------
+    Estimate
+
+    Examples
+    --------
+    >>> print(ratio_of_means([2, 4, 7], [1, 2, 3]))
+    2.17 ± 0.55
+    """
     top, bottom = np.asarray(top), np.asarray(bottom)
     ratio = top.mean() / bottom.mean()
     return Estimate(ratio, estimate((top - ratio * bottom) / bottom.mean()).margin)
 
 
 def growth_exponent(sizes: ArrayLike, samples: ArrayLike) -> Estimate:
-    """The log-log slope of mean against size, for samples of shape (size, run)."""
+    r"""Estimate :math:`p` in :math:`\text{mean} \propto \text{size}^p`, as a log-log slope.
+
+    Parameters
+    ----------
+    sizes : array_like
+        The sizes.
+    samples : array_like
+        Of shape (size, run). A run may be correlated across sizes.
+
+    Returns
+    -------
+    Estimate
+        The least-squares slope, with a 95% interval by the delta method.
+
+    Examples
+    --------
+    >>> print(f"{growth_exponent([1, 4], [[1, 3], [3, 5]]).mean:.1f}")
+    0.5
+    """
     centred, values = np.log(sizes) - np.log(sizes).mean(), np.asarray(samples)
     weights, means = centred / (centred @ centred), values.mean(axis=1)
     return Estimate(weights @ np.log(means), estimate(weights / means @ values).margin)

@@ -2,26 +2,33 @@ import shutil
 
 import pytest
 
-from metats.book.sources import ROOT
+from metats.shipped import ROOT
 
 NOTEBOOK = """\
 # %% [markdown]
 # # A chapter
 #
-# Six sevens are {{ product }}, and $x^2 \\ge 0$.
+# It is so that $x^2 \\ge 0$.
 
 # %% tags=["parameters"]
 profile = "full"
 
 # %%
-from metats import plots
-from metats.book.page import Page
+from metats.notebook import Claim, Page, exact, plots
 
 page = Page(profile)
-page.quote(product=6 * 7)
+Claim("lemma-6").step("Order", exact(1, "<", 2))
+Claim("lemma-2").remark("Order", exact(1, "<", 2))
 drawing, axes = plots.figure()
 axes.plot([0, 1])
 page.figure(drawing, "line", "A line.", alt="A rising line.")
+
+# %%
+page.say(f"Six sevens are {6 * 7}, or $6 x$ by [the index](index.md).")
+
+# %%
+page.quote(product=6 * 7)
+page.summary(f"In short, {6 * 7}.")
 """
 INDEX = """\
 # A book

@@ -10,7 +10,7 @@ from urllib.request import url2pathname
 import pytest
 from playwright.sync_api import sync_playwright
 
-from metats.book.sources import ROOT
+from metats.shipped import ROOT
 
 HTML = ROOT / "build" / "html"
 PAGES = sorted(path.name for path in HTML.glob("*.html"))
@@ -45,7 +45,9 @@ DARK_FIGURES = """() => {
 def browser():
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=BROWSER, args=quiet)
+        yield playwright.chromium.launch(
+            executable_path=BROWSER, args=quiet, ignore_default_args=["--hide-scrollbars"]
+        )
 
 
 def is_broken(link):
@@ -111,3 +113,11 @@ def test_each_kind_of_fault_is_noticed(browser, tmp_path):
     )
     kinds = {fault.split()[0] for fault in faults(browser, page)}
     assert kinds >= {"maths", "raw", "image", "missing", "link", "scrolls"}
+
+
+def test_inline_formulas_have_no_scrollbars(browser):
+    page = browser.new_page(offline=True)
+    page.goto((HTML / "lemma-4.html").as_uri())
+    page.evaluate("async () => { await window.MathJax.startup.promise }")
+    heights = "(all) => all.map((node) => node.offsetHeight - node.clientHeight)"
+    assert set(page.eval_on_selector_all("span.math", heights)) == {0}

@@ -1,10 +1,13 @@
 from pathlib import Path
 
+import nbformat
 import pytest
+from bs4 import BeautifulSoup
 
 from metats.book import weave
 from metats.book.build import build
-from metats.book.execute import BuildError
+from metats.book.sources import BuildError, chapters
+from metats.book.staging import staged
 
 
 def contents(folder):
@@ -18,7 +21,16 @@ def test_a_book_is_built_twice_alike_and_a_failing_cell_leaves_it_in_place(
     out = tmp_path / "out"
     build(out, "quick", root=tiny)
     page = (out / "html" / "first.html").read_text()
-    assert "Six sevens are 42" in page
+    article = BeautifulSoup(page, "html.parser").article
+    text = article.get_text()
+    order = ["Lemma 6", "In short, 42.", "It is so", 'profile = "quick"', "Six sevens are 42"]
+    assert sorted(order, key=text.index) == order
+    assert text.count("In short") == text.count("Six sevens") == 1
+    assert r"\(6 x\)" in text
+    assert article.select("p > a[href='index.html']")
+    verdicts = article.select("table.verdicts a")
+    assert [link.get_text() for link in verdicts] == ["proved", "holds"]
+    assert article.select(f".finding{verdicts[0]['href']}")
     assert "<strong>quick</strong> profile" in page
     assert 'alt="A rising line."' in page
     assert "See 42." in (out / "html" / "index.html").read_text()
@@ -27,16 +39,22 @@ def test_a_book_is_built_twice_alike_and_a_failing_cell_leaves_it_in_place(
     before = contents(out)
     build(tmp_path / "elsewhere", "quick", jobs=1, root=tiny)
     again = contents(tmp_path / "elsewhere")
-    products = [path for path in before if path.parts[0] != "html"]
+    products = [path for path in before if path.parts[0] not in ("html", ".sphinx")]
     assert before[Path("paper.pdf")].startswith(b"%PDF")
     assert [path for path in products if before[path] != again[path]] == []
 
     with (tiny / "notebooks" / "11-first.py").open("a") as notebook:
         notebook.write("\n# %%\n1 / 0\n")
     with pytest.raises(
-        BuildError, match=r"11-first\.py failed in code cell 3: ZeroDivisionError"
+        BuildError, match=r"11-first\.py failed in code cell 5: ZeroDivisionError"
     ):
         build(out, root=tiny)
+    assert contents(out) == before
+
+    source = tiny / "notebooks" / "11-first.py"
+    source.write_text(source.read_text().replace("1 / 0", 'page.say("[Gone](gone.md)")'))
+    with pytest.raises(BuildError, match="Sphinx could not"):
+        build(out, only="first", root=tiny)
     assert contents(out) == before
 
 
@@ -52,7 +70,7 @@ def test_a_mistyped_profile_or_chapter_is_refused(tiny, tmp_path):
         build(tmp_path / "out", only="frist", root=tiny)
 
 
-def test_prose_cannot_quote_what_no_cell_computes():
+def test_a_frame_page_cannot_quote_what_no_cell_computes():
     with pytest.raises(BuildError, match="no cell computes"):
         weave.fill("{{ typo }}", {}, "a page")
 
@@ -66,3 +84,25 @@ def test_only_reruns_one_chapter_and_keeps_the_others(tiny, tmp_path):
     build(out, only="12-second", root=tiny)
     assert {path.stem for path in (out / "notebooks").iterdir()} == {"first", "second"}
     assert "See 42." in (out / "html" / "index.html").read_text()
+
+    doctree = out / ".sphinx" / "doctrees" / "first.doctree"
+    read_at = doctree.stat().st_mtime_ns
+    second.write_text(second.read_text().replace("In short", "Briefly"))
+    build(out, only="second", root=tiny)
+    assert "Briefly, 42." in (out / "html" / "second.html").read_text()
+    (download,) = (out / "html" / "_downloads").glob("*/second.ipynb")
+    assert "Briefly, 42." in str(nbformat.read(download, as_version=4).cells[-1].outputs)
+    assert doctree.stat().st_mtime_ns == read_at
+
+
+def test_two_builds_cannot_share_a_folder(tiny, tmp_path):
+    out = tmp_path / "out"
+    with staged(out, from_last=False), pytest.raises(ValueError, match="another build"):
+        build(out, root=tiny)
+
+
+def test_a_tag_marks_a_chapter_as_slow(tiny):
+    first = tiny / "notebooks" / "11-first.py"
+    tagged = first.read_text().replace('"parameters"', '"parameters", "slow"')
+    first.with_name("12-second.py").write_text(tagged)
+    assert [chapter.slow for chapter in chapters(tiny)] == [False, True]

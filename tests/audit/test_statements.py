@@ -1,6 +1,6 @@
 import pytest
 
-from metats.book.statements import Statement
+from metats.notebook.statements import Statement
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,83 @@
+"""The public module for notebooks, and the chapters' use of it."""
+
+import ast
+import inspect
+import re
+import subprocess
+import sys
+
+import pytest
+
+import metats as mt
+import metats.notebook as nb
+from metats.shipped import ROOT
+
+CHAPTERS = sorted((ROOT / "notebooks").glob("*.py"))
+NAMESPACES = {"mt": mt, "nb": nb, "plots": nb.plots, "statements": nb.statements}
+each_chapter = pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
+
+
+@each_chapter
+def test_a_chapter_uses_only_public_names(path):
+    private = []
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        match node:
+            case ast.Import(names):
+                allowed = {("metats", "mt"), ("metats.notebook", "nb")}
+                ours = [x for x in names if x.name.startswith("metats")]
+                private += [x.name for x in ours if (x.name, x.asname) not in allowed]
+            case ast.ImportFrom(str(module), names) if module.startswith("metats"):
+                public = {"metats": mt.__all__, "metats.notebook": nb.__all__}.get(module, [])
+                private += [f"{module}.{x.name}" for x in names if x.name not in public]
+            case ast.Attribute(ast.Name(owner), name) if owner in NAMESPACES:
+                private += [] if name in NAMESPACES[owner].__all__ else [f"{owner}.{name}"]
+            case ast.Attribute(_, name) if name.startswith("_"):
+                private.append(name)
+    assert private == []
+
+
+@each_chapter
+def test_a_chapter_holds_no_template(path):
+    assert re.findall(r".*\{\{.*", path.read_text(encoding="utf-8")) == []
+
+
+def test_it_works_without_the_paper_extra():
+    extra = "IPython sphinx papermill jupytext nbformat tabulate"
+    script = (
+        f"import sys; sys.modules.update(dict.fromkeys({extra.split()}));"
+        "import metats.notebook as nb; nb.Page().say('Six sevens')"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "Six sevens\n"
+
+
+def test_the_reference_lists_every_public_name():
+    text = (ROOT / "paper" / "notebook-api.md").read_text(encoding="utf-8")
+    assert {*re.findall(r"(?m):: metats\.notebook\.(\w+)$", text), "plots"} == set(nb.__all__)
+    assert [name for name in nb.plots.__all__ if not re.search(rf"[.`]{name}\b", text)] == []
+
+
+def test_every_plot_and_statement_has_an_example():
+    members = [getattr(x, name) for x in (nb.plots, nb.statements) for name in x.__all__]
+    assert [x for x in members if callable(x) and ">>>" not in inspect.getdoc(x)] == []
+
+
+def test_symbols_are_those_of_the_bounds():
+    formula = mt.get_bound("lemma-6").formula()
+    assert set(nb.symbols("n theta lambda_min")) == formula.free_symbols
+
+
+def test_an_unknown_name_is_refused():
+    with pytest.raises(ValueError, match="unknown symbol 'K'"):
+        nb.symbols("k K")
+    with pytest.raises(ValueError, match="unknown shorthand 'k'"):
+        nb.definition(mt.get_bound("wrong-mean"), "k")
+    with pytest.raises(ValueError, match="did you mean 'assumption-1'"):
+        nb.Page().experiment("asumption-1")
+
+
+def test_indented_prose_is_not_a_code_block_and_an_interval_stays_whole(capsys):
+    nb.Page().say(f"""
+        It is
+        {nb.Estimate(2, 0.5)}.
+    """)
+    assert capsys.readouterr().out.strip() == "It is\n2.00\u00a0±\u00a00.50."
