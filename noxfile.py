@@ -17,6 +17,8 @@ def install(session: nox.Session) -> None:
     session.env["PYTHONDONTWRITEBYTECODE"] = (
         None  # without bytecode, imports take thrice as long
     )
+    if session.venv_backend == "none":
+        return
     # Even with nothing to do the installer takes seconds, so note what it last installed.
     inputs = [Path(name).read_bytes() for name in ("requirements.lock", "pyproject.toml")]
     wanted = hashlib.sha256(b"".join([*inputs, bytes(Path.cwd())])).hexdigest()
