@@ -2,6 +2,8 @@
 
 from sphinx.application import Sphinx
 
+import metats.book  # noqa: F401 (it spares nbformat a slow import)
+
 project = "metats"
 author = "The metats developers"
 html_title = "Meta-TSLB, rerun and audited"

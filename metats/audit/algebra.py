@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import mpmath
 import sympy as sp
@@ -32,7 +31,7 @@ def _points(symbols: list[sp.Symbol], count: int) -> Iterator[list[sp.Rational]]
 
 
 def _refutation(
-    left: sp.Expr, right: sp.Expr, where: Mapping[sp.Symbol, Any], equal: bool
+    left: sp.Expr, right: sp.Expr, where: Mapping[sp.Symbol, sp.Expr | int], equal: bool
 ) -> Check | None:
     """A rational point at which left > right, or at which they differ if `equal`."""
     symbols = sorted(left.free_symbols | right.free_symbols, key=str)
@@ -62,7 +61,7 @@ def _refutation(
     return None
 
 
-def _prepared(side: Any, where: Mapping[sp.Symbol, Any]) -> sp.Expr:
+def _prepared(side: sp.Expr | int, where: Mapping[sp.Symbol, sp.Expr | int]) -> sp.Expr:
     expression = sp.sympify(side, strict=True).doit().subs(where)
     if expression.has(sp.Float):
         raise TypeError("a symbolic check takes no floats; write fractions")
@@ -73,10 +72,35 @@ def _unfinished(*sides: sp.Expr) -> bool:
     return any(side.has(sp.Integral, sp.Sum, sp.Limit, sp.nan, sp.zoo) for side in sides)
 
 
-def identity(left: Any, right: Any, where: Mapping[sp.Symbol, Any] | None = None) -> Check:
-    """left = right for all values that the symbols' assumptions allow.
+def identity(
+    left: sp.Expr | int,
+    right: sp.Expr | int,
+    where: Mapping[sp.Symbol, sp.Expr | int] | None = None,
+) -> Check:
+    """Check that left = right for all values that the symbols' assumptions allow.
 
-    `where` narrows the domain by substitution: {n: 2 + j}, with j ≥ 0, means n ≥ 2.
+    Parameters
+    ----------
+    left, right : sympy.Expr or int
+        The two sides, with no float in them.
+    where : dict, optional
+        Narrows the domain by substitution: `{n: 2 + j}`, with j ≥ 0, means n ≥ 2.
+
+    Returns
+    -------
+    Check
+        It fails at a rational point, holds by a proof, or is undecided.
+
+    Raises
+    ------
+    TypeError
+        If a side holds a float.
+
+    Examples
+    --------
+    >>> x = sp.Symbol("x", nonnegative=True)
+    >>> identity((x + 1) ** 2, x**2 + 2 * x + 1).outcome
+    'holds'
     """
     a, b = _prepared(left, where or {}), _prepared(right, where or {})
     if _unfinished(a, b):
@@ -113,17 +137,43 @@ def _grows_from_zero(gap: sp.Expr, x: sp.Symbol, depth: int = 3) -> bool:
 
 
 def inequality(
-    left: Any,
-    right: Any,
-    where: Mapping[sp.Symbol, Any] | None = None,
+    left: sp.Expr | int,
+    right: sp.Expr | int,
+    where: Mapping[sp.Symbol, sp.Expr | int] | None = None,
     *,
     strict: bool = False,
     along: sp.Symbol | None = None,
 ) -> Check:
-    """left ≤ right (or <) for all values that the symbols' assumptions and `where` allow.
+    """Check that left ≤ right for all values that the symbols' assumptions allow.
 
-    The proof is by sign, by squaring both sides, or by differentiating in `along` ≥ 0, for
-    which both sides must be smooth.
+    The proof is by sign, by squaring both sides, or by differentiating.
+
+    Parameters
+    ----------
+    left, right : sympy.Expr or int
+        The two sides, with no float in them.
+    where : dict, optional
+        Narrows the domain by substitution: `{n: 2 + j}`, with j ≥ 0, means n ≥ 2.
+    strict : bool, optional
+        Whether to check left < right instead.
+    along : sympy.Symbol, optional
+        A non-negative symbol in which to differentiate. Both sides must be smooth in it.
+
+    Returns
+    -------
+    Check
+        It fails at a rational point, holds by a proof, or is undecided.
+
+    Raises
+    ------
+    TypeError
+        If a side holds a float.
+
+    Examples
+    --------
+    >>> x = sp.Symbol("x", nonnegative=True)
+    >>> inequality(sp.log(1 + x), x, along=x).outcome
+    'holds'
     """
     a, b = _prepared(left, where or {}), _prepared(right, where or {})
     if _unfinished(a, b):
@@ -148,9 +198,29 @@ def mutants(expression: sp.Expr) -> Iterator[sp.Expr]:
 
 
 def rejects_mutants(
-    derived: sp.Expr, printed: sp.Expr, point: Mapping[sp.Symbol, Any]
+    derived: sp.Expr, printed: sp.Expr, point: Mapping[sp.Symbol, sp.Expr | float]
 ) -> Check:
-    """At `point` the two agree, and changing any one number in `printed` would part them."""
+    """Check that two formulas agree at a point, and that altering any number would part them.
+
+    A mutant is `printed` with one number, exponents included, raised by a hundredth.
+
+    Parameters
+    ----------
+    derived, printed : sympy.Expr
+        Our formula, and the one to mutate.
+    point : dict
+        A value for each symbol.
+
+    Returns
+    -------
+    Check
+
+    Examples
+    --------
+    >>> x = sp.Symbol("x")
+    >>> rejects_mutants(2 * x**2, 2 * x**2, {x: 3}).detail
+    '2 of 2 mutants are rejected.'
+    """
     floats = {x: sp.Float(sp.sympify(value), 40) for x, value in point.items()}
     target = derived.xreplace(floats).evalf(40)
 

@@ -3,7 +3,6 @@
 import math
 import random
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import sympy as sp
 
@@ -21,14 +20,50 @@ class Symmetric(sp.MatrixSymbol):
 
 
 def symmetric(names: str) -> list[Symmetric]:
+    """Make symmetric d × d matrices, which an identity may invert.
+
+    Parameters
+    ----------
+    names : str
+        Their names, separated by spaces.
+
+    Returns
+    -------
+    list of sympy.MatrixSymbol
+
+    Examples
+    --------
+    >>> S, V = symmetric("S V")
+    >>> (S * V).T
+    V*S
+    """
     return [Symmetric(name, d, d) for name in names.split()]
 
 
 def vectors(names: str) -> list[sp.MatrixSymbol]:
+    """Make column vectors of length d.
+
+    Parameters
+    ----------
+    names : str
+        Their names, separated by spaces.
+
+    Returns
+    -------
+    list of sympy.MatrixSymbol
+
+    Examples
+    --------
+    >>> (b,) = vectors("b")
+    >>> b.shape
+    (d, 1)
+    """
     return [sp.MatrixSymbol(name, d, 1) for name in names.split()]
 
 
-def _interpret(e: Any, leaf: Callable[[Any], Any], power: Callable[[Any, Any], Any]) -> Any:
+def _interpret(
+    e: sp.Expr, leaf: Callable[[sp.Expr], sp.Expr], power: Callable[[sp.Expr, sp.Expr], sp.Expr]
+) -> sp.Expr:
     """Evaluate sums, products and powers, leaving the symbols to `leaf`."""
     if isinstance(e, sp.MatPow):
         return power(_interpret(e.base, leaf, power), e.exp)
@@ -38,7 +73,7 @@ def _interpret(e: Any, leaf: Callable[[Any], Any], power: Callable[[Any, Any], A
     return leaf(e)
 
 
-def _letter(e: Any) -> sp.Expr:
+def _letter(e: sp.Expr) -> sp.Expr:
     if isinstance(e, sp.Identity | sp.ZeroMatrix):
         return sp.Integer(isinstance(e, sp.Identity))
     if not isinstance(e, sp.MatrixExpr):
@@ -56,9 +91,9 @@ def _word_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
 
 def _differ_on_an_example(difference: sp.MatrixExpr) -> bool:
     rng = random.Random(0)
-    chosen: dict[Any, sp.Matrix] = {}
+    chosen: dict[sp.Expr, sp.Matrix] = {}
 
-    def example(e: Any) -> Any:
+    def example(e: sp.Expr) -> sp.Expr | sp.Matrix:
         if not isinstance(e, sp.MatrixExpr):
             return e.subs({x: sp.prime(i + 2) for i, x in enumerate(scalars)})
         if isinstance(e, sp.Transpose):
@@ -76,11 +111,31 @@ def _differ_on_an_example(difference: sp.MatrixExpr) -> bool:
 
 
 def matrix_identity(
-    left: sp.MatrixExpr, right: sp.MatrixExpr, where: Mapping[Any, Any] | None = None
+    left: sp.MatrixExpr,
+    right: sp.MatrixExpr,
+    where: Mapping[sp.MatrixExpr, sp.MatrixExpr] | None = None,
 ) -> Check:
-    """left = right in every dimension, wherever the inverses exist.
+    """Check that left = right in every dimension, wherever the inverses exist.
 
-    `where` names sums that are inverted: {V: G - P} lets (V + P)⁻¹ cancel as G⁻¹.
+    Parameters
+    ----------
+    left, right : sympy.MatrixExpr
+        The two sides.
+    where : dict, optional
+        Names sums that are inverted: `{V: G - P}` lets (V + P)⁻¹ cancel as G⁻¹.
+
+    Returns
+    -------
+    Check
+        It fails on a 3 × 3 example, holds if the expansion cancels, or is undecided.
+
+    Examples
+    --------
+    >>> S, V = symmetric("S V")
+    >>> matrix_identity(S * (V + S.I), S * V + identity_matrix).outcome
+    'holds'
+    >>> matrix_identity(S * V, V * S).outcome
+    'fails'
     """
     difference = sp.MatAdd(left, -right).xreplace(dict(where or {}))
     if _differ_on_an_example(difference):
