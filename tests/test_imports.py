@@ -18,7 +18,7 @@ LAYERS = [
     "simulation",
     "bandit",
 ]
-SHARED = ["files", "spelling", "__init__"]
+SHARED = ["files", "prose", "shipped", "spelling", "__init__"]
 
 
 def test_imports_run_downward():
