@@ -26,7 +26,8 @@ pytestmark = pytest.mark.skipif(
 INSPECT = """() => {
   const all = (selector) => [...document.querySelectorAll(selector)];
   const prose = (all("article")[0] ?? all("main")[0]).cloneNode(true);
-  prose.querySelectorAll("pre, code, .sig, mjx-container, script").forEach((n) => n.remove());
+  const literal = "pre, code, .sig, .field-list strong, mjx-container, script";
+  prose.querySelectorAll(literal).forEach((node) => node.remove());
   return {
     maths: all("mjx-merror").map((node) => node.textContent),
     prose: prose.textContent,
