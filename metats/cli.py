@@ -116,12 +116,13 @@ def audit(
     from metats.audit import ledger, report
     from metats.spelling import resolve
 
-    found = ledger.read(folder)
+    book = ledger.read(folder)
     if claim:
-        claims = {entry["id"]: entry for entry in found["claims"]}
-        found = claims[resolve(claim, claims, "claim")]
-    as_text = report.step_by_step if claim else report.overview
-    print(json.dumps(found, indent=1) if as_json else as_text(found))
+        claims = {entry["id"]: entry for entry in book["claims"]}
+        ruling = claims[resolve(claim, claims, "claim")]
+        print(json.dumps(ruling, indent=1) if as_json else report.step_by_step(ruling))
+    else:
+        print(json.dumps(book, indent=1) if as_json else report.overview(book))
 
 
 @app.command()

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike
 
+from metats.audit.records import TestedFact
 from metats.simulation.experiment import Experiment
 from metats.simulation.summary import estimate, proportion
 from metats.theory.bound import Bound
@@ -15,7 +17,7 @@ from metats.theory.measure import check_bound
 from metats.theory.settings import symbol_values
 
 HOLDS, FAILS, UNDECIDED = "holds", "fails", "undecided"
-EVIDENCE = ("exact", "symbolic", "cited", "numeric", "simulated")  # strongest first
+EVIDENCE = ("exact", "symbolic", "tested", "cited", "numeric", "simulated")  # strongest first
 LEVEL = 0.999
 
 
@@ -29,10 +31,12 @@ class Check:
     ----------
     outcome : {"holds", "fails", "undecided"}
         How it came out.
-    evidence : {"exact", "symbolic", "cited", "numeric", "simulated"}
+    evidence : {"exact", "symbolic", "tested", "numeric", "simulated"}
         What that rests on. Only the first three can prove a claim.
     detail : str, optional
         A sentence of Markdown.
+    facts : tuple, optional
+        The records of the tested facts on which it rests.
 
     Examples
     --------
@@ -43,17 +47,25 @@ class Check:
     outcome: str
     evidence: str
     detail: str = ""
+    facts: tuple[TestedFact, ...] = ()
 
     def __bool__(self) -> bool:
         raise TypeError("a check has three outcomes: compare its .outcome")
 
 
-def every(*checks: Check) -> Check:
+@runtime_checkable
+class Testable(Protocol):
+    """A fact, whose check is its test."""
+
+    def check(self) -> Check: ...
+
+
+def every(*checks: Check | Testable) -> Check:
     """Join checks into one, which fails if any fails and holds only if all hold.
 
     Parameters
     ----------
-    *checks : Check
+    *checks : Check or Fact
         One or more checks.
 
     Returns
@@ -71,13 +83,15 @@ def every(*checks: Check) -> Check:
     >>> every(exact(1, "<", 2), numeric(1.0, 2.0)).evidence
     'numeric'
     """
-    if not checks or not all(isinstance(check, Check) for check in checks):
+    if not checks or not all(isinstance(check, Check | Testable) for check in checks):
         raise TypeError("a step needs one or more checks")
-    outcome = next(o for o in (FAILS, UNDECIDED, HOLDS) if any(c.outcome == o for c in checks))
-    deciding = [check for check in checks if check.outcome == outcome]
+    found = [check if isinstance(check, Check) else check.check() for check in checks]
+    outcome = next(o for o in (FAILS, UNDECIDED, HOLDS) if any(c.outcome == o for c in found))
+    deciding = [check for check in found if check.outcome == outcome]
     evidence = max((check.evidence for check in deciding), key=EVIDENCE.index)
     details = dict.fromkeys(check.detail for check in deciding if check.detail)
-    return Check(outcome, evidence, " ".join(details))
+    facts = tuple(fact for check in found for fact in check.facts)
+    return Check(outcome, evidence, " ".join(details), facts)
 
 
 def shown(value: sp.Expr | float) -> str:
@@ -313,7 +327,8 @@ def survives(bound: Bound, experiment: Experiment, **values: float | str) -> Che
     Returns
     -------
     Check
-        It is undecided if the bound does not apply, or the runs do not settle it at 99.9%.
+        It is undecided if the bound does not apply, if the runs do not settle it at 99.9%, or
+        if the quantity is so small that a bound of zero might pass too.
 
     Raises
     ------
@@ -328,7 +343,9 @@ def survives(bound: Bound, experiment: Experiment, **values: float | str) -> Che
     >>> survives(mt.get_bound("trivial"), coin).outcome
     'holds'
     """
-    report = check_bound(bound, experiment, level=LEVEL, **values)
+    report = check_bound(bound, experiment, level=LEVEL, **bound.spelled(values))
+    if report.status == "respected" and not report.ratio > 0:
+        return Check(UNDECIDED, "simulated", "A bound of zero might pass this test too.")
     outcome = {"respected": HOLDS, "violated": FAILS}.get(report.status, UNDECIDED)
     return Check(outcome, "simulated", f"{report.summary[0].upper()}{report.summary[1:]}.")
 

@@ -1,50 +1,99 @@
 """Record findings in a notebook. Each is a cell output; the ledger is derived from them."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Hashable, Sequence
+from pathlib import Path
 
+from metats.audit import ledger
 from metats.audit.catalogue import CLAIMS
-from metats.audit.checks import HOLDS, Check, every
-from metats.audit.records import Constant, Finding, show
+from metats.audit.checks import HOLDS, Check, Testable, every
+from metats.audit.records import Constant, Finding, LinkDetails, Ruling, show
 from metats.spelling import resolve
 
 
 class Claim:
-    """One notebook's findings about one claim, from which the ledger derives its verdicts.
+    """A notebook's findings about one claim, and the verdicts that follow from them.
 
     Each finding is a cell output. Outside IPython it is printed.
 
     Parameters
     ----------
     name : str
-        The claim's id, as `metats audit` lists it.
+        A name of your own, or the id of one of the book's claims, as `metats audit` lists it.
+    says : str, optional
+        What your own claim says. Leave it out for one of the book's.
+    book : str or path, optional
+        The folder of a built book, from whose ledger the verdicts on the book's claims are
+        read. Without it, a proof that uses one of them stays open in this notebook.
 
     Raises
     ------
     ValueError
-        If the book has no such claim.
+        If `says` is left out and the book has no such claim, or is given and the book has one.
 
     Examples
     --------
-    >>> Claim("Lemma 2").id
-    'lemma-2'
+    >>> import sympy as sp
+    >>> from metats.notebook import inequality
+    >>> x = sp.Symbol("x", real=True)
+    >>> claim = Claim("my-lemma", "Twice a number is at most its square plus 1.")
+    >>> claim.step("A square", inequality(0, (x - 1) ** 2))  # doctest: +ELLIPSIS
+    **Holds:** “A square”...
+    >>> claim.statement, claim.proof
+    ('proved', 'holds')
     """
 
-    def __init__(self, name: str) -> None:
-        self.id = resolve(name, CLAIMS, "claim")
-        self._numbers: dict[str, int] = {}  # by title, so that rerunning a cell is harmless
+    def __init__(
+        self, name: str, says: str | None = None, *, book: str | os.PathLike[str] | None = None
+    ) -> None:
+        if says is None:
+            try:
+                name = resolve(name, CLAIMS, "claim")
+            except ValueError as error:
+                raise ValueError(
+                    f"{error} (for a claim of your own, add what it says)"
+                ) from None
+        elif name in CLAIMS:
+            raise ValueError(f"the book has a claim named {name!r}; choose another name")
+        self.id, self._says = name, CLAIMS[name][1] if says is None else says
+        self._findings: dict[Hashable, Finding] = {}  # so that rerunning a cell is harmless
         self._last_step: int | None = None
+        self._lemmas: dict[str, Claim] = {}
+        self._book = [] if book is None else ledger.read(Path(book))["claims"]
 
-    def step(self, title: str, *checks: Check, uses: Sequence[str] = ()) -> None:
+    @property
+    def statement(self) -> str:
+        """Whether it is "proved", "refuted", "consistent" or "open", by the findings so far."""
+        return self.ruling()["statement"]
+
+    @property
+    def proof(self) -> str:
+        """Whether its proof "holds", is "broken" or is "incomplete", by the findings so far."""
+        return self.ruling()["proof"]
+
+    def ruling(self, above: tuple["Claim", ...] = ()) -> Ruling:
+        """:meta private: Its entry in a ledger."""
+        if self in above:
+            raise ValueError(f"the proof of {self.id} is circular")
+        findings = list(self._findings.values())
+        judged = {name: ledger.ruling(name, "", [], {}) for f in findings for name in f["uses"]}
+        judged |= {entry["id"]: entry for entry in self._book}
+        judged |= {name: lemma.ruling((*above, self)) for name, lemma in self._lemmas.items()}
+        return ledger.ruling(self.id, self._says, findings, judged)
+
+    def step(
+        self, title: str, *checks: Check | Testable, uses: Sequence["str | Claim"] = ()
+    ) -> None:
         """Record a step of the claim's own proof.
 
         Parameters
         ----------
         title : str
             What is checked. Recording a title again reuses its number.
-        *checks : Check
+        *checks : Check or Fact
             One or more checks, all of which must hold.
-        uses : sequence of str, optional
-            The claims on which it rests.
+        uses : sequence of str or Claim, optional
+            The claims on which it rests: the book's by id, and your own as objects.
 
         Raises
         ------
@@ -59,20 +108,22 @@ class Claim:
         <BLANKLINE>
         *Lemma 2, check 1 · step · exact*
         """
-        self._record("step", title, every(*checks), uses)
-        self._last_step = self._numbers[title]
+        self.record("step", title, every(*checks), uses)
+        self._last_step = self._findings[title]["number"]
 
-    def mend(self, title: str, *checks: Check, uses: Sequence[str] = ()) -> None:
+    def mend(
+        self, title: str, *checks: Check | Testable, uses: Sequence["str | Claim"] = ()
+    ) -> None:
         """Record our own argument, in place of the last step if there is one.
 
         Parameters
         ----------
         title : str
             What is checked. Recording a title again reuses its number.
-        *checks : Check
+        *checks : Check or Fact
             One or more checks, all of which must hold.
-        uses : sequence of str, optional
-            The claims on which it rests.
+        uses : sequence of str or Claim, optional
+            The claims on which it rests: the book's by id, and your own as objects.
 
         Raises
         ------
@@ -87,7 +138,7 @@ class Claim:
         <BLANKLINE>
         *Lemma 2, check 1 · mend · exact*
         """
-        self._record("mend", title, every(*checks), uses)
+        self.record("mend", title, every(*checks), uses)
 
     def witness(self, title: str, hypotheses: Check, conclusion: Check) -> None:
         """Record an instance of the claim, which refutes it if the conclusion fails there.
@@ -117,16 +168,20 @@ class Claim:
         if hypotheses.outcome != HOLDS:
             raise ValueError(f"this witness breaks a hypothesis: {hypotheses.detail}")
         detail = f"Every hypothesis holds. {conclusion.detail}"
-        self._record("witness", title, Check(conclusion.outcome, conclusion.evidence, detail))
+        self.record(
+            "witness",
+            title,
+            Check(conclusion.outcome, conclusion.evidence, detail, hypotheses.facts),
+        )
 
-    def simulation(self, title: str, *checks: Check) -> None:
+    def simulation(self, title: str, *checks: Check | Testable) -> None:
         """Record a test on examples, which can support the claim but never prove it.
 
         Parameters
         ----------
         title : str
             What is checked. Recording a title again reuses its number.
-        *checks : Check
+        *checks : Check or Fact
             One or more checks, all of which must hold.
 
         Examples
@@ -137,16 +192,16 @@ class Claim:
         <BLANKLINE>
         *Lemma 2, check 1 · simulation · numeric*
         """
-        self._record("simulation", title, every(*checks))
+        self.record("simulation", title, every(*checks))
 
-    def remark(self, title: str, *checks: Check) -> None:
+    def remark(self, title: str, *checks: Check | Testable) -> None:
         """Record a slip, a stronger reading or a cross-check, which enters no verdict.
 
         Parameters
         ----------
         title : str
             What is checked. Recording a title again reuses its number.
-        *checks : Check
+        *checks : Check or Fact
             One or more checks, all of which must hold.
 
         Examples
@@ -157,7 +212,7 @@ class Claim:
         <BLANKLINE>
         *Lemma 2, check 1 · remark · exact*
         """
-        self._record("remark", title, every(*checks))
+        self.record("remark", title, every(*checks))
 
     def constant(self, name: str, printed: str, derived: str, enters: str, effect: str) -> None:
         """Record a row of the book's table of constants. Nothing is shown in the notebook.
@@ -187,26 +242,56 @@ class Claim:
         )
         show("constant", row)
 
-    def _record(self, role: str, title: str, check: Check, uses: Sequence[str] = ()) -> None:
+    def record(
+        self,
+        role: str,
+        title: str,
+        check: Check,
+        uses: Sequence["str | Claim"] = (),
+        link: LinkDetails | None = None,
+        key: Hashable = None,
+    ) -> None:
+        """:meta private: It replaces a finding with the same key, by default its title."""
+        if isinstance(uses, str | Claim):
+            uses = [uses]
+        self._lemmas |= {x.id: x for x in uses if isinstance(x, Claim)}
+        names = [x.id if isinstance(x, Claim) else resolve(x, CLAIMS, "claim") for x in uses]
+        earlier = self._findings.get(key or title)
         finding: Finding = {
             "claim": self.id,
-            "number": self._numbers.setdefault(title, len(self._numbers) + 1),
+            "number": earlier["number"] if earlier else len(self._findings) + 1,
             "role": role,
             "title": title,
             "outcome": check.outcome,
             "evidence": check.evidence,
             "detail": check.detail.strip(),
-            "uses": [resolve(name, CLAIMS, "claim") for name in uses],
+            "uses": names,
+            **(link or LinkDetails()),
         }
         if role == "mend":
-            finding["replaces"] = self._last_step
+            finding["replaces"] = earlier.get("replaces") if earlier else self._last_step
+        if check.facts:
+            finding["facts"] = [fact["id"] for fact in check.facts]
+        self._findings[key or title] = finding
         show("finding", finding, _sentence(finding))
+        for fact in check.facts:
+            show("fact", fact)
+
+    def has_closed(self, name: str) -> bool:
+        """:meta private: Whether one of its chains has reached this result."""
+        return any(finding.get("closes") == name for finding in self._findings.values())
+
+
+def _name(claim: str) -> str:
+    return CLAIMS[claim][0] if claim in CLAIMS else claim
 
 
 def _sentence(finding: Finding) -> str:
-    label = f"{CLAIMS[finding['claim']][0]}, check {finding['number']}"
-    uses = ", ".join(CLAIMS[name][0] for name in finding["uses"])
+    label = f"{_name(finding['claim'])}, check {finding['number']}"
+    uses = ", ".join(map(_name, finding["uses"]))
+    label += f" · {finding['role']} · {finding['evidence']}{uses and ' · uses ' + uses}"
+    line = f"$$\n{finding['line']}\n$$\n\n" if "line" in finding else ""
     return (
         f"**{finding['outcome'].capitalize()}:** “{finding['title']}”. {finding['detail']}\n\n"
-        f"*{label} · {finding['role']} · {finding['evidence']}{uses and ' · uses ' + uses}*"
+        f"{line}*{label}*"
     )

@@ -5,13 +5,27 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from metats.audit.catalogue import CLAIMS, PAPER
-from metats.audit.records import Constant, Finding, Ledger, Ruling
+from metats.audit.records import Constant, Finding, Ledger, Measured, Ruling, TestedFact
 
 FORMAT = 1
-_RIGOROUS = ("symbolic", "exact", "cited")
+_RIGOROUS = ("symbolic", "exact", "tested", "cited")
+_CHAINED: set[str] = set()
 
 
-def _proof(steps: list[Finding], lemmas: list[Ruling]) -> str:
+def _is_closed(name: str, findings: list[Finding]) -> bool:
+    """Whether its chains reach all that it asserts. Steps alone need not add up to anything."""
+    closed = {f["closes"] for f in findings if "closes" in f}
+    duties = {duty for f in findings for duty in f.get("duties", [])}
+    has_chain = name in _CHAINED or any(f["role"] == "link" for f in findings)
+    return duties <= closed and (bool(closed) or not has_chain)
+
+
+def _proof(name: str, findings: list[Finding], judged: Mapping[str, Ruling]) -> str:
+    # A chain is our own argument, so it is no part of a printed proof.
+    roles = ("step",) if name in PAPER else ("step", "link")
+    steps = [f for f in findings if f["role"] in roles]
+    lemmas = [judged[x] for step in steps for x in step["uses"]]
+
     def gives_way(lemma: Ruling) -> bool:
         unproved = lemma["statement"] != "proved" and lemma["proof"] == "broken"
         return unproved or lemma["statement"] == "refuted"
@@ -20,21 +34,27 @@ def _proof(steps: list[Finding], lemmas: list[Ruling]) -> str:
         return "broken"
     sound = all(step["outcome"] == "holds" for step in steps)
     supported = all(x["statement"] == "proved" or x["proof"] == "holds" for x in lemmas)
-    return "holds" if steps and sound and supported else "incomplete"
+    whole = name in PAPER or _is_closed(name, findings)
+    return "holds" if steps and sound and supported and whole else "incomplete"
 
 
 def _statement(name: str, findings: list[Finding], judged: Mapping[str, Ruling]) -> str:
-    replaced = {(f["page"], f["replaces"]) for f in findings if f["role"] == "mend"}
+    replaced = {(f.get("page"), f["replaces"]) for f in findings if f["role"] == "mend"}
     best_proof = [
         f
         for f in findings
-        if f["role"] in ("step", "mend") and (f["page"], f["number"]) not in replaced
+        if f["role"] in ("step", "mend", "link")
+        and (f.get("page"), f["number"]) not in replaced
     ]
-    proved = bool(best_proof) and all(
-        f["outcome"] == "holds"
-        and f["evidence"] in _RIGOROUS
-        and all(judged[lemma]["statement"] == "proved" for lemma in f["uses"])
-        for f in best_proof
+    proved = (
+        bool(best_proof)
+        and _is_closed(name, findings)
+        and all(
+            f["outcome"] == "holds"
+            and f["evidence"] in _RIGOROUS
+            and all(judged[lemma]["statement"] == "proved" for lemma in f["uses"])
+            for f in best_proof
+        )
     )
     refuted = any(f["role"] == "witness" and f["outcome"] == "fails" for f in findings)
     simulated = {f["outcome"] for f in findings if f["role"] == "simulation"}
@@ -45,38 +65,61 @@ def _statement(name: str, findings: list[Finding], judged: Mapping[str, Ruling])
     return "consistent" if "holds" in simulated and "fails" not in simulated else "open"
 
 
-def derive(findings: Iterable[Finding], constants: Iterable[Constant] = ()) -> Ledger:
-    """The ledger of every claim. One with no finding is open, and has no steps."""
+def ruling(
+    name: str, says: str, findings: list[Finding], judged: Mapping[str, Ruling]
+) -> Ruling:
+    """One claim's verdicts, given those of the claims that it uses."""
+    return {
+        "id": name,
+        "name": CLAIMS[name][0] if name in CLAIMS else name,
+        "says": says,
+        "source": "paper" if name in PAPER else "repair",
+        "statement": _statement(name, findings, judged),
+        "proof": _proof(name, findings, judged),
+        "uses": list(dict.fromkeys(lemma for f in findings for lemma in f["uses"])),
+        "steps": findings,
+    }
+
+
+def _distinct(facts: Iterable[TestedFact]) -> list[TestedFact]:
+    first: dict[str, TestedFact] = {}
+    for fact in facts:
+        if first.setdefault(fact["id"], fact)["statement"] != fact["statement"]:
+            raise RuntimeError(f"two different facts are named {fact['id']}")
+    return list(first.values())
+
+
+def derive(
+    findings: Iterable[Finding],
+    constants: Iterable[Constant] = (),
+    facts: Iterable[TestedFact] = (),
+    measured: Iterable[Measured] = (),
+) -> Ledger:
+    """The ledger of the book's claims. One with no finding is open, and has no steps."""
     by_claim: dict[str, list[Finding]] = {name: [] for name in CLAIMS}
     for finding in findings:
-        by_claim[finding["claim"]].append(finding)
+        by_claim.get(finding["claim"], []).append(finding)  # a reader's own claim stays out
     judged: dict[str, Ruling] = {}
 
     def judge(name: str, above: tuple[str, ...] = ()) -> Ruling:
         if name in above:
             raise RuntimeError(f"the proofs are circular: {' uses '.join([*above, name])}")
         if name not in judged:
-            found = by_claim[name]
-            uses = list(dict.fromkeys(lemma for f in found for lemma in f["uses"]))
-            for lemma in uses:
+            for lemma in (lemma for f in by_claim[name] for lemma in f["uses"]):
                 judge(lemma, (*above, name))
-            steps = [f for f in found if f["role"] == "step"]
-            judged[name] = {
-                "id": name,
-                "name": CLAIMS[name][0],
-                "says": CLAIMS[name][1],
-                "source": "paper" if name in PAPER else "repair",
-                "statement": _statement(name, found, judged),
-                "proof": _proof(steps, [judged[x] for step in steps for x in step["uses"]]),
-                "uses": uses,
-                "steps": found,
-            }
+            judged[name] = ruling(name, CLAIMS[name][1], by_claim[name], judged)
         return judged[name]
 
+    claims = [judge(name) for name in CLAIMS]
+    for each in measured:
+        if each["claim"] in judged:
+            judged[each["claim"]]["lines"] = each["lines"]
+    used = {name for claim in claims for f in claim["steps"] for name in f.get("facts", [])}
     return {
         "format": FORMAT,
-        "claims": [judge(x) for x in CLAIMS],
+        "claims": claims,
         "constants": list(constants),
+        "facts": [fact for fact in _distinct(facts) if fact["id"] in used],
     }
 
 

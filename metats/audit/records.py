@@ -7,7 +7,17 @@ from typing import NotRequired, TypedDict
 RECORD = "application/vnd.metats+json"
 
 
-class Finding(TypedDict):
+class LinkDetails(TypedDict):
+    """What a link of a chain adds to its finding."""
+
+    line: NotRequired[str]  # a link's new line, in LaTeX
+    closes: NotRequired[str]
+    duties: NotRequired[list[str]]  # all that the claim's chains must close
+    mutants: NotRequired[int]
+    survivors: NotRequired[list[str]]
+
+
+class Finding(LinkDetails):
     """One check of one claim. The builder adds `page`."""
 
     claim: str
@@ -19,7 +29,36 @@ class Finding(TypedDict):
     detail: str
     uses: list[str]
     replaces: NotRequired[int | None]
+    facts: NotRequired[list[str]]
     page: NotRequired[str]
+
+
+class TestedFact(TypedDict):
+    """A fact and its test. The builder adds the `page` that first uses it."""
+
+    id: str
+    statement: str
+    conditions: str
+    source: str
+    tightest: float
+    families: list[str]
+    instances: int
+    mutants: int
+    survivors: list[str]
+    page: NotRequired[str]
+
+
+class Line(TypedDict):
+    """A line of a chain, measured on an experiment, with the half-width of a 95% interval."""
+
+    title: str
+    value: float
+    error: float
+
+
+class Measured(TypedDict):
+    claim: str
+    lines: list[Line]
 
 
 class Constant(TypedDict):
@@ -45,6 +84,7 @@ class Ruling(TypedDict):
     proof: str
     uses: list[str]
     steps: list[Finding]
+    lines: NotRequired[list[Line]]
 
 
 class Ledger(TypedDict):
@@ -53,6 +93,7 @@ class Ledger(TypedDict):
     format: int
     claims: list[Ruling]
     constants: list[Constant]
+    facts: NotRequired[list[TestedFact]]
 
 
 def show(kind: str, record: Mapping[str, object], markdown: str = "", png: str = "") -> None:

@@ -6,7 +6,7 @@ from typing import cast
 from nbformat import NotebookNode
 
 from metats.audit import ledger
-from metats.audit.records import Constant, Finding, Ledger, Ruling
+from metats.audit.records import Constant, Finding, Ledger, Measured, Ruling, TestedFact
 from metats.book import weave
 from metats.prose import markdown_table
 
@@ -21,7 +21,12 @@ def collect(notebooks: Mapping[str, NotebookNode]) -> Ledger:
         ]
 
     findings, constants = gathered("finding"), gathered("constant")
-    return ledger.derive(cast(list[Finding], findings), cast(list[Constant], constants))
+    return ledger.derive(
+        cast(list[Finding], findings),
+        cast(list[Constant], constants),
+        cast(list[TestedFact], gathered("fact")),
+        cast(list[Measured], gathered("lines")),
+    )
 
 
 def _linked(word: str, steps: list[Finding]) -> str:

@@ -16,7 +16,10 @@ from metats.audit.checks import (
     survives,
 )
 from metats.audit.claim import Claim
+from metats.audit.fact import Fact
+from metats.audit.family import Family
 from metats.audit.matrices import identity_matrix, matrix_identity, symmetric, vectors
+from metats.audit.operators import quantity
 from metats.notebook import statements
 from metats.notebook.notation import definition, symbols
 from metats.notebook.page import Page
@@ -35,6 +38,8 @@ __all__ = [
     "Check",
     "Claim",
     "Estimate",
+    "Fact",
+    "Family",
     "Page",
     "agree",
     "chance_at_most",
@@ -57,6 +62,7 @@ __all__ = [
     "numeric",
     "path_bound",
     "plots",
+    "quantity",
     "ratio_of_means",
     "rejects_mutants",
     "statements",

@@ -1,0 +1,243 @@
+"""A fact: a relation that is tested by computing both sides, and then mutated."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import sympy as sp
+
+from metats.audit.checks import FAILS, HOLDS, UNDECIDED, Check
+from metats.audit.family import Family, Instance
+from metats.audit.mutation import Mutant, mutants_of
+from metats.audit.operators import DEFINITIONS, Definitions, Expectation
+from metats.audit.records import TestedFact
+from metats.audit.relation import SIGNS, Relation
+from metats.audit.scene import GROUPS, Scene, standard_error, value
+from metats.bandit.validate import Array
+from metats.theory.symbols import latex
+
+MUTATION = 0.6
+_STANDARD_ERRORS = 6  # a simulated fact makes hundreds of comparisons, and none may misfire
+_NEGLIGIBLE = 1e-10
+_AGENTS = "the restriction on the agent"
+
+
+class _Version(NamedTuple):
+    """A fact as stated, or with a constant changed, or with one condition dropped."""
+
+    right: sp.Expr
+    definitions: Definitions = DEFINITIONS
+    dropped: str | None = None
+
+
+def _excess_ratio(small: Array, big: Array, margin: Array) -> Array:
+    """small ÷ big, less what error could explain. It is above 1 just where small > big."""
+    with np.errstate(all="ignore"):
+        surely = small - margin - _NEGLIGIBLE
+        ratio = np.where(big > 0, surely / big, np.where(surely > big, np.inf, 0))
+    return np.where(np.isnan(small) | np.isnan(big) | np.isnan(ratio), np.inf, ratio.clip(0))
+
+
+class Fact(Relation):
+    r"""A relation between measurable quantities, in the form in which a proof uses it.
+
+    Its test computes both sides on each family, and climbs towards the worst case. The
+    *tightest* ratio is the largest of smaller side ÷ larger side, less any numerical error.
+    Above 1 the fact fails; 0.8 means that a right side 20% too small would be caught. Each
+    constant of the right side is then made 40% stronger, and each condition is dropped, to see
+    whether the test notices. Pass a fact to `Claim.step` like a check, or to `Chain.use`.
+
+    Parameters
+    ----------
+    name : str
+        Its id in the ledger.
+    left : sympy.Expr
+        The side that a proof replaces.
+    relation : {"<=", ">=", "=="}
+        How the sides compare.
+    right : sympy.Expr
+        The side that holds its constants.
+    source : str
+        Why it is true: a phrase that can follow "By", such as "Weyl's inequality".
+    families : sequence of Family
+        Where to test it.
+    hypotheses : dict, optional
+        SymPy relations by name. Instances that break one are set aside.
+    agents : iterable of str, optional
+        The agents of whom it speaks, if a family's instances name an "agent".
+    chance : sympy.Expr, optional
+        The probability with which it may fail. The left side is then judged by its quantile.
+    claim : str, optional
+        The claim of the book that proves it in prose, on which its users then rest.
+
+    Raises
+    ------
+    ValueError
+        If the relation is unknown, there is no family, or a family omits a symbol.
+
+    Examples
+    --------
+    >>> from metats.notebook import Family, quantity
+    >>> total, a, b = quantity("total", "|a+b|"), quantity("a", "|a|"), quantity("b", "|b|")
+    >>> def pair(rng):
+    ...     x, y = rng.normal(size=2)
+    ...     return {"total": abs(x + y), "a": abs(x), "b": abs(y)}
+    >>> pairs = [Family("pairs of numbers", pair)]
+    >>> triangle = Fact("triangle", total, "<=", a + b, source="cases", families=pairs)
+    >>> triangle.outcome, round(triangle.tightest, 3), triangle.survivors
+    ('holds', 1.0, [])
+    >>> Fact("wrong", total, "<=", a + b / 2, source="a slip", families=pairs).outcome
+    'fails'
+    """
+
+    def __init__(
+        self,
+        name: str,
+        left: sp.Expr,
+        relation: str,
+        right: sp.Expr,
+        *,
+        source: str,
+        families: Sequence[Family],
+        hypotheses: Mapping[str, sp.Rel] | None = None,
+        agents: Iterable[str] | None = None,
+        chance: sp.Expr | None = None,
+        claim: str | None = None,
+    ) -> None:
+        super().__init__(
+            name,
+            left,
+            relation,
+            right,
+            hypotheses=hypotheses,
+            agents=agents,
+            chance=chance,
+            claim=claim,
+        )
+        if not families or not all(isinstance(family, Family) for family in families):
+            raise ValueError("families must be a list of one or more Family objects")
+        self.source, self._families = source, families
+        self._is_averaged = chance is not None or (self.left + self.right).has(Expectation)
+
+    def _applies(self, scene: Scene, dropped: str | None) -> bool:
+        if self.agents is not None and dropped != _AGENTS and scene["agent"] not in self.agents:
+            return False
+        return all(value(h, scene).all() for x, h in self.hypotheses.items() if x != dropped)
+
+    def _sides(self, version: _Version, scene: Scene, groups: int) -> tuple[Array, Array]:
+        left = value(self.left, scene, groups=groups)
+        if self.chance is not None:
+            left = np.quantile(
+                left, 1 - value(self.chance, scene).item(), axis=1, keepdims=True
+            )
+        return left, value(version.right, scene, version.definitions, groups)
+
+    def _ratios(self, version: _Version, family: Family, scene: Scene) -> Array:
+        left, right = self._sides(version, scene, 1)
+        margin = family.tolerance * np.minimum(abs(left), abs(right))
+        if family.simulated and self._is_averaged:
+            error = standard_error(np.subtract(*self._sides(version, scene, GROUPS)))
+            margin = margin + _STANDARD_ERRORS * error
+        up, down = _excess_ratio(left, right, margin), _excess_ratio(right, left, margin)
+        return {"<=": up, ">=": down, "==": np.maximum(up, down)}[self.relation]
+
+    def _search(self, version: _Version, effort: int = 1) -> tuple[float, int]:
+        """The tightest ratio, and how many instances met the conditions."""
+        tried, leaders = 0, []
+
+        def ratio(family: Family, instance: Instance) -> float:
+            nonlocal tried
+            if not self._applies(instance.scene, version.dropped):
+                return -1.0
+            tried += 1
+            return float(self._ratios(version, family, instance.scene).max())
+
+        for family in self._families:
+            found = _worst(family.drawn, lambda x, family=family: ratio(family, x))
+            leaders.append(found)
+            if found[0][0] > 1:
+                return found[0][0], tried
+        rng = np.random.default_rng(1)
+        for family, best in zip(self._families, leaders, strict=True):
+            for _ in range(effort * family.climbs):
+                child = family.near(best[rng.integers(len(best))][1], rng)
+                best.insert(0, (ratio(family, child), child))  # first, so a tie moves on
+                best[:] = sorted(best, key=lambda pair: -pair[0])[:3]
+                if best[0][0] > 1:
+                    return best[0][0], tried
+        return max(best[0][0] for best in leaders), tried
+
+    @cached_property
+    def _as_stated(self) -> tuple[float, int]:
+        return self._search(_Version(self.right))
+
+    @property
+    def tightest(self) -> float:
+        """The largest ratio of the smaller side to the larger, less its error."""
+        return max(self._as_stated[0], 0.0)
+
+    @property
+    def outcome(self) -> str:
+        """Whether it "holds" or "fails". It is "undecided" if no instance tested it."""
+        return FAILS if self.tightest > 1 else HOLDS if self.tightest > 0 else UNDECIDED
+
+    def _strengthening(self, mutant: Mutant) -> float:
+        """The factor that makes the fact stronger: a constant that divides must be raised."""
+        stated = _Version(self.right)
+        lowered = _Version(mutant.formula, mutant.scaled(MUTATION))
+        for family in self._families:
+            for scene in (x.scene for x in family.drawn if self._applies(x.scene, None)):
+                before, after = (self._ratios(x, family, scene) for x in (stated, lowered))
+                if (after > before * (1 + 1e-6)).any():
+                    return MUTATION
+        return 1 / MUTATION
+
+    @cached_property
+    def _mutants(self) -> dict[str, bool]:
+        """Whether each mutant is caught, by its description."""
+        before, versions = f"{latex(self.left)} {SIGNS[self.relation]} ", {}
+        for mutant in mutants_of(self.right, DEFINITIONS, self.left):
+            factor = self._strengthening(mutant)
+            version = _Version(mutant.formula, mutant.scaled(factor))
+            versions[mutant.written(factor, before)] = version
+        for name in [*self.hypotheses, *([] if self.agents is None else [_AGENTS])]:
+            versions[f"without “{name}”"] = _Version(self.right, dropped=name)
+        return {text: self._search(x, effort=2)[0] > 1 for text, x in versions.items()}
+
+    @property
+    def survivors(self) -> list[str]:
+        """The mutants that the test does not catch, as Markdown. They may well be true."""
+        return [text for text, caught in self._mutants.items() if not caught]
+
+    def check(self) -> Check:
+        """:meta private: The test's outcome, with the fact's record for the ledger."""
+        holds = self.outcome == HOLDS
+        record = TestedFact(
+            id=self.id,
+            statement=f"${self.formula}$",
+            conditions=self.conditions,
+            source=self.source,
+            tightest=round(min(self.tightest, 1e9), 4),
+            families=[family.description for family in self._families],
+            instances=self._as_stated[1],
+            mutants=len(self._mutants) if holds else 0,
+            survivors=self.survivors if holds else [],
+        )
+        detail = (
+            f"By {self.source}, ${self.formula}$ "
+            f"(tested; tightest ratio {min(self.tightest, 1e9):.2f})."
+        )
+        return Check(self.outcome, "tested", detail, (record,))
+
+
+def _worst(
+    instances: Iterable[Instance], ratio: Callable[..., float]
+) -> list[tuple[float, Instance]]:
+    """The three with the largest ratios, or the first that is above 1."""
+    scored = []
+    for instance in instances:
+        scored.append((ratio(instance), instance))
+        if scored[-1][0] > 1:
+            break
+    return sorted(scored, key=lambda pair: -pair[0])[:3]

@@ -1,0 +1,102 @@
+"""A seeded family of instances on which a fact is tested."""
+
+import math
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from metats.audit.scene import Scene
+from metats.bandit.validate import Array
+
+Knob = tuple[float, float] | list[object]
+
+
+class Instance(NamedTuple):
+    """A point of the unit cube, the seed of what the knobs leave open, and their scene."""
+
+    point: Array
+    seed: int
+    scene: Scene
+
+
+class Family:
+    """Instances on which both sides of a fact can be computed.
+
+    Parameters
+    ----------
+    description : str
+        What the instances are, for the book's page of facts.
+    make : callable
+        `make(rng, **knobs)` returns a dict with a value for each symbol of the fact, by name.
+        It should compute each from its own definition. An array stands for several cases.
+    knobs : dict
+        For each argument of `make`, a list of choices, or a pair of positive ends between which
+        it is drawn on a logarithmic scale. With whole ends it is whole.
+    draws : int
+        How many instances are drawn at random.
+    climbs : int
+        How many more are made by nudging the worst so far.
+    tolerance : float
+        The relative error of the computed values.
+    simulated : bool
+        Whether a first axis of 20 or more runs holds samples, whose means have an error.
+
+    Raises
+    ------
+    ValueError
+        If a knob's range is empty or not positive.
+
+    Examples
+    --------
+    >>> def two_numbers(rng, scale):
+    ...     a, b = scale * rng.normal(size=2)
+    ...     return {"size_of_sum": abs(a + b), "a": abs(a), "b": abs(b)}
+    >>> Family("pairs of numbers", two_numbers, {"scale": (0.01, 100.0)}).description
+    'pairs of numbers'
+    """
+
+    def __init__(
+        self,
+        description: str,
+        make: Callable[..., Scene],
+        knobs: Mapping[str, Knob] | None = None,
+        *,
+        draws: int = 100,
+        climbs: int = 60,
+        tolerance: float = 1e-8,
+        simulated: bool = False,
+    ) -> None:
+        self.description, self._make, self._knobs = description, make, dict(knobs or {})
+        self._draws, self.climbs = draws, 0 if simulated else climbs  # it would climb the noise
+        self.tolerance, self.simulated = tolerance, simulated
+        for name, knob in self._knobs.items():
+            if not (knob if isinstance(knob, list) else 0 < knob[0] <= knob[1]):
+                raise ValueError(f"{name} needs choices, or two positive ends; got {knob}")
+
+    def _instance(self, point: Array, seed: int) -> Instance:
+        settings = {}
+        for (name, knob), u in zip(self._knobs.items(), point, strict=True):
+            if isinstance(knob, list):
+                settings[name] = knob[min(int(u * len(knob)), len(knob) - 1)]
+            else:
+                share = min(max(1.2 * u - 0.1, 0), 1)  # the worst case is often at an end
+                x = math.exp((1 - share) * math.log(knob[0]) + share * math.log(knob[1]))
+                settings[name] = round(x) if all(isinstance(end, int) for end in knob) else x
+        return Instance(point, seed, self._make(np.random.default_rng(seed), **settings))
+
+    @cached_property
+    def drawn(self) -> list[Instance]:
+        """:meta private: A Latin hypercube, so that even a few instances try every choice."""
+        rng, shape = np.random.default_rng(0), (self._draws, len(self._knobs))
+        points = (rng.random(shape).argsort(axis=0) + rng.random(shape)) / self._draws
+        return [self._instance(point, seed) for seed, point in enumerate(points)]
+
+    def near(self, parent: Instance, rng: np.random.Generator) -> Instance:
+        """:meta private: A neighbour, which now and then has a new seed or a far knob."""
+        size = len(parent.point)
+        nudged = parent.point + rng.normal(0, 0.15, size) * (rng.random(size) < 0.5)
+        point = np.where(rng.random(size) < 0.1, rng.random(size), nudged.clip(0, 1))
+        is_reseeded = rng.random() < 0.25 or not size
+        return self._instance(point, int(rng.integers(2**31)) if is_reseeded else parent.seed)

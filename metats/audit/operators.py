@@ -1,0 +1,135 @@
+"""Quantities that vary by task, by round or by chance, and their sums and means."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+import sympy as sp
+from sympy.printing.latex import LatexPrinter
+
+from metats.theory import repaired
+from metats.theory.symbols import LATEX, m, mu_star_norm, n, s
+
+# What a quantity can depend on: two indices, and three stages of chance.
+TASK, ROUND = "the task", "the round"
+TRUTH, PAST, PLAY = "the tasks' mean", "earlier tasks", "this task's play"
+CHANCE = frozenset({TRUTH, PAST, PLAY})
+
+DEPENDS: dict[sp.Symbol, frozenset[str]] = {
+    s: frozenset({TASK}),
+    mu_star_norm: frozenset({TRUTH}),
+}
+Definitions = Mapping[sp.Symbol, sp.Expr]
+DEFINITIONS: dict[sp.Symbol, sp.Expr] = dict(repaired.SHORTHANDS)
+
+
+def quantity(name: str, latex: str, *, signed: bool = False) -> sp.Symbol:
+    r"""Make a symbol for something that a fact is about, and that its family measures.
+
+    Parameters
+    ----------
+    name : str
+        The key under which a family returns its value.
+    latex : str
+        How it is shown.
+    signed : bool
+        Whether it may be negative.
+
+    Returns
+    -------
+    sympy.Symbol
+
+    Examples
+    --------
+    >>> quantity("least_of_sum", r"\lambda_{\min}(A+B)").is_nonnegative
+    True
+    """
+    # A dummy, so that naming one does not change how any other symbol of that name is shown.
+    symbol = sp.Dummy(name, **{"real" if signed else "nonnegative": True})
+    LATEX[symbol] = latex
+    return symbol
+
+
+def depends_on(expression: sp.Basic) -> frozenset[str]:
+    if expression in DEFINITIONS:
+        return depends_on(DEFINITIONS[expression])
+    found = DEPENDS.get(expression, frozenset()).union(*map(depends_on, expression.args))
+    return found - expression.over if isinstance(expression, Linear) else found
+
+
+def expanded(expression: sp.Basic, definitions: Definitions = DEFINITIONS) -> sp.Basic:
+    while expression.free_symbols & definitions.keys():
+        expression = expression.xreplace(definitions)
+    return expression
+
+
+class Linear(sp.Function):
+    """A sum or a mean. It splits over terms, and lets out the factors that it cannot change."""
+
+    over: ClassVar[frozenset[str]]
+    of_one: ClassVar[sp.Expr] = sp.S.One
+    is_extended_real = True
+
+    @classmethod
+    def eval(cls, inside: sp.Expr) -> sp.Expr | None:
+        if not depends_on(inside) & cls.over:
+            return cls.of_one * inside
+        if inside.is_Add:
+            return sp.Add(*map(cls, inside.args))
+        fixed = [x for x in sp.Mul.make_args(inside) if not depends_on(x) & cls.over]
+        if fixed:
+            return sp.Mul(*fixed) * cls(sp.Mul(*(x for x in inside.args if x not in fixed)))
+        if inside.is_Mul and any(x.is_Add for x in inside.args):
+            terms = next(x for x in inside.args if x.is_Add)
+            rest = sp.Mul(*(x for x in inside.args if x != terms))
+            return sp.Add(*(cls(rest * term) for term in terms.args))
+        return None
+
+    def _eval_is_extended_nonnegative(self) -> bool | None:
+        return self.args[0].is_extended_nonnegative or None
+
+    def _eval_is_finite(self) -> bool:
+        return True
+
+
+class Total(Linear):
+    index: ClassVar[str]
+    axis: ClassVar[int]
+
+    def _latex(self, printer: LatexPrinter) -> str:
+        return rf"\Big({{\textstyle\sum_{self.index}}}\,{printer.doprint(self.args[0])}\Big)"
+
+
+class Rounds(Total):
+    over, of_one, index, axis = frozenset({ROUND}), n, "t", -1
+
+
+class Tasks(Total):
+    over, of_one, index, axis = frozenset({TASK}), m, "s", -2
+
+
+class Expectation(Linear):
+    sign: ClassVar[str]
+
+    def _latex(self, printer: LatexPrinter) -> str:
+        inside = printer.doprint(self.args[0])
+        if isinstance(self.args[0], Total):
+            inside = inside.removeprefix(r"\Big(").removesuffix(r"\Big)")
+        return rf"{self.sign}\big[{inside}\big]"
+
+
+class Mean(Expectation):
+    """Over everything, including the draw of μ* from the meta-prior."""
+
+    over, sign = CHANCE, r"\mathbb E"
+
+
+class GivenTruth(Expectation):
+    """Given μ*."""
+
+    over, sign = frozenset({PAST, PLAY}), r"\mathbb E_*"
+
+
+class GivenPrior(Expectation):
+    """Given μ* and all that fixes the task's prior."""
+
+    over, sign = frozenset({PLAY}), r"\mathbb E_\Delta"
