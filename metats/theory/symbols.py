@@ -1,5 +1,7 @@
 """The one table of symbols. A covariance here is the paper's Σ: the real one over v²."""
 
+import math
+
 import sympy as sp
 from sympy.printing.latex import LatexPrinter
 
@@ -56,9 +58,14 @@ class _Printer(LatexPrinter):
         if len(roots) < 2:
             return super()._print_Mul(product)
         rest = sp.Mul(*(f for f in product.args if f not in roots))
+        under = sp.Mul(*(f**2 for f in roots))
+        shared = math.gcd(
+            under.as_coeff_Mul(rational=True)[0].p, rest.as_coeff_Mul(rational=True)[0].q
+        )
+        rest, under = rest * shared, under / shared**2  # √2/2 is 1/√2
         head = {1: "", -1: "-"}.get(rest, self._print(rest))
         head = rf"\left({head}\right)" if rest.is_Add else head
-        return rf"{head}\sqrt{{{self._print(sp.Mul(*(f**2 for f in roots)))}}}"
+        return rf"{head}\sqrt{{{self._print(under)}}}"
 
 
 def latex(expression: sp.Basic) -> str:
