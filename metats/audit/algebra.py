@@ -1,191 +1,163 @@
-"""Scalar identities and inequalities: refuted at a point, proved by SymPy, or undecided."""
+"""Scalar identities and inequalities: refuted at a point, proved, or undecided."""
 
-import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
-import mpmath
 import sympy as sp
 
-from metats.audit.checks import FAILS, HOLDS, UNDECIDED, Check, shown
-from metats.theory.symbols import latex
+from metats.audit.calculus import OPERATIONS, evaluated, numeric_objection
+from metats.audit.checks import FAILS, HOLDS, UNDECIDED, Check
+from metats.audit.counterexample import objection
+from metats.audit.domain import Domain, Where, as_expression, read_domain, refuse_namesakes
+from metats.audit.signs import is_signed
 
-_TRIALS = [
-    sp.Rational(x) for x in ["1", "2", "1/2", "3", "1/7", "10", "1/100", "0", "100", "-2"]
-]
+_HOLDS = Check(HOLDS, "symbolic")
 _UNDECIDED = Check(UNDECIDED, "symbolic", "SymPy could neither prove nor refute this.")
+_UNCONFIRMED = Check(
+    UNDECIDED, "symbolic", "An integral, sum or limit has no closed form that numbers confirm."
+)
 
 
-def _points(symbols: list[sp.Symbol], count: int) -> Iterator[list[sp.Rational]]:
-    allowed = [
-        [
-            x
-            for x in _TRIALS
-            if all(getattr(x, f"is_{k}") == v for k, v in s.assumptions0.items())
-        ]
-        for s in symbols
-    ]
-    rng = random.Random(0)
-    for index in range(count):
-        simple = index < len(_TRIALS)
-        yield [xs[index % len(xs)] if simple else rng.choice(xs) for xs in allowed]
+def _side(value: sp.Expr | int) -> sp.Expr:
+    side = as_expression(value)
+    if side.is_Matrix:
+        raise TypeError("this check takes scalars; use matrix_identity for matrices")
+    return (
+        side.doit() if side.has(sp.Derivative, sp.Subs) and not side.has(*OPERATIONS) else side
+    )
 
 
-def _refutation(
-    left: sp.Expr, right: sp.Expr, where: Mapping[sp.Symbol, sp.Expr | int], equal: bool
-) -> Check | None:
-    """A rational point at which left > right, or at which they differ if `equal`."""
-    symbols = sorted(left.free_symbols | right.free_symbols, key=str)
-    sides = sp.lambdify(symbols, (left, right), "mpmath")
-    for point in _points(symbols, 20 if equal else 120):
-        with mpmath.workdps(60):
-            try:
-                a, b = map(mpmath.mpmathify, sides(*(mpmath.mpf(x.p) / x.q for x in point)))
-            except ZeroDivisionError:
-                continue
-            if mpmath.im(a) or mpmath.im(b):
-                return Check(UNDECIDED, "symbolic", "One side is not real on the whole domain.")
-            gap = abs(a - b) if equal else a - b
-            if not gap > 1e-40 * (1 + abs(a) + abs(b)):
-                continue
-        at = dict(zip(symbols, point, strict=True))
-        slack = set().union(*(sp.sympify(e).free_symbols for e in where.values()))
-        values = {x: sp.sympify(e).subs(at) for x, e in where.items()}
-        values |= {x: value for x, value in at.items() if x not in slack or not x.is_Dummy}
-        place = ", ".join(f"{latex(x)}={shown(e)}" for x, e in values.items() if e.is_number)
-        lead = f"At ${place}$ the" if 0 < len(values) <= 5 else "At a test point the"
-        return Check(
-            FAILS,
-            "exact",
-            f"{lead} sides are ${shown(left.subs(at))}$ and ${shown(right.subs(at))}$.",
-        )
-    return None
-
-
-def _prepared(side: sp.Expr | int, where: Mapping[sp.Symbol, sp.Expr | int]) -> sp.Expr:
-    expression = sp.sympify(side, strict=True).doit().subs(where)
-    if expression.has(sp.Float):
-        raise TypeError("a symbolic check takes no floats; write fractions")
-    return expression
-
-
-def _unfinished(*sides: sp.Expr) -> bool:
-    return any(side.has(sp.Integral, sp.Sum, sp.Limit, sp.nan, sp.zoo) for side in sides)
-
-
-def identity(
-    left: sp.Expr | int,
-    right: sp.Expr | int,
-    where: Mapping[sp.Symbol, sp.Expr | int] | None = None,
+def _decide(
+    left: sp.Expr,
+    relation: str,
+    right: sp.Expr,
+    where: Where | None,
+    proves: Callable[[sp.Expr, Domain], bool],
 ) -> Check:
-    """Check that left = right for all values that the symbols' assumptions allow.
+    """Search first: a proof counts only if nothing was found, and it costs more."""
+    domain = read_domain([left, right], where)
+    a, b = domain.substituted(left), domain.substituted(right)
+    if any(side.has(sp.nan, sp.zoo) for side in (a, b)):
+        return _UNDECIDED
+    if left == right and relation != "<":
+        return _HOLDS
+    # Substituting can make SymPy choose a Min or Max wrongly, so search before it.
+    searched = left, relation, right, domain
+    if sp.Tuple(a, b).has(*OPERATIONS) or not all(x.is_Symbol for x in domain.substitutions):
+        a, b = evaluated(a, domain), evaluated(b, domain)
+        if sp.Tuple(a, b).has(*OPERATIONS):
+            found = numeric_objection(a, relation, b, domain)
+            return _UNCONFIRMED if found is None else found
+        searched = a, relation, b, Domain({}, domain.intervals)
+    if (found := objection(*searched)) is not None:
+        return found
+    return _HOLDS if (a == b and relation != "<") or proves(b - a, domain) else _UNDECIDED
+
+
+def _vanishes(gap: sp.Expr, domain: Domain) -> bool:
+    def both_signs() -> bool:
+        return is_signed(gap, domain.intervals) and is_signed(-gap, domain.intervals)
+
+    forms = (sp.expand, sp.simplify, lambda e: sp.simplify(e.rewrite(sp.erf).expand()))
+    return any(form(gap) == 0 for form in forms) or both_signs()
+
+
+def identity(left: sp.Expr | int, right: sp.Expr | int, where: Where | None = None) -> Check:
+    """Check that left = right for all real values that the symbols' assumptions allow.
+
+    It holds if a numeric search finds no counterexample and SymPy reduces the difference to
+    zero. Poles are passed over. Pass an `Integral`, `Sum` or `Limit` unevaluated, and its
+    closed form is confirmed numerically; what SymPy evaluated before the call cannot be.
 
     Parameters
     ----------
     left, right : sympy.Expr or int
         The two sides, with no float in them.
     where : dict, optional
-        Narrows the domain by substitution: `{n: 2 + j}`, with j ≥ 0, means n ≥ 2.
+        Narrows the domain, by intervals such as `{x: Interval(0, 1)}` and by substitutions:
+        `{n: 2 + j}`, with j ≥ 0, means n ≥ 2.
 
     Returns
     -------
     Check
-        It fails at a rational point, holds by a proof, or is undecided.
+        It fails at a point, holds by a proof, or is undecided.
 
     Raises
     ------
     TypeError
-        If a side holds a float.
+        If a side or a domain is text, or holds a float.
+    ValueError
+        If a key of `where` has no tie to either side, two different symbols share a name,
+        or an interval is empty.
 
     Examples
     --------
     >>> x = sp.Symbol("x", nonnegative=True)
     >>> identity((x + 1) ** 2, x**2 + 2 * x + 1).outcome
     'holds'
+    >>> identity(sp.Min(x, 1000), x).outcome
+    'fails'
     """
-    a, b = _prepared(left, where or {}), _prepared(right, where or {})
-    if _unfinished(a, b):
-        return _UNDECIDED
-    if a == b:
-        return Check(HOLDS, "symbolic")
-    if (found := _refutation(a, b, where or {}, equal=True)) is not None:
-        return found
-    for form in (sp.expand, sp.simplify, lambda e: sp.simplify(e.rewrite(sp.erf).expand())):
-        if form(a - b) == 0:
-            return Check(HOLDS, "symbolic")
-    return _UNDECIDED
-
-
-def _signed(gap: sp.Expr, strict: bool) -> bool:
-    for form in (lambda e: e, sp.expand, sp.factor, sp.simplify):
-        shaped = form(gap)
-        if shaped.is_positive if strict else shaped.is_nonnegative:
-            return True
-    if len(gap.free_symbols) == 1 and gap.is_polynomial():
-        (x,) = gap.free_symbols
-        polynomial = sp.Poly(gap, x)
-        if x.is_real and polynomial.domain.is_Numerical and polynomial.count_roots() == 0:
-            return bool(polynomial.LC() > 0)
-    return False
-
-
-def _grows_from_zero(gap: sp.Expr, x: sp.Symbol, depth: int = 3) -> bool:
-    """Non-negative at x = 0, with a slope that is non-negative directly or by this test."""
-    if not depth or not x.is_nonnegative or not _signed(gap.subs(x, 0), False):
-        return False
-    slope = gap.diff(x)
-    return _signed(slope, False) or _grows_from_zero(slope, x, depth - 1)
+    return _decide(_side(left), "==", _side(right), where, _vanishes)
 
 
 def inequality(
     left: sp.Expr | int,
     right: sp.Expr | int,
-    where: Mapping[sp.Symbol, sp.Expr | int] | None = None,
+    where: Where | None = None,
     *,
     strict: bool = False,
     along: sp.Symbol | None = None,
 ) -> Check:
-    """Check that left ≤ right for all values that the symbols' assumptions allow.
+    """Check that left ≤ right for all real values that the symbols' assumptions allow.
 
-    The proof is by sign, by squaring both sides, or by differentiating.
+    It holds if a numeric search finds no counterexample and there is a proof: by the signs of
+    the parts, by cases, by squaring, by derivatives where the sides are smooth, or by interval
+    arithmetic in up to three symbols. Poles are passed over. A true inequality is often
+    undecided if its sides touch inside the domain, or if it is true only for integers.
 
     Parameters
     ----------
     left, right : sympy.Expr or int
         The two sides, with no float in them.
     where : dict, optional
-        Narrows the domain by substitution: `{n: 2 + j}`, with j ≥ 0, means n ≥ 2.
+        Narrows the domain, by intervals such as `{x: Interval(0, 1)}` and by substitutions:
+        `{n: 2 + j}`, with j ≥ 0, means n ≥ 2. An interval's ends may hold other symbols.
     strict : bool, optional
         Whether to check left < right instead.
     along : sympy.Symbol, optional
-        A non-negative symbol in which to differentiate. Both sides must be smooth in it.
+        The symbol in which to differentiate first. It is only a hint.
 
     Returns
     -------
     Check
-        It fails at a rational point, holds by a proof, or is undecided.
+        It fails at a point, holds by a proof, or is undecided.
 
     Raises
     ------
     TypeError
-        If a side holds a float.
+        If a side or a domain is text or holds a float, or `along` is not a symbol.
+    ValueError
+        If a key of `where` has no tie to either side, two different symbols share a name,
+        or an interval is empty.
 
     Examples
     --------
     >>> x = sp.Symbol("x", nonnegative=True)
-    >>> inequality(sp.log(1 + x), x, along=x).outcome
+    >>> inequality(sp.log(1 + x), x).outcome
+    'holds'
+    >>> inequality(x, 2 * sp.log(1 + x), {x: sp.Interval(0, 1)}).outcome
     'holds'
     """
-    a, b = _prepared(left, where or {}), _prepared(right, where or {})
-    if _unfinished(a, b):
-        return _UNDECIDED
-    if (found := _refutation(a, b, where or {}, equal=False)) is not None:
-        return found
+    a, b = _side(left), _side(right)
     if along is not None:
-        proved = not strict and _grows_from_zero(b - a, along)
-    else:
-        gain = sp.Add(*(term for term in sp.Add.make_args(b - a) if term.is_nonnegative))
-        proved = _signed(b - a, strict) or _signed(gain**2 - (gain - b + a) ** 2, strict)
-    return Check(HOLDS, "symbolic") if proved else _UNDECIDED
+        if not isinstance(along, sp.Symbol):
+            raise TypeError(f"`along` is a symbol, not {along!r}")
+        refuse_namesakes([a, b, along])
+
+    def proves(gap: sp.Expr, domain: Domain) -> bool:
+        return is_signed(gap, domain.intervals, strict, along)
+
+    return _decide(a, "<" if strict else "<=", b, where, proves)
 
 
 def mutants(expression: sp.Expr) -> Iterator[sp.Expr]:

@@ -25,17 +25,13 @@ CASES = [
     ("holds", identity, ((x + y) ** 2, x**2 + 2 * x * y + y**2)),
     ("fails", identity, ((x + y) ** 2, x**2 + x * y + y**2)),
     ("fails", identity, (x, x * (1 + Rational(1, 10**20)))),
-    ("undecided", identity, (sp.Min(x, 1000), x)),
+    ("fails", identity, (sp.Min(x, 1000), x)),
     ("undecided", identity, (sp.nan, sp.nan)),
     ("holds", inequality, (TANGENT[0], TANGENT[1] + Rational(101, 100))),
     ("holds", inequality, (TANGENT[0], TANGENT[1] + Rational(113, 112))),
     ("fails", inequality, (TANGENT[0], TANGENT[1] + 1)),
-    (
-        "undecided",
-        inequality,
-        (TANGENT[0], TANGENT[1] + Rational(113, 112) - Rational(1, 10**9)),
-    ),
-    ("undecided", inequality, (x, 1000)),
+    ("fails", inequality, (TANGENT[0], TANGENT[1] + Rational(113, 112) - Rational(1, 10**9))),
+    ("fails", inequality, (x, 1000)),
     ("undecided", inequality, (sqrt(x - 1), x)),
     ("holds", inequality, (x, y, {y: x + 1})),
     ("holds", matrix_identity, (G.I * S.I, (S * V + identity_matrix).I, NAMED)),
@@ -82,11 +78,11 @@ def test_proof_by_derivative():
     assert inequality(log(1 + x), x, along=x).outcome == "holds"
     assert inequality(1 + x + x**2 / 2, exp(x), along=x).outcome == "holds"
     assert inequality(erf(x), x, along=x).outcome == "fails"
-    assert inequality(x**2, 1000 * x, along=x).outcome == "undecided"
+    assert inequality(x**2, 1000 * x, along=x).outcome == "fails"
 
 
 def test_equality_is_not_strict_inequality():
-    assert inequality(0, x, strict=True).outcome == "undecided"
+    assert inequality(0, x, strict=True).outcome == "fails"
 
 
 def test_floats_are_never_called_exact():
