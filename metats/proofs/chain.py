@@ -311,7 +311,9 @@ class Chain:
         'proved'
         """
         target, chains = _relation(claimed), [self, *others]
-        definitions = claimed.definitions if isinstance(claimed, Bound) else DEFINITIONS
+        definitions = DEFINITIONS
+        if isinstance(claimed, Bound):
+            definitions = {x: e.xreplace(claimed.constants) for x, e in claimed.definitions.items()}
         closing = Closing([chain.shown for chain in chains], target, definitions)
         check = every(closing.check(), *chains)
         details = LinkDetails(closes=target.id, duties=duties(self.claim.id))

@@ -1,5 +1,6 @@
 """Whether what a chain has shown implies what is claimed, and whether weaker proofs would."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
@@ -60,7 +61,14 @@ def compared(small: sp.Expr, big: sp.Expr, hypotheses: Iterable[sp.Rel] = ()) ->
     if (equal := identity(small, big)).outcome == HOLDS:
         return equal
     where = _domain(hypotheses, small.free_symbols | big.free_symbols)
-    return inequality(*(sp.expand_log(side.xreplace(where)) for side in (small, big)))
+    small, big = (sp.expand_log(side.xreplace(where)) for side in (small, big))
+    if not (small.is_Add and big.is_Add):
+        return inequality(small, big)
+    like_terms: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
+    for term in sp.Add.make_args(sp.expand(big - small)):
+        number, rest = term.as_independent(*term.free_symbols, as_Add=False)
+        like_terms[rest] += number
+    return inequality(0, sp.Add(*(sp.factor(c) * rest for rest, c in like_terms.items())))
 
 
 def _branches(lasts: Sequence[sp.Expr], target: sp.Expr) -> bool:
@@ -127,7 +135,11 @@ class Closing:
         if self.is_tight:
             return _conditions(self._shown, claimed)
         sides = (self._lasts[0], self._target)[:: self._sign]
-        reached = compared(*sides, claimed.hypotheses.values())
+        # Hypotheses that the chain has spent seldom help again, and make the algebra harder.
+        stated, spent = claimed.hypotheses.values(), self._shown[0].hypotheses.values()
+        reached = compared(*sides, [h for h in stated if h not in spent])
+        if reached.outcome != HOLDS:
+            reached = compared(*sides, stated)
         return every(reached, _conditions(self._shown, claimed))
 
     def _points(self) -> Mapping[str, Array]:
