@@ -46,14 +46,14 @@ def symbols(names: str) -> list[sp.Symbol]:
 
 
 def definition(bound: Bound, name: str) -> sp.Expr:
-    """Get what one of a bound's shorthands stands for.
+    """Get what one of a bound's shorthands or named constants stands for.
 
     Parameters
     ----------
     bound : Bound
         The bound that defines the shorthand.
     name : str
-        The shorthand, as `bound.describe()["where"]` spells it.
+        The shorthand or constant, as `bound.describe()` spells it.
 
     Returns
     -------
@@ -70,5 +70,8 @@ def definition(bound: Bound, name: str) -> sp.Expr:
     >>> import metats as mt
     >>> definition(mt.get_bound("wrong-mean"), "D")
     epsilon*sqrt(lambda_max)/v
+    >>> definition(mt.get_bound("lemma-4"), "rate")
+    7/8
     """
-    return _named(name, {str(x): e for x, e in bound.definitions.items()}, "shorthand")
+    known = bound.definitions | bound.constants
+    return _named(name, {str(x): e for x, e in known.items()}, "shorthand")

@@ -1,10 +1,10 @@
 """Look a bound up by name."""
 
 from metats.spelling import resolve
-from metats.theory import printed, repaired
+from metats.theory import derived, printed, repaired
 from metats.theory.bound import Bound
 
-READINGS = printed.READINGS | repaired.READINGS
+READINGS = printed.READINGS | derived.READINGS | repaired.READINGS
 
 
 def get_bound(name: str, reading: str | None = None) -> Bound:

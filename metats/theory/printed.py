@@ -31,13 +31,15 @@ from metats.theory.symbols import (
 
 floor = shorthand("floor", r"c_{\mathrm{floor}}")
 rate = shorthand("rate", r"c_{\mathrm{rate}}")
+intercept = shorthand("intercept", r"c_{\mathrm{int}}")
 tail = shorthand("tail", r"c_{\mathrm{tail}}")
 log_sum = shorthand("log_sum", r"c_{\mathrm{sum}}")
 power = shorthand("power", r"c_{\mathrm{power}}")
 leading = shorthand("leading", r"c_{\mathrm{lead}}")
-_PRINTED = {
+PRINTED = {
     floor: Rational(2, 175),
     rate: Rational(7, 8),
+    intercept: Rational(101, 100),  # only the proof of Lemma 4 has it
     tail: 1,
     log_sum: 4,
     power: Rational(1, 2),
@@ -54,7 +56,7 @@ _ONE_TASK = UNIT_CONTEXTS | ASSUMPTION_1 | CONFIDENCE
 
 
 def _constants(*symbols: Symbol) -> dict[Symbol, Expr]:
-    return {symbol: _PRINTED[symbol] for symbol in symbols}
+    return {symbol: PRINTED[symbol] for symbol in symbols}
 
 
 def _radius(variance: Expr, union: int) -> Expr:
