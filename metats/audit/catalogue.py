@@ -1,5 +1,7 @@
 """The claims that the book must rule on: a name and a sentence each, and no verdict."""
 
+from typing import NamedTuple
+
 PAPER = {
     "lemma-1": ("Lemma 1", "The meta-posterior's update."),
     "theta-recipe": ("Choice of ϑ", "The recipe of Section IV-A meets Assumption 1."),
@@ -16,11 +18,66 @@ PAPER = {
     "oracle-optimal": ("Optimal oracle", "TS with the true prior is the optimal policy."),
     "beats-meta-ts": ("Beats Meta-TS", "Meta-TSLB has less regret in the experiments."),
     "mixture-weights": ("Section V-A", "The printed weights are the posterior."),
-    "polyhedron": ("Figure 2c's arms", "Implicitly, five half-spaces leave a best arm."),
+    "polyhedron": ("Figure 2c's arms", "A premise, never stated: there is a best arm."),
     "algorithm-3": ("Algorithm 3", "With one stage it is Algorithm 1."),
     "generalization": ("Error after a shift", "It is within ‖ε‖ plus Lemma 4's radius."),
     "shift-threshold": ("Shift threshold", "After a small shift, Q′ gives the smaller bound."),
 }
+
+
+class Cause(NamedTuple):
+    """Claims of the paper that stand or fall for one reason. It decides no verdict."""
+
+    title: str
+    explanation: str
+    claims: tuple[str, ...]
+
+
+CAUSES = (
+    Cause(
+        "No fault found",
+        "The last two are about the printed formulas, whether or not those bound the regret.",
+        ("lemma-1", "theta-recipe", "lemma-6", "growth-rate", "smaller-bound"),
+    ),
+    Cause(
+        "Findings from experiments",
+        "A simulation can support these, but cannot prove them.",
+        ("beats-meta-ts", "algorithm-3"),
+    ),
+    Cause(
+        "A step that can be mended",
+        "Eq. 6 misses one case, and a small change gives the same bound.",
+        ("lemma-2",),
+    ),
+    Cause(
+        "One exponent in Lemma 3",
+        "Its proof has √Λ for a norm that is Λ, which matters when the task prior is narrow. "
+        "Both theorems inherit it. Their proofs have other gaps too, and Theorem 2 has a "
+        "second counterexample if a “+” in our transcription is the paper's.",
+        ("lemma-3", "theorem-1", "theorem-2"),
+    ),
+    Cause(
+        "Too small a radius in Lemma 4",
+        "Its proof assumes that every task is informative, and slips in the floor and in the "
+        "Gaussian tail. The other three claims reuse that radius.",
+        ("lemma-4", "lemma-5", "generalization", "shift-threshold"),
+    ),
+    Cause(
+        "A dropped determinant",
+        "A factor that is constant in Lemma 1 varies from one candidate prior to another.",
+        ("mixture-weights",),
+    ),
+    Cause(
+        "Asides that say too much",
+        "No lemma or theorem rests on either.",
+        ("sublinear-in-m", "oracle-optimal"),
+    ),
+    Cause(
+        "An underspecified experiment",
+        "The paper does not say what bounds its polyhedra, so there is nothing to refute.",
+        ("polyhedron",),
+    ),
+)
 
 REPAIRS = {
     "one-round": ("One round", "A round's regret, with the prior mean right or wrong."),

@@ -1,11 +1,13 @@
 """Gather the ledger from the notebooks, and present it in tables."""
 
+import re
 from collections.abc import Mapping
 from typing import cast
 
 from nbformat import NotebookNode
 
 from metats.audit import ledger
+from metats.audit.catalogue import CAUSES, Cause
 from metats.audit.records import Constant, Finding, Ledger, Ruling
 from metats.book import weave
 from metats.prose import markdown_table
@@ -30,9 +32,14 @@ def _linked(word: str, steps: list[Finding]) -> str:
     return f"[{word}](#{weave.anchor(steps[0]['page'], steps[0])})"
 
 
+def _own_proof(claim: Ruling) -> list[Finding]:
+    """The steps of a claim's own proof. A chain for one of the paper's claims is our mend."""
+    roles = ("step",) if claim["source"] == "paper" else ("step", "link")
+    return [step for step in claim["steps"] if step["role"] in roles]
+
+
 def _proof_word(claim: Ruling) -> str:
-    given = any(step["role"] == "step" for step in claim["steps"])
-    return claim["proof"] if given else "none given"
+    return claim["proof"] if _own_proof(claim) else "none given"
 
 
 def _row(claim: Ruling) -> dict[str, str]:
@@ -42,14 +49,16 @@ def _row(claim: Ruling) -> dict[str, str]:
         found = [step for step in claim["steps"] if step["role"] in roles]
         return [step for step in found if outcome in (None, step["outcome"])]
 
+    steps = _own_proof(claim)
+    mends = [step for step in having("mend", "link") if step not in steps]
     deciding = {
         "refuted": having("witness", outcome="fails"),
-        "proved": having("mend") or having("step"),
+        "proved": mends or steps,
         "consistent": having("simulation"),
         "open": claim["steps"],
     }[claim["statement"]]
-    failing = having("step", outcome="fails") or [s for s in having("step") if s["uses"]]
-    proof = failing if claim["proof"] == "broken" else having("step")
+    failing = [s for s in steps if s["outcome"] == "fails"] or [s for s in steps if s["uses"]]
+    proof = failing if claim["proof"] == "broken" else steps
     name = (
         f"[{claim['name']}]({claim['steps'][0]['page']}.ipynb)"
         if claim["steps"]
@@ -73,35 +82,75 @@ def header(book: Ledger, page: str) -> str:
     return f"{{.verdicts}}\n{markdown_table(rows)}" if rows else ""
 
 
+def _by_cause(book: Ledger) -> dict[Cause, list[Ruling]]:
+    claims = {claim["id"]: claim for claim in book["claims"]}
+    return {cause: [claims[name] for name in cause.claims] for cause in CAUSES}
+
+
+def _repairs(book: Ledger) -> list[Ruling]:
+    return [claim for claim in book["claims"] if claim["source"] == "repair"]
+
+
+def _refuted(book: Ledger) -> str:
+    """The lemmas and theorems that are refuted, each group followed by its cause."""
+    groups = []
+    for cause, claims in _by_cause(book).items():
+        numbered = [c for c in claims if c["id"].startswith(("lemma", "theorem"))]
+        if names := [c["name"] for c in numbered if c["statement"] == "refuted"]:
+            listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+            groups.append(f"{listed} (from {cause.title[0].lower()}{cause.title[1:]})")
+    return "; ".join(groups) or "none"
+
+
+def _constant_row(row: Constant) -> dict[str, str]:
+    """It links to the section whose heading is the constant's name, up to any bracket."""
+    title, bracket, rest = row["name"].partition(" (")
+    section = re.sub(r"[^\w-]", "", title.lower().replace(" ", "-"))
+    return {
+        "Constant": f"[{title}]({row['page']}.ipynb#{section}){bracket}{rest}",
+        "Printed": row["printed"],
+        "Derived": row["derived"],
+        "Enters": row["enters"],
+        "Effect on Theorem 1": row["effect"],
+    }
+
+
 def values(book: Ledger) -> dict[str, str]:
     """What the frame pages may quote from the ledger."""
     claims = book["claims"]
     found = {f"{c['id']}:statement": c["statement"] for c in claims}
     found |= {f"{c['id']}:proof": c["proof"] for c in claims}
-    for source in ("paper", "repair"):
-        found[f"ledger:{source}"] = markdown_table(
-            _row(c) for c in claims if c["source"] == source
-        )
-    numbered = [c for c in claims if c["id"].startswith(("lemma", "theorem"))]
-    refuted = sorted(c["name"] for c in numbered if c["statement"] == "refuted")
-    found["ledger:refuted"] = ", ".join(refuted) or "none"
-    found["ledger:checks"] = str(sum(len(claim["steps"]) for claim in claims))
-    found["ledger:constants"] = markdown_table(
-        {
-            "Constant": f"[{row['name']}]({row['page']}.ipynb)",
-            "Printed": row["printed"],
-            "Derived": row["derived"],
-            "Enters": row["enters"],
-            "Effect": row["effect"],
-        }
-        for row in book["constants"]
+    found["ledger:paper"] = "\n\n".join(
+        f"**{cause.title}.** {cause.explanation}\n\n{markdown_table(map(_row, group))}"
+        for cause, group in _by_cause(book).items()
     )
+    found["ledger:repair"] = markdown_table(map(_row, _repairs(book)))
+    found["ledger:refuted"] = _refuted(book)
+    found["ledger:checks"] = str(sum(len(claim["steps"]) for claim in claims))
+    found["ledger:constants"] = markdown_table(map(_constant_row, book["constants"]))
     return found
 
 
 def readme_table(book: Ledger) -> str:
-    rows = [
-        f"| {c['name']} | {c['statement']} | {_proof_word(c)} | {ledger.tally(c)} |"
-        for c in book["claims"]
-    ]
-    return "\n".join(["| Claim | Statement | Proof | Checks |", "|---|---|---|---|", *rows])
+    """A row for the claims that share a cause and both verdicts."""
+    groups = {cause.title: claims for cause, claims in _by_cause(book).items()}
+    rows = []
+    for title, claims in (groups | {"This project's repairs": _repairs(book)}).items():
+        alike: dict[tuple[str, str], list[Ruling]] = {}
+        for claim in claims:
+            alike.setdefault((claim["statement"], _proof_word(claim)), []).append(claim)
+        for index, ((statement, proof), same) in enumerate(alike.items()):
+            steps = [step for claim in same for step in claim["steps"]]
+            only_remarks = {step["role"] for step in steps} == {"remark"}
+            pooled = same[0].copy()
+            pooled["steps"] = steps
+            rows.append(
+                {
+                    "Root cause": "" if index else f"**{title}**",
+                    "Claims": "; ".join(claim["name"] for claim in same),
+                    "Statement": statement,
+                    "Proof": proof,
+                    "Checks": "remarks only" if only_remarks else ledger.tally(pooled),
+                }
+            )
+    return markdown_table(rows)

@@ -1,0 +1,54 @@
+"""The tables of verdicts: grouped by cause, and computed from the findings."""
+
+import pytest
+
+from metats.audit import ledger
+from metats.audit.catalogue import CAUSES, CLAIMS, PAPER
+from metats.book import verdicts
+
+
+def finding(claim, role, outcome="holds", number=1):
+    blank = {"uses": [], "page": "page", "replaces": None, "title": "A title", "detail": ""}
+    known = {"claim": claim, "role": role, "outcome": outcome, "number": number}
+    return blank | known | {"evidence": "exact"}
+
+
+def readme_rows(*findings):
+    lines = verdicts.readme_table(ledger.derive(findings)).splitlines()[2:]
+    cells = [[cell.strip() for cell in line.split("|")[2:-1]] for line in lines]
+    return [(name, *rest) for names, *rest in cells for name in names.split("; ")]
+
+
+def test_each_of_the_papers_claims_has_one_cause():
+    assert sorted(name for cause in CAUSES for name in cause.claims) == sorted(PAPER)
+
+
+def test_the_readme_names_every_claim_once_beside_its_own_verdict():
+    rows = readme_rows(finding("lemma-1", "witness", "fails"), finding("polyhedron", "remark"))
+    assert sorted(row[0] for row in rows) == sorted(name for name, _ in CLAIMS.values())
+    assert [row for row in rows if row[1] != "open"] == [
+        ("Lemma 1", "refuted", "none given", "1 fails")
+    ]
+    assert ("Figure 2c's arms", "open", "none given", "remarks only") in rows
+
+
+def test_what_fails_is_listed_by_cause():
+    names = ["lemma-3", "lemma-5", "theorem-1", "theorem-2", "oracle-optimal"]
+    book = ledger.derive(finding(name, "witness", "fails") for name in names)
+    assert verdicts.values(book)["ledger:refuted"] == (
+        "Lemma 3, Theorem 1 and Theorem 2 (from one exponent in Lemma 3); "
+        "Lemma 5 (from too small a radius in Lemma 4)"
+    )
+
+
+@pytest.mark.parametrize(("name", "given"), [("ada-ts", True), ("lemma-6", False)])
+def test_a_chain_is_a_repairs_own_proof_but_only_a_mend_of_the_papers(name, given):
+    table = verdicts.header(ledger.derive([finding(name, "link")]), "page")
+    assert ("none given" not in table) == given
+
+
+def test_a_constant_links_to_its_section():
+    row = dict.fromkeys(["claim", "effect", "printed", "derived", "enters"], "")
+    row |= {"name": "Lemma 2's factor (`leading`)", "page": "constants"}
+    table = verdicts.values(ledger.derive([], [row]))["ledger:constants"]
+    assert "[Lemma 2's factor](constants.ipynb#lemma-2s-factor) (`leading`)" in table
