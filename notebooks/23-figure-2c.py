@@ -92,8 +92,12 @@ Claim("beats-meta-ts").simulation(
 # %% [markdown]
 # ## Audit: is there a best arm?
 #
-# The third experiment presupposes, without asserting it, that each polyhedron has a best arm.
-# We test that premise on the sets as described. A random $5\times5$ matrix $A$ is invertible,
+# The third experiment needs each polyhedron to have a best arm. The paper never says that it
+# does, nor how the half-spaces are drawn, nor whether anything else bounds the set. The
+# experiment is therefore **underspecified**, and there is no statement to refute. The remarks
+# below only explain why we had to add a box.
+#
+# Suppose that the five half-spaces are all there is. A random $5\times5$ matrix $A$ is invertible,
 # and then $x=A^{-1}(c-y)$ is feasible for every $y\ge0$. Its reward is a constant less
 # $(A^{-\top}\tilde\mu)^\top y$, which is bounded only if all five entries of
 # $A^{-\top}\tilde\mu$ are non-negative. If the rows' signs are symmetric, that happens one time
@@ -108,11 +112,10 @@ claim.remark("The slack can be any vector", nb.matrix_identity(c - A * (A.I * (c
 t = sp.Symbol("t", positive=True)
 rows, limits = sp.eye(5) + sp.ones(5), sp.ones(5, 1)
 ray = rows.inv() * (limits - t * sp.ones(5, 1))
-feasible = nb.every(*(inequality(entry, 1) for entry in rows * ray))
-claim.witness(
-    "The reward is bounded for the draw (−1, …, −1)",
-    feasible,
-    exact(sp.limit(-sum(ray), t, oo), "<", oo),
+claim.remark("A whole ray is feasible", *(inequality(entry, 1) for entry in rows * ray))
+claim.remark(
+    "Along it, the reward for the draw (−1, …, −1) has no limit",
+    exact(sp.limit(-sum(ray), t, oo), ">=", oo, show=False),
 )
 
 solved = [
@@ -132,5 +135,5 @@ claim.remark("A best arm exists one time in 32", nb.matches(solved, 1 / 32))
 lead = said["meta_ts"]
 page.summary(f"""
 When the arms fill a polytope, the finding that Meta-TSLB beats Meta-TS **{lead.verdict}**: the
-difference is {lead.found}. The paper's five half-spaces do not bound a set, so we add a box.
+difference is {lead.found}. The paper does not say what bounds its sets, so we add a box.
 """)

@@ -20,7 +20,7 @@ profile = "full"
 import numpy as np
 import sympy as sp
 from scipy import stats
-from sympy import Rational, erf, exp, log, oo, sqrt
+from sympy import erf, exp, log, oo, sqrt
 
 import metats as mt
 import metats.notebook as nb
@@ -50,7 +50,8 @@ smaller, optimal, beats = (
 # %%
 theorem_1 = mt.get_bound("theorem-1")
 a, L, log_m = sp.symbols("a L log_m", positive=True)
-domain = {lambda_Q: Rational(2, 175) / lambda_min + a, delta: 2 * d * exp(-L)}
+floor = nb.definition(theorem_1, "floor")
+domain = {lambda_Q: floor / lambda_min + a, delta: 2 * d * exp(-L)}
 first = theorem_1.formula().subs(domain)
 linear = first.subs(log(m), log_m)
 limits = [sp.limit(sp.expand(linear.diff(x) / sqrt(n * log(n))), n, oo) for x in (m, log_m)]
@@ -150,9 +151,8 @@ beats.remark(
     nb.mean_at_most(totals.sel(agent="MetaTSLB") - totals.sel(agent="MetaTS"), 0),
 )
 
-spread = np.sqrt(
-    1.01
-)  # of a task's mu; an agent that never tries arm 1 loses its positive part
+# An agent that never tries arm 1 loses the positive part of each task's μ.
+spread = np.sqrt(1.01)
 never = 20 * 200 * (spread * stats.norm.pdf(1 / spread) - stats.norm.sf(1 / spread))
 beats.remark(
     "Meta-TSLB's regret is that of never trying",
@@ -167,8 +167,8 @@ page.table(
 # ## Is the oracle optimal?
 #
 # Theorem 1's proof calls Thompson sampling with the true prior the optimal policy, and Section
-# VI says that its regret is the lowest possible. It is the right benchmark, and nothing depends
-# on its being more. But it is not optimal. With one round, arms $\pm1$ and
+# VI says that its regret is the lowest possible. Both are asides: it is the right benchmark,
+# and no result depends on its being more. But it is not optimal. With one round, arms $\pm1$ and
 # $\mu\sim\mathcal N(1,1)$, pulling $+1$ earns 1, while Thompson sampling pulls $-1$ with
 # probability $\Phi(-1)$.
 
