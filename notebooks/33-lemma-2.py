@@ -188,13 +188,6 @@ claim.simulation(
 )
 
 # %% tags=["hide-input"]
-claim.constant(
-    "Lemma 2's leading factor",
-    "$2$",
-    "$2$ is valid; $1$ is enough",
-    "Lemma 2, both theorems",
-    "halves the exploration terms",
-)
 drawing, axes = plots.figure()
 plots.against_bounds(axes, horizons, nb.estimate(regret.T), "OracleTS", {"Lemma 2": bound})
 axes.set(xlabel="rounds", ylabel="regret in one task", xscale="log")
