@@ -8,7 +8,7 @@ from nbformat import NotebookNode
 
 from metats.audit import ledger
 from metats.audit.catalogue import CAUSES, Cause
-from metats.audit.records import Constant, Finding, Ledger, Ruling
+from metats.audit.records import Constant, Finding, Ledger, Measured, Ruling, TestedFact
 from metats.book import weave
 from metats.prose import markdown_table
 
@@ -23,7 +23,12 @@ def collect(notebooks: Mapping[str, NotebookNode]) -> Ledger:
         ]
 
     findings, constants = gathered("finding"), gathered("constant")
-    return ledger.derive(cast(list[Finding], findings), cast(list[Constant], constants))
+    return ledger.derive(
+        cast(list[Finding], findings),
+        cast(list[Constant], constants),
+        cast(list[TestedFact], gathered("fact")),
+        cast(list[Measured], gathered("lines")),
+    )
 
 
 def _linked(word: str, steps: list[Finding]) -> str:
