@@ -15,11 +15,12 @@ profile = "full"
 # %% tags=["hide-input"]
 import numpy as np
 import sympy as sp
-from sympy import exp, log, pi, sqrt
+from scipy import stats
+from sympy import exp, log, oo, pi, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Claim, cited, exact, identity, plots, statements
+from metats.notebook import Claim, exact, identity, plots, statements
 
 page = nb.Page(profile)
 (v,) = nb.symbols("v")
@@ -117,13 +118,47 @@ apart.
 # $\det(\Sigma^{(j)})^{-1/2}$, and the Gaussian integral's $\det G^{-1/2}$. They were constant
 # there, where only the mean varied. Here they depend on $j$, and their product is
 # $\det(I+\Sigma^{(j)}V)^{-1/2}$.
+#
+# So the exponent of $f(j)$ is right, and only that factor is missing. We test this against the
+# density of the rewards $r$ under prior $j$, which is a normal density in $n$ dimensions. Below,
+# $p_0$ is the density of $r$ as pure noise, which is the same for every $j$.
+
+
+# %% tags=["hide-input"]
+def one_task(rng, d, n, v):
+    root, contexts = rng.normal(size=(d, d)), rng.uniform(-1, 1, (n, d))
+    Sigma = root @ root.T + np.eye(d) / 4
+    mean, rewards = v * rng.normal(size=d), v * rng.normal(size=n)
+    law = stats.multivariate_normal(
+        contexts @ mean, v**2 * (np.eye(n) + contexts @ Sigma @ contexts.T)
+    )
+    V, P = contexts.T @ contexts, np.linalg.inv(Sigma)
+    xi = np.linalg.solve(V + P, rewards @ contexts + P @ mean)
+    f = np.exp(-(mean @ P @ mean - xi @ (V + P) @ xi) / (2 * v**2))
+    return {
+        "evidence": law.pdf(rewards) / stats.norm.pdf(rewards, 0, v).prod(),
+        "f": f,
+        "determinant": np.linalg.det(np.eye(d) + Sigma @ V),
+    }
+
+
+tasks = nb.Family(
+    "random priors, contexts and rewards", one_task, {"d": (1, 4), "n": (1, 6), "v": (0.2, 5.0)}
+)
 
 # %%
 claim = Claim("mixture-weights")
-S, V = nb.symmetric("S V")
-claim.step(
-    "The exponent is that of Lemma 1's proof", cited("the Gaussian integral"), uses=["lemma-1"]
+evidence = nb.Fact(
+    "mixture-evidence",
+    nb.quantity("evidence", r"p(r\mid j)/p_0(r)"),
+    "==",
+    nb.quantity("f", "f(j)") / sqrt(nb.quantity("determinant", r"\det(I+\Sigma^{(j)}V)")),
+    source="the Gaussian integral",
+    families=[tasks],
 )
+claim.step("The exponent is that of Lemma 1's proof", evidence, uses=["lemma-1"])
+
+S, V = nb.symmetric("S V")
 claim.remark(
     "The two determinants combine",
     nb.matrix_identity(S * (V + S.I), nb.identity_matrix + S * V),
@@ -150,7 +185,12 @@ def weight_of_narrow(factor):
     return narrow / (narrow + wide)
 
 
-valid = nb.every(*(exact(variance, ">", 0) for variance in (1, 7)))
+# The witness's likelihoods are confirmed by integrating over the task.
+task_mean = sp.Symbol("x", real=True)
+joint = exp(-(task_mean**2) * (1 + 1 / Sigma) / 2) / (2 * pi * sqrt(Sigma))
+valid = identity(
+    sp.integrate(joint, (task_mean, -oo, oo)), likelihood.subs({mean: 0, r: 0, b: 1, v: 1})
+)
 claim.witness(
     "The printed weight is the posterior for the two priors above",
     valid,

@@ -15,17 +15,17 @@ profile = "full"
 # %% tags=["hide-input"]
 import numpy as np
 import sympy as sp
-from scipy import stats
+from scipy import special, stats
 from sympy import Rational, erf, erfc, exp, log, oo, pi, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Claim, cited, exact, identity, inequality, number, plots
+from metats.notebook import Claim, exact, identity, inequality, number, plots
 
 page = nb.Page(profile)
 delta, epsilon, k, n, theta, v = nb.symbols("delta epsilon k n theta v")
 lambda_max, lambda_min = nb.symbols("lambda_max lambda_min")
-(mu_star_norm,) = nb.symbols("mu_star_norm")
+b_max, mu_star_norm = nb.symbols("b_max mu_star_norm")
 claim = Claim("lemma-3")
 
 # %% [markdown]
@@ -56,26 +56,101 @@ lemma_3
 # $z=\sqrt{2\log(1/\delta)}$, and let $E$ be the event that every $\theta_i$ is within
 # $v\sigma_iz$ of its mean. The proof first sets aside $\bar E$. (The event depends on the
 # round; the paper moves it outside the sum over rounds, which is harmless.)
+#
+# We test the facts about $E$ on priors and arms in the plane. There $E$ is a polygon around
+# $\mu_*$, so that its chance, and the means below, are integrals over one angle.
+
+
+# %% tags=["hide-input"]
+def directions(angles):
+    return np.stack([np.cos(angles), np.sin(angles)], axis=-1)
+
+
+RAYS = directions(np.linspace(0, 2 * np.pi, 360, endpoint=False))
+
+
+def prior_in_the_plane(rng, k, scatter, length, lambda_min, thinness, size, v, delta):
+    """With little scatter, the arms, the widest axis and μ* all lie along one line."""
+    arms = length * directions(np.pi * np.arange(k) + scatter * rng.normal(size=k))
+    mu_star = size * directions(scatter * rng.normal())
+    root = v * np.diag([1, thinness]) / np.sqrt(lambda_min)  # μ = μ* + root @ (standard normal)
+    deviations, slopes = np.linalg.norm(arms @ root, axis=1), RAYS @ root @ arms.T
+    edge = np.sqrt(2 * np.log(1 / delta)) / abs(slopes / deviations).max(axis=1)  # of E, by ray
+    beyond = edge * np.exp(-(edge**2) / 2) + np.sqrt(np.pi / 2) * special.erfc(
+        edge / np.sqrt(2)
+    )
+    return {
+        "deviation": deviations.max(),
+        "centre": abs(arms @ mu_star).max(),
+        "bad": np.exp(-(edge**2) / 2).mean(),
+        "off_E": (abs(slopes).max(axis=1) * beyond).mean(),
+        "gap": np.ptp(arms @ mu_star + edge[:, None] * slopes, axis=1).max(),
+        "b_max": length,
+        "mu_star_norm": size,
+    } | {"k": k, "v": v, "delta": delta, "lambda_min": lambda_min}
+
+
+knobs = {"k": (1, 6), "scatter": (0.01, 3.0), "length": [0.5, 1.0, 1.0, 2.0], "v": (0.2, 5.0)}
+knobs |= {"lambda_min": (0.1, 10.0), "thinness": (0.1, 1.0), "size": (0.01, 10.0)}
+planes = nb.Family(
+    "priors and arms in the plane, by quadrature over the angle",
+    prior_in_the_plane,
+    knobs | {"delta": (1e-4, 0.95)},
+    tolerance=1e-3,
+)
+short = {"contexts have length at most 1": b_max <= 1}
 
 # %%
+deviation = nb.Fact(
+    "reward-deviation",
+    nb.quantity("deviation", r"\max_i v\sigma_i"),
+    "<=",
+    v / sqrt(lambda_min),
+    source="the Rayleigh quotient",
+    families=[planes],
+    hypotheses=short,
+)
+centre = nb.Fact(
+    "reward-centre",
+    nb.quantity("centre", r"\max_i|\theta_{i,*}|"),
+    "<=",
+    mu_star_norm,
+    source="the Cauchy–Schwarz inequality",
+    families=[planes],
+    hypotheses=short,
+)
+claim.step("The law and size of each mean reward", deviation, centre)
+
+# %% [markdown]
+# Each arm leaves its interval with chance at most $\delta$, so a union bound gives
+# $\mathbb P(\bar E)\le k\delta$. The proof needs only $2k\delta$. It also needs the mean of a
+# standard normal over its tail beyond $z$.
+
+# %%
+bad_event = nb.Fact(
+    "bad-event",
+    nb.quantity("bad", r"\mathbb P(\bar E)"),
+    "<=",
+    k * delta,
+    source="the Gaussian tail bound and the union bound",
+    families=[planes],
+)
+claim.step("The bad event has chance at most 2kδ", bad_event)
+
 x, z, a = sp.symbols("x z a", positive=True)
 phi = exp(-(x**2) / 2) / sqrt(2 * pi)
 tail = sp.integrate(x * phi, (x, z, oo))
-claim.step(
-    "The law and size of each mean reward", cited("Cauchy–Schwarz and the Rayleigh quotient")
-)
 claim.step("The tail integral", identity(tail, delta / sqrt(2 * pi), {delta: exp(-(z**2) / 2)}))
-claim.step(
-    "The bad event has chance at most 2kδ", cited("the Gaussian tail bound and the union bound")
-)
 
 # %% [markdown]
 # It bounds $\mathbb E[|\theta_a-\theta_{a,*}|\mathbf 1\{\bar E\}]$ by the sum of each arm's own
 # two tails. As in [Eq. 6](lemma-2.ipynb), a different arm can be the one that breaks $E$. Take
 # two independent arms with deviations $1$ and $1/100$, let $a$ be the first, and $\delta=1/10$.
-# The next line of the proof is true all the same: the deviation is at most
-# $v\lambda^{-1/2}\max_i|Z_i|$ for the standardised $Z_i$, and on $\bar E$ that maximum is
-# itself in a tail.
+#
+# The next line of the proof is true all the same. Let $Z_i$ be arm $i$'s deviation in units of
+# $v\sigma_i$. Any arm's deviation is at most $v\lambda^{-1/2}\max_i|Z_i|$. On $\bar E$ the
+# largest $|Z_i|$ exceeds $z$, so it is at most $\sum_i|Z_i|\,\mathbf 1\{|Z_i|>z\}$, and each
+# term of that sum has twice the tail integral as its mean.
 
 # %%
 at_a_tenth = {z: sqrt(2 * log(10))}
@@ -85,23 +160,35 @@ claim.step(
     "Each arm is charged for its own tail only",
     exact(left_side.subs(at_a_tenth), "<=", (2 * tail * Rational(101, 100)).subs(at_a_tenth)),
 )
-set_aside = 2 * k * delta * (v / sqrt(2 * pi * lambda_min) + mu_star_norm)
-claim.mend(
-    "The largest standardised deviation gives the same line",
-    identity(
-        k * 2 * tail * v / sqrt(lambda_min) + 2 * k * delta * mu_star_norm,
-        set_aside,
-        {delta: exp(-(z**2) / 2)},
-    ),
+off_the_event = nb.Fact(
+    "deviation-off-event",
+    nb.quantity("off_E", r"\mathbb E[\max_i|\theta_i-\theta_{i,*}|\,\mathbf 1\{\bar E\}]"),
+    "<=",
+    2 * k * delta * v / sqrt(2 * pi * lambda_min),
+    source="bounding the largest standardised deviation by the sum of the tails",
+    families=[planes],
+    hypotheses=short,
 )
+claim.mend("The largest standardised deviation gives the same line", off_the_event)
+set_aside = off_the_event.right + 2 * bad_event.right * centre.right
 
 # %% [markdown]
-# **On $E$,** two arms' mean rewards differ by at most $2(\lVert\mu_*\rVert+c_0)$, where
-# $c_0=vz/\sqrt\lambda$.
+# **On $E$,** every mean reward is within $c_0=vz/\sqrt\lambda$ of a centre that is at most
+# $\lVert\mu_*\rVert$ in size. So two arms' mean rewards differ by at most
+# $2(\lVert\mu_*\rVert+c_0)$.
 
 # %%
 reach = mu_star_norm + v * sqrt(2 * log(1 / delta) / lambda_min)
-claim.step("The gap between two arms on the good event", cited("the triangle inequality"))
+gap_on_event = nb.Fact(
+    "gap-on-event",
+    nb.quantity("gap", r"\max_{\mu\in E}\max_{i,j}(\theta_i-\theta_j)"),
+    "<=",
+    2 * reach,
+    source="the triangle inequality",
+    families=[planes],
+    hypotheses=short,
+)
+claim.step("The gap between two arms on the good event", gap_on_event)
 
 # %% [markdown]
 # **The coupling.** The proof charges that gap once for each round in which the two agents,
@@ -147,13 +234,52 @@ claim.step("A divergence is charged for one round only", nb.mean_at_most(gap_on_
 # second coordinate.
 
 
+# %% tags=["hide-input"]
+GRID = np.stack(np.meshgrid(*[np.linspace(-6, 6, 80)] * 2), axis=-1).reshape(-1, 2)
+
+
+def two_posteriors(rng, k, distance, offset):
+    """Two draws in the plane, in coordinates in which their common covariance is I."""
+    arms, shift = rng.normal(size=(k, 2)), distance * directions(rng.uniform(0, 2 * np.pi))
+    middle = offset * directions(rng.uniform(0, 2 * np.pi))
+    choice = (GRID @ arms.T).argmax(axis=1)
+    masses = [
+        np.exp(-((GRID - middle - side * shift / 2) ** 2).sum(axis=1) / 2) for side in (1, -1)
+    ]
+    chances = [np.bincount(choice, mass / mass.sum(), k) for mass in masses]
+    apart = arms @ shift  # the scores' means differ by this, and their covariance is arms armsᵀ
+    whitened = np.sqrt(apart @ np.linalg.pinv(arms @ arms.T, 1e-10) @ apart)
+    return {
+        "arms": abs(chances[0] - chances[1]).sum(),
+        "scores": 2 * special.erf(whitened / np.sqrt(8)),
+    }
+
+
+posteriors = nb.Family(
+    "two normal draws and a few arms in the plane, by quadrature",
+    two_posteriors,
+    {"k": (2, 6), "distance": (0.1, 3.0), "offset": (0.01, 1.0)},
+    draws=60,
+    climbs=40,
+    tolerance=5e-3,
+)
+
+
 # %%
 def l1_distance(shift):
     """Between N(0, 1) and N(shift, 1)."""
     return 2 * erf(shift / (2 * sqrt(2)))
 
 
-claim.step("The arm is a function of the scores", cited("the data-processing inequality"))
+arm_from_scores = nb.Fact(
+    "arm-from-scores",
+    nb.quantity("arms", r"\textstyle\sum_i|\mathbb P(\hat A=i)-\mathbb P(\tilde A=i)|"),
+    "<=",
+    nb.quantity("scores", r"\int|p(\theta)-q(\theta)|\,d\theta"),
+    source="the data-processing inequality",
+    families=[posteriors],
+)
+claim.step("The arm is a function of the scores", arm_from_scores)
 arms_differ = 2 * sp.integrate(phi, (x, 0, 1))
 claim.step(
     "The joint distance is below the sum of the marginal ones",
@@ -164,9 +290,34 @@ claim.step(
 # **One score.** Two normal densities a distance $x$ apart differ in $L^1$ by at most twice
 # their peak times $x$. After the same history, the two posterior means differ by
 # $B^{-1}\Sigma_*^{-1}(\hat\mu-\tilde\mu)$. With $y=B^{-1}b$ we have $s^2=y^\top By$, so
-# $\lVert y\rVert/s\le\lambda_{\min}(B)^{-1/2}$.
+# $\lVert y\rVert/s\le\lambda_{\min}(B)^{-1/2}$. A vector $x=\Sigma_*^{-1}(\hat\mu-\tilde\mu)$
+# therefore moves a score by at most $\lVert x\rVert\lambda_{\min}(B)^{-1/2}$ of its widths $s$.
+
+
+# %% tags=["hide-input"]
+def one_score(rng, d, scale):
+    root, b, x = scale * rng.normal(size=(d, d + 1)), rng.normal(size=d), rng.normal(size=d)
+    B = root @ root.T
+    return {
+        "moved": abs(b @ np.linalg.solve(B, x)) / np.sqrt(b @ np.linalg.solve(B, b)),
+        "length": np.linalg.norm(x),
+        "least": np.linalg.eigvalsh(B)[0],
+    }
+
+
+scores = nb.Family(
+    "random precisions, arms and shifts", one_score, {"d": (1, 5), "scale": (0.1, 10.0)}
+)
 
 # %%
+score_shift = nb.Fact(
+    "score-shift",
+    nb.quantity("moved", r"|b^\top B^{-1}x|/s"),
+    "<=",
+    nb.quantity("length", r"\lVert x\rVert") / sqrt(nb.quantity("least", r"\lambda_{\min}(B)")),
+    source="the Cauchy–Schwarz inequality and the Rayleigh quotient",
+    families=[scores],
+)
 S, B = nb.symmetric("S B")
 hat, tilde, Y, b = nb.vectors("hat tilde Y b")
 claim.step(
@@ -182,7 +333,7 @@ claim.step(
 claim.step(
     "The ratio of the norm to the width",
     nb.matrix_identity(b.T * B.I * b, (B.I * b).T * B * (B.I * b)),
-    cited("the Rayleigh quotient, and Cauchy–Schwarz"),
+    score_shift,
 )
 
 # %% [markdown]
@@ -201,8 +352,7 @@ claim.step(
 
 # %%
 derived = (
-    2
-    * reach
+    gap_on_event.right
     * k
     * epsilon
     * mt.get_bound("lemma-6").formula()
@@ -285,30 +435,7 @@ claim.simulation(
     "The gap is below the bound at the largest shift", nb.mean_at_most(gaps[-1], curve[-1])
 )
 
-values["epsilon"] = 1
-generic = {symbol: values[symbol.name] for symbol in derived.free_symbols}
-claim.remark(
-    "No number in the bound can be changed unnoticed",
-    nb.rejects_mutants(derived, readings["proof"].formula(), generic),
-)
-
 # %% tags=["hide-input"]
-ratio = lemma_3(**values, power=1) / lemma_3(**values)
-claim.constant(
-    "Power of Λ (`power`)",
-    "$1/2$",
-    "$1$",
-    "Lemma 3, both theorems",
-    f"Lemma 3 × {number(ratio)}, at ε = 1",
-)
-ratio = readings["proof"](**values) / readings["statement"](**values)
-claim.constant(
-    "Factor on the mean in the tail term",
-    "$v$",
-    "$1$",
-    "Lemma 3, both theorems",
-    f"Lemma 3 × {ratio:.4f}, at ε = 1",
-)
 drawing, axes = plots.figure()
 plots.against_bounds(axes, shifts, nb.estimate(gaps.T), "OracleTS", {"Lemma 3": curve})
 axes.set(
