@@ -13,16 +13,17 @@
 profile = "full"
 
 # %% tags=["hide-input"]
+import numpy as np
 import sympy as sp
 from sympy import Rational, erfc, log, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Claim, cited, exact, identity, number, plots, statements
+from metats.notebook import Claim, exact, identity, number, plots, statements
 
 page = nb.Page(profile)
 d, delta, epsilon, m, s, v = nb.symbols("d delta epsilon m s v")
-lambda_min, lambda_Q = nb.symbols("lambda_min lambda_Q")
+lambda_min, lambda_Q, mu_Q_norm = nb.symbols("lambda_min lambda_Q mu_Q_norm")
 
 # %% [markdown]
 # ## The experiment
@@ -134,27 +135,53 @@ $Q'$ costs {nb.estimate(cost.sel(norm=1))} more than restarting.
 # Section VI ends with two claims. The first is that in every new task the error
 # $\lVert\mu_{Q,s}-(\mu_*+\varepsilon)\rVert$ is at most $\lVert\varepsilon\rVert$ plus [Lemma
 # 4](lemma-4.ipynb)'s radius for task $m$. In the first new task this follows from that lemma by
-# the triangle inequality. In later ones, the shift enters as
-# $\Sigma_{Q,s}\Sigma_{Q'}^{-1}\varepsilon$, which can be longer than $\varepsilon$ when the two
-# matrices do not commute.
+# the triangle inequality.
+
+
+# %% tags=["hide-input"]
+def error_and_shift(rng, d, scale):
+    error, shift = rng.normal(size=d), scale * rng.normal(size=d)
+    lengths = map(np.linalg.norm, [error - shift, error, shift])
+    return dict(zip(["moved", "unmoved", "epsilon"], lengths, strict=True))
+
+
+pairs = nb.Family(
+    "random errors and shifts", error_and_shift, {"d": (1, 5), "scale": (0.01, 100.0)}
+)
 
 # %%
 claim = Claim("generalization")
-claim.step("The first new task", cited("the triangle inequality"), uses=["lemma-4"])
+after_the_shift = nb.Fact(
+    "error-after-shift",
+    nb.quantity("moved", r"\lVert\mu_{Q'}-(\mu_*+\varepsilon)\rVert"),
+    "<=",
+    nb.quantity("unmoved", r"\lVert\mu_{Q'}-\mu_*\rVert") + epsilon,
+    source="the triangle inequality",
+    families=[pairs],
+)
+claim.step("The first new task", after_the_shift, uses=["lemma-4"])
 
+# %% [markdown]
+# The paper gives no argument for the later tasks. The natural one, which is **ours**, would
+# follow the shift through Lemma 1, where it enters as $\Sigma_{Q,s}\Sigma_{Q'}^{-1}\varepsilon$.
+# That route does not work as it stands, because this vector can be longer than $\varepsilon$
+# when the two matrices do not commute.
+
+# %%
 old_precision, gained, shift = (
     sp.diag(100, 1),
     5 * sp.Matrix([[1, 3], [3, 9]]),
     sp.Matrix([1, 0]),
 )
 carried = (old_precision + gained).inv() * old_precision * shift
-claim.step(
-    "In later tasks the shift's share is at most ‖ε‖", exact(carried.norm() ** 2, "<=", 1)
+claim.remark(
+    "Our argument: in later tasks the shift's share is at most ‖ε‖",
+    exact(carried.norm() ** 2, "<=", 1),
 )
 
 # %% [markdown]
-# The witness is Lemma 4's failure again, with $\varepsilon=0$; it says nothing against
-# Figure 3. The paper gives no probability, so we allow $\delta$ for each of the $2m$ tasks.
+# The claim fails only because Lemma 4 does. The witness is that lemma's own, with
+# $\varepsilon=0$, so it is no new fault, and it says nothing against Figure 3. The paper gives no probability, so we allow $\delta$ for each of the $2m$ tasks.
 
 # %%
 lemma_4 = mt.get_bound("lemma-4")
@@ -170,15 +197,31 @@ claim.witness(
 # %% [markdown]
 # The second claim is that the *bound* from $Q'$ is smaller than the bound from $Q$ when
 # $\lVert\varepsilon\rVert\le v\big(4\log(m)/m-(7/8)^{m/2}\big)u_2$. The two sums of radii do
-# differ as printed, if we take $Q'=Q_{m+1}$ and read the threshold as strict. But each sum is
-# multiplied by a factor that contains $u_1$, the bound on $\lVert\mu_*\rVert$, and after the
-# shift that should grow by $\lVert\varepsilon\rVert$. The paper does not write the bound from
-# $Q'$ out in full, so we can check its argument but cannot test the claim itself.
+# differ as printed, if we take $Q'=Q_{m+1}$ and read the threshold as strict. The
+# argument also needs $4\log m>m\,c^{m/2}$, where $c$ is Lemma 4's rate. We check that directly
+# for $m\le4$, and beyond that we compare $4\log5$ with the largest value of the right side.
+
+
+# %% tags=["hide-input"]
+def decay(rng, m, rate):
+    return {"decayed": m * rate ** (m / 2), "m": m, "rate": rate}
+
+
+decays = nb.Family("rates and numbers of tasks", decay, {"m": (1, 200), "rate": (0.3, 0.99)})
 
 # %%
 threshold = Claim("shift-threshold")
 u_2, u_3, a = sp.symbols("u_2 u_3 a", positive=True)
-decayed = Rational(7, 8) ** (m / 2)
+rate, c = nb.definition(lemma_4, "rate"), nb.quantity("rate", "c")
+decayed = rate ** (m / 2)
+peak = nb.Fact(
+    "peak-of-decay",
+    nb.quantity("decayed", r"m\,c^{m/2}"),
+    "<=",
+    2 / (sp.E * log(1 / c)),
+    source="setting the derivative to zero",
+    families=[decays],
+)
 from_Q = v * (4 * log(m) * u_2 + m * u_3)
 from_Q_prime = m * (epsilon + v * (decayed * u_2 + u_3))
 limit = v * (4 * log(m) / m - decayed) * u_2
@@ -188,21 +231,27 @@ threshold.step(
     uses=["generalization", "theorem-1"],
 )
 threshold.step(
-    "4 log m exceeds m (7/8)^(m/2) for m ≥ 2",
+    f"4 log m exceeds m ({rate})^(m/2) for m ≥ 2",
     *(exact((m * decayed).subs(m, x), "<", 4 * log(x), show=False) for x in range(2, 5)),
-    exact(2 / (sp.E * log(Rational(8, 7))), "<", 4 * log(5), show=False),
-    cited("x exp(−cx) ≤ 1/(ce)"),
+    exact(peak.right.subs(c, rate), "<", 4 * log(5), show=False),
+    peak,
 )
 threshold.step(
     "Below the threshold the difference is positive",
     identity(from_Q - from_Q_prime, m * a, {epsilon: limit - a}),
 )
 
+# %% [markdown]
+# The paper does not write the bound from $Q'$ out in full, so we can check its argument but
+# cannot test the claim itself. In **our** reconstruction of that bound, each sum is multiplied
+# by a factor that contains $u_1$, the bound on $\lVert\mu_*\rVert$. After the shift that factor
+# grows with $\lVert\varepsilon\rVert$, which the comparison of the sums leaves out.
+
 # %%
-u_1 = sp.Symbol("u_1", positive=True)
-threshold.step(
-    "The factor that multiplies the sums is unchanged by the shift",
-    identity(u_1 + epsilon, u_1),
+u_1 = nb.definition(mt.get_bound("theorem-1"), "u1").subs(lemma_4.constants)
+threshold.remark(
+    "Our reconstruction: the factor that multiplies the sums is unchanged by the shift",
+    identity(u_1.subs(mu_Q_norm, mu_Q_norm + epsilon), u_1),
 )
 
 # %% [markdown]
@@ -210,7 +259,7 @@ threshold.step(
 # Take arms $\pm1$, $\Sigma_Q=1$, $\Sigma_*=0.01$, $v=1$ and $\delta=0.001$.
 
 # %%
-paper_u_2 = sqrt((1 - Rational(2, 175) / 100) * log(2000))
+paper_u_2 = sqrt((1 - nb.definition(lemma_4, "floor") / 100) * log(2000))
 largest_shift = limit.subs({v: 1, m: 20, u_2: paper_u_2})
 
 # %%
