@@ -19,14 +19,15 @@ profile = "full"
 # %% tags=["hide-input"]
 import numpy as np
 import sympy as sp
+from scipy import special
 from sympy import Rational, erfc, exp, log, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Claim, cited, exact, identity, inequality, number, plots
+from metats.notebook import Claim, exact, identity, inequality, number, plots
 
 page = nb.Page(profile)
-d, delta, m, s, v = nb.symbols("d delta m s v")
+d, delta, epsilon, m, s, v = nb.symbols("d delta epsilon m s v")
 lambda_min, lambda_Q = nb.symbols("lambda_min lambda_Q")
 claim = Claim("lemma-4")
 
@@ -54,11 +55,45 @@ lemma_4
 # By Lemma 1 the error $\mu_*-\mu_{Q,s}$ is $\mathcal N(0,v^2\Sigma_{Q,s})$ given the first
 # $s-1$ tasks. (The paper writes $H_{1:s}$ for this history in places, here and in Lemma 5.)
 # Rotate to the eigenvectors of $\Sigma_{Q,s}$. If the error is longer than $\varepsilon$, one
-# of its $d$ coordinates exceeds $\varepsilon/\sqrt d$ (Eq. 7).
+# of its $d$ coordinates exceeds $\varepsilon/\sqrt d$ (Eq. 7). Each coordinate is normal with
+# variance at most $v^2x_s$, so the chance is at most $d$ times one Gaussian tail.
+
+
+# %% tags=["hide-input"]
+def gaussian_error(rng, d, thinness, scale, v, reach):
+    """The squared error is a chi-squared variable times a function of a uniform direction."""
+    angles = np.linspace(0, np.pi, 200, endpoint=False)
+    rays = np.c_[np.cos(angles), np.sin(angles)] if d == 2 else np.ones((1, 1))
+    root = scale * np.linalg.qr(rng.normal(size=(d, d)))[0] * [1, thinness][:d]
+    epsilon = reach * v * scale
+    chance = special.chdtrc(d, epsilon**2 / ((v * rays @ root.T) ** 2).sum(axis=1)).mean()
+    largest = np.linalg.eigvalsh(root @ root.T)[-1]
+    return {"chance": chance, "x_s": largest, "epsilon": epsilon, "d": d, "v": v}
+
+
+gaussian_errors = nb.Family(
+    "normal errors in one and two dimensions, by quadrature",
+    gaussian_error,
+    {
+        "d": [1, 2],
+        "thinness": (0.1, 1.0),
+        "scale": (0.1, 10.0),
+        "v": (0.2, 5.0),
+        "reach": (0.1, 5.0),
+    },
+)
 
 # %%
-claim.step("The error is Gaussian", cited("the spectral theorem"), uses=["lemma-1"])
-claim.step("Eq. 7", cited("‖y‖ ≤ √d max |yᵢ|, and the union bound"))
+x_s = nb.quantity("x_s", "x_s")
+by_coordinates = nb.Fact(
+    "error-by-coordinates",
+    nb.quantity("chance", r"\mathbb P(\lVert\mu_*-\mu_{Q,s}\rVert>\varepsilon)"),
+    "<=",
+    d * erfc(epsilon / (v * sqrt(2 * d * x_s))),
+    source="the spectral theorem and a union bound over coordinates",
+    families=[gaussian_errors],
+)
+claim.step("Eq. 7", by_coordinates, uses=["lemma-1"])
 
 # %% [markdown]
 # **The tail.** The proof bounds $\mathbb P(|Z|>x)$ by $2e^{-x^2}$. The Gaussian tail bound is
@@ -83,23 +118,54 @@ page.say(f"The printed bound is below the true tail for $x>{number(crossing)}$."
 # $J$ singular, and one pull of $b=1/2$ with $\Sigma_*=1$ gives $J=1/5$.
 
 
+# %% tags=["hide-input"]
+def one_update(rng, d, pulls, length, width):
+    roots, contexts = rng.normal(size=(2, d, d + 2)), length * rng.normal(size=(pulls, d))
+    before, Sigma = width * roots[0] @ roots[0].T, roots[1] @ roots[1].T
+    J = np.linalg.inv(Sigma) - np.linalg.inv(Sigma @ contexts.T @ contexts @ Sigma + Sigma)
+    after = np.linalg.inv(np.linalg.inv(before) + J)
+    return {
+        "x_next": np.linalg.eigvalsh(after)[-1],
+        "x_s": np.linalg.eigvalsh(before)[-1],
+        "least": np.linalg.eigvalsh(J)[0],
+    }
+
+
+updates = nb.Family(
+    "Lemma 1's update after random tasks",
+    one_update,
+    {"d": (1, 4), "pulls": (1, 10), "length": (0.1, 10.0), "width": (0.01, 100.0)},
+)
+
+
 # %%
 def information(Sigma, V):
     return Sigma.inv() - (Sigma * V * Sigma + Sigma).inv()
 
 
-claim.step("Precisions add", cited("Weyl's inequality"), uses=["lemma-1"])
+precisions_add = nb.Fact(
+    "least-precisions-add",
+    1 / nb.quantity("x_next", "x_{s+1}"),
+    ">=",
+    1 / x_s + nb.quantity("least", r"\lambda_{\min}(J)"),
+    source="Weyl's inequality",
+    families=[updates],
+)
+claim.step("Precisions add", precisions_add, uses=["lemma-1"])
 claim.step("J is positive definite", exact(information(sp.eye(2), sp.diag(1, 0)).det(), ">", 0))
 claim.step(
     "J is at least λ/2", exact(information(sp.eye(1), sp.eye(1) / 4)[0], ">=", Rational(1, 2))
 )
 
 # %% [markdown]
-# Let us grant it; it is true when $V\succeq\Lambda I$, for example. In the units
-# $y=\lambda x_s$ and $y'=\lambda x_{s+1}$, it says that $y'\le y/(1+y/2)$.
+# Let us grant that $\lambda_{\min}(J)\ge\lambda/2$; it is true when $V\succeq\Lambda I$, for
+# example. Then $1/x_{s+1}\ge1/x_s+\lambda/2$. Measure the variances in units of $1/\lambda$, by
+# putting $y=\lambda x_s$ and $y'=\lambda x_{s+1}$. The inequality becomes $y'\le y/(1+y/2)$.
 #
-# **The quadratic.** Since $y'\le y$, the proof may put $y'$ in the denominator. Then
-# $y'+y'^2/2\le y$, which is $(1+y')^2\le1+2y$.
+# **The quadratic.** The variance cannot grow, so $y'\le y$, and the right side only increases
+# if the proof puts $y'$ in the denominator in place of $y$. Multiplying out gives
+# $y'+y'^2/2\le y$. Doubling this and adding 1 gives $(1+y')^2\le1+2y$, so that
+# $y'\le\sqrt{1+2y}-1$.
 
 # %%
 variance, after = sp.symbols("variance after", positive=True)
@@ -123,28 +189,28 @@ claim.step(
 # %% [markdown]
 # **The tangent line.** A root is concave, so it lies below a line:
 # $\sqrt{1+2y}\le\frac78y+\frac{101}{100}$. On squaring, the difference is a quadratic with no
-# root. The line of slope $7/8$ touches the curve at $y=15/98$, and its intercept is $113/112$.
-# So $101/100$ is valid and nearly the best.
-
+# root. We read the slope and the intercept from the bound's
+# [derived reading](constants.ipynb), which holds the printed values of both.
 
 # %%
-def line(intercept):
-    return Rational(7, 8) * y + intercept
+derived = mt.get_bound("lemma-4", "derived")
+rate, intercept = (nb.definition(derived, name) for name in ("rate", "intercept"))
+line = rate * y + intercept
+claim.step(f"The {rate} inequality", inequality(sqrt(1 + 2 * y), line))
 
-
-claim.step("The 7/8 inequality", inequality(sqrt(1 + 2 * y), line(Rational(101, 100))))
-(touch,) = sp.solve(sp.diff(sqrt(1 + 2 * y) - line(0), y), y)
-best = (sqrt(1 + 2 * y) - line(0)).subs(y, touch)
+(touch,) = sp.solve(sp.diff(sqrt(1 + 2 * y) - rate * y, y), y)
+best = (sqrt(1 + 2 * y) - rate * y).subs(y, touch)
 claim.remark(
-    "The best intercept is 113/112",
-    exact(touch, "==", Rational(15, 98), show=False),
-    exact(best, "==", Rational(113, 112), show=False),
-    inequality(sqrt(1 + 2 * y), line(best)),
+    f"The tangent's intercept, {best}, is enough", inequality(sqrt(1 + 2 * y), rate * y + best)
 )
-discriminant = sp.discriminant(line(Rational(101, 100)) ** 2 - 1 - 2 * y, y)
+discriminant = sp.discriminant(line**2 - 1 - 2 * y, y)
 
 # %%
-page.say(f"The quadratic has no root because its discriminant is ${discriminant}$.")
+page.say(f"""
+The quadratic has no root because its discriminant is ${discriminant}$. The tangent of slope
+${rate}$ touches the curve at $y={touch}$, and its intercept is ${best}$. So the printed
+intercept is valid, and nearly the best.
+""")
 
 # %% [markdown]
 # **The recursion.** We now have $x_{s+1}\le\frac78x_s+\frac1{100\lambda}$. Its solution
@@ -155,42 +221,70 @@ page.say(f"The quadratic has no root because its discriminant is ${discriminant}
 
 # %%
 def next_variance(now):
-    return Rational(7, 8) * now + 1 / (100 * lambda_min)
+    return (line.subs(y, lambda_min * now) - 1) / lambda_min
 
 
-def envelope(floor):
-    return (lambda_Q - floor / lambda_min) * Rational(7, 8) ** (s - 1) + floor / lambda_min
+def envelope(bound):
+    stated = nb.definition(bound, "envelope")
+    return stated.subs(bound.definitions).subs(bound.constants)
 
 
-claim.step(
-    "Back in the paper's units",
-    identity((line(Rational(101, 100)) - 1) / lambda_min, next_variance(y / lambda_min)),
-)
-as_printed = envelope(Rational(2, 175))
+as_printed, mended = envelope(lemma_4), envelope(derived)
 claim.step(
     "The printed envelope solves the recursion",
     inequality(next_variance(as_printed), as_printed.subs(s, s + 1)),
 )
-(fixed_point,) = sp.solve(line(Rational(101, 100)) - 1 - y, y)
-mended = envelope(fixed_point)
+(fixed_point,) = sp.solve(line - 1 - y, y)
 claim.mend(
-    "The envelope with floor 2/25 solves it",
-    exact(fixed_point, "==", Rational(2, 25), show=False),
+    f"The envelope with floor {fixed_point} solves it",
     identity(mended.subs(s, 1), lambda_Q),
     identity(next_variance(mended), mended.subs(s, s + 1)),
 )
 
 # %% [markdown]
 # **The end.** Granting the tail bound and the envelope, the printed radius makes Eq. 8's bound
-# equal to $\delta$, which is Eq. 9, and a union bound covers the $m$ tasks.
+# equal to $\delta$, which is Eq. 9, and a union bound covers the $m$ tasks. Eq. 9 is
+# conditional on the history, but it holds for every history, and so it holds on average too.
+
+
+# %% tags=["hide-input"]
+NODES, WEIGHTS = np.polynomial.legendre.leggauss(48)
+
+
+def successive_errors(rng, m, gained, delta):
+    """At d = 1 the standardised errors form a Markov chain. Each has chance δ of exceeding z."""
+    z = -special.ndtri(delta / 2)
+    points, weights = z * NODES, z * WEIGHTS / np.sqrt(2 * np.pi)
+    inside = np.exp(-(points**2) / 2) * weights
+    for task in range(1, m):
+        kept = (1 + (task - 1) * gained) / (1 + task * gained)  # the new variance over the old
+        steps = (points - np.sqrt(kept) * points[:, None]) ** 2 / (1 - kept)
+        inside = inside @ np.exp(-steps / 2) * weights / np.sqrt(1 - kept)
+    return {"any_task": 1 - inside.sum(), "m": m, "delta": delta}
+
+
+sequences = nb.Family(
+    "the meta-posterior's errors over several tasks, by quadrature",
+    successive_errors,
+    {"m": (1, 6), "gained": (0.5, 100.0), "delta": (1e-3, 0.3)},
+    tolerance=1e-6,
+)
 
 # %%
+all_tasks = nb.Fact(
+    "union-over-tasks",
+    nb.quantity("any_task", r"\mathbb P(\text{some radius is exceeded})"),
+    "<=",
+    m * delta,
+    source="the union bound, when each radius is exceeded with chance δ",
+    families=[sequences],
+)
 radius = lemma_4.formula()
 claim.step(
     "The radius is chosen to give δ",
     identity(2 * d * exp(-(radius**2) / (d * v**2 * as_printed)), delta),
 )
-claim.step("All tasks at once", cited("the union bound and the tower rule"))
+claim.step("All tasks at once", all_tasks)
 true_chance = erfc(sqrt(log(2 / delta) / 2))  # at d = s = 1, where the envelope is exact
 claim.remark(
     "Eq. 9 holds at d = 1, s = 1 and δ = 1/100",
@@ -223,15 +317,11 @@ claim.remark(
 # %% tags=["hide-input"]
 drawing, (left, right) = plots.figure(2)
 grid = np.linspace(0, 0.5, 200)
-for intercept, dashes in [(Rational(101, 100), "-"), (best, "--"), (1, ":")]:
-    left.plot(
-        grid,
-        7 * grid / 8 + float(intercept) - np.sqrt(1 + 2 * grid),
-        dashes,
-        label=f"intercept {intercept}",
-    )
+for height, dashes in [(intercept, "-"), (best, "--"), (1, ":")]:
+    above_root = float(rate) * grid + float(height) - np.sqrt(1 + 2 * grid)
+    left.plot(grid, above_root, dashes, label=f"intercept {height}")
 left.axhline(0, color=plots.BLACK, linewidth=0.8)
-left.set(xlabel="$y$", ylabel=r"line of slope 7/8, less $\sqrt{1+2y}$")
+left.set(xlabel="$y$", ylabel=rf"line of slope {rate}, less $\sqrt{{1+2y}}$")
 right.plot(
     tasks,
     true_variance,
@@ -245,10 +335,14 @@ right.plot(
     sp.lambdify(s, as_printed.subs(unit))(tasks),
     "--",
     color=plots.PINK,
-    label="printed: floor 2/175",
+    label=f"printed: floor {nb.definition(lemma_4, 'floor')}",
 )
 right.plot(
-    tasks, sp.lambdify(s, mended.subs(unit))(tasks), "-.", color=plots.SKY, label="floor 2/25"
+    tasks,
+    sp.lambdify(s, mended.subs(unit))(tasks),
+    "-.",
+    color=plots.SKY,
+    label=f"floor {fixed_point}",
 )
 right.axvspan(above[0], above[-1], color=plots.GREY, alpha=0.12)
 right.set(xlabel="task $s$", ylabel="variance", yscale="log")
@@ -265,11 +359,13 @@ page.figure(
 # %% [markdown]
 # ## Two counterexamples
 #
-# Both have $\Sigma_*=\Sigma_Q=1$, $v=1$ and $m=50$. With arms $\pm b$ the variance does not
-# depend on what is pulled, so the chance of failing in the last task alone is a Gaussian tail.
-# The first has one weak pull a task. The second is the kindest reading that we can find: its
-# tasks are so informative that $\lambda_{\min}(J)\ge\lambda/2$ and Assumption 1 hold too. It
-# depends on the wrong tail bound, as the first depends on the missing hypothesis.
+# Both have $d=1$, $\Sigma_*=\Sigma_Q=1$, $v=1$ and $m=50$. With arms $\pm b$, each pull adds
+# $b^2$ to $V$ whichever arm is chosen, so the variance $x_{50}$ is known in advance. The chance
+# that the radius fails in the last task alone is then a Gaussian tail, and it is a lower bound
+# on the chance that it fails in some task.
+#
+# The first example has one weak pull a task. The second is the kindest reading that we can find:
+# its tasks are so informative that $\lambda_{\min}(J)\ge\lambda/2$ and Assumption 1 hold too.
 
 
 # %%
@@ -304,13 +400,24 @@ for title, b, rounds, confidence, runs in [
         nb.matches(abs(final["meta_mean"] - final["mu_star"]) > float(reach), chance),
     )
 
-chance, *_ = chance_of_failure(
-    Rational(1, 10), 1, Rational(1, 10**3), floor=fixed_point, tail=2
-)
+# %% [markdown]
+# The two fail for different reasons. The first rests on the missing hypothesis, and no
+# correction of the constants saves it. The second needs both slips at once, so correcting
+# either the tail or the floor is enough to rescue it.
+
+# %%
+corrections = {"tail": nb.definition(derived, "tail"), "floor": fixed_point}
+chance, *_ = chance_of_failure(Rational(1, 10), 1, Rational(1, 10**3), **corrections)
 claim.remark(
     "Correcting the floor and the tail saves it on weak tasks",
     exact(chance, "<=", Rational(50, 10**3)),
 )
+for name, value in corrections.items():
+    chance, *_ = chance_of_failure(1, 200, Rational(1, 10**4), **{name: value})
+    claim.remark(
+        f"Correcting the {name} alone rescues the informative example",
+        exact(chance, "<=", Rational(50, 10**4)),
+    )
 
 # %% [markdown]
 # ## In simulation
@@ -331,46 +438,7 @@ claim.simulation(
     nb.chance_at_most((errors > radii).any(axis=1), 20 * 0.005),
 )
 
-derived = v * sqrt(d * as_printed * log(2 * d / delta))
-generic = {symbol: (values | {"s": 7})[symbol.name] for symbol in derived.free_symbols}
-claim.remark(
-    "No number in the bound can be changed unnoticed",
-    nb.rejects_mutants(derived, radius, generic),
-)
-
-
 # %% tags=["hide-input"]
-def effect(**constants):
-    late = values | {"s": 100}
-    return f"radius × {number(lemma_4(**late, **constants) / lemma_4(**late))}, at s = 100"
-
-
-enters = "Lemmas 4 and 5, both theorems"
-claim.constant(
-    "Information per task",
-    r"$\lambda/2$",
-    r"between $0$ and $\lambda$",
-    enters,
-    "with none, no contraction",
-)
-claim.constant(
-    "Slope (`rate`)",
-    "$7/8$",
-    "valid, given $\\lambda/2$",
-    enters,
-    "a free choice; the true decay is $1/s$",
-)
-claim.constant(
-    "Intercept",
-    "$101/100$",
-    f"valid; ${best}$ is best",
-    enters,
-    f"the floor would be ${8 * (best - 1)}$",
-)
-claim.constant(
-    "Fixed point (`floor`)", "$2/175$", f"${fixed_point}$", enters, effect(floor=fixed_point)
-)
-claim.constant("Tail exponent (`tail`)", "$1$", "$2$", enters, effect(tail=2))
 drawing, axes = plots.figure()
 quantile = {"99.5th percentile of the error": np.quantile(errors, 0.995, axis=0)}
 plots.against_bounds(
@@ -400,5 +468,6 @@ page.figure(
 #
 # The meta-posterior does concentrate when tasks are informative. With
 # $\lambda_{\min}(J)\ge\lambda/2$ added as a hypothesis, the floor raised to $2/25$, and a
-# factor 2 under the root, the printed proof goes through. Even then it stalls at a floor, while
+# factor 2 under the root, the printed proof goes through; [a later
+# chapter](constants.ipynb) follows these constants down to the theorems. Even then it stalls at a floor, while
 # the true error goes to zero. [The repaired lemma](contraction.ipynb) has the true rate.

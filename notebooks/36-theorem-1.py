@@ -9,9 +9,11 @@
 # %% [markdown]
 # # Theorem 1: the regret of Meta-TSLB
 #
-# Theorem 1 is the paper's main result. Our example against it uses a very narrow task prior; [a
-# later chapter](repaired-theorems.ipynb#where-the-printed-theorem-is-true) takes up wide ones,
-# for which the bound lies far above the regret.
+# Theorem 1 is the paper's main result. Our example against it uses a very narrow task prior,
+# and rests on one exponent. [A later
+# chapter](repaired-theorems.ipynb#where-the-printed-theorem-is-true) proves that the theorem is
+# true as printed on the paper's own experiment, and that at the paper's sizes, correcting that
+# exponent makes it true for every prior.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -24,7 +26,7 @@ from sympy import Rational, erf, erfc, exp, log, pi, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Claim, cited, exact, identity, inequality, number, plots
+from metats.notebook import Claim, exact, identity, inequality, number, plots
 
 page = nb.Page(profile)
 d, delta, epsilon, k, m, n, theta, v = nb.symbols("d delta epsilon k m n theta v")
@@ -56,8 +58,10 @@ theorem_1
 # ## The proof
 #
 # **The size of $\mu_*$ (Eq. 10).** The proof takes $\lVert\mu_*\rVert\le u_1$, with probability
-# $1-\delta$, from Lemma 4's tail bound. At $d=1$ that is false. For $d\ge2$ it is true. With
-# $L=\log(2d/\delta)$, the chance is $e^{-L}$ at $d=2$; for $d\ge3$ Chernoff's bound gives
+# $1-\delta$, from Lemma 4's tail bound. At $d=1$ that is false, but for $d\ge2$ it is true. To
+# see why, put $L=\log(2d/\delta)$. The chance of failure is at most the chance that a
+# chi-squared variable with $d$ degrees of freedom exceeds $dL$. At $d=2$ that is exactly
+# $e^{-L}$, which is below $\delta$. For $d\ge3$, Chernoff's bound gives
 # $(Le^{1-L})^{d/2}\le3^{3/2}e^{-L}<\delta$.
 
 # %%
@@ -84,11 +88,6 @@ claim.remark(
 # bound these, with $\delta=1/n$.
 
 # %%
-best, oracle, learner = sp.symbols("best oracle learner", real=True)
-claim.step(
-    "Regret splits in two", identity(best - learner, (best - oracle) + (oracle - learner))
-)
-
 S_n = mt.get_bound("lemma-6").formula()
 exploration = 2 * v * S_n * sqrt(2 * log(n)) + k * v * sqrt(2 / (pi * lambda_min))
 claim.step(
@@ -124,11 +123,37 @@ claim.step(
 # earlier tasks, and a bound that holds with high probability does not bound an average. The
 # step is sound if each task's regret is instead conditioned on the tasks before it. We adopt
 # that reading, and our counterexample holds under both.
+#
+# Lemma 4 may fail with probability $m\delta$, and Eq. 10 with probability $\delta$. However the
+# two events depend on each other, the chance that either fails is at most the sum.
+
+
+# %% tags=["hide-input"]
+def two_events(rng, first, second):
+    chances = rng.dirichlet(np.ones(50))
+    A, B = rng.random(50) < first, rng.random(50) < second
+    return {"either": chances[A | B].sum(), "A": chances[A].sum(), "B": chances[B].sum()}
+
+
+events = nb.Family(
+    "random events among fifty outcomes",
+    two_events,
+    {"first": (0.02, 0.9), "second": (0.02, 0.9)},
+)
 
 # %%
+together = nb.Fact(
+    "union-of-two",
+    nb.quantity("either", r"\mathbb P(\text{either fails})"),
+    "<=",
+    nb.quantity("A", r"\mathbb P(\text{Lemma 4 fails})")
+    + nb.quantity("B", r"\mathbb P(\text{Eq. 10 fails})"),
+    source="the union bound",
+    families=[events],
+)
 rare = Rational(1, 100)  # an error of 1000 with this chance, and otherwise 0
 claim.remark("A 99% bound of 1 on an error also bounds its mean", exact(1000 * rare, "<=", 1))
-claim.step("Lemma 4 and Eq. 10 hold together", cited("the union bound"), uses=["lemma-4"])
+claim.step("Lemma 4 and Eq. 10 hold together", together, uses=["lemma-4"])
 
 # %% [markdown]
 # **Summing the radii.** The root of a sum is at most the sum of the roots. What is left is a
@@ -137,7 +162,7 @@ claim.step("Lemma 4 and Eq. 10 hold together", cited("the union bound"), uses=["
 # theorem for $m\ge2$.
 
 # %%
-ratio = sqrt(Rational(7, 8))
+ratio = sqrt(nb.definition(mt.get_bound("lemma-4"), "rate"))
 
 
 def series(tasks):
@@ -157,7 +182,8 @@ claim.remark("The same holds at m = 1", exact(series(1), "<=", 4 * log(1)))
 # **Adding up** over the tasks gives the printed bound.
 
 # %%
-floor, spread = Rational(2, 175) / lambda_min, d * log(2 * d / delta)
+floor = nb.definition(mt.get_bound("lemma-4"), "floor") / lambda_min
+spread = d * log(2 * d / delta)
 u_1 = mu_Q_norm + v * sqrt(spread * lambda_Q)
 u_2, u_3 = sqrt(spread * (lambda_Q - floor)), sqrt(spread * floor)
 derived = (m * (exploration + offset) + slope * v * (4 * log(m) * u_2 + m * u_3)).subs(
@@ -177,10 +203,12 @@ claim.remark(
 # $\Sigma_Q=10^{-6}$ and $\delta=1/100$. We count the first task only.
 #
 # After $j$ rounds, whichever arms were pulled, the posterior has precision $\lambda+j$. Given
-# $\mu$, the agent's draw is normal with mean $j\mu/(\lambda+j)$ and variance
-# $(\lambda+2j)/(\lambda+j)^2$. It has the wrong sign with probability
-# $\Phi(-j|\mu|/\sqrt{\lambda+2j})$, at a cost of $2|\mu|$. Since
-# $\Phi(-x)\ge\frac12-x/\sqrt{2\pi}$, and $\mu\sim\mathcal N(\mu_*,1/\lambda)$,
+# $\mu$, the posterior mean is normal, and the agent's draw adds independent normal noise to it.
+# So the draw is normal with mean $j\mu/(\lambda+j)$ and variance $(\lambda+2j)/(\lambda+j)^2$.
+# It has the wrong sign with probability $\Phi(-j|\mu|/\sqrt{\lambda+2j})$, and the wrong arm
+# costs $2|\mu|$. Since $\Phi(-x)\ge\frac12-x/\sqrt{2\pi}$, round $j+1$ costs at least
+# $|\mu|-2j\mu^2/\sqrt{2\pi\lambda}$. We sum this over the rounds, and average over
+# $\mu\sim\mathcal N(\mu_*,1/\lambda)$, which gives
 #
 # $$
 # R(m,n;P_*)\ge n|\mu_*|-\frac{n(n-1)}{\sqrt{2\pi\lambda}}\Big(\mu_*^2+\frac1\lambda\Big).
@@ -249,11 +277,13 @@ where 0.03 is allowed. Correcting Lemma 4's two constants does not save it.
 """)
 
 # %%
-exceeded, corrected_chance = violation(
-    theorem_1.formula(floor=Rational(2, 25), tail=2).subs(point)
-)
+flowing = mt.get_bound("theorem-1", "derived")
+fixed_point = nb.definition(flowing, "floor").subs(flowing.constants)
+corrected = theorem_1.formula(floor=fixed_point, tail=nb.definition(flowing, "tail"))
+exceeded, corrected_chance = violation(corrected.subs(point))
 claim.remark(
-    "With floor 2/25 and the right tail, the regret still exceeds it at both ends", exceeded
+    f"With floor {fixed_point} and the right tail, the regret still exceeds it at both ends",
+    exceeded,
 )
 claim.remark(
     "The chance of failure is then allowed", exact(corrected_chance, "<=", 3 * point[delta])
@@ -261,8 +291,17 @@ claim.remark(
 
 # %% [markdown]
 # The error that this witness exploits is Lemma 3's $\sqrt\Lambda$. With $\Lambda$ in its place
-# the bound clears it easily. We have no counterexample to the theorem so corrected, though its
-# proof would still be broken.
+# the bound clears it easily, and that is no accident. [We prove by another
+# route](repaired-theorems.ipynb#where-the-printed-theorem-is-true) that the theorem so corrected
+# is true for every $\Lambda$, whenever
+#
+# $$
+# 2k^2d^2\log^2(2d/\delta)\ge175\pi\tau,\qquad\tau=d+2\sqrt{d\log(1/\delta)}+2\log(1/\delta).
+# $$
+#
+# The paper's $k=20$ and $d=5$ meet that condition with much to spare. This witness, with two
+# arms in one dimension, does not, so here we check the corrected bound directly. The printed
+# proof would remain broken in either case, because Lemma 3 has other gaps.
 
 # %%
 with_power_1 = theorem_1.formula(power=1).subs(point)
@@ -295,26 +334,7 @@ regret = mt.simulate(experiment)["regret"].squeeze().cumsum("task")
 curve = [theorem_1(**values | {"m": tasks}) for tasks in regret["task"].values]
 claim.simulation("No run's regret reaches the bound", nb.numeric(regret.max(), curve[-1]))
 
-generic = {
-    symbol: (values | {"mu_Q_norm": 0.3})[symbol.name] for symbol in derived.free_symbols
-}
-claim.remark(
-    "No number in the bound can be changed unnoticed",
-    nb.rejects_mutants(derived, theorem_1.formula(), generic),
-)
-
 # %% tags=["hide-input"]
-sharp = max(float(series(tasks) / log(tasks)) for tasks in range(2, 100))
-effect = f"Theorem 1 × {number(theorem_1(**values, log_sum=sharp) / curve[-1])}"
-claim.constant(
-    "Factor on log m (`log_sum`)",
-    "$4$",
-    f"valid for $m\\ge2$; {number(sharp)} is best",
-    "both theorems",
-    effect,
-)
-effect = f"Theorem 1 × {number(mt.get_bound('theorem-1', 'statement')(**values) / curve[-1])} with $1/175$"
-claim.constant("Floor in $u_3$", "$1/175$; $2/175$ in the proof", "$2/25$", "Theorem 1", effect)
 drawing, axes = plots.figure()
 plots.against_bounds(
     axes,
@@ -339,8 +359,10 @@ page.figure(
 ratio = curve[-1] / regret[:, -1].mean()
 page.say(rf"""
 With the certified $\vartheta$ the bound is {number(ratio)} times the regret (the summary's
-figure uses a kinder $\vartheta$), so no ordinary simulation would reveal the error. What
-survives is the plan of the proof: the cost of exploring each task, plus the cost of a wrong
+figure uses a kinder $\vartheta$), so no ordinary simulation would reveal the error. On the
+paper's own experiment there is none to reveal, since [the printed bound is true
+there](repaired-theorems.ipynb#where-the-printed-theorem-is-true). What survives in general is
+the plan of the proof: the cost of exploring each task, plus the cost of a wrong
 prior mean, which shrinks as tasks accumulate. [The repaired theorem](repaired-theorems.ipynb)
 follows that plan, and reaches a better rate than the paper claims.
 """)

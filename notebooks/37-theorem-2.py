@@ -23,7 +23,7 @@ from sympy import Rational, erf, erfc, exp, log, pi, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Claim, cited, exact, identity, number, plots
+from metats.notebook import Claim, exact, identity, plots
 
 page = nb.Page(profile)
 d, delta, k, m, n, s, theta, v = nb.symbols("d delta k m n s theta v")
@@ -54,25 +54,76 @@ lemma_5
 # ### The proof
 #
 # It takes Lemma 4's radius at $\delta/2$ (Eq. 11), applies it to both $\mu_*$ and $\hat\mu_s$,
-# and adds. Eq. 11 has Lemma 4's wrong tail.
+# and adds. Eq. 11 has Lemma 4's wrong tail, but the other two steps are sound.
+#
+# The first is that, given the history, the draw and $\mu_*$ have the same law, so one radius
+# serves for both. We test this in the simulator, by their mean distances from $\mu_{Q,s}$. The
+# second is that two points can be more than $2\varepsilon$ apart only if one of them is more
+# than $\varepsilon$ from $\mu_{Q,s}$. That does not use normality, so we test it on laws with
+# outliers, where it is tight.
+
+
+# %% tags=["hide-input"]
+def draws_and_truths(rng, v, Sigma_star):
+    played = nb.fixed_arms_experiment(
+        [[1, 0], [0.6, 0.8]], m=3, n=2, v=v, Sigma_star=Sigma_star, agents=["MetaTS"], runs=1500
+    )
+    last = nb.trace(played.replace(seed=int(rng.integers(2**31)))).isel(agent=0, task=-1)
+    return {
+        name: np.linalg.norm(last[name] - last["meta_mean"], axis=-1).mean()
+        for name in ("prior_mean", "mu_star")
+    }
+
+
+def two_independent_points(rng, d, epsilon, evenness):
+    points, chances = rng.standard_cauchy((12, d)), rng.dirichlet(np.full(12, evenness))
+    far = np.linalg.norm(points[:, None] - points, axis=-1) > 2 * epsilon
+    outside = np.linalg.norm(points, axis=-1) > epsilon
+    return {"apart": chances @ far @ chances, "outside": chances @ outside}
+
+
+third_tasks = nb.Family(
+    "Meta-TS before its third task, 1,500 runs each",
+    draws_and_truths,
+    {"v": (0.2, 5.0), "Sigma_star": (0.1, 2.0)},
+    draws=2,
+    climbs=0,
+    tolerance=0.08,  # about four standard errors
+)
+laws = nb.Family(
+    "laws on twelve points, with outliers",
+    two_independent_points,
+    {"d": (1, 3), "epsilon": (0.1, 30.0), "evenness": (0.3, 10.0)},
+)
 
 # %%
-a, u = sp.symbols("a u", nonnegative=True)
+a = sp.Symbol("a", nonnegative=True)
 half = mt.get_bound("lemma-4").formula().subs(delta, delta / 2)
 lemma.step(
     "Eq. 11 holds at d = 1, s = 1 and δ = 1/100",
     exact(erfc(sqrt(log(400) / 2)), "<=", Rational(1, 200)),
     uses=["lemma-4"],
 )
-lemma.step(
-    "The draw has the law of μ\\*",
-    cited("the definition of posterior sampling"),
-    uses=["lemma-1"],
+same_law = nb.Fact(
+    "meta-draw-has-the-law",
+    nb.quantity("prior_mean", r"\mathbb E\lVert\hat\mu_s-\mu_{Q,s}\rVert"),
+    "==",
+    nb.quantity("mu_star", r"\mathbb E\lVert\mu_*-\mu_{Q,s}\rVert"),
+    source="Lemma 1 and the definition of posterior sampling",
+    families=[third_tasks],
+)
+lemma.step("The draw has the law of μ\\*", same_law, uses=["lemma-1"])
+
+two_radii = nb.Fact(
+    "two-radii",
+    nb.quantity("apart", r"\mathbb P(\lVert\hat\mu_s-\mu_*\rVert>2\varepsilon)"),
+    "<=",
+    2 * nb.quantity("outside", r"\mathbb P(\lVert\mu_*-\mu_{Q,s}\rVert>\varepsilon)"),
+    source="the triangle inequality and the union bound",
+    families=[laws],
 )
 lemma.step(
-    "The two radii add to the printed one",
-    identity(2 * half, lemma_5.formula()),
-    cited("the triangle inequality and the union bound"),
+    "The two radii add to the printed one", two_radii, identity(2 * half, lemma_5.formula())
 )
 
 # %% [markdown]
@@ -147,7 +198,8 @@ derived = first + theorem_1.formula("learning") * (
     2 * sqrt(log(4 * d / delta) / log(2 * d / delta)) - 1
 )
 positive = sp.symbols("L", positive=True)
-domain = {lambda_Q: Rational(2, 175) / lambda_min + a, delta: 2 * d * exp(-positive)}
+floor = nb.definition(theorem_1, "floor")
+domain = {lambda_Q: floor / lambda_min + a, delta: 2 * d * exp(-positive)}
 theorem.step(
     "Theorem 1's argument with Lemma 5 gives the printed bound",
     identity(derived, theorem_2.formula(), domain),
@@ -257,22 +309,7 @@ lemma.simulation(
 )
 theorem.simulation("No run's regret reaches the bound", nb.numeric(regret.max(), curve[-1]))
 
-generic = {
-    symbol: (values | {"s": 7, "mu_Q_norm": 0.3})[symbol.name]
-    for symbol in derived.free_symbols | {s}
-}
-title = "No number in the bound can be changed unnoticed"
-lemma.remark(title, nb.rejects_mutants(2 * half, lemma_5.formula(), generic))
-theorem.remark(title, nb.rejects_mutants(derived, theorem_2.formula(), generic))
-
 # %% tags=["hide-input"]
-lemma.constant(
-    "Meta-TS's factor on the radius",
-    "$2$",
-    r"$2$ is valid; $\sqrt2$ is exact",
-    "Lemma 5, Theorem 2",
-    f"radius × {number(np.sqrt(2) / 2)}",
-)
 drawing, (left, right) = plots.figure(2)
 plots.against_bounds(left, tasks, nb.estimate(errors), "MetaTS", {"printed bound": radii})
 plots.against_bounds(
@@ -301,6 +338,12 @@ page.figure(
 # ## How to read it
 #
 # As with Theorem 1, the witness against the product reading exploits only Lemma 3's
-# $\sqrt\Lambda$, and says nothing against the rate. The idea survives: Meta-TS's prior mean is
+# $\sqrt\Lambda$, and says nothing against the rate. For Theorem 1, [a later
+# chapter](repaired-theorems.ipynb#where-the-printed-theorem-is-true) proves that the printed
+# bound is true on the paper's own experiment, and that at the paper's sizes, $\Lambda$ in place
+# of $\sqrt\Lambda$ makes it true for every prior. That proof is written for Meta-TSLB only, and
+# for Meta-TS we prove [a different bound](repaired-theorems.ipynb).
+#
+# The paper's idea survives: Meta-TS's prior mean is
 # further from $\mu_*$ than Meta-TSLB's, and any bound that grows with that distance is larger
 # for Meta-TS.

@@ -46,9 +46,9 @@ derived
 # %% [markdown]
 # We measure every effect in the [standard setting](assumption-1.ipynb#the-standard-setting),
 # with $\delta=0.001$. An effect is the factor by which a bound changes when one constant takes
-# its derived value and the others stay as they were. The first three constants flow only in the
-# derived reading, so their effects are on that reading, and are marked †. The others' effects
-# are on the printed bounds.
+# its derived value and the others stay as they were. Four constants flow only in the derived
+# reading: the information per task, the slope, the intercept and the cost of the draw. Their
+# effects are on that reading, and the others' are on the printed bounds.
 
 # %% tags=["hide-input"]
 experiment = page.experiment("assumption-1")
@@ -273,7 +273,9 @@ record("lemma-3", "Factor on the mean", f"${on_mean[0]}$", f"${on_mean[1]}$", fa
 
 # %%
 C, deviation = sp.Symbol("C", positive=True), sp.Symbol("deviation", real=True)
-leading = sp.integrate((C - deviation) * density.subs(x, deviation), (deviation, -oo, oo)) / C
+leading = sp.simplify(
+    sp.integrate((C - deviation) * density.subs(x, deviation), (deviation, -oo, oo)) / C
+)
 record(
     "lemma-2",
     "Leading factor (`leading`)",
@@ -287,8 +289,7 @@ record(
 #
 # Meta-TS plays with a draw from the meta-posterior, and [Lemma 5](theorem-2.ipynb#lemma-5)
 # widens the radius by the triangle inequality. That is valid. But the draw and $\mu_*$ are
-# independent given the history, so it is their variances that add. The effect is on the derived
-# reading, which names this factor.
+# independent given the history, so it is their variances that add.
 
 # %%
 draw = sp.Matrix([1, -1]).norm()  # the deviation of a difference of two standard normals
@@ -318,8 +319,8 @@ record("theorem-1", "All corrections together", "the default", "the derived read
 # %%
 page.say(f"""
 In this setting the corrections multiply Theorem 1 by {number(together["theorem-1"])}. That is
-little beside [its distance from the regret](regret-against-bounds.ipynb), so the slips matter
-for whether the theorem is true, and hardly for how useful it is. The power of $\\Lambda$ is the
-exception: its effect is about $\\sqrt\\Lambda$, which grows without limit as the task prior
-narrows.
+small beside [its distance from the regret](regret-against-bounds.ipynb), so here the slips
+hardly change how useful the theorem is. The power of $\\Lambda$ matters most. Its effect is about
+$\\sqrt\\Lambda$, which grows without limit as the task prior narrows, and that is how
+[the counterexample](theorem-1.ipynb#a-counterexample) works.
 """)
