@@ -14,9 +14,10 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, ScalarFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, ScalarFormatter
 from numpy.typing import ArrayLike
 
+from metats.prose import number
 from metats.simulation.summary import Estimate, baseline, over_runs
 
 __all__ = [
@@ -38,6 +39,7 @@ __all__ = [
     "regret_figure",
     "regret_panels",
     "style",
+    "waterfall",
 ]
 
 # The Okabe-Ito palette. Markers and dashes repeat what colour says, for print.
@@ -386,6 +388,65 @@ def sweep_figure(regret: xr.DataArray) -> Figure:
     if len(points) > len(shown):
         drawing.suptitle(f"The first {len(shown)} of {len(points)} settings; see summary.csv")
     legend_below(drawing, 5 if regret.sizes["agent"] <= 5 else 4)
+    return drawing
+
+
+def waterfall(lines: Sequence[Mapping[str, object]]) -> Figure:
+    """Draw the climb from a true quantity to its bound, with one bar for each link of a chain.
+
+    The scale is logarithmic, so a bar's length shows the factor that its link costs.
+
+    Parameters
+    ----------
+    lines : sequence of dict
+        What `Chain.measure` returns. Every value must be positive.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Raises
+    ------
+    ValueError
+        If a value is not positive.
+
+    Examples
+    --------
+    >>> lines = [{"title": "Regret", "value": 2, "error": 0.1}, {"title": "A link", "value": 6}]
+    >>> [text.get_text() for text in waterfall(lines).axes[0].texts]
+    ['2', '× 3.00', '6, or 3 times']
+    """
+    values = np.array([line["value"] for line in lines], dtype=float)
+    if not (values > 0).all():
+        raise ValueError("a waterfall has a logarithmic scale, so every line must be positive")
+    drawing = Figure(figsize=(7.0, 0.95 + 0.27 * len(lines)), layout="constrained")
+    axes, rows, factors = (
+        drawing.add_subplot(),
+        np.arange(len(lines) + 1),
+        values[1:] / values[:-1],
+    )
+    left, span = values.min(), max(values.max() / values.min(), 2)
+    left /= span**0.08
+    axes.barh(rows[1:-1], np.diff(values), 0.62, values[:-1], color=BLUE, edgecolor=BLUE)
+    axes.barh(rows[[0, -1]], values[[0, -1]] - left, 0.62, left, color=[RED, GREY])
+    axes.errorbar(values[0], 0, xerr=np.array(lines[0].get("error", 0)), color=BLACK, capsize=2)
+    axes.vlines(values, rows[:-1], rows[1:], color=GREY, linewidth=0.6)
+    labels = [
+        number(values[0]),
+        *(f"× {x:.2f}" if x < 10 else f"× {number(x)}" for x in factors),
+        f"{number(values[-1])}, or {number(values[-1] / values[0])} times",
+    ]
+    ends = np.maximum(np.append(values[0], values), np.append(values, values[-1]))
+    for row, end, text in zip(rows, ends, labels, strict=True):
+        axes.annotate(text, (end, row), (9, 0), textcoords="offset points", va="center")
+    axes.set_yticks(rows, [*(str(line["title"]) for line in lines), "The bound"])
+    axes.set(
+        xscale="log", xlim=(left, values.max() * span**0.45), ylim=(len(lines) + 0.6, -0.6)
+    )
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if span < 100 else (1,)))
+    axes.xaxis.set(major_formatter=lambda x, _: number(x), minor_formatter=NullFormatter())
+    axes.set_xlabel("value of the line")
+    axes.grid(False, axis="y")
     return drawing
 
 

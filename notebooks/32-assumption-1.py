@@ -23,7 +23,7 @@ from sympy import Rational, oo, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Claim, cited, exact, identity, inequality, number, plots
+from metats.notebook import Chain, Claim, exact, identity, inequality, number, plots
 
 page = nb.Page(profile)
 lambda_max, lambda_min, n, theta = nb.symbols("lambda_max lambda_min n theta")
@@ -62,7 +62,30 @@ recipe.remark(
     "The minimum over the ball is the least eigenvalue, for the matrix 2",
     exact(sp.minimum(2 * x**2, x, sp.Interval(-1, 1)), "==", 2),
 )
-recipe.step("Eq. 1, over the unit sphere", cited("Weyl's inequality"))
+
+
+# %% tags=["hide-input"]
+def two_matrices(rng, d, apart, ratio):
+    """Positive definite A and B, which come closer to commuting as `apart` falls."""
+    first = rng.normal(size=(d, d + 1))
+    second = first + apart * rng.normal(size=first.shape)
+    A, B = first @ first.T, ratio * second @ second.T
+    least = np.linalg.eigvalsh([A + B, A, B])[:, 0]
+    return dict(zip(["of_sum", "of_A", "of_B"], least, strict=True))
+
+
+of_sum, of_A, of_B = (
+    nb.quantity(f"of_{name}", r"\lambda_{\min}" + f"({inside})")
+    for name, inside in [("sum", "A+B"), ("A", "A"), ("B", "B")]
+)
+knobs = {"d": (2, 5), "apart": (0.01, 10.0), "ratio": (0.01, 100.0)}
+matrices = nb.Family("pairs of positive definite matrices with d ≤ 5", two_matrices, knobs)
+
+# %%
+weyl = nb.Fact(
+    "equation-1", of_sum, ">=", of_A + of_B, source="Weyl's inequality", families=[matrices]
+)
+recipe.step("Eq. 1, over the unit sphere", weyl)
 
 # %% [markdown]
 # Suppose that any $\Delta$ successive pulls after the first add at least $\rho$ to the least
@@ -119,6 +142,21 @@ lemma.remark(
 )
 
 # %% [markdown]
+# Those checks take the paper's steps one at a time. To see that they join up, we now write the
+# same argument as a [chain](reading.md#chains), in which each line is made from the one before.
+# Write $\beta_t=\lambda_{\min}(B(t))$. Pulls only add to $B$, so $\beta_t\ge\lambda$; together with
+# the assumption, $\beta_t$ is at least $\underline\beta_t=\max\{\lambda,4\vartheta(t-1)\}$. The sum
+# that remains is the one that telescoped above. The last check compares the final line, and the
+# hypotheses gathered on the way, with the printed lemma.
+
+# %%
+chain = Chain(lemma, lemma_6)
+chain.use("Each round has at least the assumed precision", "assumption-1")
+chain.use("The terms telescope", "root-sum")
+chain.close("The sum is at most S, whatever the prior mean", "width-sum")
+chain.close("This is Lemma 6", lemma_6)
+
+# %% [markdown]
 # We therefore read the lemma for $n\ge2$; with "$\le$" it holds for all $n$, and that is all
 # that is used later.
 #
@@ -128,7 +166,7 @@ lemma.remark(
 # the transcription's.
 
 # %%
-lemma.step("Eq. 3", cited("the Rayleigh quotient, and Weyl's inequality"))
+lemma.step("Eq. 3", nb.result("widest-arm"), nb.result("prior-floor"))
 lemma.remark(
     "Eq. 4 holds without its root, at n = 1, b = 1 and B(1) = 4",
     exact(sqrt(Rational(1, 4)), "<=", Rational(1, 4)),
@@ -171,6 +209,7 @@ lemma.remark("The library agrees", nb.agree([by_hand.lower, by_hand.upper], [10 
 # %%
 experiment = page.experiment("assumption-1").replace(tasks=1, agents=["OracleTS"])
 values = nb.symbol_values(experiment)
+chain.measure(experiment, "OracleTS")
 pulled = nb.trace(experiment, pulls=True)["pulled"].squeeze().values
 
 B_1 = values["v"] ** 2 * np.linalg.inv(experiment.model.task_cov)

@@ -23,7 +23,7 @@ from sympy import erfc, exp, log, oo, pi, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Claim, cited, identity, inequality, number, plots
+from metats.notebook import Chain, Claim, identity, inequality, number, plots
 
 page = nb.Page(profile)
 delta, k, lambda_min, n, v = nb.symbols("delta k lambda_min n v")
@@ -59,14 +59,16 @@ lemma_2
 # **The decomposition.** The best arm $A^*$ and the pulled arm $A$ have the same law, so the
 # upper confidence values $U_i=\hat\theta_i+C_i$ have the same mean at both. The regret is
 # therefore $\mathbb E[\theta_{A^*}-U_{A^*}]+\mathbb E[U_A-\theta_A]$.
+#
+# We test this in two parts. Let $L_s$ be the regret in the task, $r_t$ the expected regret of
+# round $t$ given its history, and $\mathbb E_\Delta$ the mean over the task for a fixed prior.
+# The simulator's $L_s$ must have the same mean as the sum of the $r_t$ that the Gaussian
+# posterior predicts. And $r_t$ must equal
+# $T_{\mathrm I}=\mathbb E[\tilde\theta_A-\hat\theta_A]$, the mean amount by which the agent's
+# draw $\tilde\theta$ flatters the arm that it pulls.
 
 # %%
-best, pulled, U_best, U_pulled = sp.symbols("best pulled U_best U_pulled", real=True)
-claim.step("The draw has the law of μ", cited("Gaussian conjugacy and the tower rule"))
-claim.step(
-    "The regret splits in two",
-    identity(best - pulled, (best - U_best) + (U_pulled - pulled), where={U_best: U_pulled}),
-)
+claim.step("The draw has the law of μ", nb.result("tower"), nb.result("true-prior"))
 
 # %% [markdown]
 # **On the good event** the first part is at most 0 and the second at most $2C_A$. Off it, the
@@ -133,13 +135,15 @@ positive_part = sp.integrate((x - v * width * z) * density, (x, v * width * z, o
 claim.mend(
     "Positive parts give the same bound",
     identity(one_tail - positive_part, v * width * z * erfc(z / sqrt(2)) / 2),
-    cited("a maximum of non-negative terms is at most their sum, and erfc is positive"),
+    nb.result("positive-parts"),
 )
 
 # %% [markdown]
+# In that box, $\tilde s_t$ is the mean width of the pulled arm, and $s^\Sigma_t$ is the sum of all
+# the widths.
+#
 # **Adding up.** A round costs at most $2\,\mathbb E[C_A]$ and two sums of $k$ tails. Lemma 6
-# bounds the sum of the widths by $S_n$. A *mutant* is the bound with one number altered; the
-# last check must reject each.
+# bounds the sum of the widths by $S_n$.
 
 # %%
 S_n = mt.get_bound("lemma-6").formula()
@@ -150,15 +154,43 @@ claim.step(
     uses=["lemma-6"],
 )
 
-experiment = page.experiment("assumption-1").replace(
-    runs=page.size(1000, 200), tasks=1, agents=["OracleTS"]
-)
-values = nb.symbol_values(experiment) | {"delta": 1 / experiment.rounds}
-point = {symbol: values[symbol.name] for symbol in derived.free_symbols}
-claim.remark(
-    "No number in the bound can be changed unnoticed",
-    nb.rejects_mutants(derived, lemma_2.formula(), point),
-)
+
+# %% [markdown]
+# ## The mended proof, as a chain
+#
+# Here is the whole argument again as a [chain](reading.md#chains), which starts from the true
+# regret and makes each line from the last. It first passes from the task to its rounds, and then
+# applies the mend at the paper's level $z=\sqrt{2\log(1/\delta)}$.
+
+# %%
+confidence = {"delta is at most 1": delta <= 1}
+chain = Chain(claim, lemma_2)
+chain.use("Sum over the rounds", "tower")
+chain.use("With the true prior, only exploration costs", "true-prior")
+level = sqrt(2 * log(1 / delta))
+chain.use("Confidence intervals", "positive-parts", level=level, assuming=confidence)
+
+# %% [markdown]
+# Every width is at most the largest, $\bar s_t$, and Eq. 3 bounds that by $\beta_t^{-1/2}$, where
+# $\beta_t=\lambda_{\min}(B(t))$. The paper treats the two terms differently. For the pulled arm it
+# uses Lemma 6, and for the tails it uses only $\beta_t\ge\lambda$.
+
+# %%
+chain.use("The pulled arm is no wider than the widest", "mean-width")
+chain.use("Eq. 3, for the pulled arm", "widest-arm")
+chain.use("Lemma 6", "width-sum")
+chain.use("No arm is wider than the widest", "all-widths")
+chain.use("Eq. 3, for the tails", "widest-arm")
+chain.use("The prior's precision", "prior-floor")
+
+# %% [markdown]
+# This is half of the printed bound. The paper pays for each term twice, because it also allows for
+# the pulled arm's true mean falling short of its posterior mean. That is valid but not needed:
+# given the history, the pulled arm is independent of $\mu$.
+
+# %%
+chain.since("Each term is paid twice", chain.line, 2 * chain.line, assuming=confidence)
+chain.close("This is Lemma 2", lemma_2)
 
 # %% [markdown]
 # ## By hand
@@ -177,6 +209,11 @@ claim.remark("The library agrees", nb.agree(library, 6 + 3 * np.exp(-2) * np.sqr
 # in Theorem 1.
 
 # %%
+experiment = page.experiment("assumption-1").replace(
+    runs=page.size(1000, 200), tasks=1, agents=["OracleTS"]
+)
+values = nb.symbol_values(experiment) | {"delta": 1 / experiment.rounds}
+lines = chain.measure(experiment, "OracleTS", delta=values["delta"])
 horizons = [2, 5, 10, 20, 50, 100, 200, 500, 1000]
 regret = mt.simulate(experiment.replace(sweep={"rounds": horizons}))["regret"].squeeze()
 bound = [
@@ -188,13 +225,6 @@ claim.simulation(
 )
 
 # %% tags=["hide-input"]
-claim.constant(
-    "Lemma 2's leading factor",
-    "$2$",
-    "$2$ is valid; $1$ is enough",
-    "Lemma 2, both theorems",
-    "halves the exploration terms",
-)
 drawing, axes = plots.figure()
 plots.against_bounds(axes, horizons, nb.estimate(regret.T), "OracleTS", {"Lemma 2": bound})
 axes.set(xlabel="rounds", ylabel="regret in one task", xscale="log")
@@ -207,12 +237,25 @@ page.figure(
 )
 
 # %% [markdown]
+# Every line of the chain can be measured on the same runs, which shows where the bound's slack
+# comes from.
+
+# %% tags=["hide-input"]
+drawing = plots.waterfall(lines)
+page.figure(
+    drawing,
+    "slack-lemma-2",
+    f"The climb from the regret to the printed Lemma 2, over {experiment.runs:,} runs with δ = 1/n. "
+    "Each bar is one link of the chain, labelled with the factor that it costs.",
+    alt="A staircase of bars on a logarithmic axis, from the simulated regret to the printed bound. The confidence intervals cost the most.",
+)
+
+# %% [markdown]
 # ## How to read it
 
 # %%
 ratio = lemma_2(**values) / regret.sel(rounds=200).mean()
 page.say(rf"""
-Lemma 2 can be cited, with the mended step. Both of its terms can even be halved, because the
-pulled arm is independent of $\mu$ given the history; [the repaired lemma](one-round.ipynb)
-shows this. At $n=200$ the printed bound is {number(ratio)} times the regret.
+Lemma 2 can be cited, with the mended step. The chain shows that both of its terms can even be
+halved, and [the repaired lemma](one-round.ipynb#lemma-2-repaired) does without $\delta$. At $n=200$ the printed bound is {number(ratio)} times the regret.
 """)

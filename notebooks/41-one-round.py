@@ -12,235 +12,291 @@
 # Every repaired regret bound comes from one lemma about a single round. Summed with the true
 # prior, it gives a Lemma 2 that is free of $\delta$, with or without Assumption 1.
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "slow"]
 profile = "full"
 
 # %% tags=["hide-input"]
 import sympy as sp
-from sympy import erf, erfc, exp, log, oo, pi, sqrt
+from sympy import erf, exp, oo, pi, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Claim, cited, identity, inequality, plots
+from metats.notebook import Chain, Claim, identity, plots
 
 page = nb.Page(profile)
-d, delta, k, lambda_min, n, v = nb.symbols("d delta k lambda_min n v")
-
+d, k, kappa, shift, T_I = nb.symbols("d k kappa shift T_I")
 lemma, claim = Claim("one-round"), Claim("lemma-2-repaired")
 
 # %% [markdown]
-# We claim no novelty for this part of the book. Its tools are standard. Bounds for a
-# misspecified prior are also the subject of {cite:t}`simchowitz2021` and {cite:t}`peleg2021`,
-# and bounds for a learned one of {cite:t}`kveton2021` and {cite:t}`basu2021`. Throughout,
-# $k\ge2$, and the contexts are fixed in advance.
+# Each proof in this part is a [chain](reading.md#chains). It starts from a true quantity, and every
+# box shows the next line, with the fact that produced it. The prose proves each fact, and the
+# program tests it by computing both sides. A "tightest ratio" of 0.8 means that the test found an
+# instance on which the smaller side was 80% of the larger.
 #
-# ## The statement
+# We claim no novelty here; the tools are standard. Bounds for a misspecified prior are also the
+# subject of {cite:t}`simchowitz2021` and {cite:t}`peleg2021`, and bounds for a learned one of
+# {cite:t}`kveton2021` and {cite:t}`basu2021`. Throughout, there are $k\ge2$ arms, and their
+# contexts are fixed in advance.
 #
-# Let $\mu\sim\mathcal N(\mu_*,v^2\Sigma_*)$. Thompson sampling uses the true covariance, and a
-# prior mean $\mu_*+\Delta$ that is independent of $\mu$. Fix $\Delta$, a round and its history.
-# The true posterior is $\mathcal N(\nu,v^2B^{-1})$, and the agent samples from
-# $\mathcal N(\nu+h,v^2B^{-1})$. Write
+# ## The setting
 #
-# $$
-# \begin{gathered}
-# h=B^{-1}\Sigma_*^{-1}\Delta,\qquad D^2=\frac{\Delta^\top\Sigma_*^{-1}\Delta}{v^2},\qquad D_t^2=\frac{h^\top Bh}{v^2},\qquad\beta=\lambda_{\min}(B),\\
-# s_i^2=b_i^\top B^{-1}b_i,\qquad\bar s=\max_is_i,\qquad\kappa=\min\{d,\;2+2\log(k/2)\}.
-# \end{gathered}
-# $$
-#
-# Then $D_t^2\le D^2\min(1,\Lambda/\beta)$, and the round's expected regret is at most
-# $T_{\mathrm I}+T_{\mathrm{II}}$, where, with $A$ the pulled arm and $\phi$ the normal density,
-#
-# | | Bound | Used for |
-# |---|---|---|
-# | (a) | $T_{\mathrm I}\le v\sqrt{\kappa\,\mathbb E s_A^2}$ | bounds without Assumption 1 |
-# | (b) | $T_{\mathrm I}\le v\bar s\sqrt{2\log k}$ | bounds with it |
-# | (c) | $T_{\mathrm I}\le v\bar s\,(z+k\phi(z))$ for any $z\ge0$ | comparison with the paper |
-# | (d) | $T_{\mathrm{II}}\le vD_t\sqrt{e^{D_t^2}-1}\sqrt{\mathbb E s_A^2}$ | bounds without Assumption 1 |
-# | (e) | $T_{\mathrm{II}}\le(\max_ib_i^\top h-\min_ib_i^\top h)\operatorname{erf}(D_t/\sqrt8)\le\sqrt{2/\pi}\,v\bar sD_t^2$ | bounds with it |
-#
-# ## In one dimension
-#
-# $T_{\mathrm I}$ is the price of not knowing $\mu$. $T_{\mathrm{II}}$ is a further charge for
-# the wrong mean. The agent errs on that account with probability about $D_t$, and only when the
-# arms are within about $D_t$ widths of each other. So $T_{\mathrm{II}}$ is of *second* order.
-# The regret itself can change at first order, but the bounds on $T_{\mathrm I}$ hold for every
-# $h$, and absorb that.
-#
-# ## The proof
-#
-# **The shift.** The pulls depend only on what was seen, so both posteriors are the usual ones,
-# and their means differ by $h$. For $D_t$, note that $B\succeq\Sigma_*^{-1}$ gives $D_t\le D$,
-# and $B\succeq\beta I$ gives
-# $v^2D_t^2\le\lVert\Sigma_*^{-1}\Delta\rVert^2/\beta\le v^2D^2\Lambda/\beta$.
+# A task has parameter $\mu\sim\mathcal N(\mu_*,v^2\Sigma_*)$. Thompson sampling uses the true
+# covariance, but its prior mean is $\mu_*+\Delta$, where the error $\Delta$ is independent of $\mu$.
+# Fix $\Delta$, a round $t$ and the history before it. Someone who knew $\mu_*$ would have the
+# posterior $\mathcal N(\nu,v^2B^{-1})$, with $B=B(t)$. The agent has seen the same data, so it
+# samples from $\mathcal N(\nu+h,v^2B^{-1})$, where only the mean is shifted.
 
 # %%
-S, B = nb.symmetric("S B")
+S, B = nb.symmetric("S B")  # S is Σ*
 star, Delta, Y, nu, W, h, best, pulled = nb.vectors("star Delta Y nu W h best pulled")
-shift = B.I * S.I * Delta
 lemma.step(
-    "The agent's posterior is the true one, shifted",
-    nb.matrix_identity(B.I * (S.I * (star + Delta) + Y) - B.I * (S.I * star + Y), shift),
-    cited("Gaussian conjugacy"),
-)
-lemma.step(
-    "The shift shrinks as B grows",
-    nb.matrix_identity(shift.T * B * shift, (S.I * Delta).T * B.I * (S.I * Delta)),
-    nb.matrix_identity((S.I * Delta).T * S * (S.I * Delta), Delta.T * S.I * Delta),
-    cited("inversion reverses the semidefinite order"),
-)
-
-# %% [markdown]
-# **The split.** Take one $W\sim\mathcal N(0,v^2B^{-1})$. Let $A^*$ maximise $b^\top(\nu+W)$ and
-# $A$ maximise $b^\top(\nu+h+W)$; these have the laws of the best arm and of the pulled arm. The
-# agent's draw is independent of $\mu$, so the regret is
-# $\mathbb E[b_{A^*}^\top(\nu+W)]-\mathbb E[b_A^\top\nu]$. Since $A$ is the better arm at
-# $\nu+h+W$, this is at most
-#
-# $$
-# \underbrace{\mathbb E[b_A^\top W]}_{T_{\mathrm I}}+\underbrace{(\mathbb Eb_A-\mathbb Eb_{A^*})^\top h}_{T_{\mathrm{II}}}.
-# $$
-
-# %%
-margin = (pulled - best).T * (nu + h + W)  # not negative, by the choice of A
-lemma.step(
-    "Regret is the two terms, less a non-negative margin",
+    "The two posterior means differ by h = B⁻¹Σ\\*⁻¹Δ",
     nb.matrix_identity(
-        best.T * (nu + W) - pulled.T * nu, pulled.T * W + (pulled - best).T * h - margin
+        B.I * (S.I * (star + Delta) + Y) - B.I * (S.I * star + Y), B.I * S.I * Delta
     ),
 )
 
 # %% [markdown]
-# **Bound (a).** Write $b_i^\top W=vs_iZ_i$, where each $Z_i$ is standard normal (or 0, if
-# $b_i=0$). By Cauchy–Schwarz,
-# $T_{\mathrm I}\le v\sqrt{\mathbb Es_A^2\;\mathbb E\max_i(Z_i)_+^2}$. That maximum is at most
-# $W^\top BW/v^2$, whose mean is $d$. It also exceeds $u$ with probability at most
-# $\min(1,\frac k2e^{-u/2})$, and this integrates to $2+2\log(k/2)$.
+# Let $W\sim\mathcal N(0,v^2B^{-1})$. The agent's draw has the law of $\nu+h+W$; call the arm that is
+# best for it $A$. The true parameter has the law of $\nu+W$; call its best arm $A^*$. The lemma is
+# about the following quantities, in which every mean is over $W$.
+#
+# | Symbol | Definition | Meaning |
+# |---|---|---|
+# | $r_t$ | $\mathbb E[b_{A^*}^\top(\nu+W)]-\mathbb E[b_A^\top\nu]$ | the round's expected regret |
+# | $T_{\mathrm I}$ | $\mathbb E[b_A^\top W]$ | the price of not knowing $\mu$ |
+# | $T_{\mathrm{II}}$ | $(\mathbb Eb_A-\mathbb Eb_{A^*})^\top h$ | a further charge for the wrong mean |
+# | $s_i$, $\bar s_t$ | $\sqrt{b_i^\top B^{-1}b_i}$, and $\max_is_i$ | an arm's width, and the largest |
+# | $w_t$ | $\mathbb Es_A^2$ | the pulled arm's mean squared width |
+# | $\beta_t$ | $\lambda_{\min}(B)$ | the precision in the least known direction |
+# | $D_s$ | $\sqrt{\Delta^\top\Sigma_*^{-1}\Delta}/v$ | the prior's error, in prior deviations |
+# | $D_t$ | $\sqrt{h^\top Bh}/v$ | what is left of it, in posterior deviations |
+# | $\omega_t$ | $\max_ib_i^\top h-\min_ib_i^\top h$ | how far the shift moves one arm against another |
+#
+# ## The statement
+#
+# Put $\kappa=\min\{d,\;2+2\log(k/2)\}$. For any contexts, the round's regret obeys these two bounds.
 
 # %%
-u, z, t, x = sp.symbols("u z t x", positive=True)
-turn = 2 * log(k / 2)
-lemma.step(
-    "The maximum's mean is at most d", cited("Cauchy–Schwarz, and the mean of a χ² variable")
-)
-lemma.step(
-    "It is also at most 2 + 2 log(k/2)",
-    identity(k / 2 * exp(-turn / 2), 1),
-    identity(turn + sp.integrate(k / 2 * exp(-u / 2), (u, turn, oo)), 2 + 2 * log(k / 2)),
-    cited("P(Z > x) ≤ exp(−x²/2)/2 for x ≥ 0, and the union bound"),
-)
+nb.result("round-in-general")
+
+# %%
+nb.result("round-along-paths")
 
 # %% [markdown]
-# **Bounds (b) and (c).** $T_{\mathrm I}$ is at most the mean of $\max_ib_i^\top W$. For any
-# $t>0$, Jensen's inequality bounds that by $v\bar s\,(\log k/t+t/2)$; take $t=\sqrt{2\log k}$.
-# Alternatively, $\max_i(Z_i)_+\le z+\sum_i(Z_i-z)_+$, and each positive part has a mean below
-# $\phi(z)$.
-
+# Moreover $r_t\le T_{\mathrm I}+T_{\mathrm{II}}$, and for short contexts each of those terms has a
+# bound that falls as $\beta_t$ grows.
 
 # %%
-def phi(y):
-    return exp(-(y**2) / 2) / sqrt(2 * pi)
+nb.result("round-exploration")
 
-
-real = sp.Symbol("y", real=True)
-lemma.step(
-    "The mean of a maximum of Gaussians",
-    identity(sp.integrate(exp(t * real) * phi(real), (real, -oo, oo)), exp(t**2 / 2)),
-    identity((u / t + t / 2).subs(t, sqrt(2 * u)), sqrt(2 * u)),
-    cited("Jensen's inequality"),
-)
-lemma.step(
-    "The mean of a positive part",
-    identity(sp.integrate((x - z) * phi(x), (x, z, oo)), phi(z) - z * erfc(z / sqrt(2)) / 2),
-)
+# %%
+nb.result("round-wrong-mean")
 
 # %% [markdown]
-# **Bound (d).** Let $L$ be the density of the true posterior with respect to the agent's. Both
-# arms are the same function of a sample, so $T_{\mathrm{II}}=\mathbb E[(1-L)\,b_A^\top h]$
-# under the agent's law. Now $|b_i^\top h|\le vs_iD_t$, and $\mathbb E(1-L)^2=e^{D_t^2}-1$.
-# After whitening, the two laws differ by $D_t$ along one axis, so one dimension is enough to
-# compute this.
+# ## In one dimension
+#
+# Take arms $\pm1$. The agent can pull the wrong arm only when $\nu$ is within a few widths of zero,
+# and it then loses about one width: that is $T_{\mathrm I}$. The shift changes its choice with
+# probability about $D_t$, and each such change is charged about $D_t$ widths. So $T_{\mathrm{II}}$
+# is of *second* order in the error. The regret itself can change at first order, but the bounds on
+# $T_{\mathrm I}$ hold for every $h$, and leave room for that.
+#
+# ## The proof for any contexts
+#
+# **The split.** Given the history, the agent's draw is independent of $\mu$, so the arm that it pulls
+# earns $\mathbb E[b_A^\top\nu]$ on average. This explains the formula for $r_t$. Now $A$ is at least
+# as good as $A^*$ at the point $\nu+h+W$, so the *margin* $(b_A-b_{A^*})^\top(\nu+h+W)$ is never
+# negative. Adding its mean to $r_t$ gives exactly $T_{\mathrm I}+T_{\mathrm{II}}$.
 
 # %%
+margin = (pulled - best).T * (nu + h + W)
 lemma.step(
-    "The likelihood ratio has second moment exp(D²)",
-    identity(phi(real) ** 2 / phi(real - x), exp(x**2) * phi(real + x)),
-    cited("Cauchy–Schwarz, in the metric of B and then over the sample"),
+    "The regret and the margin add up to the two terms",
+    nb.matrix_identity(
+        best.T * (nu + W) - pulled.T * nu + margin, pulled.T * W + (pulled - best).T * h
+    ),
 )
+general = Chain(lemma, "round-in-general")
+general.use("Split the regret", "split")
 
 # %% [markdown]
-# **Bound (e).** The laws of $A$ and $A^*$ are no further apart than the two posteriors, whose
-# total variation is $\operatorname{erf}(D_t/\sqrt8)\le D_t/\sqrt{2\pi}$. Two means of
-# $b_i^\top h$ differ by at most that times its range, and the range is at most $2v\bar sD_t$.
+# **The first term.** Write $b_i^\top W=vs_iZ_i$, where each $Z_i$ is standard normal (or 0, if
+# $b_i=0$). Then $b_A^\top W\le vs_A\max_i(Z_i)_+$, and the Cauchy–Schwarz inequality gives
+#
+# $$
+# T_{\mathrm I}\le v\sqrt{w_t\;\mathbb E\max_i(Z_i)_+^2}.
+# $$
+#
+# We bound the mean of that maximum in two ways. Each $Z_i^2$ is at most $W^\top BW/v^2$, which is
+# $\chi^2_d$ and has mean $d$. Also, $\mathbb P(Z_i>x)\le e^{-x^2/2}/2$ for $x\ge0$, so by the union
+# bound the maximum exceeds $u$ with probability at most $\min(1,\frac k2e^{-u/2})$. Integrating
+# this over $u$ gives $2+2\log(k/2)$. The smaller of the two bounds is $\kappa$.
 
 # %%
-total_variation = sp.integrate(phi(real) - phi(real - x), (real, -oo, x / 2))
+u, x = sp.symbols("u x", positive=True)
+union = k / 2 * exp(-u / 2)
+(turn,) = sp.solve(union - 1, u)
+integral = sp.Min(d, sp.expand_log(turn + sp.integrate(union, (u, turn, oo))))
+stated = nb.definition(mt.get_bound("lemma-2-repaired"), "kappa")
+lemma.step("The union bound integrates to κ", identity(integral, sp.expand_log(stated)))
+general.use("Bound the first term", "exploration-a")
+
+# %% [markdown]
+# **The second term.** The arms $A$ and $A^*$ are one function of two different samples. Let $\ell$ be
+# the density of the true posterior divided by that of the agent's. Then
+# $T_{\mathrm{II}}=\mathbb E[(1-\ell)\,b_A^\top h]$, with the mean taken under the agent's posterior.
+# Cauchy–Schwarz in the metric of $B$ gives $|b_i^\top h|\le vs_iD_t$. After whitening, the two
+# posteriors are standard normals a distance $D_t$ apart, so a calculation in one dimension gives
+# $\mathbb E(1-\ell)^2=e^{D_t^2}-1$. Cauchy–Schwarz over the sample joins these two.
+
+# %%
+y = sp.Symbol("y", real=True)
+
+
+def phi(point):
+    return exp(-(point**2) / 2) / sqrt(2 * pi)
+
+
 lemma.step(
-    "The total variation between shifted normals",
-    identity(total_variation, erf(x / sqrt(8))),
-    inequality(erf(x / sqrt(8)), x / sqrt(2 * pi), along=x),
-    identity(2 * x * x / sqrt(2 * pi), sqrt(2 / pi) * x**2),
-    cited("the data-processing inequality"),
+    "The squared ratio is exp(D²) times a density",
+    identity(phi(y) ** 2 / phi(y - x), exp(x**2) * phi(y + x)),
 )
+general.use("Bound the second term", "likelihood-ratio")
+
+# %% [markdown]
+# **Data only shrink the shift.** We have $v^2D_t^2=(\Sigma_*^{-1}\Delta)^\top B^{-1}(\Sigma_*^{-1}\Delta)$.
+# Since $B\succeq\Sigma_*^{-1}$, and inversion reverses the order of matrices, $B^{-1}\preceq\Sigma_*$.
+# Hence $D_t\le D_s$.
+
+# %%
+general.use("Data only shrink the shift", "shift-shrinks")
+general.close("This is the first bound", "round-in-general")
+
+# %% [markdown]
+# **Another bound on the second term.** Applying a function to two samples cannot increase their
+# distance in total variation. So the laws of $A$ and $A^*$ are no further apart than the two
+# posteriors, whose distance is $\operatorname{erf}(D_t/\sqrt8)$. Two means of $b_i^\top h$ differ by
+# at most that distance times the range $\omega_t$ of its values.
+
+# %%
+total_variation = sp.integrate(phi(y) - phi(y - x), (y, -oo, x / 2))
+lemma.step("The distance between shifted normals", identity(total_variation, erf(x / sqrt(8))))
+paths = Chain(lemma, "round-along-paths")
+paths.use("Split the regret again", "split")
+paths.use("Bound the first term as before", "exploration-a")
+paths.use("Bound the second term by total variation", "total-variation")
+paths.close("This is the second bound", "round-along-paths")
+
+# %% [markdown]
+# ## The proof for short contexts
+#
+# **The first term, by the dimension.** The pulled arm is no wider than the widest, and Eq. 3 of the
+# paper says that no arm of length at most 1 is wider than $\beta_t^{-1/2}$.
+
+# %%
+by_dimension = Chain(lemma, T_I)
+by_dimension.use("Start from the bound above", "exploration-a")
+by_dimension.since("Keep only the dimension", kappa, d)
+by_dimension.use("The pulled arm is no wider than the widest", "mean-square-width")
+by_dimension.use("The widest arm", "widest-arm")
+
+# %% [markdown]
+# **The first term, by the number of arms.** $T_{\mathrm I}$ is at most the mean of
+# $M=\max_ib_i^\top W/(v\bar s_t)$, times $v\bar s_t$. Each of those $k$ normals has variance at most
+# 1. For any $c>0$, Jensen's inequality gives $e^{c\,\mathbb EM}\le\mathbb Ee^{cM}\le ke^{c^2/2}$, so
+# $\mathbb EM\le\log(k)/c+c/2$. The best choice, $c=\sqrt{2\log k}$, gives $\mathbb EM\le\sqrt{2\log k}$.
+
+# %%
+by_arms = Chain(lemma, T_I)
+by_arms.use("The mean of a maximum", "exploration-b")
+by_arms.use("The widest arm, again", "widest-arm")
+by_arms.close("The smaller of the two is the third bound", "round-exploration", by_dimension)
+
+# %% [markdown]
+# **The second term.** The function $\operatorname{erf}$ lies below its tangent at zero, and
+# $|b_i^\top h|\le v\bar s_tD_t$ bounds the range. That makes the term quadratic in $D_t$. Finally,
+# $B^{-1}\preceq I/\beta_t$ and $\lVert\Sigma_*^{-1}\Delta\rVert^2\le\Lambda v^2D_s^2$, so
+# $D_t^2\le D_s^2\Lambda/\beta_t$: once every direction is well known, the data wash the error out.
+
+# %%
+second = Chain(lemma, "round-wrong-mean")
+second.use("Start from total variation", "total-variation")
+second.since("The tangent at zero", erf(shift / sqrt(8)), shift / sqrt(2 * pi))
+second.use("The range of the shift", "range-in-widths")
+second.use("The widest arm, once more", "widest-arm")
+second.use("The data wash the error out", "shift-falls")
+second.close("This is the fourth bound", "round-wrong-mean")
 
 # %% [markdown]
 # ## Lemma 2, repaired
 #
-# With the true prior, $T_{\mathrm{II}}=0$. For contexts of length at most 1, the regret in a
-# task is then at most:
+# Let Thompson sampling start from the true prior, with contexts of length at most 1. Under
+# Assumption 1 its expected regret in one task obeys the following bound.
 
 # %%
-mt.get_bound("lemma-2-repaired")
+bound = mt.get_bound("lemma-2-repaired")
+bound
 
 # %% [markdown]
-# The entry of $T_n$ with $\Gamma_n$ does not need Assumption 1. In fact
-# $\mathbb E\sum_tT_{\mathrm I}\le vT_n$ whatever the prior mean, which later chapters use.
+# The entry of $T_n$ that holds $\Gamma_n$ is a bound without Assumption 1 too. We prove a little more,
+# because later chapters need it: the terms $T_{\mathrm I}$ add up to at most $vT_n$ on average,
+# *whatever the prior mean*. Write $\mathbb E_\Delta$ for the mean over one task, given $\mu_*$ and
+# the prior's error.
 #
-# **Without the assumption.** Each $s_{A_t}^2$ is at most $1/\lambda$, and $x/\log(1+x)$
-# increases, so $s_{A_t}^2\le c\log(1+s_{A_t}^2)$, where $c$ is that ratio at $x=1/\lambda$.
-# Each pull multiplies $\det B$ by $1+s_{A_t}^2$. So the logarithms sum to
-# $\log\det(I+\Sigma_*V)$, which is at most $d\log(1+n/(d\lambda))$, as the trace of $\Sigma_*V$
-# is at most $n/\lambda$. Hence $\sum_ts_{A_t}^2\le\Gamma_n$ on every path. In (a) the mean is
-# given the history; Cauchy–Schwarz over rounds and histories gives
-# $\mathbb E\sum_tT_{\mathrm I}\le v\sqrt{\kappa n\,\mathbb E\sum_ts_{A_t}^2}\le v\sqrt{\kappa n\Gamma_n}$.
+# **The widths of the pulled arms.** Cauchy–Schwarz, over rounds and histories together, passes from
+# the $\sqrt{w_t}$ to the $w_t$. The mean of $w_t$ is that of $s_{A_t}^2$, the squared width of the arm
+# that is really pulled. Each $s_{A_t}^2$ lies between 0 and $1/\lambda$, and on that interval the
+# concave function $\log(1+x)$ lies above its chord.
 
 # %%
-slope_sign = sp.diff(x / log(1 + x), x) * log(1 + x) ** 2
-claim.step("x / log(1 + x) increases", inequality(0, sp.simplify(slope_sign), along=x))
-Gamma = (1 / lambda_min) / log(1 + 1 / lambda_min) * d * log(1 + n / (lambda_min * d))
-kappa = sp.Min(d, 2 + 2 * log(k / 2))
-claim.step(
-    "The squared widths sum to at most Γ",
-    identity(Gamma, nb.definition(mt.get_bound("lemma-2-repaired"), "Gamma")),
-    cited("the matrix determinant lemma, and the inequality of arithmetic and geometric means"),
-)
-claim.step(
-    "Bound (a) sums to the entry with Γ",
-    identity(
-        v * sqrt(kappa * n * Gamma), mt.get_bound("lemma-2-repaired", "general").formula()
-    ),
-    cited("Cauchy–Schwarz over the rounds"),
-    uses=["one-round"],
-)
+widths = Chain(claim, "pulled-widths")
+widths.use("Pass to squared widths", "root-of-widths")
+widths.use("The logarithm lies above its chord", "concavity")
 
 # %% [markdown]
-# **With it.** By Eq. 3, $\bar s\le\beta^{-1/2}$. Bounds (a) and (b) give
-# $T_{\mathrm I}\le v\sqrt{\min(d,2\log k)/\beta}$, and Lemma 6 sums this.
+# By the matrix determinant lemma, each pull multiplies $\det B$ by $1+s_{A_t}^2$. So the logarithms
+# add up to $I_s=\log\det(I+\Sigma_*V)$, where $V=\sum_tb_{A_t}b_{A_t}^\top$. The eigenvalues of
+# $\Sigma_*V$ add up to at most $n/\lambda$, and a product of $d$ factors with a given sum is largest
+# when they are equal.
 
 # %%
-S_n = mt.get_bound("lemma-6").formula()
-both = sp.Min(sqrt(kappa * n * Gamma), sqrt(sp.Min(d, 2 * log(k))) * S_n)
-claim.step(
-    "Lemma 6 gives the other entry",
-    identity(v * both, mt.get_bound("lemma-2-repaired").formula()),
-    uses=["one-round", "lemma-6"],
-)
+widths.use("The logarithms add up to a determinant", "determinant")
+widths.use("The determinant is bounded by the trace", "trace")
+widths.close("The last line is √(nΓ)", "pulled-widths")
 
-halved = v * S_n * z + n * k * v * phi(z) / sqrt(lambda_min)
-claim.remark(
-    "Bound (c) gives the printed Lemma 2 with both terms halved",
-    identity(2 * halved, mt.get_bound("lemma-2").formula(), {delta: exp(-(z**2) / 2)}),
-)
+# %% [markdown]
+# **The two entries of $T_n$.** The first comes from the widths that we have just added up. The second
+# comes from the bound for short contexts, which [Lemma 6](assumption-1.ipynb#lemma-6) adds up.
+
+# %%
+anywhere = Chain(claim, "exploration")
+anywhere.use("Bound each round by its width", "exploration-a")
+anywhere.use("Add the widths", "pulled-widths")
+
+# %%
+assumed = Chain(claim, "exploration")
+assumed.use("Bound each round by its precision", "round-exploration")
+assumed.use("Lemma 6", "width-sum")
+assumed.close("The smaller of the two is vT", "exploration", anywhere)
+
+# %% [markdown]
+# **The regret.** Let $L_s$ be the regret in the task. By the tower rule its mean is that of
+# $\sum_tr_t$. With the true prior $h=0$, so $A=A^*$, the margin vanishes, and $r_t=T_{\mathrm I}$.
+
+# %%
+regret_chain = Chain(claim, bound)
+regret_chain.use("Sum over the rounds", "tower")
+regret_chain.use("With the true prior, only the first term remains", "true-prior")
+regret_chain.use("Add the first terms", "exploration")
+regret_chain.close("This is the lemma, with Assumption 1", bound)
+
+# %%
+without = Chain(claim, bound)
+without.use("Sum over the rounds, as before", "tower")
+without.use("Only the first term remains", "true-prior")
+without.use("Use the first entry alone", anywhere)
+without.close("This is the lemma without it", mt.get_bound("lemma-2-repaired", "general"))
 
 # %% [markdown]
 # ## By hand
@@ -286,6 +342,36 @@ page.figure(
     "lemma-2-repaired",
     f"Regret with the true prior over {experiment.runs:,} runs of the standard setting, and the two forms of Lemma 2.",
     alt="The repaired bound lies between the printed bound and the simulated regret.",
+)
+
+# %% [markdown]
+# To see where the slack lies, we write the steps above as one chain, through the entry of $T_n$ that
+# is the smaller here, and measure each line on the same runs.
+
+# %% tags=["hide-input"]
+detailed = Chain(claim, bound, quiet=True)
+for title, name in [
+    ("Sum over the rounds", "tower"),
+    ("The true prior", "true-prior"),
+    ("Charge each round its whole width", "exploration-a"),
+    ("Cauchy–Schwarz over the rounds", "root-of-widths"),
+    ("The logarithm's chord", "concavity"),
+    ("The determinant", "determinant"),
+    ("The trace", "trace"),
+]:
+    detailed.use(title, name)
+lines = detailed.measure(experiment, "OracleTS")
+claim.remark(
+    "That chain ends at the bound",
+    nb.agree(lines[-1]["value"], bound(**nb.symbol_values(experiment)), 1e-5),
+)
+general.measure(experiment, "OracleTS", epsilon=0.2)
+page.figure(
+    plots.waterfall(lines),
+    "slack-lemma-2-repaired",
+    f"The climb from the regret to the repaired Lemma 2, over {experiment.runs:,} runs. "
+    "Each bar is one link of the chain, labelled with the factor that it costs.",
+    alt="A staircase of bars on a logarithmic axis. Charging each round its whole width costs far more than any other step.",
 )
 
 # %% [markdown]

@@ -10,8 +10,8 @@
 # # A wrong prior mean, and Lemma 3 repaired
 #
 # Under Assumption 1 with a constant $\vartheta$, a wrong prior mean adds to the bound an amount
-# that is quadratic in the error and does not grow with $n$. We also give a direct replacement
-# for Lemma 3, at a higher power of $n$.
+# that is quadratic in the error and does not grow with $n$. Lemma 3 also has a direct
+# replacement, at a higher power of $n$.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -19,136 +19,173 @@ profile = "full"
 # %% tags=["hide-input"]
 import numpy as np
 import sympy as sp
+from scipy import integrate, stats
 from sympy import Rational, erf, exp, oo, pi, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Claim, cited, identity, inequality, plots
+from metats.notebook import Chain, Claim, identity, number, plots
 
 page = nb.Page(profile)
-d, epsilon, n, theta, v = nb.symbols("d epsilon n theta v")
-lambda_max, lambda_min = nb.symbols("lambda_max lambda_min")
-(mu_star_norm,) = nb.symbols("mu_star_norm")
-
+lambda_max, lambda_min, n, theta = nb.symbols("lambda_max lambda_min n theta")
 claim, gap = Claim("wrong-mean"), Claim("lemma-3-repaired")
 
 # %% [markdown]
 # ## The statements
 #
-# Let the prior mean be $\mu_*+\Delta$, and $D^2=\Delta^\top\Sigma_*^{-1}\Delta/v^2$. The
-# results below hold for this $D$, and so for the larger $D=\varepsilon\sqrt\Lambda/v$ when
-# $\lVert\Delta\rVert\le\varepsilon$. With Assumption 1, the regret in a task is at most:
+# Let Thompson sampling use the true covariance, and a prior mean that is at most $\varepsilon$ from
+# $\mu_*$. With Assumption 1, its expected regret in one task obeys this bound.
 
 # %%
-mt.get_bound("wrong-mean")
+assumed = mt.get_bound("wrong-mean")
+assumed
 
 # %% [markdown]
-# Without it:
+# Without Assumption 1 it obeys this one.
 
 # %%
-mt.get_bound("wrong-mean", "general")
+general = mt.get_bound("wrong-mean", "general")
+general
 
 # %% [markdown]
+# Both are also true with the prior's real error in prior deviations, $D_s$, in place of $D$. The
+# theorems will need them in that form, so we prove it first. The notation is that of the
+# [one-round lemma](one-round.ipynb#the-setting).
+#
 # ## In one dimension
 #
-# With arms $\pm1$ every pull is informative, and data wash the prior out. With arms $1$ and
-# $0$, an agent that starts $D$ deviations too low waits about $e^{D^2/2}$ rounds before it
-# first tries arm 1. Assumption 1 with a constant $\vartheta$ rules that out; a general bound
-# has to pay for it.
+# With arms $\pm1$ every pull is informative, and the data soon wash the prior out. With arms $1$ and
+# $0$, an agent that starts $D$ deviations too low learns nothing until it tries arm 1, and it waits
+# about $e^{D^2/2}$ rounds for that. Assumption 1 with a constant $\vartheta$ rules this out. A
+# general bound has to pay for it.
 #
 # ## The proof with Assumption 1
 #
-# We use the notation of the [one-round lemma](one-round.ipynb), where
-# $\mathbb E\sum_tT_{\mathrm I}\le vT_n$. By its bound (e),
-# $T_{\mathrm{II}}\le\sqrt{2/\pi}\,vD^2f(\beta)$, with
-# $f(\beta)=\beta^{-1/2}\min(1,\Lambda/\beta)$. This $f$ decreases, and in round $t$ we have
-# $\beta\ge\max(\lambda,4\vartheta(t-1))$. So the sum over rounds is at most its first term plus
-# an integral, which has three pieces.
+# We split each round's regret into its two terms. The first terms add up to at most $vT_n$, whatever
+# the prior mean, and the one-round lemma bounds each second term.
 
 # %%
-u, x, a = sp.symbols("u x a", positive=True)
+task = Chain(claim, "task")
+task.use("Sum over the rounds", "tower")
+task.use("Split each round", "split")
+task.use("Add the first terms", "exploration")
+task.use("Bound each second term", "round-wrong-mean")
+
+# %% [markdown]
+# The summand is $f(\beta_t)$, where $f(\beta)=\beta^{-1/2}\min(1,\Lambda/\beta)$ is decreasing.
+# Assumption 1 and the prior give $\beta_t\ge\underline\beta_t=\max\{\lambda,4\vartheta(t-1)\}$. A sum of
+# decreasing terms is at most its first term plus the integral of the rest. Here the integral has
+# three pieces, according as $4\vartheta(t-1)$ is below $\lambda$, between $\lambda$ and $\Lambda$, or
+# above $\Lambda$. In the last piece $f$ falls like $t^{-3/2}$, so the total $K$ is finite however
+# long the task is.
+
+# %%
+u, x = sp.symbols("u x", positive=True)  # u is t − 1
 leaves_prior, passes_top = lambda_min / (4 * theta), lambda_max / (4 * theta)
 pieces = (
     leaves_prior / sqrt(lambda_min)
     + sp.integrate(1 / sqrt(4 * theta * u), (u, leaves_prior, passes_top))
     + sp.integrate(lambda_max * (4 * theta * u) ** Rational(-3, 2), (u, passes_top, oo))
 )
-K = 1 / sqrt(lambda_min) + pieces
 claim.step(
-    "The second terms sum to at most K",
-    identity(K, nb.definition(mt.get_bound("wrong-mean"), "K")),
-    cited("the integral test for a decreasing function"),
-    uses=["one-round"],
+    "The first term and the three pieces make K",
+    identity(1 / sqrt(lambda_min) + pieces, nb.definition(assumed, "K")),
 )
-D, task = epsilon * sqrt(lambda_max) / v, mt.get_bound("lemma-2-repaired").formula()
-claim.step(
-    "The two sums give the bound",
-    identity(task + sqrt(2 / pi) * v * K * D**2, mt.get_bound("wrong-mean").formula()),
-    uses=["lemma-2-repaired"],
-)
+task.use("Each round has at least the assumed precision", "assumption-1")
+task.use("The sum converges", "washing-out")
+task.close("This is the bound in prior deviations", "task")
+
+# %% [markdown]
+# An error of length $\lVert\Delta_s\rVert$ is at most $\lVert\Delta_s\rVert\sqrt\Lambda/v$ prior
+# deviations, because $\Lambda$ is the largest eigenvalue of $\Sigma_*^{-1}$.
+
+# %%
+task.use("From deviations to length", "deviations")
+task.use("The error is at most ε", "offset")
+task.close("This is the first statement", assumed)
 
 # %% [markdown]
 # ## The proof without it
 #
-# Bounds (a) and (d), with $D_t\le D$, give
-# $T_{\mathrm I}+T_{\mathrm{II}}\le v\big(\sqrt\kappa+D\sqrt{e^{D^2}-1}\big)\sqrt{\mathbb Es_A^2}$.
-# The squared widths sum to at most $\Gamma_n$, however the arms are chosen.
+# The one-round lemma's general bound is a multiple of $\sqrt{w_t}$, and the multiple is the same in
+# every round. We have already added up the $\sqrt{w_t}$, however the arms are chosen.
 
 # %%
-kappa, Gamma = (nb.definition(mt.get_bound("wrong-mean"), x) for x in ("kappa", "Gamma"))
-derived = v * sqrt(kappa * n * Gamma) + v * sqrt(n * Gamma) * D * sqrt(exp(D**2) - 1)
-claim.step("The factor grows with D", inequality(0, sp.diff(x * (exp(x) - 1), x), along=x))
-claim.step(
-    "The rounds sum to the bound",
-    identity(derived, mt.get_bound("wrong-mean", "general").formula()),
-    cited("Cauchy–Schwarz over the rounds"),
-    uses=["one-round"],
-)
+rounds = Chain(claim, "task-in-general")
+rounds.use("Bound each round", "round-in-general")
+rounds.use("Add the widths", "pulled-widths")
+rounds.close("This is the general bound in prior deviations", "task-in-general")
+
+# %%
+anywhere = Chain(claim, general)
+anywhere.use("Sum over the rounds, as before", "tower")
+anywhere.use("Apply that bound", "task-in-general")
+anywhere.use("From deviations to length, as before", "deviations")
+anywhere.use("The error is again at most ε", "offset")
+anywhere.close("This is the second statement", general)
 
 # %% [markdown]
 # ## Lemma 3, repaired
 #
 # The two results above bound regret, which is all that the theorems need. Lemma 3 asked for
-# something else: the difference in reward between *any* two prior means $\varepsilon$ apart.
-# Without Assumption 1, it is at most:
+# something else: the difference $G_s$ in reward between *any* two prior means that are at most
+# $\varepsilon$ apart. Without Assumption 1, its mean obeys this bound.
 
 # %%
-mt.get_bound("lemma-3-repaired")
+lemma_3 = mt.get_bound("lemma-3-repaired")
+lemma_3
 
 # %% [markdown]
-# Fix $\mu$. After the same history, the two agents sample from normals a distance $D_t\le D$
-# apart, whose Kullback–Leibler divergence is $D_t^2/2$. Rewards add nothing, since they have
-# the same law given the arm. So the divergence between the two histories, up to the pull in
-# round $t$, is at most $tD^2/2$. By Pinsker's inequality the two laws of that pull differ in
-# total variation by at most $D\sqrt t/2$, and mean rewards range over at most
-# $2\lVert\mu\rVert$. This charges every round for all the earlier chances to diverge, which is
-# what the printed coupling omits. The result improves on the trivial
-# $2n\,\mathbb E\lVert\mu\rVert$ only when $D\sqrt n$ is below about 3.
+# In this proof $\Delta$ is the difference between the two prior means. Fix $\mu$, and compare the
+# laws of the two agents' histories up to their draws in round $t$.
+#
+# **The divergence between the histories.** After the same history, the two agents sample from
+# normals a distance $D_t$ apart, whose Kullback–Leibler divergence is $D_t^2/2$. A reward adds
+# nothing, since it has the same law for both agents once the arm is chosen. By the chain rule, the
+# divergence between the two histories is the mean of
+# $\mathrm{KL}_t=\sum_{\tau\le t}D_\tau^2/2$.
+#
+# **From divergence to reward.** By Pinsker's inequality, the laws of the two pulls in round $t$ differ
+# in total variation by at most the root of half that divergence. Mean rewards lie within
+# $\pm\lVert\mu\rVert$, so they range over at most $2\lVert\mu\rVert$. We multiply these, and average
+# over $\mu$ by Cauchy–Schwarz. This charges every round for all the earlier chances to diverge,
+# which is what the printed coupling omits.
 
 # %%
-y, t, size = (
-    sp.Symbol("y", real=True),
-    sp.Symbol("t", positive=True),
-    sp.Symbol("size", positive=True),
-)
-density = exp(-(y**2) / 2) / sqrt(2 * pi)
+y = sp.Symbol("y", real=True)
+log_ratio = ((y - x) ** 2 - y**2) / 2
 gap.step(
     "One round's divergence",
-    identity(sp.integrate(density * ((y - x) ** 2 - y**2) / 2, (y, -oo, oo)), x**2 / 2),
-    uses=["one-round"],
+    identity(sp.integrate(log_ratio * exp(-(y**2) / 2) / sqrt(2 * pi), (y, -oo, oo)), x**2 / 2),
 )
-gap.step(
-    "Round t differs by at most ‖μ‖ D √t",
-    identity(2 * size * sqrt(t * x**2 / 2 / 2), size * x * sqrt(t)),
-    cited("the chain rule and data processing for divergence, and Pinsker's inequality"),
-)
-rounds = sp.integrate(sqrt(t), (t, 0, n + 1))
-length = sqrt(mu_star_norm**2 + v**2 * d / lambda_min)  # at least the mean of ‖μ‖
-gap.step(
-    "The rounds sum to the bound",
-    identity(rounds * D * length, mt.get_bound("lemma-3-repaired").formula()),
-    cited("the integral test for an increasing function, and Jensen's inequality"),
-)
+reward = Chain(gap, lemma_3)
+reward.use("From divergence to reward", "pinsker")
+
+# %% [markdown]
+# **Adding up.** Each $D_\tau$ is at most $D_s$, so $\mathrm{KL}_t\le tD_s^2/2$. Because the root is
+# concave, the trapezoid under it on $[t-1,t]$ has area at most its integral there. So
+# $\sum_t\sqrt t\le\frac23n^{3/2}+\frac12\sqrt n$. The right side is the tangent to the convex
+# function $\frac23x^{3/2}$ at $x=n$, taken at $x=n+\frac12$, and so lies below that function.
+
+# %%
+reward.use("Each round adds at most the first round's divergence", "divergence")
+reward.use("Add the roots", "rising-roots")
+reward.since("Round up", n + Rational(1, 2), n + 1)
+
+# %% [markdown]
+# It remains to note that
+# $\mathbb E_\Delta\lVert\mu\rVert^2=\lVert\mu_*\rVert^2+v^2\operatorname{tr}\Sigma_*$, and that each
+# eigenvalue of $\Sigma_*$ is at most $1/\lambda$.
+
+# %%
+reward.use("The size of the parameter", "mean-square")
+reward.use("From deviations to length", "deviations")
+reward.use("The means are at most ε apart", "offset")
+reward.close("This is the repaired Lemma 3", lemma_3)
+
+# %% [markdown]
+# The result improves on the trivial bound $2n\,\mathbb E\lVert\mu\rVert$ only when $D\sqrt n$ is below
+# about 3.
 
 # %% [markdown]
 # ## By hand
@@ -179,11 +216,21 @@ for reading in ("assumption-1", "general"):
         f"The {reading} form holds at ε = 0.2",
         nb.survives(mt.get_bound("wrong-mean", reading), experiment, epsilon=0.2),
     )
-gap.simulation(
-    "It holds at n = 2 and ε = 0.1",
-    nb.survives(mt.get_bound("lemma-3-repaired"), experiment.replace(rounds=2), epsilon=0.1),
-)
+task.measure(experiment, "OracleTS", epsilon=0.2)
+reward.measure(experiment.replace(rounds=2), "OracleTS", epsilon=0.5)
 
+# %% [markdown]
+# A small error changes the reward there too little to test the repaired Lemma 3. So we test it
+# where the gap is large: with one round, arms $\pm1$, a task mean of $-1/2$ with deviation 1, and a
+# second prior mean of $1/2$. Each simulation here is required to rule out a bound of zero.
+
+# %%
+close_call = nb.fixed_arms_experiment(
+    [[1], [-1]], m=1, n=1, v=2, Sigma_star=1 / 4, mu_star=-0.5, runs=4000
+)
+gap.simulation("It holds where the gap is large", nb.survives(lemma_3, close_call, epsilon=1))
+
+# %%
 shifts = np.geomspace(0.05, 4, 12)
 moved = experiment.replace(
     agents=["OracleTS"], sweep={"agent.OracleTS.prior_offset": shifts / np.sqrt(2)}
@@ -217,7 +264,24 @@ page.figure(
 
 # %% [markdown]
 # ## How to read it
-#
-# An error within about one prior deviation costs almost nothing. Beyond that, the general bound
-# soon says nothing, and something must make the agent explore: the arms, as in Assumption 1, or
-# [the agent itself](without-assumption-1.ipynb).
+
+
+# %%
+def one_round(mean):
+    """Regret with arms ±1 and μ ~ N(1, 1), from a prior with this mean."""
+
+    def loss(mu):
+        return 2 * abs(mu) * stats.norm.cdf(-np.sign(mu) * mean) * stats.norm.pdf(mu - 1)
+
+    return sum(integrate.quad(loss, *half)[0] for half in [(-np.inf, 0), (0, np.inf)])
+
+
+page.say(rf"""
+In the standard setting an error of about one prior deviation costs little, because most of the
+regret comes after the data have washed it out. That is not true in general. With one round, arms
+$\pm1$ and $\mu\sim\mathcal N(1,1)$, a prior mean that is one deviation too low raises the regret
+from {number(one_round(1))} to {number(one_round(0))}.
+
+Beyond a few deviations the general bound says nothing, and something must make the agent explore:
+the arms, as in Assumption 1, or [the agent itself](without-assumption-1.ipynb).
+""")

@@ -22,141 +22,175 @@ from sympy import exp, log
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Claim, cited, identity, inequality, plots
+from metats.notebook import Chain, Claim, identity, inequality, plots
 
 page = nb.Page(profile)
-d, delta, g, n, s, theta, v = nb.symbols("d delta g n s theta v")
-lambda_max, lambda_min, lambda_Q = nb.symbols("lambda_max lambda_min lambda_Q")
-
+d, delta = nb.symbols("d delta")
 claim, four, five = Claim("contraction"), Claim("lemma-4-repaired"), Claim("lemma-5-repaired")
 
 # %% [markdown]
 # ## The contraction
 #
-# Let $J$ be what a task adds to the precision in Lemma 1. If $J\succeq\rho\Sigma_*^{-1}$ in
-# every task, then
+# For an agent that learns by Lemma 1, the meta-posterior's covariance before task $s$ obeys
 #
 # $$
 # \big(\Sigma_Q^{-1}+(s-1)\Sigma_*^{-1}\big)^{-1}\preceq\Sigma_{Q,s}\preceq\big(\Sigma_Q^{-1}+(s-1)\rho\Sigma_*^{-1}\big)^{-1}.
 # $$
 #
-# Under Assumption 1 we may take $\rho=1-\Lambda/\max\{\Lambda,4\vartheta(n-1)\}$. If instead
-# $V\succeq gI$ in every task, we may take $\rho=g/(g+\Lambda)$.
+# Under Assumption 1, this holds with $\rho=1-\Lambda/\max\{\Lambda,4\vartheta(n-1)\}$. If instead
+# every task's pulls have $V=\sum_tb_tb_t^\top\succeq gI$, it holds with $\rho_g=g/(g+\Lambda)$ in place
+# of $\rho$.
 #
-# At $d=1$, $\rho=\Sigma_*V/(1+\Sigma_*V)$ is the worth of a task, as a share of one exact sight
-# of $\mu_s$.
+# ### In one dimension
 #
-# **Each task adds between nothing and $\Sigma_*^{-1}$.** Let $R$ be the symmetric root of
-# $\Sigma_*$. Then $RJR=I-(I+RVR)^{-1}$. An eigenvalue $x\ge0$ of $RVR$ becomes $x/(1+x)$, which
-# lies in $[0,1)$ and increases with $x$.
+# A task adds $1/(\Sigma_*+1/V)$ to the precision, where one exact sight of its $\mu_s$ would add
+# $1/\Sigma_*$. So a task is worth the share $\Sigma_*V/(1+\Sigma_*V)$ of an exact sight, and $\rho$ is a
+# floor under that share. Precisions add, and that is why the variance falls like $1/s$.
+#
+# ### The proof
+#
+# A chain compares numbers, so we first turn the statement into one about eigenvalues. Let $R$ be the
+# symmetric root of $\Sigma_*$. Let $\gamma^-_s$ and $\gamma^+_s$ be the least and the largest
+# eigenvalues of $R(\Sigma_{Q,s}^{-1}-\Sigma_Q^{-1})R$, which is the precision gained so far, counted
+# in exact sights. The statement says just that $\gamma^+_s\le s-1$ and $\gamma^-_s\ge(s-1)\rho$.
+#
+# **What one task adds.** By Lemma 1, a task adds $J=\Sigma_*^{-1}-(\Sigma_*V\Sigma_*+\Sigma_*)^{-1}$ to
+# the precision. In exact sights this is $RJR=I-(I+RVR)^{-1}$. Every eigenvalue of $I+RVR$ is at
+# least 1, so those of $RJR$ lie between 0 and 1. A sum of $s-1$ such matrices has no eigenvalue
+# above $s-1$.
 
 # %%
 R, V, G = nb.symmetric("R V G")
 S, one = R * R, nb.identity_matrix
 J = S.I - (S * V * S + S).I
-x, a = sp.symbols("x a", nonnegative=True)
 claim.step(
-    "The information, whitened",
+    "What a task adds, in exact sights",
     nb.matrix_identity(R * J * R, one - (one + R * V * R).I, where={V: G - S.I}),
     uses=["lemma-1"],
 )
-claim.step(
-    "Its eigenvalues lie in [0, 1) and increase with those of RVR",
-    inequality(1 - 1 / (1 + x), 1, strict=True),
-    inequality(0, 1 - 1 / (1 + x)),
-    inequality(1 - 1 / (1 + x), 1 - 1 / (1 + x + a)),
-    cited("the spectral theorem"),
-)
+most = Chain(claim, "most-gain")
+most.use("No task adds more than one sight", "one-sight")
+most.close("This is the lower limit on the covariance", "most-gain")
 
 # %% [markdown]
-# **The two values of $\rho$.** Since $\Sigma_*\succeq I/\Lambda$, the condition $V\succeq gI$
-# makes every $x\ge g/\Lambda$. Under Assumption 1,
-# $G=\Sigma_*^{-1}+V\succeq B(n)\succeq4\vartheta(n-1)I$, and $I+RVR=RGR$, so
-# $1+x\ge4\vartheta(n-1)/\Lambda$; and $1+x\ge1$ always.
+# **The least gain.** Let $y$ be the least eigenvalue of $I+RVR$ in any task. Then each task adds at
+# least $1-1/y$ in every direction. Now $I+RVR=R(\Sigma_*^{-1}+V)R$, and $R^2\succeq I/\Lambda$. Under
+# Assumption 1 the middle factor is at least $B(n)\succeq4\vartheta(n-1)I$, so
+# $y\ge4\vartheta(n-1)/\Lambda$; and $y\ge1$ always.
 
 # %%
-worth, level = 1 - 1 / (1 + x), sp.Max(lambda_max, 4 * theta * (n - 1))
-rho = 1 - lambda_max / level
-claim.step("With V at least g", identity(worth, g / (g + lambda_max), {x: g / lambda_max}))
-claim.step(
-    "With Assumption 1",
-    nb.matrix_identity(one + R * V * R, R * G * R, where={V: G - S.I}),
-    identity(
-        worth.subs(x, level / lambda_max - 1),
-        nb.definition(mt.get_bound("lemma-4-repaired"), "rho"),
-    ),
-)
-claim.step(
-    "The precisions add over s − 1 tasks", cited("inversion reverses the semidefinite order")
-)
+assumed = Chain(claim, "least-gain")
+assumed.use("The tasks' gains add up", "precisions-add")
+assumed.use("Assumption 1 makes each task informative", "growth-assumed")
+assumed.close("The last line is (s − 1)ρ", "least-gain")
+
+# %% [markdown]
+# If $V\succeq gI$ instead, then $RVR\succeq gR^2\succeq(g/\Lambda)I$.
+
+# %%
+forced = Chain(claim, "least-gain-forced")
+forced.use("The tasks' gains add up, as before", "precisions-add")
+forced.use("Forced rounds make each task informative", "growth-forced")
+forced.close("This is the form with g", "least-gain-forced")
+
+# %% [markdown]
+# ### Two consequences
+#
+# The radius needs $x_s=\lambda_{\max}(\Sigma_{Q,s})$. Its reciprocal is the least eigenvalue of
+# $\Sigma_{Q,s}^{-1}\succeq\Sigma_Q^{-1}+\gamma^-_s\Sigma_*^{-1}$, and by Weyl's inequality that is at least
+# the sum of the two least eigenvalues. We call the resulting bound $\bar x_s$.
+
+# %%
+variance = Chain(claim, "variance-falls")
+variance.use("From the gain to the variance", "variance")
+variance.use("Put in the least gain", "least-gain")
+variance.close("The last line is the envelope", "variance-falls")
+
+# %% [markdown]
+# The theorems need the same variance in units of the task prior: the least $a_s$ such that
+# $\Sigma_{Q,s}\preceq a_s\Sigma_*$. Before the first task $a_1\le\Lambda\lambda_Q$, and each gain adds to
+# $1/a_s$. We call the resulting bound $\bar a_s$, or $\bar a^{\,g}_s$ in the form with $g$.
+
+# %%
+relative = Chain(claim, "weight-falls")
+relative.use("From the gain to the relative variance", "relative-variance")
+relative.use("Put in the least gain again", "least-gain")
+relative.close("This is the weight of task s", "weight-falls")
+
+# %%
+with_g = Chain(claim, "weight-falls-forced")
+with_g.use("From the gain to the relative variance, as before", "relative-variance")
+with_g.use("Put in the gain from forced rounds", "least-gain-forced")
+with_g.close("This is the weight with g", "weight-falls-forced")
 
 # %% [markdown]
 # ## The radius
 #
-# With probability at least $1-m\delta$ over $\mu_*\sim Q$ and the histories, in every task at
-# once, Meta-TSLB's prior mean is within this distance of $\mu_*$:
+# **Lemma 4, repaired.** With probability at least $1-m\delta$ over $\mu_*\sim Q$ and the histories,
+# in every task $s\le m$ at once, Meta-TSLB's prior mean is within this distance of $\mu_*$.
 
 # %%
-mt.get_bound("lemma-4-repaired")
+lemma_4 = mt.get_bound("lemma-4-repaired")
+lemma_4
 
 # %% [markdown]
-# **A $\chi^2$ tail.** Let $X$ be $\chi^2_d$, or any variable whose moment generating function
-# is no larger. Chernoff's bound gives $\mathbb P(X\ge dy)\le(ye^{1-y})^{d/2}$ for $y\ge1$. Put
-# $x^2=\log(1/\delta)/d$ and $y=1+2x+2x^2$, so that $dy=\tau$. Since $y\le e^{2x}$, the bound is
-# at most $e^{-dx^2}=\delta$.
+# **Lemma 5, repaired.** With the same probability, in every task at once, the prior mean that
+# Meta-TS draws is within this distance of $\mu_*$.
+
+# %%
+lemma_5 = mt.get_bound("lemma-5-repaired")
+lemma_5
+
+# %% [markdown]
+# We prove both at once. Let $\Delta_s$ be the prior mean less $\mu_*$, and let
+# $X_s=\Delta_s^\top\Sigma_{Q,s}^{-1}\Delta_s/v^2$ be its squared length in the meta-posterior's own
+# metric. No direction has variance above $x_s$, so $\lVert\Delta_s\rVert^2\le v^2x_sX_s$.
+
+# %%
+radius = Chain(four, lemma_4)
+radius.use("Standardise the error", "error-length")
+radius.use("The contraction", "variance-falls")
+
+# %% [markdown]
+# **The law of the error.** By Lemma 1, given the earlier tasks, $\mu_*$ is
+# $\mathcal N(\mu_{Q,s},v^2\Sigma_{Q,s})$, whatever the agent did in them. Meta-TSLB uses the centre of
+# that law. Meta-TS uses a draw from it that is independent of $\mu_*$. Either way $\Delta_s$ is a
+# centred normal whose covariance is some multiple $\alpha$ of $v^2\Sigma_{Q,s}$, and so $X_s/\alpha$ is
+# $\chi^2_d$.
+#
+# **A $\chi^2$ tail.** Let $X$ be $\chi^2_d$, or any variable whose moment generating function is at most
+# that of $\chi^2_d$, namely $(1-2c)^{-d/2}$. Markov's inequality for $e^{cX}$, at the best $c$, gives
+# $\mathbb P(X\ge dy)\le(ye^{1-y})^{d/2}$ for $y\ge1$. Put $x^2=\log(1/\delta)/d$ and $y=1+2x+2x^2$, so that
+# $dy=\tau$. Since $y\le e^{2x}$, the bound is at most $e^{-dx^2}=\delta$. This holds in each task,
+# so by the union bound it holds in all $m$ except with probability $m\delta$.
 
 # %%
 y, x = sp.symbols("y x", positive=True)
-tilt = (1 - 1 / y) / 2
+tilt, chosen = (1 - 1 / y) / 2, 1 + 2 * x + 2 * x**2
 four.step(
-    "Chernoff's bound at its best tilt",
+    "Chernoff's bound at the level τ is at most δ",
     identity(-d / 2 * log(1 - 2 * tilt) - tilt * d * y, d / 2 * (log(y) + 1 - y)),
-    cited("Markov's inequality, and the moment generating function of χ²"),
-)
-chosen = 1 + 2 * x + 2 * x**2
-four.step(
-    "The level τ is exceeded with chance at most δ",
-    identity(
-        d * chosen,
-        nb.definition(mt.get_bound("lemma-4-repaired"), "tau"),
-        {delta: exp(-d * x**2)},
-    ),
+    identity(d * chosen, nb.definition(lemma_4, "tau"), {delta: exp(-d * x**2)}),
     inequality(chosen, exp(2 * x), along=x),
     identity(d / 2 * (2 * x + 1 - chosen), -d * x**2),
 )
+radius.use("The standardised error is rarely large", "chi-tail")
 
 # %% [markdown]
-# **The error.** By Lemma 1, given the earlier tasks, $\mu_*-\mu_{Q,s}$ is
-# $\mathcal N(0,v^2\Sigma_{Q,s})$, under any policy. Its squared length is at most
-# $v^2\lambda_{\max}(\Sigma_{Q,s})$ times a $\chi^2_d$ variable, and the contraction gives
-# $\lambda_{\max}(\Sigma_{Q,s})\le\bar x_s$.
-#
-# For Meta-TS, $\hat\mu_s$ and $\mu_*$ are independent draws from $Q_s$ given those tasks. Their
-# difference is $\mathcal N(0,2v^2\Sigma_{Q,s})$, so the radius is $\sqrt2$ times as large.
+# **The two agents.** We do not type $\alpha$. The chain runs the agent's own rule on symbols, and
+# computes the variance of what the rule returns about $\mu_*$.
 
 # %%
-envelope, tau = (
-    1 / (1 / lambda_Q + (s - 1) * rho * lambda_min),
-    nb.definition(mt.get_bound("lemma-4-repaired"), "tau"),
-)
-four.step(
-    "The radius, for all tasks at once",
-    identity(
-        v**2 * envelope * tau, mt.get_bound("lemma-4-repaired").formula() ** 2, {delta: exp(-x)}
-    ),
-    cited("Weyl's inequality and the union bound"),
-    uses=["contraction"],
-)
-five.step(
-    "Twice the variance",
-    identity(
-        2 * v**2 * envelope * tau,
-        mt.get_bound("lemma-5-repaired").formula() ** 2,
-        {delta: exp(-x)},
-    ),
-    cited("variances of independent normals add"),
-    uses=["lemma-4-repaired"],
-)
+centre = Chain(four, lemma_4)
+centre.use("Start from the radius above", radius)
+centre.for_agent("Meta-TSLB uses the centre", "MetaTSLB")
+centre.close("This is the repaired Lemma 4", lemma_4)
+
+# %%
+drawn = Chain(five, lemma_5)
+drawn.use("Start from the radius above", radius)
+drawn.for_agent("Meta-TS uses a draw", "MetaTS")
+drawn.close("This is the repaired Lemma 5", lemma_5)
 
 # %% [markdown]
 # ## By hand
@@ -202,15 +236,8 @@ five.simulation(
 
 values, traced = nb.symbol_values(experiment) | {"delta": 0.001}, nb.trace(experiment)
 tasks = traced["task"].values
-largest = (
-    np.linalg.eigvalsh(traced["meta_cov"].sel(agent="MetaTSLB"))[..., -1] / values["v"] ** 2
-)
-above = sp.lambdify(s, envelope.subs({x: values[x.name] for x in envelope.free_symbols - {s}}))(
-    tasks
-)
-claim.simulation(
-    "No variance exceeds the envelope", nb.numeric((largest / above).max(), 1 + 1e-9)
-)
+for chain, agent in [(variance, "MetaTSLB"), (radius, "MetaTSLB"), (drawn, "MetaTS")]:
+    chain.measure(page.experiment("assumption-1"), agent, delta=0.001)
 
 # %% tags=["hide-input"]
 errors = ((traced["prior_mean"] - traced["mu_star"]) ** 2).sum("i") ** 0.5

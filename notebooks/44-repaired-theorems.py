@@ -10,142 +10,132 @@
 # # Theorems 1 and 2, repaired
 #
 # Under Assumption 1 with a constant $\vartheta$, Meta-TSLB's regret is $O(m\sqrt n+\log m)$,
-# which is stronger than the paper's claim. Meta-TS has the same bound with twice the learning
-# term.
+# which is stronger than the paper's claim. Meta-TS has the same bound with twice the learning term.
+# The last part of this chapter shows that the printed Theorem 1 is true after all in a wide
+# region, which includes the paper's own experiment.
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "slow"]
 profile = "full"
 
 # %% tags=["hide-input"]
 import numpy as np
 import sympy as sp
-from sympy import Rational, exp, log, oo, pi, sqrt
+from sympy import erf, log, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Claim, cited, identity, inequality, number
+from metats.notebook import Chain, Claim, number
 
 page = nb.Page(profile)
-d, delta, k, m, n, v = nb.symbols("d delta k m n v")
-lambda_max, lambda_min, lambda_Q = nb.symbols("lambda_max lambda_min lambda_Q")
-
-one, two, region = (
-    Claim("theorem-1-repaired"),
-    Claim("theorem-2-repaired"),
-    Claim("theorem-1-region"),
-)
+beta, lambda_min, loss, n, shift, tau = nb.symbols("beta lambda_min loss n shift tau")
+one, two = Claim("theorem-1-repaired"), Claim("theorem-2-repaired")
+region, corrected = Claim("theorem-1-region"), Claim("theorem-1-corrected")
 
 # %% [markdown]
-# ## The statement
+# ## The statements
 #
-# Averaged over $\mu_*\sim Q$, the regret of Meta-TSLB over $m$ tasks is at most:
+# **Theorem 1, repaired.** Averaged over $\mu_*\sim Q$, the regret of Meta-TSLB over $m$ tasks obeys
+# this bound.
 
 # %%
-mt.get_bound("theorem-1-repaired")
+theorem_1 = mt.get_bound("theorem-1-repaired")
+theorem_1
 
 # %% [markdown]
-# For Meta-TS, double the learning term. For the paper's $R(m,n;P_*)$, which is conditional on
-# $\mu_*$, replace the factor $d$ in that term by
-# $\tau=d+2\sqrt{d\log(1/\delta)}+2\log(1/\delta)$; the bound then holds with probability at
-# least $1-\delta$ over $\mu_*$.
+# **Theorem 2, repaired.** Averaged in the same way, the regret of Meta-TS obeys this one.
+
+# %%
+theorem_2 = mt.get_bound("theorem-2-repaired")
+theorem_2
+
+# %% [markdown]
+# **The conditional forms.** The paper's $R(m,n;P_*)$ is the expected regret *given* $\mu_*$. Put
+# $\tau=d+2\sqrt{d\log(1/\delta)}+2\log(1/\delta)$. Under the same hypotheses, with probability at least
+# $1-\delta$ over $\mu_*$,
+#
+# $$
+# R(m,n;P_*)\le mvT_n+\alpha\sqrt{2/\pi}\,vK\tau W_m,
+# $$
+#
+# where $\alpha=1$ for Meta-TSLB and $\alpha=2$ for Meta-TS.
 #
 # ## In one dimension
 #
 # A task whose prior mean is off by $D$ deviations adds a multiple of $D^2$ to the bound. After
-# $s-1$ tasks, $D^2$ is about $1/(\rho(s-1))$. The sum of $1/s$ is $\log m$.
+# $s-1$ tasks, each worth a share $\rho$ of an exact sight, $D^2$ is about $1/(\rho(s-1))$. The sum of
+# $1/s$ over $m$ tasks is about $\log m$. If $\rho=0$, nothing need be learned, and the sum is linear
+# in $m$.
 #
 # ## The proof
 #
-# **One task.** Condition on $\mu_*$, the earlier tasks, and Meta-TS's draw. The prior's error
-# $\Delta_s$ is then fixed, and $\mu_s\sim P_*$ is independent of it. So the [wrong-mean
-# bound](wrong-mean.ipynb) applies: the task's regret is at most $vT_n+\sqrt{2/\pi}\,vKD_s^2$.
-#
-# **The size of the error.** Given only the earlier tasks,
-# $\Delta_s\sim\mathcal N(0,\alpha v^2\Sigma_{Q,s})$, with $\alpha=1$ for Meta-TSLB and
-# $\alpha=2$ for Meta-TS. Put $a=\Lambda\lambda_Q$, so that $\Sigma_Q\preceq a\Sigma_*$. By the
-# [contraction](contraction.ipynb), $\Sigma_{Q,s}\preceq w_s\Sigma_*$ with
-# $w_s=1/(1/a+(s-1)\rho)$. Hence $D_s^2\le\alpha w_sX_s$, where $X_s$, the squared length of the
-# standardised error, is $\chi^2_d$.
+# **One task at a time.** Let $L_s$ be the regret in task $s$, and let $\mathbb E$ average over
+# everything. Condition first on $\mu_*$, the earlier tasks and Meta-TS's draw. The prior's error
+# $\Delta_s$ is then fixed, and the new $\mu_s\sim P_*$ is independent of it. That is the setting of the
+# [wrong-mean bound](wrong-mean.ipynb).
 
 # %%
-S, R = nb.symmetric("S R")  # R is the root of the error's covariance over v²
-(Z,) = nb.vectors("Z")
-a, rho, u = sp.symbols("a rho u", positive=True)
-w = 1 / (1 / a + u * rho)  # u is s − 1
-one.step("Each task obeys the wrong-mean bound", cited("the tower rule"), uses=["wrong-mean"])
-one.step(
-    "The squared error is at most a multiple of χ²",
-    identity((1 / a + u * rho) * w, 1),
-    nb.matrix_identity((v * R * Z).T * S.I * (v * R * Z) / v**2, Z.T * (R * S.I * R) * Z),
-    cited("R S⁻¹ R ⪯ w I exactly when R² ⪯ w S"),
-    uses=["contraction", "lemma-1"],
-)
+average = Chain(one, theorem_1)
+average.condition("Fix each task's prior first", loss)
+average.use("Apply the wrong-mean bound to each task", "task")
 
 # %% [markdown]
-# **The sum over tasks.** The $w_s$ decrease, so their sum is at most the first plus an
-# integral, which is $W_m$. Each $X_s$ has mean $d$, and that gives the averaged bound.
+# **The size of the error.** Recall from [the last chapter](contraction.ipynb#the-radius) that $X_s$ is
+# the error's squared length in the meta-posterior's metric, and that
+# $\Sigma_{Q,s}\preceq a_s\Sigma_*$. Inverting that order gives $D_s^2\le a_sX_s$. The contraction bounds
+# $a_s$ by $\bar a_s=1/\big(1/(\Lambda\lambda_Q)+(s-1)\rho\big)$, which is not random. And $X_s/\alpha$ is
+# $\chi^2_d$, whose mean is $d$.
 
 # %%
-j = sp.Symbol("j", nonnegative=True)  # m − 1
-W = a + log(1 + j * rho * a) / rho
-one.step(
-    "The weights sum to at most W",
-    identity(W.subs(j, 0), w.subs(u, 0)),
-    identity(W.diff(j), w.subs(u, j)),
-    cited("the integral test for a decreasing function"),
-)
-
-task, K = (
-    mt.get_bound("lemma-2-repaired").formula(),
-    nb.definition(mt.get_bound("wrong-mean"), "K"),
-)
-W_m = W.subs(
-    {
-        j: m - 1,
-        a: lambda_max * lambda_Q,
-        rho: nb.definition(mt.get_bound("lemma-4-repaired"), "rho"),
-    }
-)
-
-
-def total(alpha, size):
-    return m * task + sqrt(2 / pi) * v * K * alpha * size * W_m
-
-
-one.step(
-    "The tasks add to the averaged bound",
-    identity(total(1, d), mt.get_bound("theorem-1-repaired").formula()),
-)
+average.use("Standardise the error", "error-deviations")
+average.use("The contraction", "weight-falls")
+average.exchange("Take the mean task by task")
+average.use("The mean of the standardised error", "chi-mean")
 
 # %% [markdown]
-# **Given $\mu_*$.** Let $\bar X$ be the average of the $X_s$ with weights $w_s$, and
-# $\xi=\mathbb E[\bar X\mid\mu_*]$. The learning term given $\mu_*$ is at most
-# $\sqrt{2/\pi}\,vK\alpha W_m\xi$. The $X_s$ are dependent, but Jensen's inequality, used once
-# for the average and once for the conditional mean, shows that the moment generating function
-# of $\xi$ is at most that of $\chi^2_d$. So [the same tail bound](contraction.ipynb#the-radius)
-# gives $\xi\le\tau$ with probability at least $1-\delta$.
+# **The sum over tasks.** The weights $\bar a_s$ decrease, so their sum is at most the first one plus the
+# integral from 1 to $m$. That is $W_m$. When $\rho=0$ they are all equal to $\Lambda\lambda_Q$.
 
 # %%
-tau = nb.definition(mt.get_bound("lemma-4-repaired"), "tau")
-one.step(
-    "The conditional bound has τ for d",
-    identity(total(1, tau), mt.get_bound("theorem-1-repaired", "conditional").formula()),
-    cited("Jensen's inequality"),
-    uses=["lemma-4-repaired"],
-)
-two.step(
-    "For Meta-TS, α is 2 in both forms",
-    identity(total(2, d), mt.get_bound("theorem-2-repaired").formula()),
-    identity(total(2, tau), mt.get_bound("theorem-2-repaired", "conditional").formula()),
-    uses=["theorem-1-repaired", "lemma-5-repaired"],
-)
+average.use("Add the weights", "falling-weights")
 
 # %% [markdown]
-# **The rate.** With the other symbols fixed, $T_n\le\sqrt d\,S_n=O(\sqrt n)$, $K$ does not
-# depend on $n$, $\rho$ tends to 1, and $W_m=O(\log m)$.
+# **Given $\mu_*$.** Write $\mathbb E_*$ for the mean given $\mu_*$. The first four links are unchanged.
 
 # %%
-one.remark("The learning term grows like log m", identity(sp.limit(W / log(j), j, oo), 1 / rho))
+conditional = Chain(one, mt.get_bound("theorem-1-repaired", "conditional"))
+conditional.condition("Fix each task's prior, given the tasks' mean", loss)
+conditional.use("Apply the wrong-mean bound again", "task")
+conditional.use("Standardise the error again", "error-deviations")
+conditional.use("The contraction again", "weight-falls")
+
+# %% [markdown]
+# Let $\bar X$ be the average of the $X_s/\alpha$ with weights $\bar a_s$, and let $\xi=\mathbb E_*\bar X$,
+# which is a function of $\mu_*$. The $X_s$ are dependent, but that does not matter. For any $c>0$,
+# Jensen's inequality gives $\mathbb Ee^{c\xi}\le\mathbb Ee^{c\bar X}$, and a second use of it bounds that by
+# the weighted average of the $\mathbb Ee^{cX_s/\alpha}$. So the moment generating function of $\xi$ is at
+# most that of $\chi^2_d$, and [the same tail bound](contraction.ipynb#the-radius) gives $\xi\le\tau$ with
+# probability at least $1-\delta$.
+
+# %%
+conditional.use("The weighted error is rarely large", "weighted-tail")
+conditional.use("Add the weights again", "falling-weights")
+
+# %% [markdown]
+# **The two agents.** Each of the four statements is one of these two chains, with the agent's $\alpha$.
+
+# %%
+finished = {}
+for claim, agent in [(one, "MetaTSLB"), (two, "MetaTS")]:
+    for reading, general in [("average", average), ("conditional", conditional)]:
+        bound = mt.get_bound(claim.id, reading)
+        chain = finished[agent, reading] = Chain(claim, bound)
+        chain.use(f"Start from the {reading} chain", general)
+        chain.for_agent(f"Put in α for the {reading} form", agent)
+        chain.close(f"This is the {reading} form", bound)
+
+# %% [markdown]
+# **The rate.** With the other symbols fixed, $T_n\le\sqrt d\,S_n=O(\sqrt n)$, and $K$ does not depend on
+# $n$. As $n$ grows, $\rho$ tends to 1, and $W_m=O(\log m)$.
 
 # %% [markdown]
 # ## By hand
@@ -189,100 +179,147 @@ for claim, name in [(one, "theorem-1-repaired"), (two, "theorem-2-repaired")]:
         "The conditional form holds at δ = 0.2",
         nb.survives(mt.get_bound(name, "conditional"), standard, delta=0.2),
     )
+    finished[mt.get_bound(name).agent, "average"].measure(standard, mt.get_bound(name).agent)
 
 # %% [markdown]
 # ## Where the printed theorem is true
 #
-# We derive Theorem 1 as printed, in either reading, from one more hypothesis:
+# The [counterexample to Theorem 1](theorem-1.ipynb) needs a very narrow task prior. We now show that
+# the theorem is true just as printed, in either reading, when the prior is wide enough. Put
 #
 # $$
-# \Lambda\le\frac{2k^2d^2\log^2(2d/\delta)}{175\,\pi\,\tau}.
+# \Lambda_0=\frac{2k^2d^2\log^2(2d/\delta)}{175\,\pi\,\tau}.
 # $$
-
-# %%
-ceiling = mt.get_bound("theorem-1-region").hypotheses["the task prior is wide enough"].rhs
-example = ceiling.subs({k: 20, d: 5, delta: Rational(1, 100)})
-
-# %%
-page.say(rf"""
-At $k=20$, $d=5$ and $\delta=0.01$ the right side is {number(example)}. The condition is
-sufficient only: with fewer arms and dimensions it is much stricter, and the standard setting
-does not meet it.
-""")
-
-# %% [markdown]
-# Bound (c) of the [one-round lemma](one-round.ipynb), at $z=\sqrt{2\log n}$, sums to half of
-# the theorem's first two terms.
-
-# %%
-S_n, z = mt.get_bound("lemma-6").formula(), sqrt(2 * log(n))
-first_terms = m * v * (S_n * z + n * k * exp(-(z**2) / 2) / sqrt(2 * pi * lambda_min))
-region.step(
-    "The first terms cover exploration",
-    identity(
-        2 * first_terms, mt.get_bound("theorem-1").formula("exploration", "exploration tail")
-    ),
-    uses=["one-round", "lemma-6"],
-)
-
-# %% [markdown]
-# For the rest, $T_{\mathrm{II}}\le2\lVert h\rVert\le2\Lambda\lVert\Delta_s\rVert/\beta$, and
-# $1/\beta\le(\lambda\beta)^{-1/2}$, so a task's sum is at most
-# $2\Lambda\lVert\Delta_s\rVert S_n/\sqrt\lambda$. Since $\Sigma_{Q,s}\preceq\Sigma_Q$, we have
-# $\lVert\Delta_s\rVert^2\le v^2\lambda_QX_s$. By the argument above with equal weights, the
-# mean of $\lVert\Delta_s\rVert$ over tasks, given $\mu_*$, is at most $v\sqrt{\lambda_Q\tau}$
-# with probability $1-\delta$. (If regret is conditioned on earlier tasks too, a union bound
-# gives the same with probability $1-m\delta$.)
 #
-# The printed learning term is at least what is left on dropping $u_2$, $\lVert\mu_Q\rVert$ and
-# the $\log n$, with the smaller $u_3$. Our sum is below that exactly under the hypothesis.
+# **Theorem 1, restricted.** The printed theorem holds under its own hypotheses and $\Lambda\le\Lambda_0$.
+#
+# **Theorem 1, with $\Lambda$ for $\sqrt\Lambda$.** With that one exponent corrected, the printed theorem
+# holds for *every* task prior, under its own hypotheses and $\Lambda_0\ge1$.
+#
+# Both conditions are sufficient only. Our proof does not use the paper's Lemmas 3 and 4; it shows
+# that a cruder bound of ours lies below the printed formula.
+#
+# **Exploration.** We use the [mended step of Lemma 2](lemma-2.ipynb), which holds whatever the prior
+# mean, at the paper's level $z=\sqrt{2\log n}$. It gives half of the theorem's first two terms.
 
 # %%
-L, t, extra = sp.symbols("L t extra", positive=True)  # log(2d/δ), τ, and a slack
-ours = m * 2 * lambda_max * v * sqrt(lambda_Q * t) * S_n / sqrt(lambda_min)
-kept = (
-    2
-    * k
-    * m
-    * sqrt(d * L / (175 * lambda_min))
-    * v
-    * sqrt(d * lambda_Q * L)
-    * S_n
-    * sqrt(2 * lambda_max / pi)
-)
-region.step(
-    "The wrong mean costs at most our sum",
-    inequality(1 / (lambda_min + j), 1 / sqrt(lambda_min * (lambda_min + j))),
-    cited("Jensen's inequality"),
-    uses=["one-round", "lemma-4-repaired"],
+printed = mt.get_bound("theorem-1-region")
+crude = Chain(region, printed)
+crude.condition("Fix each task's prior", loss)
+crude.use("Sum over the rounds", "tower")
+crude.use("Split each round", "split")
+crude.use("Confidence intervals", "positive-parts", level=sqrt(2 * log(n)))
+
+# %%
+widths = Chain(region, crude.line, quiet=True)
+for title, name in [
+    ("The pulled arm", "mean-width"),
+    ("Eq. 3", "widest-arm"),
+    ("Lemma 6", "width-sum"),
+    ("The tails", "all-widths"),
+    ("Eq. 3 again", "widest-arm"),
+    ("The prior", "prior-floor"),
+]:
+    widths.use(title, name)
+crude.use("Bound the widths by the same six links as in Lemma 2", widths)
+
+# %% [markdown]
+# **The wrong mean.** A distance in total variation is at most 1, so $T_{\mathrm{II}}\le\omega_t$. The range
+# $\omega_t$ is at most $2\lVert h\rVert$, and $h=B^{-1}\Sigma_*^{-1}\Delta_s$ has length at most
+# $\Lambda\lVert\Delta_s\rVert/\beta_t$. Since $\beta_t\ge\lambda$, we may weaken $1/\beta_t$ to
+# $1/\sqrt{\lambda\beta_t}$, which Lemma 6 adds up.
+
+# %%
+crude.use("Bound the second term by total variation", "total-variation")
+crude.since("A distance is at most 1", erf(shift / sqrt(8)), sp.S.One)
+crude.use("The length of the shift", "range-in-lengths")
+crude.use("Spend half of the precision", "half-precision")
+crude.use("Lemma 6", "width-sum")
+
+# %% [markdown]
+# **The errors of the prior means.** The meta-posterior's variance never grows, so
+# $\lVert\Delta_s\rVert\le v\sqrt{\lambda_QX_s}$. The mean of a root is at most the root of the mean. So the
+# argument that gave the conditional form, now with equal weights, bounds the average of the
+# $\sqrt{X_s}$ by $\sqrt{\alpha\tau}$, with probability $1-\delta$.
+
+# %%
+crude.use("Standardise the error", "error-length")
+crude.use("The variance never grows", "never-grows")
+crude.use("The average error is rarely large", "root-tail")
+crude.for_agent("Meta-TSLB uses the centre", "MetaTSLB")
+
+# %% [markdown]
+# **The comparison.** The printed learning term is at least what is left on dropping $u_2$,
+# $\lVert\mu_Q\rVert$ and the $\log n$ from it, with the smaller of the two values of $u_3$. Our last
+# term is that remainder times $\sqrt{\Lambda/\Lambda_0}$; or times $1/\sqrt{\Lambda_0}$, if the remainder has
+# $\Lambda$ for $\sqrt\Lambda$. Each extra hypothesis is therefore an upper bound on $\tau$. We put that
+# bound in, and SymPy compares the result with both readings of the printed formula.
+
+# %%
+for claim in (region, corrected):
+    bound = mt.get_bound(claim.id)
+    name, extra = list(bound.hypotheses.items())[-1]
+    largest = nb.definition(mt.get_bound("lemma-4-repaired"), "tau") * extra.gts / extra.lts
+    chain = finished[claim] = Chain(claim, bound)
+    chain.use("Start from our cruder bound", crude)
+    chain.since("Use the extra hypothesis", tau, largest, assuming={name: extra})
+    for reading in ("statement", "proof"):
+        chain.close(
+            f"It is below the formula as in the {reading}", mt.get_bound(claim.id, reading)
+        )
+
+# %% tags=["hide-input"]
+few = standard.replace(runs=40)
+crude.measure(few, "MetaTSLB", delta=0.01)
+_ = finished[corrected].measure(few, "MetaTSLB", delta=0.01)
+
+# %% [markdown]
+# The printed formula is far above these chains, so lowering one of its constants by 1% would leave
+# a true theorem. They are the paper's constants, and we do not mutate them.
+#
+# ### The paper's own experiment
+#
+# Section VI's contexts are longer than the theorem allows. We divide them by $50\sqrt5$ and multiply
+# $\mu$ by the same number, which changes no reward, and then check every hypothesis on each of Figure
+# 2a's random problems. Assumption 1 always holds for some $\vartheta$, and we use the one that we can
+# certify.
+
+# %%
+scales = {f"model.{name}_scale": 50**2 * 5 for name in ("meta_cov", "task_cov")}
+rescaled = page.experiment("figure-2a").replace(scales | {"arms.high": 5**-0.5})
+draws = [nb.symbol_values(rescaled, run) | {"delta": 0.01} for run in range(rescaled.runs)]
+met = sum(set(printed.evaluate(**at).hypotheses.values()) == {"holds"} for at in draws)
+region.remark(
+    "Every one of Figure 2a's problems meets the hypotheses", nb.exact(met, "==", len(draws))
 )
 
-domain = {
-    delta: 2 * d * exp(-L),
-    lambda_Q: Rational(2, 175) / lambda_min + extra,
-    n: 1 + u,
-    m: 1 + a,
+# %%
+limit = list(printed.hypotheses.values())[-1].rhs
+room = {
+    name: limit.subs({x: at[x.name] for x in limit.free_symbols})
+    for name, at in [
+        ("paper", draws[0]),
+        ("standard", nb.symbol_values(standard) | {"delta": 0.01}),
+    ]
 }
-region.step(
-    "Both readings of the learning term are at least what is kept",
-    *(
-        inequality(kept, mt.get_bound("theorem-1", reading).formula("learning"), domain)
-        for reading in ("statement", "proof")
-    ),
-)
-largest = 2 * (k * d * L) ** 2 / (175 * pi * t)
-region.step(
-    "Our sum over what is kept is √(Λ / its limit)",
-    identity((ours / kept) ** 2, lambda_max / largest),
-    identity(largest.subs({L: log(2 * d / delta), t: tau}), ceiling),
-)
+page.quote(met=met, draws=len(draws), room=room["paper"])
+page.say(rf"""
+At $\delta=0.01$, {met} of the {len(draws)} problems meet every hypothesis. There $\Lambda_0$ is
+{number(room["paper"])}, and the largest $\Lambda$ is {number(max(at["lambda_max"] for at in draws))}. In the
+standard setting $\Lambda_0$ is {number(room["standard"])} and $\Lambda$ is
+{number(nb.symbol_values(standard)["lambda_max"])}. Wherever $\Lambda_0\ge1$, one corrected exponent makes the
+theorem true for every task prior.
+""")
 
 # %% [markdown]
 # ## How to read it
 #
-# The repaired theorems replace the printed ones, though no human has refereed them. Their
-# learning term is logarithmic in $m$, which supports the paper's view that it is sublinear.
-# That term is part of a bound on the whole regret, and not a bound on the excess over OracleTS.
-# Meta-TS's bound has twice the term, which does not by itself order the two regrets. Both
-# theorems need $4\vartheta(n-1)>\Lambda$, which an arm set that is the same in every round
-# never gives when $d\ge2$. The [next chapter](without-assumption-1.ipynb) does without it.
+# The repaired theorems replace the printed ones, though no human has refereed them. When
+# $4\vartheta(n-1)>\Lambda$, their learning term is logarithmic in $m$, which supports the paper's view
+# that it is sublinear. That term is part of a bound on the whole regret, and not a bound on the
+# excess over OracleTS. Meta-TS's bound has twice the term, which does not by itself order the two
+# regrets.
+#
+# An arm set that is the same in every round has $4\vartheta(n-1)\le\Lambda$ when $d\ge2$. The theorems
+# are still true there, but $\rho=0$ and $K$ grows like $n$, so they say little. The [next
+# chapter](without-assumption-1.ipynb) does without Assumption 1.

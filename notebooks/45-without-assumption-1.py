@@ -9,167 +9,195 @@
 # %% [markdown]
 # # Bounds without Assumption 1
 #
-# Meta-TSLB [may practically never explore](rates.ipynb#the-smaller-bound), so a useful bound
-# for arbitrary arms must change the agent or look at its runs. We give one for forced
-# exploration, one for AdaTS, and one along paths.
+# Meta-TSLB [may practically never explore](rates.ipynb#the-smaller-bound), so a useful bound for
+# arbitrary arms must change the agent or look at its runs. We give one bound for forced exploration,
+# one for AdaTS, and one along paths. All three are averaged over $\mu_*\sim Q$, and use the notation of
+# the [one-round lemma](one-round.ipynb#the-setting).
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "slow"]
 profile = "full"
 
 # %% tags=["hide-input"]
 import sympy as sp
-from sympy import Rational, exp, log, sqrt
+from sympy import Rational, exp, log
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Claim, cited, identity, inequality, number, plots
+from metats.notebook import Chain, Claim, identity, inequality, number, plots
 
 page = nb.Page(profile)
-d, g, m, n, q, v = nb.symbols("d g m n q v")
-lambda_max, lambda_min, lambda_Q = nb.symbols("lambda_max lambda_min lambda_Q")
-(mu_Q_norm,) = nb.symbols("mu_Q_norm")
-
+d, m, deviations, unforced_loss = nb.symbols("d m deviations unforced_loss")
 forced, ada, path = Claim("forced-exploration"), Claim("ada-ts"), Claim("path-bound")
 
 # %% [markdown]
-# All three are averaged over $\mu_*\sim Q$, and use the notation of the [one-round
-# lemma](one-round.ipynb).
-#
 # ## Forced exploration
 #
-# Let Meta-TSLB spend the first $q$ rounds of each task on pulls whose $\sum bb^\top$ is at
-# least $gI$. In the library, `mt.MetaTSLB(model, forced_rounds=q)` pulls the least certain arm
-# in those rounds; the $g$ that this achieves depends on the arms, and `mt.check_bound` measures
-# it. The regret is at most:
+# Let Meta-TSLB spend the first $q$ rounds of each task on pulls whose $\sum bb^\top$ is at least $gI$.
+# In the library, `mt.MetaTSLB(model, forced_rounds=q)` pulls the least certain arm in those rounds. The
+# $g$ that this achieves depends on the arms, and `mt.check_bound` measures it. The regret then obeys
+# this bound.
 
 # %%
-mt.get_bound("forced-exploration")
+with_forcing = mt.get_bound("forced-exploration")
+with_forcing
 
 # %% [markdown]
-# **The expensive rounds.** No round costs more than $2\lVert\mu_s\rVert$, whose mean is at most
-# $M$. We charge that for every forced round, and for all of the first $\lceil(d+2)/\rho\rceil$
-# tasks. (Charging it for every round of every task is the *trivial bound*, $mnM$.)
+# The idea is to give up on the first few tasks. After them the prior's error is small enough for the
+# general [wrong-mean bound](wrong-mean.ipynb) to be of use. In the chain, the bound's $\rho$ is written
+# $\rho_g$, and the number of tasks given up is $s_0=\lceil(d+2)/\rho_g\rceil$.
 #
-# **The later tasks.** There $s-1\ge(d+2)/\rho$. By the [contraction](contraction.ipynb),
-# $D_s^2\le wX$, with $X\sim\chi^2_d$ and $w=1/(\rho(s-1))\le1/(d+2)$. Since $e^x-1\le xe^x$, we
-# have $D\sqrt{e^{D^2}-1}\le D^2e^{D^2/2}$, and
-#
-# $$
-# \mathbb E\big[wXe^{wX/2}\big]=\frac{wd}{(1-w)^{d/2+1}}\le2wd,
-# $$
-#
-# because $(1-w)^{(d+2)/2}\ge1-w(d+2)/2\ge1/2$.
+# **The expensive rounds.** Mean rewards lie within $\pm\lVert\mu_s\rVert$, so no round costs more than
+# $2\lVert\mu_s\rVert$. We charge that for every forced round, and for every round of the first $s_0$
+# tasks. What remains is $L^{\mathrm{free}}_s$, the regret in the unforced rounds of the later tasks.
 
 # %%
-x, w, t, a = sp.symbols("x w t a", positive=True)
-M = 2 * sqrt(mu_Q_norm**2 + v**2 * d * lambda_Q + v**2 * d / lambda_min)
-forced.step(
-    "A round costs at most M",
-    identity(M**2, nb.definition(mt.get_bound("trivial"), "M") ** 2),
-    cited("Cauchy–Schwarz and Jensen's inequality"),
+chain = Chain(forced, with_forcing)
+chain.use("Give up the first tasks and the forced rounds", "worst-rounds")
+
+# %% [markdown]
+# **The other rounds.** A forced pull only adds to $B$, so the general wrong-mean bound covers the
+# unforced rounds of a task. (We count $r_t$ as zero in a forced round.) Since $e^x-1\le xe^x$, its
+# factor $D_s\sqrt{e^{D_s^2}-1}$ is at most $D_s^2e^{D_s^2/2}$.
+
+# %%
+chain.condition("Fix each later task's prior", unforced_loss)
+chain.use("Sum over its unforced rounds", "tower-unforced")
+chain.use("Apply the general wrong-mean bound", "task-in-general")
+chain.since(
+    "Simplify the exponential", exp(deviations**2) - 1, deviations**2 * exp(deviations**2)
 )
-forced.step("The exponential factor is simplified", inequality(exp(x) - 1, x * exp(x), along=x))
-generating = (1 - 2 * t) ** (-d / 2)
+
+# %% [markdown]
+# **The error in a later task.** As in the [repaired theorems](repaired-theorems.ipynb), $D_s^2$ is at
+# most a weight $a=\bar a^{\,g}_s$ times $X_s$, which for Meta-TSLB is $\chi^2_d$. The weight is below
+# $1/(\rho_g(s-1))$, and so after $s_0$ tasks it is below $1/(d+2)$. Differentiating the moment generating
+# function of $\chi^2_d$ gives
+#
+# $$
+# \mathbb E\big[X_se^{aX_s/2}\big]=\frac{d}{(1-a)^{d/2+1}}\le2d,
+# $$
+#
+# because Bernoulli's inequality gives $(1-a)^{(d+2)/2}\ge1-a(d+2)/2\ge1/2$.
+
+# %%
+c, a, spare = sp.symbols("c a spare", positive=True)
+generating = (1 - 2 * c) ** (-d / 2)
 forced.step(
-    "Its mean under χ²",
+    "The tilted mean, and its denominator",
     identity(
-        w * generating.diff(t).subs(t, w / 2) * (1 - w) ** (d / 2 + 1), w * d, {w: 1 / (1 + a)}
+        generating.diff(c).subs(c, a / 2) * (1 - a) ** (d / 2 + 1), d, {a: 1 / (1 + spare)}
     ),
-    cited("the moment generating function of χ²"),
-    uses=["contraction"],
+    inequality(Rational(1, 2), 1 - a * (d + 2) / 2, {a: 1 / (d + 2 + spare)}),
 )
-forced.step(
-    "The denominator is at least a half",
-    inequality(Rational(1, 2), 1 - w * (d + 2) / 2, {w: 1 / (d + 2 + a)}),
-    cited("Bernoulli's inequality"),
-)
+chain.use("Standardise the error", "error-deviations")
+chain.use("The contraction, from the forced rounds", "weight-falls-forced")
+chain.exchange("Take the mean task by task")
+chain.use("The tilted mean is at most 2d", "tilted-mean")
 
 # %% [markdown]
-# **Adding up.** The general [wrong-mean bound](wrong-mean.ipynb) applies to the unforced
-# rounds, since forced pulls only add to $B$. The $w$ sum to at most $(1+\log m)/\rho$.
+# **Adding up.** The mean of $\lVert\mu_s\rVert$ is at most the root of its mean square, which is at most
+# $M/2$. At most $s_0$ tasks are early, and at most $m$ are late. The late tasks' weights are below
+# $1/(\rho_g(s-1))$ with $s\ge3$, and so add up to at most $\log(m)/\rho_g$. (Charging $M$ for every round
+# of every task is the *trivial bound*, $mnM$.)
 
 # %%
-kappa, Gamma = (nb.definition(mt.get_bound("wrong-mean"), x) for x in ("kappa", "Gamma"))
-rho, M = g / (g + lambda_max), nb.definition(mt.get_bound("trivial"), "M")
-derived = m * v * sqrt(kappa * n * Gamma) + v * sqrt(n * Gamma) * 2 * d * (1 + log(m)) / rho
-derived += n * sp.ceiling((d + 2) / rho) * M + m * q * M
-forced.step(
-    "The tasks add to the bound",
-    identity(derived, mt.get_bound("forced-exploration").formula()),
-    cited("the harmonic sum is at most 1 + log m"),
-    uses=["wrong-mean"],
-)
+chain.use("The size of the parameter", "mean-length")
+chain.use("Count the early tasks", "early-tasks")
+chain.use("Count the late tasks", "late-tasks")
+chain.use("Add the weights", "harmonic")
+chain.since("Round up", log(m), 1 + log(m))
+chain.close("This is the bound", with_forcing)
 
 # %% [markdown]
 # ## AdaTS
 #
-# AdaTS needs no help. Its prior $\mathcal N(\mu_{Q,s},v^2(\Sigma_*+\Sigma_{Q,s}))$ is the exact
-# law of $\mu_s$ given the earlier tasks, so $T_{\mathrm{II}}=0$, and its regret is at most:
+# AdaTS needs no help. For any contexts of length at most 1, its regret obeys this bound.
 
 # %%
-mt.get_bound("ada-ts")
+ada_ts = mt.get_bound("ada-ts")
+ada_ts
 
 # %% [markdown]
-# Each squared width is at most $1/\lambda+\lambda_Q$. As in the repaired Lemma 2, they sum over
-# a task to at most $c\log\det(I+(\Sigma_*+\Sigma_{Q,s})V)$, where $c$ is $x/\log(1+x)$ at that
-# value. The matrix factors as $(I+\Sigma_{Q,s}J)(I+\Sigma_*V)$, and the first factor is
-# $\Sigma_{Q,s}\Sigma_{Q,s+1}^{-1}$. So those determinants telescope over the tasks, to
-# $\det(\Sigma_Q\Sigma_{Q,m+1}^{-1})\le\det(I+m\Sigma_Q\Sigma_*^{-1})\le(1+m\Lambda\lambda_Q)^d$.
-# Then bound (a) is summed over all $mn$ rounds at once.
+# **Its prior is right.** By Lemma 1, the law of $\mu_s$ given the earlier tasks is
+# $\mathcal N(\mu_{Q,s},v^2(\Sigma_*+\Sigma_{Q,s}))$, and that is AdaTS's prior. So if we do not condition on
+# $\mu_*$, its posterior is the true one in every round. The one-round lemma applies with that prior
+# and with $h=0$. We then use Cauchy–Schwarz over all $mn$ rounds at once.
 
 # %%
-S, C, V, G = nb.symmetric("S C V G")
+pooled = Chain(ada, ada_ts)
+pooled.use("Sum over all the rounds", "tower-all")
+pooled.use("With the right prior, only the first term remains", "true-prior")
+pooled.use("Bound each round by its width", "exploration-a")
+pooled.use("Pass to squared widths", "root-of-all-widths")
+
+# %% [markdown]
+# **The widths.** Each squared width is now at most $1/\lambda+\lambda_Q$, and we take the logarithm's chord
+# on that longer interval. Within a task the logarithms add up to
+# $\log\det(I+(\Sigma_*+\Sigma_{Q,s})V)$. That matrix factors as $(I+\Sigma_{Q,s}J)(I+\Sigma_*V)$, where $J$ is
+# what the task adds to the meta-precision. The first factor is $\Sigma_{Q,s}\Sigma_{Q,s+1}^{-1}$, so its
+# determinants telescope over the tasks. We are left with each task's own
+# $I_s=\log\det(I+\Sigma_*V)$, and with $I_Q=\log\det(\Sigma_Q\Sigma_{Q,m+1}^{-1})$.
+
+# %%
+S, C, V, G = nb.symmetric("S C V G")  # C is the meta-posterior's covariance
 J, one = S.I - (S * V * S + S).I, nb.identity_matrix
-ada.step(
-    "The prior is the true predictive law",
-    cited("a sum of independent normals is normal"),
-    uses=["lemma-1", "one-round"],
-)
 ada.step(
     "The determinant factors, and one factor telescopes",
     nb.matrix_identity(one + (S + C) * V, (one + C * J) * (one + S * V), where={V: G - S.I}),
     nb.matrix_identity(one + C * J, C * (C.I + J)),
-    cited("determinants multiply, and respect the semidefinite order"),
-    uses=["contraction"],
 )
-widest = 1 / lambda_min + lambda_Q
-information = m * d * log(1 + n / (d * lambda_min)) + d * log(1 + m * lambda_max * lambda_Q)
-ada.step(
-    "The rounds add to the bound",
-    identity(
-        v * sqrt(kappa * m * n * widest / log(1 + widest) * information),
-        mt.get_bound("ada-ts").formula(),
-    ),
-    cited("Cauchy–Schwarz"),
-    uses=["lemma-2-repaired"],
-)
+pooled.use("The logarithm lies above its chord", "concavity-wide")
+pooled.use("The logarithms add up", "telescoping")
+
+# %% [markdown]
+# We bounded $I_s$ in the [repaired Lemma 2](one-round.ipynb#lemma-2-repaired). For $I_Q$, the
+# [contraction](contraction.ipynb) says that $m$ tasks add at most $m\Sigma_*^{-1}$ to the precision. So
+# no eigenvalue of $\Sigma_Q\Sigma_{Q,m+1}^{-1}$ exceeds $1+m\Lambda\lambda_Q$.
+
+# %%
+pooled.use("What each task can teach about itself", "trace")
+pooled.use("What all can teach about their mean", "meta-trace")
+pooled.close("This is the bound", ada_ts)
 
 # %% [markdown]
 # ## The path bound
 #
-# Bound (a) and the first form of bound (e) need neither Assumption 1 nor short contexts.
-# Averaging them over histories, the regret of Meta-TSLB or Meta-TS is at most
-#
-# $$
-# \sum_{s,t}\Big(v\sqrt{\kappa\,\mathbb Es_{A}^2}+\mathbb E\big[(\max_ib_i^\top h-\min_ib_i^\top h)\operatorname{erf}(D_t/\sqrt8)\big]\Big).
-# $$
-#
-# This is a valid bound but not a closed form. We estimate its expectations from simulated runs,
-# so it comes with an interval, and a downward bias from the root. Both are unreliable if a very
-# uncertain arm is pulled in only a few runs of each round.
+# The one-round lemma's second bound needs neither Assumption 1 nor short contexts. Averaging it over
+# histories gives a bound for any agent that uses the true task covariance.
 
 # %%
-path.step(
-    "The one-round lemma is averaged and summed",
-    cited("the tower rule, and Jensen's inequality for the root"),
-    uses=["one-round"],
+nb.result("path")
+
+# %% [markdown]
+# For the proof, we add that bound over every round of every task. The root is concave, so by Jensen's
+# inequality the mean of $\sqrt{w_t}$ is at most the root of the mean of $w_t$, which is the mean of
+# $s_{A_t}^2$.
+
+# %%
+along = Chain(path, "path")
+along.use("Sum over all the rounds", "tower-all")
+along.use("Bound each round", "round-along-paths")
+along.exchange("Take the mean round by round")
+along.use("Move the mean inside the root", "root-of-one-width")
+along.close("This is the bound", "path")
+
+# %% [markdown]
+# This is a valid bound but not a closed form. `nb.path_bound` estimates its expectations from simulated
+# runs, so it comes with an interval, and with a downward bias from the root. Both are unreliable if a
+# very uncertain arm is pulled in only a few runs of each round. That function and the chain share no
+# formula, so we check one against the other in the standard setting.
+
+# %%
+standard = page.experiment("assumption-1").replace(runs=40)
+last = along.measure(standard, "MetaTSLB")[-1]["value"]
+path.simulation(
+    "The library's estimate is the chain's last line",
+    nb.agree(sum(nb.path_bound(standard)).mean(), last, 1e-5),
 )
 
-one_round = nb.fixed_arms_experiment([[1], [-1]], m=1, n=1, v=3, Sigma_star=1 / 4, runs=2)
-path.remark(
-    "By hand, one round from the true prior gives v/√λ",
-    nb.agree(sum(nb.path_bound(one_round, "OracleTS")), [3 / 2] * 2),
-)
+# %% tags=["hide-input"]
+chain.measure(standard, "MetaTSLB", q=4)
+_ = pooled.measure(standard, "AdaTS")
 
 # %% [markdown]
 # ## In simulation

@@ -79,8 +79,8 @@ page.table(
 # %% [markdown]
 # On Section VI's contexts even the upper value is tiny, because an adversary can keep the first
 # few pulls nearly parallel. We give the printed bound that upper value, which is the kindest to
-# it, and $\delta=0.001$. The repaired bounds get the certified value. It does not meet
-# $4\vartheta(n-1)>\Lambda$ there, so the repaired Theorem 1 does not apply.
+# it, and $\delta=0.001$. The repaired bounds get the certified value. There it is so small that the
+# repaired theorems can promise no learning, and their learning term is linear in both $m$ and $n$.
 #
 # ## Bound ÷ regret
 #

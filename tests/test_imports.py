@@ -11,6 +11,7 @@ LAYERS = [
     "cli",
     "book",
     "notebook",
+    "proofs",
     "audit",
     "theory",
     "study",

@@ -36,6 +36,10 @@ REPAIRS = {
         "Theorem 1, restricted",
         "It is true when the task prior is wide enough.",
     ),
+    "theorem-1-corrected": (
+        "Theorem 1, with Λ for √Λ",
+        "It is true for every task prior, unless k and d are small.",
+    ),
     "forced-exploration": ("Forced exploration", "A bound without Assumption 1."),
     "ada-ts": ("AdaTS", "A bound without Assumption 1 or forced rounds."),
     "path-bound": ("Path bound", "A bound that a simulation can estimate."),

@@ -184,14 +184,19 @@ class Fact(Relation):
 
     def _strengthening(self, mutant: Mutant) -> float:
         """The factor that makes the fact stronger: a constant that divides must be raised."""
-        stated = _Version(self.right)
-        lowered = _Version(mutant.formula, mutant.scaled(MUTATION))
+        versions = {
+            x: _Version(mutant.formula, mutant.scaled(x)) for x in (MUTATION, 1 / MUTATION)
+        }
+        gains = dict.fromkeys(versions, 0.0)
         for family in self._families:
             for scene in (x.scene for x in family.drawn if self._applies(x.scene, None)):
-                before, after = (self._ratios(x, family, scene) for x in (stated, lowered))
-                if (after > before * (1 + 1e-6)).any():
-                    return MUTATION
-        return 1 / MUTATION
+                before = self._ratios(_Version(self.right), family, scene)
+                for factor, version in versions.items():
+                    after = self._ratios(version, family, scene)
+                    if after.max() > 1:
+                        return factor
+                    gains[factor] = max(gains[factor], (after - before).max())
+        return max(gains, key=gains.__getitem__)
 
     @cached_property
     def _mutants(self) -> dict[str, bool]:

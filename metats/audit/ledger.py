@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from metats.audit.catalogue import CLAIMS, PAPER
+from metats.audit.catalogue import CLAIMS, PAPER, REPAIRS
 from metats.audit.records import Constant, Finding, Ledger, Measured, Ruling, TestedFact
 
 FORMAT = 1
 _RIGOROUS = ("symbolic", "exact", "tested", "cited")
-_CHAINED: set[str] = set()
+_CHAINED = {*REPAIRS, "lemma-2", "lemma-6"}
 
 
 def _is_closed(name: str, findings: list[Finding]) -> bool:

@@ -52,6 +52,8 @@ class Mutant(NamedTuple):
 
 
 def _shorthands(formula: sp.Basic, definitions: Definitions) -> list[sp.Symbol]:
+    if isinstance(formula, sp.Piecewise):  # where the cases part is no constant of any case
+        formula = sp.Tuple(*(piece for piece, _ in formula.args))
     direct = sorted(formula.free_symbols & definitions.keys(), key=str)
     deeper = [x for name in direct for x in _shorthands(definitions[name], definitions)]
     return list(dict.fromkeys([*direct, *deeper]))

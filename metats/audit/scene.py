@@ -4,6 +4,7 @@ A value is a number, or an array that broadcasts to (run, task, round).
 """
 
 import functools
+import math
 import operator
 from collections.abc import Callable
 from typing import Protocol
@@ -72,6 +73,12 @@ def value(
         if isinstance(e, sp.Piecewise):
             holds, pieces = zip(*((at(c) > 0, at(x)) for x, c in e.args), strict=True)
             return np.select(holds, pieces, np.nan)
+        # Rounding must not turn 1 − x/x into a tiny number, nor log(1 + that) into zero.
+        if e.is_Mul and (below := [x for x in e.args if x.is_Pow and x.exp == -1]):
+            above = math.prod((at(x) for x in e.args if x not in below), start=at(sp.S.One))
+            return above / math.prod(at(x.base) for x in below)
+        if isinstance(e, sp.log) and e.args[0].is_Add and 1 in e.args[0].args:
+            return np.log1p(at(e.args[0] - 1))
         parts = [at(part) for part in e.args]
         if isinstance(e, Expectation):
             return parts[0].mean(axis=1, keepdims=True)

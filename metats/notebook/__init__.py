@@ -21,8 +21,10 @@ from metats.audit.family import Family
 from metats.audit.matrices import identity_matrix, matrix_identity, symmetric, vectors
 from metats.audit.operators import quantity
 from metats.notebook import statements
-from metats.notebook.notation import definition, symbols
+from metats.notebook.notation import definition, over_rounds, symbols
 from metats.notebook.page import Page
+from metats.proofs.chain import Chain
+from metats.proofs.results import result
 from metats.prose import number
 from metats.simulation.summary import Estimate, estimate, growth_exponent, ratio_of_means
 from metats.simulation.trace import trace
@@ -35,6 +37,7 @@ from metats.theory.settings import (
 )
 
 __all__ = [
+    "Chain",
     "Check",
     "Claim",
     "Estimate",
@@ -60,11 +63,13 @@ __all__ = [
     "meets",
     "number",
     "numeric",
+    "over_rounds",
     "path_bound",
     "plots",
     "quantity",
     "ratio_of_means",
     "rejects_mutants",
+    "result",
     "statements",
     "survives",
     "symbol_values",

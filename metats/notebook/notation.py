@@ -4,6 +4,8 @@ from collections.abc import Mapping
 
 import sympy as sp
 
+from metats.audit.operators import Rounds
+from metats.proofs.quantities import NAMED
 from metats.theory.bound import Bound
 from metats.theory.symbols import SYMBOLS
 
@@ -24,7 +26,8 @@ def symbols(names: str) -> list[sp.Symbol]:
     Parameters
     ----------
     names : str
-        Names from the book's notation, separated by spaces.
+        Names from the book's notation, separated by spaces. The shorthands of the repaired bounds
+        and the quantities of their proofs are among them.
 
     Returns
     -------
@@ -42,7 +45,29 @@ def symbols(names: str) -> list[sp.Symbol]:
     >>> n.is_integer, v.is_positive
     (True, True)
     """
-    return [_named(name, SYMBOLS, "symbol") for name in names.split()]
+    return [_named(name, SYMBOLS | NAMED, "symbol") for name in names.split()]
+
+
+def over_rounds(term: sp.Expr) -> sp.Expr:
+    """Write the sum of a term over the rounds of a task, for a line of a chain.
+
+    Parameters
+    ----------
+    term : sympy.Expr
+        Made of symbols from `symbols`.
+
+    Returns
+    -------
+    sympy.Expr
+        Factors that are the same in every round come out of the sum.
+
+    Examples
+    --------
+    >>> v, shift = symbols("v shift")
+    >>> over_rounds(v * shift + 1)
+    n + v*Rounds(shift)
+    """
+    return Rounds(term)
 
 
 def definition(bound: Bound, name: str) -> sp.Expr:

@@ -21,7 +21,7 @@ from metats.spelling import plain, resolve
 
 Rules = Mapping[str, rules.Rule]
 
-_RULES = {
+RULES = {
     "TS": rules.marginal_ts,
     "MetaTS": rules.meta_ts,
     "MetaTSLB": rules.meta_tslb,
@@ -86,7 +86,7 @@ class _Player(Generic[Meta]):
         elif self._rule == "OracleTS":
             found = self.model.given(task.truth).components()
         else:
-            found = _RULES[self._rule](self.model, self.meta, self._streams).components()
+            found = RULES[self._rule](self.model, self.meta, self._streams).components()
         return found._replace(means=found.means + (self.options.prior_offset or 0.0))
 
     def learn(self, columns: Array) -> None:

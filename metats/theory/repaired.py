@@ -1,6 +1,6 @@
 """Bounds that the book proves, in the place of those that the paper prints."""
 
-from sympy import Expr, Max, Min, Rational, Symbol, ceiling, exp, log, pi, sqrt
+from sympy import Eq, Expr, Max, Min, Piecewise, Rational, Symbol, ceiling, exp, log, pi, sqrt
 
 from metats.theory import printed
 from metats.theory.bound import Bound
@@ -35,29 +35,30 @@ rho, tau = shorthand("rho", r"\rho"), shorthand("tau", r"\tau")
 W_m, M = shorthand("W_m", "W_m"), shorthand("M", "M")
 
 
-def _concavity(x: Expr) -> Expr:
+def concavity(x: Expr) -> Expr:
     return x / log(1 + x)
 
 
-_TASK_INFORMATION = d * log(1 + n / (d * lambda_min))
+TASK_INFORMATION = d * log(1 + n / (d * lambda_min))
 _SPREAD = lambda_max * lambda_Q
 
 SHORTHANDS: dict[Symbol, Expr] = {
     T_n: Min(sqrt(kappa * n * Gamma), sqrt(Min(d, 2 * log(k))) * S_n),
     kappa: Min(d, 2 + 2 * log(k / 2)),
-    Gamma: _concavity(1 / lambda_min) * _TASK_INFORMATION,
+    Gamma: concavity(1 / lambda_min) * TASK_INFORMATION,
     S_n: printed.WIDTH_SUM[S_n],
     K: 1 / sqrt(lambda_min) + (4 * sqrt(lambda_max) - sqrt(lambda_min)) / (4 * theta),
     D: epsilon * sqrt(lambda_max) / v,
     envelope: 1 / (1 / lambda_Q + (s - 1) * rho * lambda_min),
-    W_m: _SPREAD + log(1 + (m - 1) * rho * _SPREAD) / rho,
+    W_m: Piecewise(
+        (m * _SPREAD, Eq(rho, 0)), (_SPREAD + log(1 + (m - 1) * rho * _SPREAD) / rho, True)
+    ),
     rho: 1 - lambda_max / Max(lambda_max, 4 * theta * (n - 1)),
     tau: d + 2 * sqrt(d * log(1 / delta)) + 2 * log(1 / delta),
     M: 2 * sqrt(mu_Q_norm**2 + v**2 * d * (lambda_Q + 1 / lambda_min)),
 }
 
 _ARMS = UNIT_CONTEXTS | {"at least two arms": k >= 2}
-_INFORMATIVE = {"every task is informative": 4 * theta * (n - 1) > lambda_max}
 
 
 def _bound(
@@ -99,7 +100,7 @@ def _theorem(name: str, agent: str, draws: int) -> dict[str, Bound]:
             "learning": draws * sqrt(2 / pi) * v * K * size * W_m,
         }
 
-    hypotheses = _ARMS | ASSUMPTION_1 | _INFORMATIVE | SPECTRUM
+    hypotheses = _ARMS | ASSUMPTION_1 | SPECTRUM
     return {
         "average": _bound(name, terms(d), hypotheses, agent),
         "conditional": _bound(
@@ -123,12 +124,12 @@ FORCED_EXPLORATION = _bound(
     shorthands=SHORTHANDS | {rho: g / (g + lambda_max)},
 )
 
-_ALL_INFORMATION = m * _TASK_INFORMATION + d * log(1 + m * _SPREAD)
+_ALL_INFORMATION = m * TASK_INFORMATION + d * log(1 + m * _SPREAD)
 ADA_TS = _bound(
     "ada-ts",
     {
         "bound": v
-        * sqrt(kappa * m * n * _concavity(1 / lambda_min + lambda_Q) * _ALL_INFORMATION)
+        * sqrt(kappa * m * n * concavity(1 / lambda_min + lambda_Q) * _ALL_INFORMATION)
     },
     _ARMS | SPECTRUM,
     "AdaTS",
@@ -137,17 +138,21 @@ ADA_TS = _bound(
 LARGEST_PRECISION = 2 * (k * d * log(2 * d / delta)) ** 2 / (175 * pi * SHORTHANDS[tau])
 
 
-def _restricted(theorem: Bound) -> Bound:
-    wide_enough = {"the task prior is wide enough": lambda_max <= LARGEST_PRECISION}
+def _restricted(name: str, theorem: Bound, hypothesis: dict[str, Expr], power: Expr) -> Bound:
+    """The printed theorem, with one more hypothesis and this power of Λ."""
     return Bound(
-        "theorem-1-region",
+        name,
         theorem.terms,
-        hypotheses=theorem.hypotheses | wide_enough,
-        constants=theorem.constants,
+        hypotheses=theorem.hypotheses | hypothesis,
+        constants=theorem.constants | {printed.power: power},
         definitions=theorem.definitions,
         failure_probability=theorem.failure_probability,
     )
 
+
+_WIDE_ENOUGH = {"the task prior is wide enough": lambda_max <= LARGEST_PRECISION}
+_LARGE_ENOUGH = {"k, d and 1/delta are large enough": LARGEST_PRECISION >= 1}
+_THEOREM_1 = {name: printed.READINGS["theorem-1"][name] for name in ("proof", "statement")}
 
 _REWARD_GAP = (
     Rational(2, 3)
@@ -196,7 +201,14 @@ READINGS = {
     "theorem-1-repaired": _theorem("theorem-1-repaired", "MetaTSLB", 1),
     "theorem-2-repaired": _theorem("theorem-2-repaired", "MetaTS", 2),
     "theorem-1-region": {
-        name: _restricted(theorem) for name, theorem in printed.READINGS["theorem-1"].items()
+        name: _restricted(
+            "theorem-1-region", theorem, _WIDE_ENOUGH, theorem.constants[printed.power]
+        )
+        for name, theorem in _THEOREM_1.items()
+    },
+    "theorem-1-corrected": {
+        name: _restricted("theorem-1-corrected", theorem, _LARGE_ENOUGH, 1)
+        for name, theorem in _THEOREM_1.items()
     },
     "forced-exploration": {"general": FORCED_EXPLORATION},
     "ada-ts": {"general": ADA_TS},

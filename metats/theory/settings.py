@@ -129,7 +129,7 @@ def prior_precision(model: GaussianModel) -> Array:
     return model.noise_sd**2 * np.linalg.inv(model.task_cov)
 
 
-def _one_run(experiment: Experiment, run: int) -> tuple[GaussianModel, Array, Task]:
+def one_run(experiment: Experiment, run: int) -> tuple[GaussianModel, Array, Task]:
     """A run's true model, its contexts and its first task."""
     world = World(experiment, range(run, run + 1))
     model, task = gaussian_model(world).at(0), next(world.tasks())
@@ -161,7 +161,7 @@ def theta_range_of(experiment: Experiment) -> ThetaRange:
     >>> round(nb.theta_range_of(nine).lower, 4)
     0.3125
     """
-    model, contexts, _ = _one_run(experiment, 0)
+    model, contexts, _ = one_run(experiment, 0)
     return bracket(contexts, prior_precision(model))
 
 
@@ -205,7 +205,7 @@ def symbol_values(experiment: Experiment, run: int = 0) -> dict[str, float]:
     >>> round(mt.get_bound("lemma-2-repaired")(**nb.symbol_values(one)), 6)
     1.5
     """
-    model, contexts, task = _one_run(experiment, run)
+    model, contexts, task = one_run(experiment, run)
     v = model.noise_sd
     precision = prior_precision(model)
     spectrum = np.linalg.eigvalsh(precision)

@@ -1,0 +1,157 @@
+"""Families that are too large to simulate, but simple enough to compute directly."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import chdtri, log_ndtr, ndtr
+
+from metats.audit.family import Family
+from metats.audit.scene import value
+from metats.bandit.validate import Array
+from metats.proofs.quantities import first_tasks
+
+Table = dict[str, ArrayLike]
+
+_GRID = np.linspace(-9, 9, 1801)
+_WEIGHTS = np.exp(-(_GRID**2) / 2) / np.exp(-(_GRID**2) / 2).sum()  # of a standard normal
+
+
+def _orthogonal_arms(
+    rng: np.random.Generator, k: int, v: float, width: float, z: float
+) -> Table:
+    """With a zero mean, T_I is the mean of the largest of k independent normals."""
+    largest = k * (_GRID * np.exp((k - 1) * log_ndtr(_GRID))) @ _WEIGHTS
+    widths = {"widest": width, "mean_width": width, "mean_square_width": width**2}
+    sizes = {"k": k, "d": k, "v": v, "z": z}
+    return {"T_I": v * width * largest, "all_widths": k * width, **widths, **sizes}
+
+
+MANY_ARMS = Family(
+    "up to a million orthogonal arms with a zero mean, by quadrature",
+    _orthogonal_arms,
+    {"k": (2, 10**6), "v": (0.2, 5.0), "width": (0.1, 10.0), "z": (0.3, 6.0)},
+)
+
+
+def _indices(
+    rng: np.random.Generator, m: int, n: int, d: int, spread: float, **scales: float
+) -> Table:
+    indices = {"t": np.arange(1, n + 1), "s": np.arange(1, m + 1)[:, None]}
+    sizes = {"m": m, "n": n, "d": d, "lambda_max": spread * scales["lambda_min"]}
+    return {**scales, **indices, **sizes}
+
+
+SUMS = Family(
+    "sums of up to 5,000 terms, added directly",
+    _indices,
+    {"m": (1, 5000), "n": (1, 5000), "d": (1, 5), "spread": (1.0, 30.0), "g": [0, 0.1, 10, 1e4]}
+    | {"lambda_min": (0.01, 100.0), "lambda_Q": (1e-4, 1e3), "theta": (1e-3, 1e2)},
+)
+
+
+def _isotropic(
+    rng: np.random.Generator, d: int, m: int, delta: float, worth: float, a: float, agent: str
+) -> Table:
+    """E[X_s | μ*] when μ* is at its quantile, Σ* = I, Σ_Q = aI and each task adds `worth` I.
+
+    In units of Σ_Q the meta-posterior has variance p. Given μ*, its mean errs by p(μ_Q − μ*)
+    with variance p − p², and Meta-TS's draw adds p.
+    """
+    s, draws = np.arange(1, m + 1)[:, None], int(agent == "MetaTS")
+    p = 1 / (1 + (s - 1) * worth * a)
+    rounds = {"n": 2, "theta": 1 / (4 * (1 - worth)), "lambda_max": 1, "lambda_Q": a}
+    sizes = {"d": d, "m": m, "s": s, "delta": delta, "agent": agent, "alpha": 1 + draws}
+    return {"chi_square": p * chdtri(d, delta) + d * (1 - p + draws), **rounds, **sizes}
+
+
+ISOTROPIC = Family(
+    "isotropic models with d ≤ 2,000 and δ ≥ 10⁻¹⁰⁰, at the exact quantile of μ\\*",
+    _isotropic,
+    {"d": (1, 2000), "m": (1, 50), "delta": (1e-100, 0.9), "worth": (1e-3, 0.99)}
+    | {"a": (0.01, 100.0), "agent": ["MetaTSLB", "MetaTS"]},
+)
+
+
+def _quantile(rng: np.random.Generator, d: int, delta: float, agent: str) -> Table:
+    terms = 1 + (agent == "MetaTS")  # independent normal vectors in the error
+    sizes = {"d": d, "delta": delta, "agent": agent, "alpha": terms}
+    return {"chi_square": terms * chdtri(d, delta), **sizes}
+
+
+TAILS = Family(
+    "exact χ² quantiles, for d ≤ 2,000 and δ ≥ 10⁻¹⁰⁰",
+    _quantile,
+    {"d": (1, 2000), "delta": (1e-100, 0.9), "agent": ["MetaTSLB", "MetaTS"]},
+)
+
+
+def _late_task(
+    rng: np.random.Generator, d: int, later: int, agent: str, **scales: float
+) -> Table:
+    sizes = {"d": d, "agent": agent, **scales}
+    slices = chdtri(d, (np.arange(1000) + 0.5) / 1000) * (1 + (agent == "MetaTS"))
+    task = value(first_tasks, sizes).item() + later
+    return {"chi_square": slices[:, None, None], "s": task, **sizes}
+
+
+LATE_TASKS = Family(
+    "tasks soon after the first s₀, with d ≤ 30, by quadrature over χ²",
+    _late_task,
+    {"d": (1, 30), "later": (1, 10), "agent": ["MetaTSLB", "MetaTSLB", "MetaTS"]}
+    | {"g": (0.1, 100.0), "lambda_max": (0.3, 3.0), "lambda_Q": (0.1, 1000.0)},
+    draws=30,
+    climbs=10,
+)
+
+
+def _parameters(rng: np.random.Generator, d: int, v: float, **scales: float) -> Table:
+    def normal(variance: float) -> Array:
+        return v * np.sqrt(variance) * rng.normal(size=(2000, 1, 1, d))
+
+    mu = (
+        scales["mu_Q_norm"] / np.sqrt(d)
+        + normal(scales["lambda_Q"])
+        + normal(1 / scales["lambda_min"])
+    )
+    return {"mu_norm": np.linalg.norm(mu, axis=-1), "d": d, "v": v, **scales}
+
+
+PARAMETERS = Family(
+    "2,000 draws of μ from isotropic models with d ≤ 20",
+    _parameters,
+    {"d": (1, 20), "v": (0.2, 5.0), "mu_Q_norm": (0.01, 100.0)}
+    | {"lambda_Q": (0.01, 100.0), "lambda_min": (0.01, 100.0)},
+    draws=30,
+    simulated=True,
+)
+
+
+def _two_means(
+    rng: np.random.Generator, n: int, arms: str, mean: float, apart: float, **scales: float
+) -> Table:
+    """One dimension, with prior deviation 1 and two prior means that lie `apart`."""
+    mu, before = (mean + _GRID)[:, None], np.arange(n)
+    if arms == "±1":  # the means straddle zero, and the precision grows whatever is pulled
+        seen = before / scales["precision"]
+        hopeful, gloomy = (
+            ndtr((x + seen * mu) / np.sqrt(1 + 2 * seen)) for x in (apart / 2, -apart / 2)
+        )
+        gaps, squares = 2 * mu * (hopeful - gloomy), apart**2 / (1 + seen)
+    else:  # arms 1 and 0 without noise: one pull of arm 1 reveals μ, and ends the difference
+        first = ndtr(-scales["gloom"] - np.array([0, apart]))
+        waiting = (1 - first[:, None]) ** before
+        earned = waiting[..., None] * first[:, None, None] * mu.T + (
+            1 - waiting[..., None]
+        ) * mu.T.clip(0)
+        gaps, squares = (earned[0] - earned[1]).T, apart**2 * waiting[1]
+    means = {"gap": _WEIGHTS @ gaps.sum(axis=1), "mu_norm": np.sqrt(_WEIGHTS @ mu[:, 0] ** 2)}
+    return {"divergence": squares.cumsum() / 2, "n": n, "agent": "OracleTS", "q": 0, **means}
+
+
+TWO_MEANS = Family(
+    "arms ±1, and arms 1 and 0 without noise, for up to 100 rounds, by quadrature",
+    _two_means,
+    {"n": (1, 100), "arms": ["±1", "1 and 0"], "mean": (0.3, 30.0), "apart": (0.03, 3.0)}
+    | {"precision": (0.1, 1e4), "gloom": (0.1, 3.0)},
+    draws=40,
+    climbs=20,
+)

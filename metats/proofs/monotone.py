@@ -1,0 +1,45 @@
+"""Whether a line rises or falls with one of its parts, so that the part may be bounded."""
+
+import sympy as sp
+
+from metats.audit.operators import Linear
+
+RISES, FALLS = 1, -1
+_INCREASING = (sp.Add, sp.Min, sp.Max, sp.exp, sp.log, sp.erf, Linear)
+
+
+def is_nonnegative(e: sp.Expr) -> bool:
+    """A root counts, since a line is real wherever its chain's hypotheses hold."""
+    if e.is_nonnegative or (e.is_Pow and abs(e.exp) == sp.S.Half):
+        return True
+    if isinstance(e, sp.erf | Linear | sp.Add | sp.Mul | sp.Min):
+        return all(map(is_nonnegative, e.args))
+    return bool(e.is_Pow and is_nonnegative(e.base))
+
+
+def _common(slopes: list[int | None]) -> int | None:
+    return slopes[0] if len(set(slopes)) == 1 else None
+
+
+def slope(e: sp.Expr, x: sp.Symbol) -> int | None:
+    """RISES or FALLS, weakly, by the rules for sums, products and powers; else None."""
+    if e == x:
+        return RISES
+    varying = [part for part in e.args if part.has(x)]
+    direction = _common([slope(part, x) for part in varying]) if varying else None
+    if direction is None:
+        return None
+    if isinstance(e, _INCREASING):
+        return direction
+    if e.is_Pow and e.exp.is_number and (is_nonnegative(e.base) or e.exp == sp.S.Half):
+        return direction if e.exp > 0 else -direction
+    if e.is_Mul and (len(varying) == 1 or all(map(is_nonnegative, varying))):
+        fixed = sp.Mul(*(part for part in e.args if part not in varying))
+        return (
+            direction
+            if is_nonnegative(fixed)
+            else -direction
+            if is_nonnegative(-fixed)
+            else None
+        )
+    return None

@@ -1,0 +1,136 @@
+"""Families of small bandit problems, played by the simulator. They ignore every hypothesis."""
+
+from functools import partial
+
+import numpy as np
+
+from metats.audit.family import Family, Knob
+from metats.bandit.validate import Array
+from metats.proofs.measures import Runs
+from metats.theory.settings import fixed_arms_experiment
+
+_SHAPES: list[object] = ["± axes", "axes and zero", "one axis a round", "± pairs", "scattered"]
+_AGENTS: list[object] = ["OracleTS", "OracleTS", "MetaTSLB", "MetaTS", "AdaTS"]
+
+
+def _arms(rng: np.random.Generator, shape: str, d: int) -> Array:
+    axes, sets = np.eye(d), rng.normal(size=(3, rng.integers(2, 5), d))
+    sets /= np.linalg.norm(sets, axis=-1).max()
+    return {
+        "± axes": np.vstack([axes, -axes]),
+        "axes and zero": np.vstack([axes, np.zeros(d)]),
+        "one axis a round": np.stack([axes, -axes], axis=1),
+        "± pairs": np.stack([sets[:, 0], -sets[:, 0]], axis=1),
+        "scattered": sets,
+    }[shape]
+
+
+def _covariance(rng: np.random.Generator, d: int, condition: float) -> Array:
+    rotation = np.linalg.qr(rng.normal(size=(d, d)))[0]
+    return rotation * np.geomspace(1, 1 / condition, d) @ rotation.T
+
+
+def _played(
+    rng: np.random.Generator,
+    *,
+    d: int,
+    n: int,
+    arms: str,
+    agent: str,
+    v: float,
+    Sigma: float,
+    meta_ratio: float,
+    condition: float,
+    mean: float,
+    offset: float,
+    runs: int,
+    m: int = 1,
+    length: float = 1,
+    forced: int = 0,
+    is_offset: bool = True,
+    truth: str = "drawn",
+    nodes: int = 1,
+    **values: float,
+) -> Runs:
+    """`mean` and `offset` are in prior deviations. A "paired" truth adds a second oracle."""
+    direction = rng.normal(size=(2, d))
+    centre, moved = v * np.sqrt(Sigma) * direction / np.linalg.norm(direction, axis=1)[:, None]
+    options: dict[str, object] = {"rule": agent, "forced_rounds": forced}
+    if agent == "OracleTS" and is_offset:
+        options["prior_offset"] = offset * moved
+    tables = {"played": options} | (
+        {"other": {"rule": "OracleTS"}} if truth == "paired" else {}
+    )
+    experiment = fixed_arms_experiment(
+        length * _arms(rng, arms, d),
+        m=m,
+        n=n,
+        v=v,
+        Sigma_star=Sigma * _covariance(rng, d, condition),
+        Sigma_Q=Sigma * meta_ratio * _covariance(rng, d, condition),
+        mu_Q=mean * centre * (truth == "drawn"),
+        mu_star=None if truth == "drawn" else mean * centre,
+        runs=runs,
+        seed=int(rng.integers(2**31)),
+        agents=list(tables),
+        agent=tables,
+    )
+    return Runs(experiment, values, nodes)
+
+
+_MILD: dict[str, Knob] = {
+    "d": (1, 3),
+    "n": (1, 4),
+    "arms": _SHAPES,
+    "agent": _AGENTS,
+    "v": (0.2, 5.0),
+    "Sigma": (0.3, 3.0),
+    "meta_ratio": (0.3, 3.0),
+    "condition": (1.0, 3.0),
+    "mean": (0.1, 1.5),
+    "offset": (0.5, 3.0),
+    "is_offset": [True, False],
+}
+
+ROUNDS = Family(
+    "the first rounds of problems with d ≤ 3 and up to six arms, by quadrature",
+    partial(_played, runs=4, nodes=512),
+    _MILD
+    | {"n": (1, 3), "Sigma": (0.01, 100.0), "mean": (0.01, 6.0), "offset": (0.03, 8.0)}
+    | {"z": (0.003, 3.0)},
+    climbs=40,
+    tolerance=0.01,
+)
+PATHS = Family(
+    "every round of runs with d ≤ 3, m ≤ 8 and n ≤ 24, whose covariances span six decades",
+    partial(_played, runs=8),
+    _MILD
+    | {"m": (1, 8), "n": (1, 24), "Sigma": (1e-3, 1e3), "meta_ratio": (1e-2, 1e2)}
+    | {"condition": (1.0, 10.0), "mean": (0.01, 6.0), "length": [1, 1, 1, 0.2, 3]}
+    | {"forced": [0, 0, 1, 3], "theta / theta_max": [1, 1, 1, 4]},
+    draws=160,
+    climbs=20,
+    tolerance=1e-6,
+)
+AVERAGES = Family(
+    "means over 1,000 runs of small problems, with μ\\* drawn from the meta-prior",
+    partial(_played, runs=1000, nodes=2),
+    _MILD | {"m": (2, 3), "forced": [0, 0, 1], "delta": (0.05, 0.3), "mean": (0.1, 3.0)},
+    draws=15,
+    simulated=True,
+)
+GIVEN = Family(
+    "means over 1,000 runs of one task, with μ\\* and the prior fixed",
+    partial(_played, runs=1000, nodes=2, truth="fixed"),
+    _MILD
+    | {"agent": ["OracleTS", "MetaTSLB", "AdaTS"], "forced": [0, 0, 1], "mean": (0.3, 3.0)},
+    draws=12,
+    simulated=True,
+)
+PAIRS = Family(
+    "means over 1,000 runs of one task, played from two priors",
+    partial(_played, runs=1000, truth="paired"),
+    _MILD | {"agent": ["OracleTS", "AdaTS"], "is_offset": [True], "mean": (1.0, 3.0)},
+    draws=4,
+    simulated=True,
+)

@@ -1,0 +1,81 @@
+"""The true quantities of which the proofs speak. `measures.py` computes each from a run."""
+
+import sympy as sp
+
+from metats.audit.operators import CHANCE, DEFINITIONS, DEPENDS, PAST, ROUND, TASK, TRUTH
+from metats.theory import repaired
+from metats.theory.symbols import d, g, lambda_max, lambda_min, lambda_Q, s, shorthand, theta
+
+NAMED: dict[str, sp.Symbol] = {x.name: x for x in repaired.SHORTHANDS}
+
+_BY_ROUND = CHANCE | {TASK, ROUND}
+_BY_TASK = CHANCE | {TASK}
+_BEFORE_A_TASK = frozenset({TRUTH, PAST, TASK})
+
+
+def _new(
+    name: str, latex: str, depends: frozenset[str] = frozenset(), **signs: bool
+) -> sp.Symbol:
+    NAMED[name] = shorthand(name, latex, **signs)
+    DEPENDS[NAMED[name]] = depends
+    return NAMED[name]
+
+
+def _defined(name: str, latex: str, definition: sp.Expr, **signs: bool) -> sp.Symbol:
+    DEFINITIONS[_new(name, latex, **signs)] = definition
+    return NAMED[name]
+
+
+t = _new("t", "t", frozenset({ROUND}), positive=True, integer=True)
+z = _new("z", "z")  # a level, which a proof may choose
+alpha = _new("alpha", r"\alpha")
+
+# Means given a round's history. In a forced round the first five are zero.
+round_regret = _new("round_regret", "r_t", _BY_ROUND)
+T_I = _new("T_I", r"T_{\mathrm I}", _BY_ROUND)
+T_II = _new("T_II", r"T_{\mathrm{II}}", _BY_ROUND)
+mean_width = _new("mean_width", r"\tilde s_t", _BY_ROUND)
+mean_square_width = _new("mean_square_width", "w_t", _BY_ROUND)
+
+widest = _new("widest", r"\bar s_t", _BY_ROUND)
+all_widths = _new("all_widths", r"s^{\Sigma}_t", _BY_ROUND)
+pulled_width = _new("pulled_width", "s_{A_t}", _BY_ROUND)
+beta = _new("beta", r"\beta_t", _BY_ROUND, positive=True)
+shift = _new("shift", "D_t", _BY_ROUND)
+score_range = _new("score_range", r"\omega_t", _BY_ROUND)
+divergence = _new("divergence", r"\mathrm{KL}_t", _BY_ROUND)
+
+loss = _new("loss", "L_s", _BY_TASK)
+unforced_loss = _new("unforced_loss", r"L^{\mathrm{free}}_s", _BY_TASK)
+oracle_loss = _new("oracle_loss", r"L^{\mathrm{oracle}}_s", _BY_TASK)
+gap = _new("gap", "G_s", _BY_TASK, real=True)
+mu_norm = _new("mu_norm", r"\lVert\mu_s\rVert", _BY_TASK)
+information = _new("information", "I_s", _BY_TASK)
+meta_information = _new("meta_information", r"I_Q", CHANCE)
+least_growth = _new("least_growth", "y", CHANCE, positive=True)
+
+error = _new("error", r"\lVert\Delta_s\rVert", _BEFORE_A_TASK)
+deviations = _new("deviations", "D_s", _BEFORE_A_TASK)
+chi_square = _new("chi_square", "X_s", _BEFORE_A_TASK)
+variance = _new("variance", "x_s", _BEFORE_A_TASK)
+relative_variance = _new("relative_variance", "a_s", _BEFORE_A_TASK)
+least_gain = _new("least_gain", r"\gamma^-_s", _BEFORE_A_TASK)
+most_gain = _new("most_gain", r"\gamma^+_s", _BEFORE_A_TASK)
+
+beta_floor = _defined(
+    "beta_floor", r"\underline\beta_t", sp.Max(lambda_min, 4 * theta * (t - 1)), positive=True
+)
+rho_forced = _defined("rho_forced", r"\rho_g", g / (g + lambda_max))
+
+
+def _falling(rho: sp.Symbol) -> sp.Expr:
+    return 1 / (1 / (lambda_max * lambda_Q) + (s - 1) * rho)
+
+
+weight = _defined("weight", r"\bar a_s", _falling(repaired.rho))
+weight_forced = _defined("weight_forced", r"\bar a^{\,g}_s", _falling(rho_forced))
+first_tasks = _defined("first_tasks", "s_0", sp.ceiling((d + 2) / rho_forced))
+early = _defined(
+    "early", r"\mathbf 1_{s\le s_0}", sp.Piecewise((1, s <= first_tasks), (0, True))
+)
+late = _defined("late", r"\mathbf 1_{s>s_0}", sp.Piecewise((1, s > first_tasks), (0, True)))

@@ -1,0 +1,151 @@
+"""What each chain must reach: the results that later chapters use, and the bounds."""
+
+import sympy as sp
+from sympy import Min, erf, exp, log, pi, sqrt
+
+from metats.audit.fact import Fact
+from metats.audit.operators import GivenPrior, GivenTruth, Mean, Rounds, Tasks
+from metats.audit.relation import Relation
+from metats.proofs import quantities as x
+from metats.proofs.facts import FACTS, RIGHT_MEAN, UNFORCED
+from metats.proofs.measures import LEARNERS, TRUE_COVARIANCE
+from metats.spelling import resolve
+from metats.theory.bound import Bound
+from metats.theory.catalogue import READINGS
+from metats.theory.repaired import Gamma, K, S_n, T_n, envelope, kappa, rho
+from metats.theory.symbols import ASSUMPTION_1, UNIT_CONTEXTS, d, k, lambda_max, n, s, v
+
+_SHORT = UNIT_CONTEXTS
+_BOTH = UNIT_CONTEXTS | ASSUMPTION_1
+_DEVIATIONS = x.deviations * sqrt(exp(x.deviations**2) - 1)
+_PULLED = v * sqrt(kappa * x.mean_square_width)
+_DRIFT = x.score_range * erf(x.shift / sqrt(8))
+
+# By claim and name: the relation, its hypotheses, and the agents of whom it speaks.
+_STATED = {
+    "lemma-6": {"width-sum": (Rounds(1 / sqrt(x.beta)) <= S_n, ASSUMPTION_1, TRUE_COVARIANCE)},
+    "one-round": {
+        "round-along-paths": (x.round_regret <= _PULLED + _DRIFT, {}, None),
+        "round-in-general": (
+            x.round_regret <= _PULLED + v * _DEVIATIONS * sqrt(x.mean_square_width),
+            {},
+            None,
+        ),
+        "round-exploration": (x.T_I <= v * sqrt(Min(d, 2 * log(k)) / x.beta), _SHORT, None),
+        "round-wrong-mean": (
+            x.T_II
+            <= sqrt(2 / pi) * v * x.deviations**2 * Min(1, lambda_max / x.beta) / sqrt(x.beta),
+            _SHORT,
+            None,
+        ),
+    },
+    "lemma-2-repaired": {
+        "pulled-widths": (
+            GivenPrior(Rounds(sqrt(x.mean_square_width))) <= sqrt(n * Gamma),
+            _SHORT,
+            TRUE_COVARIANCE,
+        ),
+        "exploration": (GivenPrior(Rounds(x.T_I)) <= v * T_n, _BOTH, TRUE_COVARIANCE),
+    },
+    "wrong-mean": {
+        "task": (
+            GivenPrior(x.loss) <= v * T_n + sqrt(2 / pi) * v * K * x.deviations**2,
+            _BOTH | UNFORCED,
+            TRUE_COVARIANCE,
+        ),
+        "task-in-general": (
+            GivenPrior(Rounds(x.round_regret))
+            <= v * sqrt(n * Gamma) * (sqrt(kappa) + _DEVIATIONS),
+            _SHORT,
+            TRUE_COVARIANCE,
+        ),
+    },
+    "contraction": {
+        "least-gain": (x.least_gain >= (s - 1) * rho, ASSUMPTION_1, LEARNERS),
+        "least-gain-forced": (x.least_gain >= (s - 1) * x.rho_forced, {}, LEARNERS),
+        "most-gain": (x.most_gain <= s - 1, {}, LEARNERS),
+        "variance-falls": (x.variance <= envelope, ASSUMPTION_1, LEARNERS),
+        "weight-falls": (x.relative_variance <= x.weight, ASSUMPTION_1, LEARNERS),
+        "weight-falls-forced": (x.relative_variance <= x.weight_forced, {}, LEARNERS),
+    },
+    "path-bound": {
+        "path": (
+            Mean(Tasks(x.loss))
+            <= Tasks(Rounds(v * sqrt(kappa * Mean(x.pulled_width**2)) + Mean(_DRIFT))),
+            UNFORCED,
+            TRUE_COVARIANCE,
+        )
+    },
+}
+RESULTS = {
+    name: Relation(name, e.lhs, e.rel_op, e.rhs, hypotheses=needs, agents=agents, claim=claim)
+    for claim, stated in _STATED.items()
+    for name, (e, needs, agents) in stated.items()
+}
+
+
+def result(name: str) -> Relation | Fact:
+    r"""Look up one of the book's tested facts, or a result that one of its chains proves.
+
+    In a notebook it shows as mathematics, with its conditions.
+
+    Parameters
+    ----------
+    name : str
+        Its id, as on the book's page of facts or in the chapter that proves it.
+
+    Returns
+    -------
+    Fact or Relation
+        It has `left`, `right`, `hypotheses` and `agents`.
+
+    Raises
+    ------
+    ValueError
+        If there is none of that name.
+
+    Examples
+    --------
+    >>> result("one-sight").right
+    s - 1
+    """
+    known: dict[str, Relation] = {**FACTS, **RESULTS}
+    return known[resolve(name, known, "fact or result")]
+
+
+def _id(bound: Bound) -> str:
+    readings = READINGS.get(bound.name, {}).items()
+    return next((f"{bound.name}, {x}" for x, each in readings if each is bound), bound.name)
+
+
+def duties(claim: str) -> list[str]:
+    """The results and the readings that a claim's chains must close between them."""
+    return [*_STATED.get(claim, {}), *map(_id, READINGS.get(claim, {}).values())]
+
+
+def as_relation(bound: Bound) -> Relation:
+    """What a bound asserts, read just as `check_bound` reads it. Its shorthands remain."""
+    is_given_truth = bound.failure_probability is not None
+    total = (GivenTruth if is_given_truth else Mean)(Tasks(x.loss))
+    quantities = {
+        "regret": total if "m" in bound.mentions else GivenPrior(x.loss),
+        "reward gap": GivenPrior(x.gap),
+        "prior error": x.error,
+        "width sum": Rounds(1 / sqrt(x.beta)),
+    }
+    if bound.quantity not in quantities:
+        raise ValueError(f"a chain cannot yet bound the {bound.quantity}")
+    unsaid = {"epsilon": RIGHT_MEAN, "q": UNFORCED}
+    hypotheses = {name: h.subs(bound.constants) for name, h in bound.hypotheses.items()}
+    for symbol, hypothesis in unsaid.items():
+        hypotheses |= {} if symbol in bound.mentions else hypothesis
+    right = sp.Add(*bound.terms.values()).xreplace(bound.constants)
+    return Relation(
+        _id(bound),
+        quantities[bound.quantity],
+        "<=",
+        right,
+        hypotheses=hypotheses,
+        agents=[bound.agent],
+        chance=bound.failure_probability,
+    )
