@@ -88,7 +88,8 @@ def cone_arms(dim: int, count: int) -> Array:
 
     Returns
     -------
-    ndarray of shape (dim, count, dim)
+    numpy.ndarray
+        Its shape is `(dim, count, dim)`.
 
     Examples
     --------
