@@ -295,7 +295,7 @@ record(
 draw = sp.Matrix([1, -1]).norm()  # the deviation of a difference of two standard normals
 record(
     "lemma-5",
-    "Cost of the draw (`draw` †)",
+    "Cost of the draw",
     f"${nb.definition(mt.get_bound('lemma-5', 'derived'), 'draw')}$",
     f"${sp.latex(draw)}$ is exact",
     effects("derived", draw=draw),
