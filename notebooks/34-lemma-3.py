@@ -158,7 +158,9 @@ inside = sp.integrate(2 * x * phi, (x, 0, z))
 left_side = 2 * tail + inside * erfc(z / sqrt(2))
 claim.step(
     "Each arm is charged for its own tail only",
-    exact(left_side.subs(at_a_tenth), "<=", (2 * tail * Rational(101, 100)).subs(at_a_tenth)),
+    exact(
+        left_side.subs(at_a_tenth), "<=", (2 * tail * (1 + Rational(1, 100))).subs(at_a_tenth)
+    ),
 )
 off_the_event = nb.Fact(
     "deviation-off-event",

@@ -321,7 +321,7 @@ for height, dashes in [(intercept, "-"), (best, "--"), (1, ":")]:
     above_root = float(rate) * grid + float(height) - np.sqrt(1 + 2 * grid)
     left.plot(grid, above_root, dashes, label=f"intercept {height}")
 left.axhline(0, color=plots.BLACK, linewidth=0.8)
-left.set(xlabel="$y$", ylabel=rf"line of slope {rate}, less $\sqrt{{1+2y}}$")
+left.set(xlabel="$y$", ylabel=f"line of slope {rate}, " + r"less $\sqrt{1+2y}$")
 right.plot(
     tasks,
     true_variance,

@@ -264,7 +264,7 @@ for reading, rounds, precision, Sigma_Q in [
     )
 
     value, Sigma_star = bound.formula().subs(point), Rational(1, precision)
-    low, high = value / rounds * Rational(101, 100), 5 * sqrt(Sigma_Q)
+    low, high = value / rounds * (1 + Rational(1, 100)), 5 * sqrt(Sigma_Q)
     curvature = rounds * (rounds - 1) / sqrt(2 * pi * (precision + precision**2 * Sigma_Q))
     ends = [
         exact(rounds * x - curvature * (x**2 + Sigma_star), ">", value, show=False)
