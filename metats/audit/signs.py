@@ -35,6 +35,13 @@ def _is_product(e: sp.Expr) -> bool:
     return not e.as_coeff_Mul()[1].is_Add
 
 
+def _can_factor(e: sp.Expr) -> bool:
+    """SymPy's factoring is randomised, and with many unknowns it can run for minutes."""
+    roots = {p for p in e.atoms(sp.Pow) if not p.exp.is_Integer}
+    unknowns = roots | e.atoms(sp.Symbol, sp.Function, sp.NumberSymbol)
+    return _terms(e) <= 12 and len(unknowns) <= 3
+
+
 def _hazards(e: sp.Expr, x: sp.Symbol) -> list[sp.Expr] | None:
     """The logarithms and powers that are smooth in x only if their arguments are positive.
 
@@ -158,13 +165,12 @@ class _Prover:
                 yield [(goal, strict) for goal in goals]
         if _terms(e) <= _TERMS and self.signed(sp.expand(e), strict, 0):
             yield []
-        can_factor = _terms(e) <= 30 and len(e.free_symbols) <= 4  # or it takes seconds
         top, bottom = sp.fraction(sp.together(e))
         if _terms(top) <= _TERMS and not bottom.is_number:
             yield [(bottom, False), (sp.expand(top), strict)]
-        elif can_factor and _is_product(factored := sp.factor(e)):
+        elif _can_factor(e) and _is_product(factored := sp.factor(e)):
             yield [(factored, strict)]
-        if any(p.exp.is_Rational and p.exp.q == 2 for p in e.atoms(sp.Pow)):
+        if any(p.exp.is_Rational and p.exp.q == 2 and p.free_symbols for p in e.atoms(sp.Pow)):
             gain = sp.Add(*(term for term in e.args if self.signed(term, False, depth)))
             squares = gain**2 - (gain - e) ** 2
             if gain not in (0, e) and _terms(squares) <= _TERMS and self.is_real(e):

@@ -47,6 +47,7 @@ TRUE = [
     (exp(x**2) - 1, x**2 * exp(x**2)),
     (erf(x / sqrt(8)), x / sqrt(2 * pi)),
     (erf(x), 1),
+    (Rational(1, 2) - x / sqrt(2 * pi), erfc(x / sqrt(2)) / 2),
     (erfc(x / sqrt(2)), exp(-(x**2) / 2)),
     (x * exp(-x), 1 / sp.E),
     (log(m), 1 + log(m)),
