@@ -65,6 +65,13 @@ def readme(session: nox.Session) -> None:
 
 
 @nox.session
+def mutants(session: nox.Session) -> None:
+    """Plant wrong versions of the repaired results, and fail if a chain accepts one."""
+    install(session)
+    session.run("python", ".ci/mutants.py", *session.posargs)
+
+
+@nox.session
 def benchmark(session: nox.Session) -> None:
     """Time the simulator and the agents beside their baselines."""
     install(session)

@@ -9,7 +9,7 @@ from pathlib import Path
 import nbformat
 
 from metats.audit import ledger
-from metats.book import weave
+from metats.book import facts, weave
 from metats.book.verdicts import readme_table
 
 HEADLINES = """\
@@ -18,14 +18,22 @@ HEADLINES = """\
 ranking {figure-2b[verdict]}.
 - **The printed Theorem 1 is {bounds[printed]} times the regret** on a problem that meets its \
 hypotheses. The repaired theorem is {bounds[conditional]} times at the same confidence, and \
-{bounds[repaired]} times when averaged over the meta-prior."""
+{bounds[repaired]} times when averaged over the meta-prior.
+- **The printed Theorem 1 is false in general, but true on the paper's own experiment**: \
+{theorems[met]} of its {theorems[draws]} random problems meet the hypotheses of a restricted \
+form. At those sizes, correcting one exponent makes it true for every task prior."""
 
 build = Path("build")
 book = ledger.read(build)
 if unexamined := [claim["id"] for claim in book["claims"] if not claim["steps"]]:
     sys.exit(f"No notebook records a finding for {', '.join(unexamined)}")
 
-pages = {"figure-2a": "figure-2a", "figure-2b": "figure-2b", "bounds": "regret-against-bounds"}
+pages = {
+    "figure-2a": "figure-2a",
+    "figure-2b": "figure-2b",
+    "bounds": "regret-against-bounds",
+    "theorems": "repaired-theorems",
+}
 quoted = {
     key: weave.quotes(nbformat.read(build / "notebooks" / f"{page}.ipynb", as_version=4))
     for key, page in pages.items()
@@ -46,6 +54,7 @@ findings = "".join(
     for step in claim["steps"]
     if step["outcome"] != "holds"
 )
+findings += "".join(f"{name}: mutant survives: {x}\n" for name, x in facts.survivors(book))
 
 drift = []
 for path, new in {Path("README.md"): readme, Path(".ci/findings.txt"): findings}.items():

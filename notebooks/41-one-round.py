@@ -17,7 +17,7 @@ profile = "full"
 
 # %% tags=["hide-input"]
 import sympy as sp
-from sympy import erf, exp, oo, pi, sqrt
+from sympy import erf, exp, log, oo, pi, sqrt
 
 import metats as mt
 import metats.notebook as nb
@@ -137,9 +137,8 @@ general.use("Split the regret", "split")
 u, x = sp.symbols("u x", positive=True)
 union = k / 2 * exp(-u / 2)
 (turn,) = sp.solve(union - 1, u)
-integral = sp.Min(d, sp.expand_log(turn + sp.integrate(union, (u, turn, oo))))
-stated = nb.definition(mt.get_bound("lemma-2-repaired"), "kappa")
-lemma.step("The union bound integrates to κ", identity(integral, sp.expand_log(stated)))
+integral = turn + sp.Integral(union, (u, turn, oo))
+lemma.step("The union bound's integral", identity(integral, 2 + 2 * log(k / 2), {k: 2 + x}))
 general.use("Bound the first term", "exploration-a")
 
 # %% [markdown]
@@ -180,7 +179,7 @@ general.close("This is the first bound", "round-in-general")
 # at most that distance times the range $\omega_t$ of its values.
 
 # %%
-total_variation = sp.integrate(phi(y) - phi(y - x), (y, -oo, x / 2))
+total_variation = sp.Integral(phi(y) - phi(y - x), (y, -oo, x / 2))
 lemma.step("The distance between shifted normals", identity(total_variation, erf(x / sqrt(8))))
 paths = Chain(lemma, "round-along-paths")
 paths.use("Split the regret again", "split")

@@ -84,8 +84,8 @@ u, x = sp.symbols("u x", positive=True)  # u is t − 1
 leaves_prior, passes_top = lambda_min / (4 * theta), lambda_max / (4 * theta)
 pieces = (
     leaves_prior / sqrt(lambda_min)
-    + sp.integrate(1 / sqrt(4 * theta * u), (u, leaves_prior, passes_top))
-    + sp.integrate(lambda_max * (4 * theta * u) ** Rational(-3, 2), (u, passes_top, oo))
+    + sp.Integral(1 / sqrt(4 * theta * u), (u, leaves_prior, passes_top))
+    + sp.Integral(lambda_max * (4 * theta * u) ** Rational(-3, 2), (u, passes_top, oo))
 )
 claim.step(
     "The first term and the three pieces make K",
@@ -156,7 +156,7 @@ y = sp.Symbol("y", real=True)
 log_ratio = ((y - x) ** 2 - y**2) / 2
 gap.step(
     "One round's divergence",
-    identity(sp.integrate(log_ratio * exp(-(y**2) / 2) / sqrt(2 * pi), (y, -oo, oo)), x**2 / 2),
+    identity(sp.Integral(log_ratio * exp(-(y**2) / 2) / sqrt(2 * pi), (y, -oo, oo)), x**2 / 2),
 )
 reward = Chain(gap, lemma_3)
 reward.use("From divergence to reward", "pinsker")

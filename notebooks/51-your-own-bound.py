@@ -10,7 +10,8 @@
 # # Audit your own bound
 #
 # Write a bound as a SymPy expression, and one call will test it on your experiment or search
-# for a counterexample. Here we try a plausible guess, watch it fall, and mend it.
+# for a counterexample. Here we try a plausible guess, watch it fall, and mend it. Then we prove
+# two small results with the tools that the book uses on itself.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -100,3 +101,57 @@ print(found.evidence, found.searched, sep="\n\n")
 # metats falsify theorem-1-repaired                 # none found
 # metats falsify theorem-1-repaired leading=1/10    # violated
 # ```
+
+# %% [markdown]
+# ## Prove a lemma
+#
+# A `Claim` of your own collects checks, and derives its verdicts by [the same rules](reading.md) as the
+# book's. It works in any notebook. Here is the chord inequality from the repaired Lemma 2, on the
+# interval from 0 to 1.
+
+# %%
+from metats.notebook import Chain, Claim, inequality
+
+x = sp.Symbol("x", real=True)
+chord = Claim("my-lemma", "On [0, 1], x is at most 2 log(1 + x).")
+chord.step("On the interval", inequality(x, 2 * sp.log(1 + x), where={x: sp.Interval(0, 1)}))
+chord.statement, chord.proof
+
+# %% [markdown]
+# On a longer interval it is false, and the check says where. A failed step breaks a proof, but it does
+# not refute the statement; that takes a `witness`.
+
+# %%
+longer = Claim("my-hope", "The same holds on [0, 3].")
+longer.step("On the interval", inequality(x, 2 * sp.log(1 + x), where={x: sp.Interval(0, 3)}))
+longer.statement, longer.proof
+
+# %% [markdown]
+# ## Prove a bound
+#
+# A [chain](reading.md#chains) can use any of the book's [tested facts](facts.md) by name, or a `nb.Fact`
+# of your own. Let us bound OracleTS's regret in one task by the sum of all the arms' widths. We leave
+# out a hypothesis on purpose.
+
+# %%
+k = sp.Symbol("k")
+formula = n * k * v / sp.sqrt(2 * sp.pi * lambda_min)
+careless = mt.Bound("by-arms", formula, agent="OracleTS")
+
+claim = Claim("my-bound", "Regret is at most linear in the number of arms.")
+chain = Chain(claim, careless)
+chain.use("Sum over the rounds", "tower")
+chain.use("The prior is the true one", "true-prior")
+chain.use("Add the positive parts", "positive-parts", level=sp.S.Zero)
+chain.use("No arm is wider than the widest", "all-widths")
+chain.use("The widest arm", "widest-arm")
+chain.use("The prior's precision", "prior-floor")
+chain.close("This is the bound", careless)
+
+# %% [markdown]
+# The chain knows that one of its links needed short contexts. Once the bound says so, it closes.
+
+# %%
+careful = mt.Bound("by-arms", formula, agent="OracleTS", hypotheses=[b_max <= 1])
+chain.close("This is the bound", careful)
+claim.statement, claim.proof

@@ -6,7 +6,7 @@ import pytest
 
 import metats as mt
 from metats.shipped import ROOT
-from metats.simulation import tables
+from metats.simulation import arms, tables
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -30,7 +30,7 @@ def test_every_key_of_an_experiment_file_is_documented():
     kinds = [
         mt.Experiment,
         tables.ModelTable,
-        tables.ArmsTable,
+        arms.ArmsTable,
         tables.ShiftTable,
         tables.AgentTable,
     ]

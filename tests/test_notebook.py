@@ -67,8 +67,8 @@ def test_symbols_are_those_of_the_bounds():
 
 
 def test_an_unknown_name_is_refused():
-    with pytest.raises(ValueError, match="unknown symbol 'K'"):
-        nb.symbols("k K")
+    with pytest.raises(ValueError, match="unknown symbol 'N'"):
+        nb.symbols("n N")
     with pytest.raises(ValueError, match="unknown shorthand 'k'"):
         nb.definition(mt.get_bound("wrong-mean"), "k")
     with pytest.raises(ValueError, match="did you mean 'assumption-1'"):

@@ -1,11 +1,11 @@
 """Scalar identities and inequalities: refuted at a point, proved, or undecided."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 
 import sympy as sp
 
 from metats.audit.calculus import OPERATIONS, evaluated, numeric_objection
-from metats.audit.checks import FAILS, HOLDS, UNDECIDED, Check
+from metats.audit.checks import HOLDS, UNDECIDED, Check
 from metats.audit.counterexample import objection
 from metats.audit.domain import Domain, Where, as_expression, read_domain, refuse_namesakes
 from metats.audit.signs import is_signed
@@ -158,47 +158,3 @@ def inequality(
         return is_signed(gap, domain.intervals, strict, along)
 
     return _decide(a, "<" if strict else "<=", b, where, proves)
-
-
-def mutants(expression: sp.Expr) -> Iterator[sp.Expr]:
-    """The expression with one of its numbers, exponents included, raised by a hundredth."""
-    if expression.is_Rational or expression is sp.pi:
-        yield expression * sp.Rational(101, 100)
-    for i, argument in enumerate(expression.args):
-        for changed in mutants(argument):
-            yield expression.func(*expression.args[:i], changed, *expression.args[i + 1 :])
-
-
-def rejects_mutants(
-    derived: sp.Expr, printed: sp.Expr, point: Mapping[sp.Symbol, sp.Expr | float]
-) -> Check:
-    """Check that two formulas agree at a point, and that altering any number would part them.
-
-    A mutant is `printed` with one number, exponents included, raised by a hundredth.
-
-    Parameters
-    ----------
-    derived, printed : sympy.Expr
-        Our formula, and the one to mutate.
-    point : dict
-        A value for each symbol.
-
-    Returns
-    -------
-    Check
-
-    Examples
-    --------
-    >>> x = sp.Symbol("x")
-    >>> rejects_mutants(2 * x**2, 2 * x**2, {x: 3}).detail
-    '2 of 2 mutants are rejected.'
-    """
-    floats = {x: sp.Float(sp.sympify(value), 40) for x, value in point.items()}
-    target = derived.xreplace(floats).evalf(40)
-
-    def same(expression: sp.Expr) -> bool:
-        return bool(abs(expression.xreplace(floats).evalf(40) - target) <= 1e-25 * abs(target))
-
-    caught = [not same(mutant) for mutant in mutants(printed)]
-    outcome = HOLDS if same(printed) and caught and all(caught) else FAILS
-    return Check(outcome, "numeric", f"{sum(caught)} of {len(caught)} mutants are rejected.")

@@ -17,7 +17,7 @@ from metats.theory.measure import check_bound
 from metats.theory.settings import symbol_values
 
 HOLDS, FAILS, UNDECIDED = "holds", "fails", "undecided"
-EVIDENCE = ("exact", "symbolic", "tested", "cited", "numeric", "simulated")  # strongest first
+EVIDENCE = ("exact", "symbolic", "tested", "numeric", "simulated")  # strongest first
 LEVEL = 0.999
 
 
@@ -103,27 +103,6 @@ def shown(value: sp.Expr | float) -> str:
         return sp.latex(value)
     mantissa, _, exponent = f"{float(value):.4g}".partition("e")
     return mantissa + (rf"\times10^{{{int(exponent)}}}" if exponent else "")
-
-
-def cited(fact: str) -> Check:
-    """Take a named textbook fact on trust.
-
-    Parameters
-    ----------
-    fact : str
-        Its name, which the reader sees.
-
-    Returns
-    -------
-    Check
-        It always holds.
-
-    Examples
-    --------
-    >>> cited("Jensen's inequality").detail
-    "Taken on trust: Jensen's inequality."
-    """
-    return Check(HOLDS, "cited", f"Taken on trust: {fact}.")
 
 
 def exact(left: sp.Expr | int, relation: str, right: sp.Expr | int, show: bool = True) -> Check:

@@ -1,7 +1,6 @@
 """A seeded family of instances on which a fact is tested."""
 
-import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ import numpy as np
 from metats.audit.scene import Scene
 from metats.bandit.validate import Array
 
-Knob = tuple[float, float] | list[object]
+Knob = Sequence[object]  # a list of choices, or a tuple of two ends
 
 
 class Instance(NamedTuple):
@@ -19,6 +18,11 @@ class Instance(NamedTuple):
     point: Array
     seed: int
     scene: Scene
+
+
+def _ends(knob: Knob) -> tuple[float, float]:
+    low, high = np.array(knob, dtype=float).tolist()
+    return low, high
 
 
 class Family:
@@ -72,7 +76,7 @@ class Family:
         self._draws, self.climbs = draws, 0 if simulated else climbs  # it would climb the noise
         self.tolerance, self.simulated = tolerance, simulated
         for name, knob in self._knobs.items():
-            if not (knob if isinstance(knob, list) else 0 < knob[0] <= knob[1]):
+            if not (knob if isinstance(knob, list) else 0 < _ends(knob)[0] <= _ends(knob)[1]):
                 raise ValueError(f"{name} needs choices, or two positive ends; got {knob}")
 
     def _instance(self, point: Array, seed: int) -> Instance:
@@ -82,7 +86,8 @@ class Family:
                 settings[name] = knob[min(int(u * len(knob)), len(knob) - 1)]
             else:
                 share = min(max(1.2 * u - 0.1, 0), 1)  # the worst case is often at an end
-                x = math.exp((1 - share) * math.log(knob[0]) + share * math.log(knob[1]))
+                low, high = _ends(knob)
+                x = low ** (1 - share) * high**share
                 settings[name] = round(x) if all(isinstance(end, int) for end in knob) else x
         return Instance(point, seed, self._make(np.random.default_rng(seed), **settings))
 

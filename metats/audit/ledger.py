@@ -8,7 +8,7 @@ from metats.audit.catalogue import CLAIMS, PAPER, REPAIRS
 from metats.audit.records import Constant, Finding, Ledger, Measured, Ruling, TestedFact
 
 FORMAT = 1
-_RIGOROUS = ("symbolic", "exact", "tested", "cited")
+_RIGOROUS = ("symbolic", "exact", "tested")
 _CHAINED = {*REPAIRS, "lemma-2", "lemma-6"}
 
 

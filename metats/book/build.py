@@ -10,7 +10,7 @@ from nbformat import NotebookNode
 
 from metats.audit import ledger
 from metats.audit.records import Ledger
-from metats.book import provenance, sources, verdicts, weave
+from metats.book import facts, provenance, sources, verdicts, weave
 from metats.book.execute import execute
 from metats.book.html import render_html
 from metats.book.staging import mirror, staged
@@ -45,7 +45,7 @@ def _values(
     book: Ledger, chapters: list[sources.Chapter], notebooks: Mapping[str, NotebookNode]
 ) -> dict[str, str]:
     """All that the frame pages may quote."""
-    values = verdicts.values(book) | provenance.values(chapters, notebooks)
+    values = verdicts.values(book) | facts.values(book) | provenance.values(chapters, notebooks)
     for name, notebook in notebooks.items():
         values |= {f"{name}.{key}": value for key, value in weave.quotes(notebook).items()}
     for part in {chapter.part for chapter in chapters}:

@@ -1,12 +1,11 @@
 """What a chapter needs beside `metats` itself: claims, checks, estimates and figures."""
 
 from metats import plots
-from metats.audit.algebra import identity, inequality, rejects_mutants
+from metats.audit.algebra import identity, inequality
 from metats.audit.checks import (
     Check,
     agree,
     chance_at_most,
-    cited,
     every,
     exact,
     matches,
@@ -46,7 +45,6 @@ __all__ = [
     "Page",
     "agree",
     "chance_at_most",
-    "cited",
     "cone_arms",
     "definition",
     "estimate",
@@ -68,7 +66,6 @@ __all__ = [
     "plots",
     "quantity",
     "ratio_of_means",
-    "rejects_mutants",
     "result",
     "statements",
     "survives",

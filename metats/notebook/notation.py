@@ -26,8 +26,8 @@ def symbols(names: str) -> list[sp.Symbol]:
     Parameters
     ----------
     names : str
-        Names from the book's notation, separated by spaces. The shorthands of the repaired bounds
-        and the quantities of their proofs are among them.
+        Names from the book's notation, separated by spaces. The shorthands of the repaired
+        bounds and the quantities of their proofs are among them.
 
     Returns
     -------

@@ -111,7 +111,7 @@ class Chain:
         title : str
             What the link does.
         used : str, Fact or Chain
-            The name of one of the book's facts or results, a fact of your own, or another chain.
+            One of the book's facts or results by name, a fact of your own, or another chain.
         level : sympy.Expr, optional
             A value for the free level z of a fact. It must not be negative.
         assuming : dict, optional
@@ -313,7 +313,9 @@ class Chain:
         target, chains = _relation(claimed), [self, *others]
         definitions = DEFINITIONS
         if isinstance(claimed, Bound):
-            definitions = {x: e.xreplace(claimed.constants) for x, e in claimed.definitions.items()}
+            definitions = {
+                x: e.xreplace(claimed.constants) for x, e in claimed.definitions.items()
+            }
         closing = Closing([chain.shown for chain in chains], target, definitions)
         check = every(closing.check(), *chains)
         details = LinkDetails(closes=target.id, duties=duties(self.claim.id))

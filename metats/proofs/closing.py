@@ -130,16 +130,16 @@ class Closing:
         claimed = self._claimed
         for each in self._shown:
             if each.left != claimed.left or each.relation not in ("==", claimed.relation):
-                about = f"It is about ${latex(claimed.left)}$, and the chain shows ${each.formula}$."
-                return Check(FAILS, "symbolic", about)
+                about = f"It is about ${latex(claimed.left)}$, but the chain shows"
+                return Check(FAILS, "symbolic", f"{about} ${each.formula}$.")
         if self.is_tight:
             return _conditions(self._shown, claimed)
-        sides = (self._lasts[0], self._target)[:: self._sign]
+        small, big = [self._lasts[0], self._target][:: self._sign]
         # Hypotheses that the chain has spent seldom help again, and make the algebra harder.
         stated, spent = claimed.hypotheses.values(), self._shown[0].hypotheses.values()
-        reached = compared(*sides, [h for h in stated if h not in spent])
+        reached = compared(small, big, [h for h in stated if h not in spent])
         if reached.outcome != HOLDS:
-            reached = compared(*sides, stated)
+            reached = compared(small, big, stated)
         return every(reached, _conditions(self._shown, claimed))
 
     def _points(self) -> Mapping[str, Array]:

@@ -87,7 +87,7 @@ TAILS = Family(
 def _late_task(
     rng: np.random.Generator, d: int, later: int, agent: str, **scales: float
 ) -> Table:
-    sizes = {"d": d, "agent": agent, **scales}
+    sizes: Table = {"d": d, "agent": agent, **scales}
     slices = chdtri(d, (np.arange(1000) + 0.5) / 1000) * (1 + (agent == "MetaTS"))
     task = value(first_tasks, sizes).item() + later
     return {"chi_square": slices[:, None, None], "s": task, **sizes}

@@ -4,7 +4,7 @@ The simulator supplies what happened. Everything else is dense linear algebra in
 units, which shares no code with the kernel. Arrays are (run, task, round, ...).
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, cached_property
 from types import SimpleNamespace
 
@@ -39,7 +39,8 @@ def error_variance(agent: str) -> sp.Expr:
     truth, draw = sp.symbols("truth draw")
     meta = SimpleNamespace(mode=sp.S.Zero, sample=lambda rng: draw)
     model = SimpleNamespace(given=lambda mean: mean, predictive=lambda meta: meta.mode)
-    error = sp.sympify(RULES[agent](model, meta, None)) - truth  # type: ignore[arg-type]
+    rule: Callable[..., object] = RULES[agent]
+    error = sp.sympify(rule(model, meta, None)) - truth
     return error.diff(truth) ** 2 + error.diff(draw) ** 2
 
 
@@ -285,15 +286,15 @@ class Runs:
 
     @cached_property
     def chi_square(self) -> Array:
-        return _form(self._error, inv(self._meta)) / self.v**2
+        return _form(self._error, inv(self._meta).astype(float)) / self.v**2
 
     @cached_property
     def variance(self) -> Array:
-        return eigvalsh(self._meta)[..., -1]
+        return eigvalsh(self._meta)[..., -1].astype(float)
 
     @cached_property
     def relative_variance(self) -> Array:
-        return eigvalsh(inv(self._root) @ self._meta @ inv(self._root).T)[..., -1]
+        return eigvalsh(inv(self._root) @ self._meta @ inv(self._root).T)[..., -1].astype(float)
 
     @cached_property
     def _gains(self) -> Array:

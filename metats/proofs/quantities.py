@@ -22,7 +22,7 @@ def _new(
 
 
 def _defined(name: str, latex: str, definition: sp.Expr, **signs: bool) -> sp.Symbol:
-    DEFINITIONS[_new(name, latex, **signs)] = definition
+    DEFINITIONS[_new(name, latex, frozenset(), **signs)] = definition
     return NAMED[name]
 
 

@@ -22,7 +22,7 @@ _PULLED = v * sqrt(kappa * x.mean_square_width)
 _DRIFT = x.score_range * erf(x.shift / sqrt(8))
 
 # By claim and name: the relation, its hypotheses, and the agents of whom it speaks.
-_STATED = {
+_STATED: dict[str, dict[str, tuple[sp.Rel, dict[str, sp.Rel], frozenset[str] | None]]] = {
     "lemma-6": {"width-sum": (Rounds(1 / sqrt(x.beta)) <= S_n, ASSUMPTION_1, TRUE_COVARIANCE)},
     "one-round": {
         "round-along-paths": (x.round_regret <= _PULLED + _DRIFT, {}, None),
@@ -31,10 +31,10 @@ _STATED = {
             {},
             None,
         ),
-        "round-exploration": (x.T_I <= v * sqrt(Min(d, 2 * log(k)) / x.beta), _SHORT, None),
+        "round-exploration": (v * sqrt(Min(d, 2 * log(k)) / x.beta) >= x.T_I, _SHORT, None),
         "round-wrong-mean": (
-            x.T_II
-            <= sqrt(2 / pi) * v * x.deviations**2 * Min(1, lambda_max / x.beta) / sqrt(x.beta),
+            sqrt(2 / pi) * v * x.deviations**2 * Min(1, lambda_max / x.beta) / sqrt(x.beta)
+            >= x.T_II,
             _SHORT,
             None,
         ),

@@ -6,7 +6,7 @@ import sympy as sp
 from sympy import Rational, erf, exp, log, sqrt
 
 from metats.audit import checks
-from metats.audit.algebra import identity, inequality, rejects_mutants
+from metats.audit.algebra import identity, inequality
 from metats.audit.checks import Check, every
 from metats.audit.claim import Claim
 from metats.audit.matrices import identity_matrix, matrix_identity, symmetric, vectors
@@ -63,9 +63,6 @@ CASES = [
     ("undecided", checks.chance_at_most, (DRAWS > 99, 1e-6)),
     ("holds", checks.matches, (DRAWS, 1)),
     ("fails", checks.matches, (DRAWS, 1.2)),
-    ("holds", rejects_mutants, (2 * x**2, 2 * x**2, {x: 3})),
-    ("fails", rejects_mutants, (2 * x**2, 2 * x**2, {x: 1})),
-    ("fails", rejects_mutants, (2 * x**2, 3 * x**2, {x: 3})),
 ]
 
 

@@ -6,14 +6,17 @@ import pytest
 from metats.audit import ledger, report
 
 
-def finding(role, outcome="holds", evidence="symbolic", claim="lemma-2", number=1, **more):
+def finding(role, outcome="holds", evidence="symbolic", claim="lemma-1", number=1, **more):
     blank = {"uses": [], "page": "page", "replaces": None, "title": "A title", "detail": ""}
     known = {"role": role, "outcome": outcome, "evidence": evidence, "number": number}
     return blank | known | {"claim": claim} | more
 
 
 def on(lemma):
-    return [finding("step", uses=["lemma-6"]), *(f | {"claim": "lemma-6"} for f in lemma)]
+    return [
+        finding("step", uses=["theta-recipe"]),
+        *(f | {"claim": "theta-recipe"} for f in lemma),
+    ]
 
 
 MENDED = [finding("step", "fails"), finding("mend", number=2, replaces=1)]
@@ -23,7 +26,8 @@ MENDED = [finding("step", "fails"), finding("mend", number=2, replaces=1)]
     ("findings", "statement", "proof"),
     [
         ([], "open", "incomplete"),
-        ([finding("step"), finding("step", evidence="cited")], "proved", "holds"),
+        ([finding("step"), finding("step", evidence="tested")], "proved", "holds"),
+        ([finding("step"), finding("step", evidence="cited")], "open", "holds"),
         ([finding("step", evidence="numeric")], "open", "holds"),
         ([finding("step", "undecided")], "open", "incomplete"),
         ([finding("step", "fails")], "open", "broken"),
@@ -42,15 +46,26 @@ MENDED = [finding("step", "fails"), finding("mend", number=2, replaces=1)]
     ],
 )
 def test_verdicts_are_derived(findings, statement, proof):
-    (claim,) = [c for c in ledger.derive(findings)["claims"] if c["id"] == "lemma-2"]
+    (claim,) = [c for c in ledger.derive(findings)["claims"] if c["id"] == "lemma-1"]
     assert (claim["statement"], claim["proof"]) == (statement, proof)
+
+
+def test_a_repair_needs_a_chain_that_closes_all_its_duties():
+    def statement(*findings):
+        claims = ledger.derive([f | {"claim": "ada-ts"} for f in findings])["claims"]
+        return next(c["statement"] for c in claims if c["id"] == "ada-ts")
+
+    first, second = (finding("link", closes=x, duties=["a", "b"]) for x in "ab")
+    assert statement(finding("step")) == statement(first) == "open"
+    assert statement(first, second) == "proved"
+    assert statement(first, second, finding("link", "undecided")) == "open"
 
 
 def test_contradictions_and_circles_stop_the_build():
     with pytest.raises(RuntimeError, match="both proved and contradicted"):
         ledger.derive([finding("step"), finding("witness", "fails")])
     with pytest.raises(RuntimeError, match="circular"):
-        ledger.derive(on([finding("step", uses=["lemma-2"])]))
+        ledger.derive(on([finding("step", uses=["lemma-1"])]))
 
 
 def test_the_frozen_format_1_ledger_opens():

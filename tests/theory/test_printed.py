@@ -5,7 +5,6 @@ from math import log, pi, sqrt
 import pytest
 import sympy as sp
 
-from metats.audit.algebra import mutants
 from metats.theory import printed
 from metats.theory.catalogue import get_bound
 from metats.theory.symbols import SYMBOLS
@@ -26,6 +25,15 @@ shared = 2 * m * v * S * sqrt(2 * log(n)) + m * k * v * sqrt(2 / (pi * low))
 shared += 4 * m * k * v * (sqrt(1 / (2 * pi * low)) + u1)
 meta_ts = 4 * k * (4 * log(m) * sqrt((top - F) * L4) + m * sqrt(F * L4)) * reach
 gap = 2 * k / v * (mu_star + v * sqrt(2 * log(1 / delta) / low)) * last * eps
+
+
+def mutants(expression):
+    """The expression with one of its numbers, exponents included, raised by a hundredth."""
+    if expression.is_Rational or expression is sp.pi:
+        yield expression * sp.Rational(101, 100)
+    for i, argument in enumerate(expression.args):
+        for changed in mutants(argument):
+            yield expression.func(*expression.args[:i], changed, *expression.args[i + 1 :])
 
 
 def theorem_1(floor):
