@@ -1,6 +1,8 @@
 """Test a bound on an experiment: simulate what it bounds, and compare with error bars."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,17 +12,20 @@ from metats.simulation.block import Played, Probe, Rules
 from metats.simulation.driver import observe
 from metats.simulation.experiment import Experiment
 from metats.simulation.summary import estimate, proportion
-from metats.theory.bound import Bound, Number, Values, as_number
+from metats.theory import one_round, tails
+from metats.theory.bound import Bound, Evaluation, Number, Values, as_number
 from metats.theory.settings import (
     gaussian_model,
     has_one_problem,
     prior_precision,
     symbol_values,
 )
+from metats.theory.symbols import SYMBOLS
 
 REPLICATES = 8
-_GROUP_ERROR = 0.01
+GROUP_ERROR = 0.01
 _ROUNDING = 1 + 1e-9
+_REGRETS = ("regret", "reward gap")
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,7 @@ class Report:
     ratio : float
         The measured quantity over the bound; above 1 suggests a violation. It is the low end of
         the mean's interval, or a high quantile if the bound may fail with some probability.
+        It comes from the simulation, even where an exact tail decides the status.
     experiment : Experiment
         What was simulated, with the agents that the bound is about.
     """
@@ -48,10 +54,23 @@ class Report:
 
 def holds_for_each_mean(bound: Bound) -> bool:
     """Whether the bound speaks of every μ*, and not of one drawn from the meta-prior."""
-    return bound.agent == "OracleTS" or "mu_star_norm" in bound.needs
+    return bound.agent == "OracleTS" or "mu_star_norm" in bound.mentions
 
 
-def _with_its_agent(bound: Bound, experiment: Experiment, values: Values) -> Experiment:
+def is_grouped(bound: Bound) -> bool:
+    """Whether it bounds a mean given μ* for most μ*, so that groups of runs must share one."""
+    return bound.failure_probability is not None and bound.quantity in _REGRETS
+
+
+def limits_vary(bound: Bound, experiment: Experiment) -> bool:
+    """Whether the bound must be evaluated anew in each run."""
+    mean_varies = "mu_star_norm" in bound.mentions and experiment.model.true_mean is None
+    return mean_varies or not has_one_problem(experiment)
+
+
+def _with_its_agent(
+    bound: Bound, experiment: Experiment, values: Values, sizes: Mapping[str, int]
+) -> Experiment:
     """The experiment with the bound's agent, and with runs grouped if it is given μ*."""
     agent: dict[str, object] = {"rule": bound.agent}
     if "epsilon" in bound.needs or bound.quantity == "reward gap":
@@ -66,10 +85,11 @@ def _with_its_agent(bound: Bound, experiment: Experiment, values: Values) -> Exp
     changes: dict[str, object] = {"agents": agents, "agent": {name: agent}, "runs_per_prior": 1}
     if "m" not in bound.mentions and not bound.quantity.endswith("error"):
         changes["tasks"] = 1
-    if bound.failure_probability is not None and bound.quantity in ("regret", "reward gap"):
-        size = experiment.runs_per_prior if experiment.runs_per_prior > 1 else REPLICATES
-        changes |= {"runs_per_prior": size, "runs": -(-experiment.runs // size) * size}
-    return experiment.replace(changes)
+    if is_grouped(bound):
+        size = sizes.get("runs_per_prior", experiment.runs_per_prior)
+        size, runs = size if size > 1 else REPLICATES, sizes.get("runs", experiment.runs)
+        changes |= {"runs_per_prior": size, "runs": -(-runs // size) * size}
+    return experiment.replace({**sizes, **changes})
 
 
 def _regret_less_the_others(played: Played) -> Array:
@@ -101,10 +121,39 @@ _PROBES: dict[str, Probe] = {
 }
 
 
-def _measured(quantity: str, experiment: Experiment, rules: Rules | None, jobs: int) -> Array:
-    """By run: one column for a total, or one a task for an error."""
-    by_task = observe(experiment, {quantity: _PROBES[quantity]}, rules, jobs)[quantity]
-    return by_task if quantity.endswith("error") else by_task.sum(axis=1, keepdims=True)
+def hypotheses_of(bound: Bound) -> Bound:
+    """A bound of zero with the same hypotheses, which can be checked on a few values alone."""
+    return Bound(
+        bound.name,
+        0,
+        hypotheses=bound.hypotheses,
+        constants=bound.constants,
+        definitions=bound.definitions,
+    )
+
+
+@lru_cache(maxsize=16)
+def _per_task(bound: Bound) -> Bound:
+    """The bound without the parts that the first task settles for all."""
+    return Bound(
+        bound.name,
+        bound.terms,
+        hypotheses={
+            label: relation
+            for label, relation in bound.hypotheses.items()
+            if relation.has(SYMBOLS["s"], *bound.definitions)
+        },
+        constants=bound.constants,
+        definitions=bound.definitions,
+        quantity=bound.quantity,
+    )
+
+
+def _in_later_tasks(bound: Bound, values: Values, tasks: int) -> list[Evaluation]:
+    rest = _per_task(bound)
+    wanted = rest.mentions | set(map(str, rest.constants))
+    known = {name: value for name, value in values.items() if name in wanted}
+    return [rest.evaluate(**{**known, "s": s}) for s in range(2, tasks + 1)]
 
 
 def _limits(
@@ -113,22 +162,25 @@ def _limits(
     """The bound by run and task with its failure probability, or why it does not apply."""
     if experiment.model.true_mean is not None and not holds_for_each_mean(bound):
         return "it needs mu_star drawn from the meta-prior, but model.true_mean fixes it"
-    mean_varies = "mu_star_norm" in bound.needs and experiment.model.true_mean is None
-    same = has_one_problem(experiment) and not mean_varies
-    tasks = range(1, experiment.tasks + 1) if bound.quantity.endswith("error") else [1]
-    limits, chances = [], []
-    for run in range(1 if same else experiment.runs):
+    tasks = experiment.tasks if bound.quantity.endswith("error") else 1
+    mentions, limits, chances = bound.mentions, [], []
+    wanted = mentions | values.keys()  # reading a value to 50 digits is slow
+    for run in range(experiment.runs if limits_vary(bound, experiment) else 1):
         measured = symbol_values(experiment, run)
         if fixed := sorted((values.keys() & measured.keys()) - {"theta"}):
             raise ValueError(f"{fixed[0]} is set by the experiment, so it cannot be given")
-        if missing := bound.mentions - {*measured, *values, *map(str, bound.constants), "s"}:
+        if missing := mentions - {*measured, *values, *map(str, bound.constants), "s"}:
             raise ValueError(f"{bound.name} needs a value for {', '.join(sorted(missing))}")
-        found = [bound.evaluate(**{**measured, **values, "s": s}) for s in tasks]
+        known = {x: e for x, e in {**measured, **values}.items() if x in wanted}
+        first = bound.evaluate(**{**known, "s": 1})
+        found = [first] * tasks
+        if "s" in mentions and not first.failed:
+            found[1:] = _in_later_tasks(bound, known, tasks)
         for each in found:
             if each.failed:
                 return f"it needs: {'; '.join(each.failed)}"
         limits.append([each.value for each in found])
-        chances.append(found[0].failure_probability or 0.0)
+        chances.append(first.failure_probability or 0.0)
     allowed = None if bound.failure_probability is None else float(np.mean(chances))
     if allowed is not None and allowed >= 1:
         return f"it may fail with probability {allowed:.3g}, so it promises nothing"
@@ -139,11 +191,77 @@ def _status(low: float, high: float, limit: float) -> str:
     return "violated" if low > limit else "respected" if high <= limit else "unsettled"
 
 
-def _judged(
-    seen: Array, limits: Array, allowed: float | None, group: int, level: float
-) -> tuple[str, str, float]:
-    stated = limits[:, -1].mean()
-    limits = np.broadcast_to(np.maximum(_ROUNDING * limits, 1e-300), seen.shape)
+@dataclass(frozen=True)
+class Trial:
+    """A bound on an experiment that meets its hypotheses, ready to be measured."""
+
+    bound: Bound
+    experiment: Experiment
+    limits: Array  # the bound, as (run or 1, task or 1)
+    allowed: float | None  # the chance with which it may fail
+
+    @property
+    def ceilings(self) -> Array:
+        """The limits, made positive and raised past rounding error."""
+        return np.maximum(_ROUNDING * self.limits, 1e-300)
+
+    @property
+    def is_one_round(self) -> bool:
+        """Whether `one_round.regrets` can measure it."""
+        fixed = not limits_vary(self.bound, self.experiment)
+        return (
+            fixed
+            and self.bound.quantity in _REGRETS
+            and one_round.is_one_round(self.experiment)
+        )
+
+    def variances(self) -> Array | None:
+        """Those of the error, if it is Gaussian and its radii are the same in every run."""
+        if limits_vary(self.bound, self.experiment):
+            return None
+        return tails.error_variances(self.bound.quantity, self.experiment)
+
+    def measured(self, rules: Rules | None = None, jobs: int = 1) -> Array:
+        """By run: one column for a total, or one a task for an error."""
+        name = self.bound.quantity
+        by_task = observe(self.experiment, {name: _PROBES[name]}, rules, jobs)[name]
+        return by_task if name.endswith("error") else by_task.sum(axis=1, keepdims=True)
+
+    def simulated(self, level: float, rules: Rules | None = None, jobs: int = 1) -> Report:
+        """The verdict of the simulation alone."""
+        status, summary, ratio = _judged(self, self.measured(rules, jobs), level)
+        return Report(
+            status, f"{self.bound.quantity}: {summary}", float(ratio), self.experiment
+        )
+
+
+def set_up(
+    bound: Bound, experiment: Experiment, values: Values, sizes: Mapping[str, int]
+) -> Trial | Report:
+    """The trial with these runs and seed, or a report of why the bound does not apply."""
+    experiment = _with_its_agent(bound, experiment, values, sizes)
+    limits = _limits(bound, experiment, values)
+    if isinstance(limits, str):
+        return Report("does not apply", limits, 0.0, experiment)
+    return Trial(bound, experiment, *limits)
+
+
+def _with_exact_tail(report: Report, trial: Trial) -> Report:
+    """A simulation cannot see a chance of 10⁻¹⁰, so the exact law has the last word."""
+    if trial.allowed is None or (variances := trial.variances()) is None:
+        return report
+    low, high = tails.chance_outside(variances, trial.limits[0])
+    ends = dict.fromkeys(f"{end:.3g}" for end in (low, high))
+    summary = f"{report.summary}; by its exact law the chance is {' to '.join(ends)}"
+    status = _status(low, high, trial.allowed)
+    return replace(
+        report, status=report.status if status == "unsettled" else status, summary=summary
+    )
+
+
+def _judged(trial: Trial, seen: Array, level: float) -> tuple[str, str, float]:
+    allowed, group = trial.allowed, trial.experiment.runs_per_prior
+    stated, limits = trial.limits[:, -1].mean(), np.broadcast_to(trial.ceilings, seen.shape)
     if allowed is None:
         excess, limit = estimate(seen[:, -1] - limits[:, -1], level), limits[:, -1].mean()
         mean = estimate(seen[:, -1])
@@ -153,9 +271,9 @@ def _judged(
         ratios = (seen / limits).max(axis=1).clip(-1e30, 1e30).reshape(-1, group)
     sure = maybe = ratios[:, 0] > 1
     if group > 1:  # the bound is on a mean given μ*, which each group only estimates
-        means = estimate(ratios, 1 - 2 * _GROUP_ERROR, axis=1)
+        means = estimate(ratios, 1 - 2 * GROUP_ERROR, axis=1)
         sure, maybe = means.low > 1, means.high > 1
-    low = proportion(int(sure.sum()), len(sure), level)[0] - _GROUP_ERROR * (group > 1)
+    low = proportion(int(sure.sum()), len(sure), level)[0] - GROUP_ERROR * (group > 1)
     high = proportion(int(maybe.sum()), len(sure), level)[1]
     summary = (
         f"it exceeds the bound for {sure.sum()} of {len(sure)} draws of the instance prior, "
@@ -178,6 +296,8 @@ def check_bound(
 
     Symbols are measured from each run, with the largest ϑ that can be certified. The bound's
     own agent plays in place of the experiment's. A formula with no m is tested on one task.
+    A radius is also judged by the error's exact law, if there is one task or each round's arms
+    differ only in sign.
 
     Parameters
     ----------
@@ -218,11 +338,7 @@ def check_bound(
         raise TypeError("check_bound takes a Bound and then an Experiment")
     if not 0 < level < 1:
         raise ValueError(f"level must be between 0 and 1, such as 0.999; got {level}")
-    values = bound.spelled(values)
-    experiment = _with_its_agent(bound, experiment, values)
-    limits = _limits(bound, experiment, values)
-    if isinstance(limits, str):
-        return Report("does not apply", limits, 0.0, experiment)
-    seen = _measured(bound.quantity, experiment, rules, jobs)
-    status, summary, ratio = _judged(seen, *limits, experiment.runs_per_prior, level)
-    return Report(status, f"{bound.quantity}: {summary}", float(ratio), experiment)
+    trial = set_up(bound, experiment, bound.spelled(values), {})
+    if isinstance(trial, Report):
+        return trial
+    return _with_exact_tail(trial.simulated(level, rules, jobs), trial)
