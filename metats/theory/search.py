@@ -1,33 +1,21 @@
 """Search small instances for a counterexample to a bound."""
 
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass
+from itertools import count, islice
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from metats.bandit import validate
-from metats.bandit.validate import Array
 from metats.simulation.experiment import Experiment
+from metats.theory import wide
 from metats.theory.bound import Bound, Keywords, Number
-from metats.theory.measure import Report, check_bound, holds_for_each_mean
-from metats.theory.settings import cone_arms, fixed_arms_experiment
+from metats.theory.families import Family, Point, families_for, problem_at
+from metats.theory.screen import Counterexample, Screen, Tally
 
-# Each is searched on a logarithmic scale. Covariances are in the paper's units.
-RANGES = {
-    "Sigma_star": (1e-14, 1e6),
-    "Sigma_Q / Sigma_star": (1e-4, 1e10),
-    "condition number": (1, 100),
-    "v": (1e-3, 1e3),
-    "n": (1, 2000),
-    "m": (1, 100),
-    "k": (2, 8),
-    "arm length": (0.03, 1),
-    "mean / its spread": (1e-3, 10),
-    "delta": (1e-5, 0.3),
-    "epsilon / task spread": (0.03, 30),
-}
-_ROUNDS_PER_RUN = 6000
-_SCREEN_RUNS, _CONFIRM_RUNS, _CONFIRMATIONS = 32, 640, 5
-_LEVEL = 1 - 1e-5
+OwnFamily = Iterable[Experiment] | Callable[[np.random.Generator], Experiment]
+_Stage = tuple[Tally, str]  # with the words for what it tried
 
 
 @dataclass(frozen=True)
@@ -41,7 +29,7 @@ class Search:
     witness : str or None
         The text of an experiment file that shows it.
     values : dict
-        The `delta`, `epsilon`, `q` and constants that go with the witness.
+        The `delta`, `epsilon`, `q`, `theta` and constants that go with the witness.
     evidence : str
         The confirming run, or the closest that the search came.
     searched : str
@@ -55,63 +43,115 @@ class Search:
     searched: str
 
 
-def _rounded(x: float | Array) -> Array:
-    """Three digits, so that a witness is easy to read."""
-    return np.vectorize(lambda y: float(f"{y:.3g}"))(x)
+def _climb(
+    bound: Bound, family: Family, given: Keywords, instances: int, rng: np.random.Generator
+) -> Tally:
+    """A third of the problems are random, and the rest vary the most promising so far."""
+    screen, wanted = Screen(bound, rng), max(1, round(family.effort * instances))
+    leaders: list[tuple[float, Point]] = []
+    tally, seen = screen.tally, set()
+    for _ in range(3 * wanted):
+        if tally.found or tally.tried == wanted:
+            break
+        climbing = leaders and tally.tried >= wanted // 3
+        parent = leaders[rng.integers(len(leaders))][1] if climbing else None
+        point = family.near(parent, rng) if parent else family.draw(rng)
+        if (key := tuple(point.values())) in seen:
+            continue
+        seen.add(key)
+        experiment, free = problem_at(point)
+        if (score := screen.offer(experiment, free | given)) is not None:
+            leaders = sorted([(score, point), *leaders], key=lambda x: -x[0])[:3]
+    screen.finish()
+    return tally
 
 
-def _arms(shape: float, dim: int, count: int, rng: np.random.Generator) -> Array:
-    if shape < 0.55:
-        return cone_arms(dim, count - count % 2)
-    if shape < 0.7:
-        return np.vstack([np.eye(dim), np.zeros(dim)])
-    vectors = rng.normal(size=(1 if shape < 0.85 else 3, count, dim))
-    return vectors / np.linalg.norm(vectors, axis=-1).max()
+def _built_in(
+    bound: Bound, given: Keywords, instances: int, rng: np.random.Generator
+) -> Iterator[_Stage]:
+    yield wide.search(bound, given, instances, rng), wide.SPANS
+    for family in families_for(bound, given):
+        yield _climb(bound, family, given, instances, rng), f"{family.name}, with {family}"
 
 
-def _candidate(bound: Bound, point: Array) -> tuple[Experiment, Keywords]:
-    """The problem at a point of the unit cube."""
-    at = {
-        name: float(_rounded(low * (high / low) ** u))
-        for (name, (low, high)), u in zip(RANGES.items(), point, strict=False)
-    }
-    size, shape, full_length = point[len(RANGES) :]
-    dim, n = 1 + int(size > 0.55) + int(size > 0.9), round(at["n"])
-    arms = _arms(shape, dim, round(at["k"]), np.random.default_rng(int(shape * 1000)))
-    task = at["Sigma_star"] * np.geomspace(1, 1 / at["condition number"], dim)
-    meta = at["Sigma_star"] * at["Sigma_Q / Sigma_star"]
-    given_mu_star = holds_for_each_mean(bound)
-    spread = at["v"] * np.sqrt(at["Sigma_star"] + (0 if given_mu_star else meta))
-    mean = -_rounded(at["mean / its spread"] * spread)  # against the arms and the offset
-    experiment = fixed_arms_experiment(
-        np.trunc(1e4 * arms * (1 if full_length > 0.4 else at["arm length"])) / 1e4,
-        m=min(round(at["m"]), _ROUNDS_PER_RUN // n),
-        n=n,
-        v=at["v"],
-        Sigma_star=task,
-        Sigma_Q=meta * (np.eye(dim) + 1) / 2,
-        mu_Q=mean,
-        mu_star=mean if given_mu_star else None,
+def _members(family: OwnFamily, rng: np.random.Generator) -> Iterator[object]:
+    if callable(family):
+        return (family(rng) for _ in count())
+    if isinstance(family, Experiment | str | Mapping) or not isinstance(family, Iterable):
+        raise TypeError(
+            "family must be an iterable of Experiments, such as a list, or a function from a "
+            f"NumPy generator to an Experiment; got {type(family).__name__}"
+        )
+    return iter(family)
+
+
+def _own(
+    bound: Bound, family: OwnFamily, given: Keywords, instances: int, rng: np.random.Generator
+) -> Iterator[_Stage]:
+    screen = Screen(bound, rng)
+    for index, member in enumerate(islice(_members(family, rng.spawn(1)[0]), instances)):
+        if not isinstance(member, Experiment):
+            raise TypeError(
+                f"family must give Experiments, but its member {index} is {member!r:.60}"
+            )
+        try:
+            screen.offer(member, given)
+        except ValueError as error:
+            error.add_note(f"(in member {index} of family)")
+            raise
+        if screen.tally.found:
+            break
+    if not screen.tally.drawn:
+        raise ValueError("family is empty")
+    screen.finish()
+    size = f", which has {len(family)}" if isinstance(family, Sized) else ""
+    yield screen.tally, f"your family{size}"
+
+
+def _witness(bound: Bound, found: Counterexample) -> str:
+    given = " ".join(f"{name}={value}" for name, value in found.values.items())
+    title = f"# A counterexample to {bound.name!r}, with {given or 'no further values'}."
+    return f"{title}\n{found.report.experiment.to_toml()}"
+
+
+def _concluded(bound: Bound, stages: Iterator[_Stage], given: Keywords, seed: int) -> Search:
+    """Go through the stages until one finds a violation."""
+    tallies, lines = [], []
+    for tally, words in stages:
+        tallies.append(tally)
+        lines.append(
+            f"{tally.tried} instances that meet the hypotheses, "
+            f"of {tally.drawn} drawn with seed {seed}: {words}"
+        )
+        if found := tally.found:
+            witness = _witness(bound, found)
+            return Search(True, witness, found.values, found.report.summary, "\n".join(lines))
+    if not any(tally.tried for tally in tallies):
+        drawn = sum(tally.drawn for tally in tallies)
+        raise ValueError(f"none of {drawn} instances met the hypotheses; {tallies[0].refusal}")
+    evidence = (
+        f"none found; in screening, {bound.quantity} reached "
+        f"{max(tally.closest for tally in tallies):.2g} of the bound, "
+        f"and {sum(tally.unconfirmed for tally in tallies)} candidates failed to confirm"
     )
-    epsilon = float(_rounded(at["epsilon / task spread"] * at["v"] * np.sqrt(task[-1])))
-    free = {"delta": at["delta"], "epsilon": epsilon, "q": min(n, 2 * dim)}
-    wanted = bound.mentions | ({"epsilon"} if bound.quantity == "reward gap" else set())
-    return experiment, {name: value for name, value in free.items() if name in wanted}
-
-
-def _witness(bound: Bound, report: Report, values: Keywords) -> str:
-    given = " ".join(f"{name}={value}" for name, value in values.items()) or "no further values"
-    return f"# A counterexample to {bound.name!r}, with {given}.\n{report.experiment.to_toml()}"
+    return Search(False, None, given, evidence, "\n".join(lines))
 
 
 def falsify(
-    bound: Bound, *, seed: int = 0, instances: int = 120, **constants: Number
+    bound: Bound,
+    *,
+    seed: int = 0,
+    instances: int = 120,
+    family: OwnFamily | None = None,
+    **constants: Number,
 ) -> Search:
-    """Look for an problem that meets the hypotheses of `bound` and violates it.
+    """Look for a problem that meets the hypotheses of `bound` and violates it.
 
-    Half the instances are random, and the rest vary the most promising so far. A candidate
-    counts only if fresh seeds confirm it at 99.999% confidence, allowing for the bound's
-    own failure probability. Finding nothing is not a proof.
+    A wide search over many scales comes first. Then come families on which bounds tend to be
+    tight: one round, few arms, and exact tails for radii. These go wherever the hypotheses do
+    not forbid. A candidate counts only if an exact tail confirms it, or fresh seeds do at
+    99.999% confidence, allowing for the bound's own failure probability. Finding nothing is
+    not a proof.
 
     Parameters
     ----------
@@ -120,9 +160,15 @@ def falsify(
     seed : int
         Makes the search repeatable.
     instances : int
-        How many problems to screen.
+        How many problems the wide search screens; the families' shares scale with it. With
+        `family`, the most that are taken from it.
+    family : iterable of Experiment, or callable, optional
+        Your own problems, to search instead: experiments that `check_bound` accepts, or a
+        function from a `numpy.random.Generator` to one. The search chooses their seeds, and
+        raises their `runs` to what a confirmation needs.
     **constants
-        New values for constants of the bound.
+        New values for constants of the bound. A value for `delta`, `epsilon` or `q` fixes it;
+        with `family`, those that the bound mentions must be given.
 
     Returns
     -------
@@ -132,58 +178,29 @@ def falsify(
     Raises
     ------
     ValueError
-        If no problem that was drawn meets the hypotheses.
+        If no problem that was drawn meets the hypotheses, or `check_bound` refuses a member
+        of `family`.
+    TypeError
+        If `family` gives anything but experiments.
 
     Examples
     --------
     >>> import metats as mt
     >>> mt.falsify(mt.get_bound("lemma-2-repaired"), leading="1/10").violated
     True
+    >>> standard = mt.Experiment.from_toml("paper/experiments/assumption-1.toml")
+    >>> short = [standard.replace(rounds=n) for n in (1, 2, 5)]
+    >>> mt.falsify(mt.get_bound("lemma-2-repaired"), family=short).searched
+    '3 instances that meet the hypotheses, of 3 drawn with seed 0: your family, which has 3'
     """
     if not isinstance(bound, Bound):
         raise TypeError(f"bound must be a Bound, got {type(bound).__name__}")
     rng = np.random.default_rng(validate.whole(seed, "seed"))
-    instances, changed = validate.whole(instances, "instances", 1), bound.spelled(constants)
-    leaders: list[tuple[float, Array]] = []
-    tried = drawn = confirmations = 0
-    threshold = 1.2
-
-    def searched() -> str:
-        ranges = ", ".join(
-            f"{name} {low:g} to {high:g}" for name, (low, high) in RANGES.items()
-        )
-        return (
-            f"{tried} instances that meet the hypotheses, of {drawn} drawn with seed {seed}: "
-            f"d 1 to 3, fixed or cycling arms, m*n at most {_ROUNDS_PER_RUN}, {ranges}"
-        )
-
-    while tried < instances and drawn < 6 * instances:
-        point = rng.random(len(RANGES) + 3)
-        if tried >= instances // 2 and leaders:
-            parent = leaders[rng.integers(len(leaders))][1]
-            nudged = (parent + rng.normal(0, 0.08, len(point))).clip(0, 1)
-            point = np.where(rng.random(len(point)) < 0.15, point, nudged)
-        experiment, free = _candidate(bound, point)
-        values, drawn = free | changed, drawn + 1
-        screen = experiment.replace(runs=_SCREEN_RUNS, seed=int(rng.integers(2**31)))
-        report = check_bound(bound, screen, **values)
-        if report.status == "does not apply":
-            continue
-        tried += 1
-        leaders = sorted([*leaders, (report.ratio, point)], key=lambda x: -x[0])[:4]
-        if report.ratio > threshold and confirmations < _CONFIRMATIONS:
-            fresh = experiment.replace(
-                runs=_CONFIRM_RUNS, seed=2**31 + int(rng.integers(2**31))
-            )
-            confirmed = check_bound(bound, fresh, level=_LEVEL, **values)
-            if confirmed.status == "violated":
-                witness = _witness(bound, confirmed, values)
-                return Search(True, witness, values, confirmed.summary, searched())
-            confirmations, threshold = confirmations + 1, threshold * 1.2
-    if not tried:
-        raise ValueError(f"none of {drawn} instances met the hypotheses; {report.summary}")
-    evidence = (
-        f"none found; in screening, {bound.quantity} reached {leaders[0][0]:.2g} of the bound, "
-        f"and {confirmations} candidates failed to confirm"
+    instances, given = validate.whole(instances, "instances", 1), bound.spelled(constants)
+    stages = (
+        _built_in(bound, given, instances, rng)
+        if family is None
+        else _own(bound, family, given, instances, rng)
     )
-    return Search(False, None, changed, evidence, searched())
+    with threadpool_limits(1):  # the matrices are tiny, so more threads would only spin
+        return _concluded(bound, stages, given, seed)
