@@ -47,11 +47,7 @@ def signed(**rest):
 
 @pytest.mark.parametrize(
     ("name", "constants"),
-    [
-        ("theorem-1", {}),
-        ("lemma-3", {}),
-        ("lemma-4-repaired", {"leading": "1/10"}),
-    ],
+    [("theorem-1", {}), ("lemma-3", {}), ("lemma-4-repaired", {"leading": "1/10"})],
 )
 def test_a_false_bound_is_caught_with_a_witness_that_reruns(name, constants):
     bound = mt.get_bound(name)
