@@ -77,6 +77,15 @@ print(witness.model.task_cov, witness.model.meta_cov, witness.model.noise_sd, se
 mt.check_bound(guess, witness.replace(seed=1)).status
 
 # %% [markdown]
+# You can also search a family of your own. Here it is the standard setting, with a wider and wider
+# meta-prior.
+
+# %%
+standard = page.experiment("assumption-1").replace(tasks=2, rounds=5)
+wider = [standard.replace({"model.meta_cov": 10**power}) for power in range(5)]
+mt.falsify(guess, family=wider).evidence
+
+# %% [markdown]
 # ## Mend it
 #
 # The guess ignores the priors: if $\mu$ is huge, so is the regret of the very first pull. No

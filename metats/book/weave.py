@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
+from metats.audit.catalogue import CLAIMS
 from metats.audit.records import RECORD, Finding
 from metats.book.sources import BuildError
 
@@ -73,10 +74,8 @@ def _as_myst(data: NotebookNode, page: str) -> str | None:
             f":alt: {record['alt']}\n:figclass: exhibit\n\n{record['caption']}\n:::"
         )
     if record.get("kind") == "finding":
-        return (
-            f"({anchor(page, record)})=\n:::{{container}} finding {record['outcome']}\n"
-            f"{data['text/markdown']}\n:::"
-        )
+        target = f"({anchor(page, record)})=\n" if record["claim"] in CLAIMS else ""
+        return f"{target}:::{{container}} finding {record['outcome']}\n{data['text/markdown']}\n:::"
     if record.get("kind") == "summary":
         return ""
     return data.get("text/markdown", "" if record else None)

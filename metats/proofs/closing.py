@@ -61,9 +61,16 @@ def compared(small: sp.Expr, big: sp.Expr, hypotheses: Iterable[sp.Rel] = ()) ->
     if (equal := identity(small, big)).outcome == HOLDS:
         return equal
     where = _domain(hypotheses, small.free_symbols | big.free_symbols)
-    small, big = (sp.expand_log(side.xreplace(where)) for side in (small, big))
+
+    def swept(e: sp.Expr) -> sp.Expr:
+        return sp.expand_log(e.xreplace(where))
+
     if not (small.is_Add and big.is_Add):
-        return inequality(small, big)
+        return inequality(swept(small), swept(big))
+    # Two long sums are compared term by term, with each non-negative logarithm as a symbol.
+    logs = sorted((small + big).atoms(sp.log), key=sp.default_sort_key)
+    plain = {x: sp.Dummy("log", nonnegative=True) for x in logs if is_nonnegative(swept(x))}
+    small, big = (swept(side.xreplace(plain)) for side in (small, big))
     like_terms: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
     for term in sp.Add.make_args(sp.expand(big - small)):
         number, rest = term.as_independent(*term.free_symbols, as_Add=False)
@@ -137,9 +144,7 @@ class Closing:
         small, big = [self._lasts[0], self._target][:: self._sign]
         # Hypotheses that the chain has spent seldom help again, and make the algebra harder.
         stated, spent = claimed.hypotheses.values(), self._shown[0].hypotheses.values()
-        reached = compared(small, big, [h for h in stated if h not in spent])
-        if reached.outcome != HOLDS:
-            reached = compared(small, big, stated)
+        reached = compared(small, big, [h for h in stated if h not in spent] or stated)
         return every(reached, _conditions(self._shown, claimed))
 
     def _points(self) -> Mapping[str, Array]:

@@ -9,6 +9,7 @@ from metats.audit.claim import Claim
 from metats.audit.fact import Fact
 from metats.audit.operators import (
     DEPENDS,
+    ROUND,
     TASK,
     Expectation,
     GivenPrior,
@@ -20,7 +21,7 @@ from metats.audit.operators import (
 )
 from metats.audit.relation import SIGNS, Relation
 from metats.proofs.monotone import FALLS, RISES, is_nonnegative, slope
-from metats.theory.symbols import latex, m
+from metats.theory.symbols import latex, m, n
 
 _SOUND = Check(HOLDS, "symbolic")
 _FLIPPED = {"<=": ">=", ">=": "<=", "==": "=="}
@@ -62,8 +63,8 @@ def substituted(title: str, line: sp.Expr, used: Relation, grounds: Check | Test
     if chance is not None:
         if any(mean.has(part) for mean in frame.atoms(Expectation)):
             return stuck(FAILS, "What holds only with high probability does not bound a mean.")
-        if isinstance(used, Fact) and TASK in DEPENDS[part]:
-            chance *= m  # the union bound, after which a chain speaks of all tasks at once
+        if isinstance(used, Fact):  # by the union bound, a chain speaks of all of them at once
+            chance *= (m if TASK in DEPENDS[part] else 1) * (n if ROUND in DEPENDS[part] else 1)
     relation = _FLIPPED[used.relation] if direction == FALLS else used.relation
     after = frame.xreplace({part: used.right})
     return Link(title, relation, after, (grounds,), used.hypotheses, used.agents, chance)

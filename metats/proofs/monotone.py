@@ -1,20 +1,29 @@
 """Whether a line rises or falls with one of its parts, so that the part may be bounded."""
 
+from functools import cache
+
 import sympy as sp
 
 from metats.audit.operators import Linear
+from metats.audit.signs import is_signed
 
 RISES, FALLS = 1, -1
 _INCREASING = (sp.Add, sp.Min, sp.Max, sp.exp, sp.log, sp.erf, Linear)
 
 
+@cache
 def is_nonnegative(e: sp.Expr) -> bool:
-    """A root counts, since a line is real wherever its chain's hypotheses hold."""
-    if e.is_nonnegative or (e.is_Pow and abs(e.exp) == sp.S.Half):
-        return True
-    if isinstance(e, sp.erf | Linear | sp.Add | sp.Mul | sp.Min):
-        return all(map(is_nonnegative, e.args))
-    return bool(e.is_Pow and is_nonnegative(e.base))
+    """SymPy's own test can be wrong for a sum, so it is asked only of numbers and symbols."""
+    if e.is_Symbol or e.is_number:
+        return bool(e.is_nonnegative)
+    if e.is_Pow:  # a root counts, since a line is real wherever its hypotheses hold
+        return abs(e.exp) == sp.S.Half or bool(e.exp.is_even) or is_nonnegative(e.base)
+    if isinstance(e, sp.erf | Linear | sp.Mul | sp.Add | sp.Min):
+        if all(map(is_nonnegative, e.args)):
+            return True
+        if not e.is_Add:
+            return False
+    return isinstance(e, sp.exp | sp.Abs) or (not e.has(Linear) and is_signed(e, {}))
 
 
 def _common(slopes: list[int | None]) -> int | None:

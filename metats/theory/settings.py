@@ -210,7 +210,7 @@ def symbol_values(experiment: Experiment, run: int = 0) -> dict[str, float]:
     v = model.noise_sd
     precision = prior_precision(model)
     spectrum = np.linalg.eigvalsh(precision)
-    # With one round any ϑ is valid, and none enters a bound.
+    # With one round any ϑ is valid, so we take a plain one.
     theta = certified_theta(contexts, precision) if experiment.rounds > 1 else 1.0
     values = {
         "m": experiment.tasks,
