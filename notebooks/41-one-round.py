@@ -137,8 +137,8 @@ general.use("Split the regret", "split")
 u, x = sp.symbols("u x", positive=True)
 union = k / 2 * exp(-u / 2)
 (turn,) = sp.solve(union - 1, u)
-integral = turn + sp.Integral(union, (u, turn, oo))
-lemma.step("The union bound's integral", identity(integral, 2 + 2 * log(k / 2), {k: 2 + x}))
+beyond = sp.Integral(union.subs(u, turn + x), (x, 0, oo))
+lemma.step("Past the point where it is 1, the union bound integrates to 2", identity(beyond, 2))
 general.use("Bound the first term", "exploration-a")
 
 # %% [markdown]

@@ -75,7 +75,8 @@ def _as_myst(data: NotebookNode, page: str) -> str | None:
         )
     if record.get("kind") == "finding":
         target = f"({anchor(page, record)})=\n" if record["claim"] in CLAIMS else ""
-        return f"{target}:::{{container}} finding {record['outcome']}\n{data['text/markdown']}\n:::"
+        box = f":::{{container}} finding {record['outcome']}\n{data['text/markdown']}\n:::"
+        return target + box
     if record.get("kind") == "summary":
         return ""
     return data.get("text/markdown", "" if record else None)

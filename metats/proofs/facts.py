@@ -126,7 +126,7 @@ _fact(
 )
 _fact(
     "exploration-a",
-    v * sqrt(kappa * x.mean_square_width) >= x.T_I,
+    x.T_I <= v * sqrt(kappa * x.mean_square_width),
     "Cauchy–Schwarz and two bounds on a maximum",
     ROUNDS,
     MANY_ARMS,
@@ -134,7 +134,7 @@ _fact(
 )
 _fact(
     "exploration-b",
-    v * x.widest * sqrt(2 * log(k)) >= x.T_I,
+    x.T_I <= v * x.widest * sqrt(2 * log(k)),
     "Jensen's inequality for the exponential",
     ROUNDS,
     MANY_ARMS,
@@ -142,21 +142,21 @@ _fact(
 )
 _fact(
     "positive-parts",
-    v * x.z * x.mean_width + v * x.all_widths * exp(-(x.z**2) / 2) / sqrt(2 * pi) >= x.T_I,
+    x.T_I <= v * x.z * x.mean_width + v * x.all_widths * exp(-(x.z**2) / 2) / sqrt(2 * pi),
     "bounding a maximum by a sum of positive parts",
     ROUNDS,
     MANY_ARMS,
 )
 _fact(
     "likelihood-ratio",
-    v * x.shift * sqrt((exp(x.shift**2) - 1) * x.mean_square_width) >= x.T_II,
+    x.T_II <= v * x.shift * sqrt((exp(x.shift**2) - 1) * x.mean_square_width),
     "Cauchy–Schwarz on the likelihood ratio",
     ROUNDS,
     claim="one-round",
 )
 _fact(
     "total-variation",
-    x.score_range * erf(x.shift / sqrt(8)) >= x.T_II,
+    x.T_II <= x.score_range * erf(x.shift / sqrt(8)),
     "the data-processing inequality",
     ROUNDS,
     claim="one-round",

@@ -31,10 +31,10 @@ _STATED: dict[str, dict[str, tuple[sp.Rel, dict[str, sp.Rel], frozenset[str] | N
             {},
             None,
         ),
-        "round-exploration": (v * sqrt(Min(d, 2 * log(k)) / x.beta) >= x.T_I, _SHORT, None),
+        "round-exploration": (x.T_I <= v * sqrt(Min(d, 2 * log(k)) / x.beta), _SHORT, None),
         "round-wrong-mean": (
-            sqrt(2 / pi) * v * x.deviations**2 * Min(1, lambda_max / x.beta) / sqrt(x.beta)
-            >= x.T_II,
+            x.T_II
+            <= sqrt(2 / pi) * v * x.deviations**2 * Min(1, lambda_max / x.beta) / sqrt(x.beta),
             _SHORT,
             None,
         ),
