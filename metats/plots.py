@@ -428,20 +428,22 @@ def waterfall(lines: Sequence[Mapping[str, object]]) -> Figure:
     left, span = values.min(), max(values.max() / values.min(), 2)
     left /= span**0.08
     axes.barh(rows[1:-1], np.diff(values), 0.62, values[:-1], color=BLUE, edgecolor=BLUE)
-    axes.barh(rows[[0, -1]], values[[0, -1]] - left, 0.62, left, color=[RED, GREY])
+    axes.barh(rows[[0, -1]], values[[0, -1]] - left, 0.8, left, color=[RED, GREY])
     axes.errorbar(values[0], 0, xerr=np.array(lines[0].get("error", 0)), color=BLACK, capsize=2)
     axes.vlines(values, rows[:-1], rows[1:], color=GREY, linewidth=0.6)
     labels = [
         number(values[0]),
         *(f"× {x:.2f}" if x < 10 else f"× {number(x)}" for x in factors),
-        f"{number(values[-1])}, or {number(values[-1] / values[0])} times",
     ]
-    ends = np.maximum(np.append(values[0], values), np.append(values, values[-1]))
-    for row, end, text in zip(rows, ends, labels, strict=True):
+    ends = np.maximum(np.append(values[0], values[:-1]), values)
+    for row, (end, text) in enumerate(zip(ends, labels, strict=True)):
         axes.annotate(text, (end, row), (9, 0), textcoords="offset points", va="center")
+    whole = f"{number(values[-1])}, or {number(values[-1] / values[0])} times"
+    inside = {"ha": "right", "va": "center_baseline", "color": "white", "weight": "bold"}
+    axes.text(values[-1] / span**0.02, rows[-1], whole, inside)
     axes.set_yticks(rows, [*(str(line["title"]) for line in lines), "The bound"])
     axes.set(
-        xscale="log", xlim=(left, values.max() * span**0.45), ylim=(len(lines) + 0.6, -0.6)
+        xscale="log", xlim=(left, values.max() * span**0.25), ylim=(len(lines) + 0.6, -0.6)
     )
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if span < 100 else (1,)))
     axes.xaxis.set(major_formatter=lambda x, _: number(x), minor_formatter=NullFormatter())

@@ -17,7 +17,7 @@ profile = "full"
 
 # %% tags=["hide-input"]
 import sympy as sp
-from sympy import erf, exp, log, oo, pi, sqrt
+from sympy import erf, exp, oo, pi, sqrt
 
 import metats as mt
 import metats.notebook as nb

@@ -62,7 +62,7 @@ theorem_2
 # ## In one dimension
 #
 # A task whose prior mean is off by $D$ deviations adds a multiple of $D^2$ to the bound. After
-# $s-1$ tasks, each worth a share $\rho$ of an exact sight, $D^2$ is about $1/(\rho(s-1))$. The sum of
+# $s-1$ tasks, each worth a share $\rho$ of an exact sight, $D^2$ is about $1/(\rho(s-1))$, and the sum of
 # $1/s$ over $m$ tasks is about $\log m$. If $\rho=0$, nothing need be learned, and the sum is linear
 # in $m$.
 #

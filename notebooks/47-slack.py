@@ -38,7 +38,8 @@ beta, error, loss, oracle_loss, shift = nb.symbols("beta error loss oracle_loss 
 #
 # ## The printed Theorem 1
 #
-# We follow the paper's proof. Several of its steps are [false in general](lemma-3.ipynb), so we only
+# The paper splits the regret into the oracle's and the excess over it. We follow its proof, and take
+# the excess first, because nearly all of the bound comes from there. Several of its steps are [false in general](lemma-3.ipynb), so we only
 # *suppose* them; the chain then proves nothing, but it can still be measured. As [in the last
 # chapter](regret-against-bounds.ipynb), the theorem gets $\delta=0.001$ and the $\vartheta$ that is kindest
 # to it.
@@ -59,15 +60,13 @@ coupled = 2 * reach * nb.over_rounds(distance) + at_one_in_n("lemma-3", "tail")
 
 total_regret = nb.result("tower-all").left
 printed = Chain(Claim("theorem-1"), total_regret, quiet=True)
-printed.suppose(
-    "Lemma 2, for the oracle's share", loss, loss - oracle_loss + at_one_in_n("lemma-2")
-)
 printed.suppose("Lemma 3: any difference costs the most", loss, oracle_loss + coupled)
 printed.suppose("Lemma 3: a sum over k arms, and norms", distance / 2, marginals / 2)
 printed.use("Lemma 6", "width-sum")
 u_1 = nb.definition(theorem, "u1").subs(theorem.constants)
 printed.suppose("Eq. 10: the size of the mean", mu_star_norm, u_1)
 printed.suppose("Lemma 4: the radius", error, mt.get_bound("lemma-4").formula())
+printed.suppose("Lemma 2, for the oracle's regret", oracle_loss, at_one_in_n("lemma-2"))
 printed.suppose("The sum over tasks", printed.line, theorem.formula())
 
 kindest = nb.theta_range_of(experiment).upper
@@ -174,9 +173,7 @@ def climb(lines):
 
 page.say(f"""
 In the printed proof, the costliest steps are {costliest(printed_lines, 3).replace(" and “", ", “", 1)}.
-The first of these comes first in the chain, but it makes up only
-{printed_lines[1]["value"] / printed_lines[-1]["value"]:.0%} of the bound. The rest is the price of the learned
-prior. There Lemma 3 charges the largest possible difference in reward whenever the two agents might choose
+Lemma 3 charges the largest possible difference in reward whenever the two agents might choose
 differently, although they do so mostly when the two arms are nearly equal. The repaired proof uses
 that observation to make the cost of a wrong mean quadratic.
 

@@ -5,10 +5,10 @@ import re
 import subprocess
 import sys
 
-import metats.notebook as nb
 import pytest
 
 import metats as mt
+import metats.notebook as nb
 
 PROGRAM = """\
 import metats as mt

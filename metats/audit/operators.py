@@ -67,7 +67,7 @@ class Linear(sp.Function):
 
     over: ClassVar[frozenset[str]]
     of_one: ClassVar[sp.Expr] = sp.S.One
-    is_extended_real = True
+    is_extended_real = is_written_last = True
 
     @classmethod
     def eval(cls, inside: sp.Expr) -> sp.Expr | None:
