@@ -1,7 +1,8 @@
 """Plant each wrong theorem of mutants.toml in a copy of the sources, and see that it is caught.
 
-A mutant is caught if a *link* of its claim's chains then fails. Plain steps do not count, since
-whoever mistyped a constant might have mistyped it there too. Name mutants to run only those.
+A mutant is caught if the first *link* of its claim to fail is the one that it names. Steps do
+not count, since whoever mistyped a constant might have mistyped it there too. findings.txt
+shows that the link holds in the unchanged book. Name mutants to run only those.
 """
 
 import os
@@ -28,7 +29,7 @@ def watch(chapter: Path, claim: str) -> None:
     def show(kind: str, record: dict[str, str], markdown: str = "") -> None:
         is_link = kind == "finding" and (record["claim"], record["role"]) == (claim, "link")
         if is_link and record["outcome"] != "holds":
-            print(f"{record['outcome']}: “{record['title']}”", file=sys.__stdout__)
+            print(record["title"], file=sys.__stdout__)
             raise SystemExit(CAUGHT)
 
     module.show = show
@@ -54,9 +55,10 @@ def is_as_expected(name: str, mutant: dict) -> bool:
         command = [sys.executable, __file__, "--watch", chapter, mutant["claim"]]
         settings = os.environ | {"PYTHONPATH": folder, "OMP_NUM_THREADS": "1"}
         done = subprocess.run(command, env=settings, capture_output=True, text=True)
-    said = {CAUGHT: f"caught, {done.stdout.strip()}", 0: "no link fails"}
+    link = done.stdout.strip()
+    said = {CAUGHT: f"“{link}” does not hold", 0: "every link holds"}
     print(f"{name}: {said.get(done.returncode, done.stderr)}", flush=True)
-    return done.returncode == (CAUGHT if mutant["edits"] else 0)
+    return done.returncode in said and link == mutant["link"]
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ hypotheses. The repaired theorem is {bounds[conditional]} times at the same conf
 {bounds[repaired]} times when averaged over the meta-prior.
 - **The printed Theorem 1 is false in general, but true on the paper's own experiment**: \
 {theorems[met]} of its {theorems[draws]} random problems meet the hypotheses of a restricted \
-form. At those sizes, correcting one exponent makes it true for every task prior."""
+form. At those sizes, correcting one exponent makes it true however narrow the prior."""
 
 build = Path("build")
 book = ledger.read(build)

@@ -73,6 +73,8 @@ lemma.step(
 # | $D_t$ | $\sqrt{h^\top Bh}/v$ | what is left of it, in posterior deviations |
 # | $\omega_t$ | $\max_ib_i^\top h-\min_ib_i^\top h$ | how far the shift moves one arm against another |
 #
+# The index tells the two $D$s apart: $D_s$ belongs to the task, and $D_t$ to the round.
+#
 # ## The statement
 #
 # Put $\kappa=\min\{d,\;2+2\log(k/2)\}$. For any contexts, the round's regret obeys these two bounds.
@@ -245,7 +247,7 @@ bound
 #
 # **The widths of the pulled arms.** Cauchy–Schwarz, over rounds and histories together, passes from
 # the $\sqrt{w_t}$ to the $w_t$. The mean of $w_t$ is that of $s_{A_t}^2$, the squared width of the arm
-# that is really pulled. Each $s_{A_t}^2$ lies between 0 and $1/\lambda$, and on that interval the
+# that is really pulled. (If a round is forced, we count $w_t$ as zero, so it is no larger.) Each $s_{A_t}^2$ lies between 0 and $1/\lambda$, and on that interval the
 # concave function $\log(1+x)$ lies above its chord.
 
 # %%

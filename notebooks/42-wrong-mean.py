@@ -143,7 +143,7 @@ lemma_3
 # normals a distance $D_t$ apart, whose Kullback–Leibler divergence is $D_t^2/2$. A reward adds
 # nothing, since it has the same law for both agents once the arm is chosen. By the chain rule, the
 # divergence between the two histories is the mean of
-# $\mathrm{KL}_t=\sum_{\tau\le t}D_\tau^2/2$.
+# $\mathrm{KL}_t=\sum_{t'\le t}D_{t'}^2/2$.
 #
 # **From divergence to reward.** By Pinsker's inequality, the laws of the two pulls in round $t$ differ
 # in total variation by at most the root of half that divergence. Mean rewards lie within
@@ -162,7 +162,7 @@ reward = Chain(gap, lemma_3)
 reward.use("From divergence to reward", "pinsker")
 
 # %% [markdown]
-# **Adding up.** Each $D_\tau$ is at most $D_s$, so $\mathrm{KL}_t\le tD_s^2/2$. Because the root is
+# **Adding up.** Each $D_{t'}$ is at most $D_s$, so $\mathrm{KL}_t\le tD_s^2/2$. Because the root is
 # concave, the trapezoid under it on $[t-1,t]$ has area at most its integral there. So
 # $\sum_t\sqrt t\le\frac23n^{3/2}+\frac12\sqrt n$. The right side is the tangent to the convex
 # function $\frac23x^{3/2}$ at $x=n$, taken at $x=n+\frac12$, and so lies below that function.

@@ -194,7 +194,7 @@ for claim, name in [(one, "theorem-1-repaired"), (two, "theorem-2-repaired")]:
 # **Theorem 1, restricted.** The printed theorem holds under its own hypotheses and $\Lambda\le\Lambda_0$.
 #
 # **Theorem 1, with $\Lambda$ for $\sqrt\Lambda$.** With that one exponent corrected, the printed theorem
-# holds for *every* task prior, under its own hypotheses and $\Lambda_0\ge1$.
+# holds *however narrow* the task prior, under its own hypotheses and $\Lambda_0\ge1$.
 #
 # Both conditions are sufficient only. Our proof does not use the paper's Lemmas 3 and 4; it shows
 # that a cruder bound of ours lies below the printed formula.
@@ -308,7 +308,7 @@ At $\delta=0.01$, {met} of the {len(draws)} problems meet every hypothesis. Ther
 {number(room["paper"])}, and the largest $\Lambda$ is {number(max(at["lambda_max"] for at in draws))}. In the
 standard setting $\Lambda_0$ is {number(room["standard"])} and $\Lambda$ is
 {number(nb.symbol_values(standard)["lambda_max"])}. Wherever $\Lambda_0\ge1$, one corrected exponent makes the
-theorem true for every task prior.
+theorem true however narrow the task prior.
 """)
 
 # %% [markdown]

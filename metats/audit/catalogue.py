@@ -84,10 +84,13 @@ REPAIRS = {
     "lemma-2-repaired": ("Lemma 2, repaired", "Regret with the true prior, without δ."),
     "wrong-mean": ("Wrong mean", "Regret in a task that starts from a wrong mean."),
     "lemma-3-repaired": ("Lemma 3, repaired", "Rewards differ by O(n√n ε)."),
-    "contraction": ("Contraction", "The meta-posterior's covariance falls like 1/s."),
-    "lemma-4-repaired": ("Lemma 4, repaired", "A radius that falls like 1/√s."),
+    "contraction": ("Contraction", "On informative tasks, the meta-covariance falls like 1/s."),
+    "lemma-4-repaired": ("Lemma 4, repaired", "A radius that then falls like 1/√s."),
     "lemma-5-repaired": ("Lemma 5, repaired", "For Meta-TS, √2 times that radius."),
-    "theorem-1-repaired": ("Theorem 1, repaired", "Meta-TSLB's regret is O(m√n + log m)."),
+    "theorem-1-repaired": (
+        "Theorem 1, repaired",
+        "With a constant ϑ, Meta-TSLB's regret is O(m√n + log m).",
+    ),
     "theorem-2-repaired": ("Theorem 2, repaired", "For Meta-TS, twice the learning term."),
     "theorem-1-region": (
         "Theorem 1, restricted",
@@ -95,7 +98,7 @@ REPAIRS = {
     ),
     "theorem-1-corrected": (
         "Theorem 1, with Λ for √Λ",
-        "It is true for every task prior, unless k and d are small.",
+        "It needs no limit on Λ, unless k and d are small.",
     ),
     "forced-exploration": ("Forced exploration", "A bound without Assumption 1."),
     "ada-ts": ("AdaTS", "A bound without Assumption 1 or forced rounds."),

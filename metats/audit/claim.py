@@ -108,7 +108,7 @@ class Claim:
         <BLANKLINE>
         *Lemma 2, check 1 · step · exact*
         """
-        self.record("step", title, every(*checks), uses)
+        self.record("step", title, every(*checks), _with_their_lemmas(uses, checks))
         self._last_step = self._findings[title]["number"]
 
     def mend(
@@ -138,7 +138,7 @@ class Claim:
         <BLANKLINE>
         *Lemma 2, check 1 · mend · exact*
         """
-        self.record("mend", title, every(*checks), uses)
+        self.record("mend", title, every(*checks), _with_their_lemmas(uses, checks))
 
     def witness(self, title: str, hypotheses: Check, conclusion: Check) -> None:
         """Record an instance of the claim, which refutes it if the conclusion fails there.
@@ -252,8 +252,7 @@ class Claim:
         key: Hashable = None,
     ) -> None:
         """:meta private: It replaces a finding with the same key, by default its title."""
-        if isinstance(uses, str | Claim):
-            uses = [uses]
+        uses = [x for x in uses if x is not self and x != self.id]
         self._lemmas |= {x.id: x for x in uses if isinstance(x, Claim)}
         names = [x.id if isinstance(x, Claim) else resolve(x, CLAIMS, "claim") for x in uses]
         earlier = self._findings.get(key or title)
@@ -265,7 +264,7 @@ class Claim:
             "outcome": check.outcome,
             "evidence": check.evidence,
             "detail": check.detail.strip(),
-            "uses": names,
+            "uses": list(dict.fromkeys(names)),
             **(link or LinkDetails()),
         }
         if role == "mend":
@@ -280,6 +279,14 @@ class Claim:
     def has_closed(self, name: str) -> bool:
         """:meta private: Whether one of its chains has reached this result."""
         return any(finding.get("closes") == name for finding in self._findings.values())
+
+
+def _with_their_lemmas(
+    uses: Sequence[str | Claim], checks: Sequence[Check | Testable]
+) -> list[str | Claim]:
+    """A fact or a chain that serves as a check brings the claims on which it rests."""
+    given = [uses] if isinstance(uses, str | Claim) else uses
+    return [*given, *(lemma for check in checks for lemma in getattr(check, "rests_on", ()))]
 
 
 def _name(claim: str) -> str:

@@ -10,10 +10,10 @@ import sympy as sp
 from metats.audit.checks import FAILS, HOLDS, UNDECIDED, Check
 from metats.audit.family import Family, Instance
 from metats.audit.mutation import Mutant, mutants_of
-from metats.audit.operators import DEFINITIONS, Definitions, Expectation
+from metats.audit.operators import DEFINITIONS, DEPENDS, Definitions, Expectation
 from metats.audit.records import TestedFact
 from metats.audit.relation import SIGNS, Relation
-from metats.audit.scene import GROUPS, Scene, standard_error, value
+from metats.audit.scene import GROUPS, Scene, measured, standard_error, value
 from metats.bandit.validate import Array
 from metats.theory.symbols import latex
 
@@ -117,8 +117,14 @@ class Fact(Relation):
         )
         if not families or not all(isinstance(family, Family) for family in families):
             raise ValueError("families must be a list of one or more Family objects")
+        if chance is not None and relation == "==":
+            raise ValueError("only an inequality may have a chance of failing")
         self.source, self._families = source, families
-        self._is_averaged = chance is not None or (self.left + self.right).has(Expectation)
+        own = sp.Tuple(self.left, self.right).free_symbols - {*DEPENDS, *DEFINITIONS}
+        self._unsigned = [symbol for symbol in own if symbol.is_nonnegative]
+        self._is_averaged = chance is not None or sp.Tuple(self.left, self.right).has(
+            Expectation
+        )
 
     def _applies(self, scene: Scene, dropped: str | None) -> bool:
         if self.agents is not None and dropped != _AGENTS and scene["agent"] not in self.agents:
@@ -127,11 +133,20 @@ class Fact(Relation):
 
     def _sides(self, version: _Version, scene: Scene, groups: int) -> tuple[Array, Array]:
         left = value(self.left, scene, groups=groups)
-        if self.chance is not None:
-            left = np.quantile(
-                left, 1 - value(self.chance, scene).item(), axis=1, keepdims=True
-            )
-        return left, value(version.right, scene, version.definitions, groups)
+        right = value(version.right, scene, version.definitions, groups)
+        if self.chance is None:
+            return left, right
+        chance = value(self.chance, scene).item()
+        level = 1 - chance if self.relation == "<=" else chance
+        typical = right.mean(axis=1, keepdims=True)
+        return typical + np.quantile(left - right, level, axis=1, keepdims=True), typical
+
+    def _refuse_wrong_signs(self, scene: Scene) -> None:
+        """A chain trusts a symbol's sign. The book's own have theirs by definition."""
+        for symbol in self._unsigned:
+            values = measured(scene, symbol.name)
+            if values.min() < -_NEGLIGIBLE * max(1, values.max()):
+                raise ValueError(f"{symbol.name} was negative; make it with signed=True")
 
     def _ratios(self, version: _Version, family: Family, scene: Scene) -> Array:
         left, right = self._sides(version, scene, 1)
@@ -151,6 +166,7 @@ class Fact(Relation):
             if not self._applies(instance.scene, version.dropped):
                 return -1.0
             tried += 1
+            self._refuse_wrong_signs(instance.scene)
             return float(self._ratios(version, family, instance.scene).max())
 
         for family in self._families:
@@ -214,6 +230,11 @@ class Fact(Relation):
     def survivors(self) -> list[str]:
         """The mutants that the test does not catch, as Markdown. They may well be true."""
         return [text for text, caught in self._mutants.items() if not caught]
+
+    @property
+    def rests_on(self) -> list[str]:
+        """:meta private: The claim of the book that proves it, if any."""
+        return [self.claim] if self.claim else []
 
     def check(self) -> Check:
         """:meta private: The test's outcome, with the fact's record for the ledger."""

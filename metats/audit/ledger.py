@@ -9,7 +9,8 @@ from metats.audit.records import Constant, Finding, Ledger, Measured, Ruling, Te
 
 FORMAT = 1
 _RIGOROUS = ("symbolic", "exact", "tested")
-_CHAINED = {*REPAIRS, "lemma-2", "lemma-6"}
+# A claim that states a bound is proved only by a chain that reaches it.
+_CHAINED = {*REPAIRS, *(f"lemma-{i}" for i in range(2, 7)), "theorem-1", "theorem-2"}
 
 
 def _is_closed(name: str, findings: list[Finding]) -> bool:

@@ -7,7 +7,7 @@ import sympy as sp
 from sympy.printing.latex import LatexPrinter
 
 from metats.theory import repaired
-from metats.theory.symbols import LATEX, m, mu_star_norm, n, s
+from metats.theory.symbols import LATEX, SYMBOLS, m, mu_star_norm, n, s
 
 # What a quantity can depend on: two indices, and three stages of chance.
 TASK, ROUND = "the task", "the round"
@@ -15,6 +15,7 @@ TRUTH, PAST, PLAY = "the tasks' mean", "earlier tasks", "this task's play"
 CHANCE = frozenset({TRUTH, PAST, PLAY})
 
 DEPENDS: dict[sp.Symbol, frozenset[str]] = {
+    **dict.fromkeys(SYMBOLS.values(), frozenset()),
     s: frozenset({TASK}),
     mu_star_norm: frozenset({TRUTH}),
 }
@@ -32,7 +33,7 @@ def quantity(name: str, latex: str, *, signed: bool = False) -> sp.Symbol:
     latex : str
         How it is shown.
     signed : bool
-        Whether it may be negative.
+        Whether it may be negative. Otherwise a fact refuses a negative value for it.
 
     Returns
     -------
@@ -52,7 +53,9 @@ def quantity(name: str, latex: str, *, signed: bool = False) -> sp.Symbol:
 def depends_on(expression: sp.Basic) -> frozenset[str]:
     if expression in DEFINITIONS:
         return depends_on(DEFINITIONS[expression])
-    found = DEPENDS.get(expression, frozenset()).union(*map(depends_on, expression.args))
+    if expression.is_Symbol:  # one that we do not know might depend on anything
+        return DEPENDS.get(expression, CHANCE | {TASK, ROUND})
+    found = frozenset[str]().union(*map(depends_on, expression.args))
     return found - expression.over if isinstance(expression, Linear) else found
 
 

@@ -1,6 +1,7 @@
 """A derivation in which each line is made from the last, and hypotheses accumulate."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -10,17 +11,18 @@ from scipy.special import stdtrit
 from metats.audit.checks import FAILS, HOLDS, UNDECIDED, Check, Testable, every
 from metats.audit.claim import Claim
 from metats.audit.fact import Fact
-from metats.audit.operators import DEFINITIONS, expanded
+from metats.audit.operators import DEFINITIONS, depends_on, expanded
 from metats.audit.records import Line, LinkDetails, Measured, show
 from metats.audit.relation import Relation
 from metats.audit.scene import GROUPS, standard_error, value
 from metats.proofs import links
 from metats.proofs.closing import Closing, compared
-from metats.proofs.links import Link
-from metats.proofs.measures import error_variance, runs_of
+from metats.proofs.links import Link, gathered
+from metats.proofs.measures import LEARNERS, error_variance, runs_of
 from metats.proofs.quantities import alpha, z
 from metats.proofs.results import as_relation, duties, result
 from metats.simulation.experiment import Experiment
+from metats.spelling import resolve
 from metats.theory.bound import Bound
 from metats.theory.symbols import latex
 
@@ -77,7 +79,7 @@ class Chain:
             self._start,
             relation,
             self.line,
-            hypotheses={name: h for x in self._links for name, h in x.hypotheses.items()},
+            hypotheses=gathered(*(x.hypotheses for x in self._links)),
             agents=frozenset.intersection(*agents) if agents else None,
             chance=sp.Add(*chances) if chances else None,
         )
@@ -132,23 +134,23 @@ class Chain:
         1/sqrt(lambda_min)
         """
         self._rewind(title)
-        grounds: Check | Testable
-        if isinstance(used, Chain):
-            relation, grounds, owner = used.shown, used, used.claim.id
+        grounds: list[Check | Testable]
+        if isinstance(used, Chain):  # judged now, since its cells may be run again later
+            relation, grounds, lemmas = used.shown, [used.check()], [used.claim, *used.rests_on]
         else:
             relation = result(used) if isinstance(used, str) else used
-            owner = relation.claim or self.claim.id
-            grounds = relation if isinstance(relation, Fact) else self._earlier(relation)
-        link = links.substituted(title, self.line, relation, grounds)
+            grounds = [relation if isinstance(relation, Fact) else self._earlier(relation)]
+            lemmas = [relation.claim] if relation.claim else []
         if level is not None:
-            hypotheses = {**link.hypotheses, **(assuming or {})}
-            sign = compared(sp.S.Zero, level, hypotheses.values())
-            line = link.line.xreplace({z: level})
-            link = replace(
-                link, line=line, grounds=(*link.grounds, sign), hypotheses=hypotheses
+            if depends_on(level):
+                raise ValueError("a level cannot depend on the task, the round or chance")
+            relation = copy(relation)
+            relation.left, relation.right = (
+                e.xreplace({z: level}) for e in (relation.left, relation.right)
             )
-        lemmas = [used.claim, *used.unrecorded] if isinstance(used, Chain) else [owner]
-        self._add(link, [x for x in lemmas if getattr(x, "id", x) != self.claim.id])
+            relation.hypotheses = gathered(relation.hypotheses, assuming or {})
+            grounds.append(compared(sp.S.Zero, expanded(level), relation.hypotheses.values()))
+        self._add(links.substituted(title, self.line, relation, *grounds), lemmas)
 
     def since(
         self, title: str, part: sp.Expr, larger: sp.Expr, *, assuming: Hypotheses | None = None
@@ -261,6 +263,11 @@ class Chain:
         agent : {"MetaTSLB", "MetaTS", "AdaTS"}
             The agent.
 
+        Raises
+        ------
+        ValueError
+            If it is none of these.
+
         Examples
         --------
         >>> from metats.notebook import Claim, symbols
@@ -270,6 +277,7 @@ class Chain:
         2
         """
         self._rewind(title)
+        agent = resolve(agent, sorted(LEARNERS), "agent that learns")
         factor = error_variance(agent)
         found = Check(
             HOLDS, "symbolic", rf"The rule of {agent} gives $\alpha={latex(factor)}$."
@@ -330,7 +338,7 @@ class Chain:
                 len(caught),
                 [x for x in caught if not caught[x]],
             )
-        uses = [lemma for chain in chains for lemma in chain.unrecorded]
+        uses = [lemma for chain in chains for lemma in chain.rests_on]
         self.claim.record("link", title, check, uses, details, key=("closes", target.id))
 
     def measure(
@@ -384,9 +392,7 @@ class Chain:
 
     def _earlier(self, relation: Relation) -> Check:
         """Another claim's result is judged by the ledger, and our own must come first."""
-        if relation.claim == self.claim.id and not (
-            self._quiet or self.claim.has_closed(relation.id)
-        ):
+        if relation.claim == self.claim.id and not self.claim.has_closed(relation.id):
             return Check(FAILS, "symbolic", "No chain has closed this result yet.")
         return Check(HOLDS, "symbolic", f"An earlier chain shows that ${relation.formula}$.")
 
@@ -408,9 +414,9 @@ class Chain:
             )
 
     @property
-    def unrecorded(self) -> list[str | Claim]:
-        """:meta private: The claims on which it rests, if its links have not said so."""
-        return [lemma for link in self._links for lemma in link.uses] if self._quiet else []
+    def rests_on(self) -> list[str | Claim]:
+        """:meta private: The claims that its links use."""
+        return [lemma for link in self._links for lemma in link.uses]
 
 
 def _relation(claimed: Bound | str) -> Relation:

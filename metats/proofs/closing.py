@@ -53,7 +53,7 @@ def compared(small: sp.Expr, big: sp.Expr, hypotheses: Iterable[sp.Rel] = ()) ->
     """small ≤ big, for expressions without shorthands, wherever the hypotheses hold."""
     if _same(small, big):
         return _SOUND
-    hypotheses = [h for h in hypotheses if h.rel_op in ("<=", ">=")]
+    hypotheses = [h for h in map(expanded, hypotheses) if isinstance(h, sp.Le | sp.Ge)]
     for h in hypotheses:  # it may be a hypothesis, multiplied through
         if h.lts.is_positive and is_nonnegative(big) and small * h.gts == big * h.lts:
             return _SOUND
@@ -95,10 +95,10 @@ def _branches(lasts: Sequence[sp.Expr], target: sp.Expr) -> bool:
 
 @cache
 def _implied(needed: sp.Rel, stated: frozenset[sp.Rel]) -> bool:
-    if needed in stated:
+    if needed is sp.true or needed in stated:
         return True
     related = sorted((h for h in stated if h.free_symbols & needed.free_symbols), key=str)
-    if needed.rel_op not in ("<=", ">=") or not related:
+    if not isinstance(needed, sp.Le | sp.Ge) or not related:
         return False
     return compared(needed.lts, needed.gts, related).outcome == HOLDS
 
@@ -107,7 +107,9 @@ def _conditions(shown: Sequence[Relation], claimed: Relation, dropped: str = "")
     stated = frozenset(h for name, h in claimed.hypotheses.items() if name != dropped)
     checks = [_SOUND]
     for each in shown:
-        faults = [f"“{x}”" for x, h in each.hypotheses.items() if not _implied(h, stated)]
+        faults = [
+            f"“{x}”" for x, h in each.hypotheses.items() if not _implied(expanded(h), stated)
+        ]
         if each.agents is not None and not (claimed.agents and claimed.agents <= each.agents):
             faults.append(f"the agent to be {' or '.join(sorted(each.agents)) or 'none'}")
         if each.chance is not None and claimed.chance is None:
@@ -163,7 +165,7 @@ class Closing:
     def mutants(self) -> dict[str, bool]:
         """For each stronger version of a bound, whether these chains would fail to close it."""
         claimed, caught = self._claimed, {}
-        needed = {h for each in self._shown for h in each.hypotheses.values()}
+        needed = {expanded(h) for each in self._shown for h in each.hypotheses.values()}
         for name in (name for name, h in claimed.hypotheses.items() if h in needed):
             caught[f"without “{name}”"] = (
                 _conditions(self._shown, claimed, name).outcome != HOLDS

@@ -245,6 +245,7 @@ _fact(
     "Pinsker's inequality and Cauchy–Schwarz",
     TWO_MEANS,
     PAIRS,
+    needs=UNFORCED,
     agents=TRUE_COVARIANCE,
 )
 _fact(

@@ -1,5 +1,6 @@
 """The ways in which a chain makes its next line from its last."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import sympy as sp
@@ -42,7 +43,16 @@ class Link:
     uses: tuple[str | Claim, ...] = ()
 
 
-def substituted(title: str, line: sp.Expr, used: Relation, grounds: Check | Testable) -> Link:
+def gathered(*groups: Mapping[str, sp.Rel]) -> dict[str, sp.Rel]:
+    """Every distinct hypothesis. Two that share a name must not hide one another."""
+    found: dict[str, sp.Rel] = {}
+    for name, relation in (pair for group in groups for pair in group.items()):
+        if relation not in found.values():
+            found[f"{name} ({relation})" if name in found else name] = relation
+    return found
+
+
+def substituted(title: str, line: sp.Expr, used: Relation, *grounds: Check | Testable) -> Link:
     """The line with one side of a relation replaced by the other, if that is sound."""
 
     def stuck(outcome: str, why: str) -> Link:
@@ -67,7 +77,7 @@ def substituted(title: str, line: sp.Expr, used: Relation, grounds: Check | Test
             chance *= (m if TASK in DEPENDS[part] else 1) * (n if ROUND in DEPENDS[part] else 1)
     relation = _FLIPPED[used.relation] if direction == FALLS else used.relation
     after = frame.xreplace({part: used.right})
-    return Link(title, relation, after, (grounds,), used.hypotheses, used.agents, chance)
+    return Link(title, relation, after, grounds, used.hypotheses, used.agents, chance)
 
 
 def conditioned(line: sp.Expr, quantity: sp.Symbol) -> sp.Expr:

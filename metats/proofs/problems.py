@@ -130,7 +130,14 @@ GIVEN = Family(
 PAIRS = Family(
     "means over 1,000 runs of one task, played from two priors",
     partial(_played, runs=1000, truth="paired"),
-    _MILD | {"agent": ["OracleTS", "AdaTS"], "is_offset": [True], "mean": (1.0, 3.0)},
-    draws=4,
+    _MILD
+    | {
+        "agent": ["OracleTS", "AdaTS"],
+        "is_offset": [True],
+        "mean": (1.0, 3.0),
+        "forced": [0, 0, 2],
+        "offset": (0.05, 3.0),
+    },
+    draws=9,
     simulated=True,
 )

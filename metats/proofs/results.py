@@ -4,10 +4,11 @@ import sympy as sp
 from sympy import Min, erf, exp, log, pi, sqrt
 
 from metats.audit.fact import Fact
-from metats.audit.operators import GivenPrior, GivenTruth, Mean, Rounds, Tasks
+from metats.audit.operators import GivenPrior, GivenTruth, Mean, Rounds, Tasks, expanded
 from metats.audit.relation import Relation
 from metats.proofs import quantities as x
 from metats.proofs.facts import FACTS, RIGHT_MEAN, UNFORCED
+from metats.proofs.links import gathered
 from metats.proofs.measures import LEARNERS, TRUE_COVARIANCE
 from metats.spelling import resolve
 from metats.theory.bound import Bound
@@ -136,9 +137,12 @@ def as_relation(bound: Bound) -> Relation:
     if bound.quantity not in quantities:
         raise ValueError(f"a chain cannot yet bound the {bound.quantity}")
     unsaid = {"epsilon": RIGHT_MEAN, "q": UNFORCED}
-    hypotheses = {name: h.subs(bound.constants) for name, h in bound.hypotheses.items()}
+    hypotheses = {
+        name: expanded(h, bound.definitions).subs(bound.constants)
+        for name, h in bound.hypotheses.items()
+    }
     for symbol, hypothesis in unsaid.items():
-        hypotheses |= {} if symbol in bound.mentions else hypothesis
+        hypotheses = gathered(hypotheses, {} if symbol in bound.mentions else hypothesis)
     right = sp.Add(*bound.terms.values()).xreplace(bound.constants)
     return Relation(
         _id(bound),

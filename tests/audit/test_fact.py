@@ -92,3 +92,18 @@ def test_the_books_verdicts_come_only_from_a_built_book():
     assert proof(book="tests/frozen/ledger-1.json") == ("open", "broken")
     with pytest.raises(ValueError, match="add what it says"):
         Claim("mine")
+
+
+def test_a_likely_lower_bound_is_judged_in_the_lower_tail():
+    draws = Family(
+        "uniform", lambda rng: {"a": rng.random((2000, 1, 1))}, simulated=True, draws=3
+    )
+    levels = sp.Rational(1, 20), sp.Rational(9, 10)
+    found = [fact(a, ">=", x, draws, chance=sp.Rational(1, 10)).outcome for x in levels]
+    assert found == ["holds", "fails"]
+
+
+def test_a_quantity_must_have_its_declared_sign():
+    signed = Family("a line", lambda rng: {"a": rng.uniform(-5, 1)})
+    with pytest.raises(ValueError, match="signed=True"):
+        _ = fact(a, "<=", 1, signed).outcome

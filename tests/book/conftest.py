@@ -17,7 +17,7 @@ profile = "full"
 from metats.notebook import Claim, Page, exact, plots
 
 page = Page(profile)
-Claim("lemma-6").step("Order", exact(1, "<", 2))
+Claim("lemma-1").step("Order", exact(1, "<", 2))
 Claim("lemma-2").remark("Order", exact(1, "<", 2))
 drawing, axes = plots.figure()
 axes.plot([0, 1])

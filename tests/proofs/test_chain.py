@@ -156,3 +156,69 @@ def test_only_what_a_sum_or_a_mean_cannot_change_comes_out_of_it():
     assert GivenPrior(error * loss) == error * GivenPrior(loss)
     assert Mean(error * loss).args == (error * loss,)
     assert Tasks(*nb.symbols("weight")).is_Function
+
+
+def test_two_hypotheses_with_one_name_are_both_gathered():
+    bound = mt.Bound("b", 2 * n, hypotheses=[d >= 2], **WIDTHS)
+    chain = Chain(claim := Claim("mine", "A test."), bound)
+    chain.use("The floor", FLOOR)
+    chain.since("Wide", 1 / sp.sqrt(lambda_min), sp.S.One, assuming={"h": lambda_min >= 1})
+    chain.since("Double", n, 2 * n, assuming={"h": d >= 2})
+    chain.close("The end", bound)
+    assert (chain.check().outcome, claim.statement) == ("holds", "open")
+
+
+def test_a_hypothesis_means_what_its_own_side_defines():
+    (rho,) = nb.symbols("rho")
+    stated = {"definitions": {rho: 1 / n}, "hypotheses": [rho >= sp.S.Half]}
+    bound = mt.Bound("b", n, **stated, **WIDTHS)
+    whole = known(Rounds(1 / sp.sqrt(beta)), "<=", n, hypotheses={"h": rho >= sp.S.Half})
+    assert verdict(bound, whole)[0] == "open"
+
+
+def test_a_fact_about_one_round_costs_its_chance_in_every_round():
+    rarely = nb.Family("one value", lambda rng: {"shift": 1, "delta": 0.1}, draws=1, climbs=0)
+    fact = nb.Fact("f", shift, "<=", 2, source="a test", families=[rarely], chance=delta)
+    chain = Chain(Claim("mine", "A test."), Rounds(shift), quiet=True)
+    chain.use("Rarely large", fact)
+    assert chain.shown.chance == m * n * delta
+
+
+def test_a_chain_is_judged_as_it_stood_when_it_was_used():
+    claim = Claim("mine", "A test.")
+    part, whole = Chain(claim, n, quiet=True), Chain(claim, v * n, quiet=True)
+    part.suppose("A step", n, sp.S.One)
+    whole.use("The part", part)
+    part.since("A step", n, 2 * n)
+    assert (whole.line, whole.check().outcome) == (v, "undecided")
+
+
+def test_a_level_and_an_agent_change_only_what_they_should():
+    (z,) = nb.symbols("z")
+    chain = Chain(Claim("mine", "A test."), z * widest, quiet=True)
+    chain.use("A level", known(widest, "<=", z + 1), level=sp.S.Zero)
+    assert chain.line == z
+    with pytest.raises(ValueError, match="cannot depend"):
+        chain.use("Again", known(z, "<=", z + 1), level=shift)
+    with pytest.raises(ValueError, match="agent that learns"):
+        chain.for_agent("An oracle", "OracleTS")
+
+
+def test_no_dependence_is_lost_and_none_is_circular():
+    claim, lemma = Claim("mine", "A test."), mt.get_bound("lemma-6")
+    quiet = Chain(claim, lemma, quiet=True)
+    quiet.use("Lemma 6", "width-sum")
+    claim.step("As a step", quiet)
+    quiet.close("The end", lemma)
+    assert [step["uses"] for step in claim.ruling()["steps"]] == [["lemma-6"]] * 2
+
+    circular = Chain(own := Claim("path-bound"), "path", quiet=True)
+    circular.use("Itself", "path")
+    circular.close("The end", "path")
+    theorem = Claim("theorem-1")
+    theorem.step("Beside the point", nb.exact(1, "<", 2))
+    assert (claim.statement, own.statement, theorem.statement) == ("open",) * 3
+
+
+def test_an_unknown_quantity_stays_inside_a_sum():
+    assert Rounds(nb.quantity("w", "w")).is_Function
