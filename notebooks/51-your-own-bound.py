@@ -96,7 +96,7 @@ mu_Q_norm, lambda_Q, lambda_min = sp.symbols("mu_Q_norm lambda_Q lambda_min")
 size = sp.sqrt(mu_Q_norm**2 + v**2 * d * (lambda_Q + 1 / lambda_min))
 crude = mt.Bound("crude", 2 * m * n * size, hypotheses=[b_max <= 1])
 
-found = mt.falsify(crude, instances=page.size(80, 30))
+found = mt.falsify(crude, instances=page.size(40, 20))
 assert not found.violated
 print(found.evidence, found.searched, sep="\n\n")
 

@@ -33,7 +33,7 @@ end
 
 -- Typst would space the bars of |x| like relations, so pair them.
 function Math(formula)
-  formula.text = formula.text:gsub("\\big|", "|"):gsub("|([^|]+)|", "\\left|%1\\right|")
+  formula.text = formula.text:gsub("\\big|", "|"):gsub("\\left|", "|"):gsub("\\right|", "|"):gsub("|([^|]+)|", "\\left|%1\\right|")
   return formula
 end
 

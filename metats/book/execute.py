@@ -92,6 +92,15 @@ def _execute(
     return chapter, _tidy(executed, profile), time.monotonic() - started
 
 
+def _schedule(chapters: Sequence[Chapter]) -> list[Chapter]:
+    """Short chapters go last, so that the workers finish together.
+
+    The last slow chapter goes first. It needs no simulator, so only one worker compiles that.
+    """
+    slow = [chapter for chapter in chapters if chapter.slow]
+    return [*slow[-1:], *slow[:-1], *(chapter for chapter in chapters if not chapter.slow)]
+
+
 def execute(
     chapters: Sequence[Chapter], profile: str, jobs: int
 ) -> Iterator[tuple[Chapter, NotebookNode, float]]:
@@ -102,5 +111,4 @@ def execute(
         workers = min(jobs, len(chapters))
         with multiprocessing.get_context("spawn").Pool(workers, _isolate, [scratch]) as pool:
             run = partial(_execute, profile=profile, scratch=scratch)
-            # Short chapters go last, so that the workers finish together.
-            yield from pool.imap_unordered(run, sorted(chapters, key=lambda c: not c.slow))
+            yield from pool.imap_unordered(run, _schedule(chapters))
