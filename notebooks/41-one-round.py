@@ -204,8 +204,8 @@ by_dimension.use("The widest arm", "widest-arm")
 
 # %% [markdown]
 # **The first term, by the number of arms.** $T_{\mathrm I}$ is at most the mean of
-# $M=\max_ib_i^\top W/(v\bar s_t)$, times $v\bar s_t$. Each of those $k$ normals has variance at most
-# 1. For any $c>0$, Jensen's inequality gives $e^{c\,\mathbb EM}\le\mathbb Ee^{cM}\le ke^{c^2/2}$, so
+# $M=\max_ib_i^\top W/(v\bar s_t)$, times $v\bar s_t$. Each of those $k$ normals has variance
+# at most 1. For any $c>0$, Jensen's inequality gives $e^{c\,\mathbb EM}\le\mathbb Ee^{cM}\le ke^{c^2/2}$, so
 # $\mathbb EM\le\log(k)/c+c/2$. The best choice, $c=\sqrt{2\log k}$, gives $\mathbb EM\le\sqrt{2\log k}$.
 
 # %%

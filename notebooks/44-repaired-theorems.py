@@ -240,7 +240,9 @@ crude.use("Lemma 6", "width-sum")
 # **The errors of the prior means.** The meta-posterior's variance never grows, so
 # $\lVert\Delta_s\rVert\le v\sqrt{\lambda_QX_s}$. The mean of a root is at most the root of the mean. So the
 # argument that gave the conditional form, now with equal weights, bounds the average of the
-# $\sqrt{X_s}$ by $\sqrt{\alpha\tau}$, with probability $1-\delta$.
+# $\sqrt{X_s}$ by $\sqrt{\alpha\tau}$, with probability $1-\delta$. (The audit also reads the theorem as
+# conditioning each task on those before it. Then the radius's own tail bound gives the same line
+# with probability $1-m\delta$, which the theorem allows. The chain does not cover that reading.)
 
 # %%
 crude.use("Standardise the error", "error-length")

@@ -109,7 +109,7 @@ table(printed_lines)
 # Here we write out the links of the [repaired proof](repaired-theorems.ipynb) and of the results that
 # it uses, as one chain. It goes through the entry of $T_n$ that is the smaller in this setting. The
 # first row is the simulated regret, and the second is the sum of the rounds' expected regrets, so
-# their ratio differs from 1 by chance alone.
+# their ratio differs from 1 by chance alone. So does that of any other link that is an equation.
 
 # %%
 repaired_bound = mt.get_bound("theorem-1-repaired")

@@ -1,5 +1,6 @@
 """The ways in which a chain makes its next line from its last."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -26,7 +27,7 @@ from metats.theory.symbols import latex, m, n
 
 _SOUND = Check(HOLDS, "symbolic")
 _FLIPPED = {"<=": ">=", ">=": "<=", "==": "=="}
-_LONG = 150  # characters of LaTeX that fit on a line, about
+_LONG = 75  # about how many of its characters fit on a line, without LaTeX's own
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ def displayed(link: Link, before: sp.Expr | None) -> str:
     """The new line in LaTeX, with a row for each term if it is long."""
     head = "" if before is None else latex(before)
     rows = [latex(link.line)]
-    if len(head) + len(rows[0]) > _LONG:
+    if len(re.sub(r"\\\w+|[{}^_ ]", "", head + rows[0])) > _LONG:
         rows = [latex(term) for term in link.line.as_ordered_terms()]
     later = "".join(rf"\\&\quad {'' if x.startswith('-') else '+'}{x}" for x in rows[1:])
     return rf"\begin{{aligned}}{head}&{SIGNS[link.relation]} {rows[0]}{later}\end{{aligned}}"
