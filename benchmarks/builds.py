@@ -25,7 +25,7 @@ def checkout(commit: str) -> Iterator[Path]:
 
 def seconds_of_nox(clone: Path, *words: str) -> float:
     started = time.perf_counter()
-    subprocess.run(["nox", *words], cwd=clone, check=True, capture_output=True)
+    subprocess.run(["nox", *words], cwd=clone, check=True, stdout=sys.stderr)
     return time.perf_counter() - started
 
 
