@@ -10,6 +10,7 @@ nox.needs_version = ">=2024.4.15"
 nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.reuse_venv = "yes"
 nox.options.sessions = ["paper"]
+PAGE_TESTS = "tests/book/test_browser.py"
 
 
 def install(session: nox.Session) -> None:
@@ -43,9 +44,16 @@ def paper(session: nox.Session) -> None:
 
 @nox.session
 def tests(session: nox.Session) -> None:
-    """Run the tests."""
+    """Run the tests, apart from those that need the built book."""
     install(session)
-    session.run("pytest", *(session.posargs or ["-q", "-n", "2"]))
+    session.run("pytest", *(session.posargs or ["-q", "-n", "2", f"--ignore={PAGE_TESTS}"]))
+
+
+@nox.session
+def pages(session: nox.Session) -> None:
+    """Open every page of the built book in Chromium, and look for faults."""
+    install(session)
+    session.run("pytest", "-q", "-n", "2", PAGE_TESTS, env={"METATS_REQUIRE_BROWSER": "1"})
 
 
 @nox.session

@@ -120,5 +120,9 @@ def test_inline_formulas_have_no_scrollbars(browser):
     page = browser.new_page(offline=True)
     page.goto((HTML / "lemma-4.html").as_uri())
     page.evaluate("async () => { await window.MathJax.startup.promise }")
+    overflows = "(all) => all.map((node) => getComputedStyle(node).overflow)"
+    assert set(page.eval_on_selector_all("span.math", overflows)) == {"visible"}
+    # On a phone a formula is a box that scrolls, and a bar would take some of its height.
+    page.set_viewport_size({"width": 360, "height": 800})
     heights = "(all) => all.map((node) => node.offsetHeight - node.clientHeight)"
     assert set(page.eval_on_selector_all("span.math", heights)) == {0}
