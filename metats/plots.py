@@ -419,7 +419,7 @@ def waterfall(lines: Sequence[Mapping[str, object]]) -> Figure:
     values = np.array([line["value"] for line in lines], dtype=float)
     if not (values > 0).all():
         raise ValueError("a waterfall has a logarithmic scale, so every line must be positive")
-    drawing = Figure(figsize=(7.0, 0.95 + 0.27 * len(lines)), layout="constrained")
+    drawing = Figure(figsize=(7.0, 0.95 + 0.27 * len(lines)), dpi=_DPI, layout="constrained")
     axes, rows, factors = (
         drawing.add_subplot(),
         np.arange(len(lines) + 1),

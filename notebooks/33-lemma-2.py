@@ -246,7 +246,8 @@ page.figure(
     drawing,
     "slack-lemma-2",
     f"The climb from the regret to the printed Lemma 2, over {experiment.runs:,} runs with δ = 1/n. "
-    "Each bar is one link of the chain, labelled with the factor that it costs.",
+    "Each bar is one link of the chain, labelled with the factor that it costs. "
+    "A link between equal means can show a factor just under 1, by sampling error.",
     alt="A staircase of bars on a logarithmic axis, from the simulated regret to the printed bound. The confidence intervals cost the most.",
 )
 

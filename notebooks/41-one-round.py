@@ -371,7 +371,8 @@ page.figure(
     plots.waterfall(lines),
     "slack-lemma-2-repaired",
     f"The climb from the regret to the repaired Lemma 2, over {experiment.runs:,} runs. "
-    "Each bar is one link of the chain, labelled with the factor that it costs.",
+    "Each bar is one link of the chain, labelled with the factor that it costs. "
+    "A link between equal means can show a factor just under 1, by sampling error.",
     alt="A staircase of bars on a logarithmic axis. Charging each round its whole width costs far more than any other step.",
 )
 
