@@ -5,12 +5,11 @@ from collections.abc import Callable
 import sympy as sp
 
 from metats.audit.calculus import OPERATIONS, evaluated, numeric_objection
-from metats.audit.checks import HOLDS, UNDECIDED, Check
+from metats.audit.checks import SOUND, UNDECIDED, Check
 from metats.audit.counterexample import objection
 from metats.audit.domain import Domain, Where, as_expression, read_domain, refuse_namesakes
 from metats.audit.signs import is_signed
 
-_HOLDS = Check(HOLDS, "symbolic")
 _UNDECIDED = Check(UNDECIDED, "symbolic", "SymPy could neither prove nor refute this.")
 _UNCONFIRMED = Check(
     UNDECIDED, "symbolic", "An integral, sum or limit has no closed form that numbers confirm."
@@ -39,7 +38,7 @@ def _decide(
     if any(side.has(sp.nan, sp.zoo) for side in (a, b)):
         return _UNDECIDED
     if left == right and relation != "<":
-        return _HOLDS
+        return SOUND
     # Substituting can make SymPy choose a Min or Max wrongly, so search before it.
     searched = left, relation, right, domain
     if sp.Tuple(a, b).has(*OPERATIONS) or not all(x.is_Symbol for x in domain.substitutions):
@@ -50,7 +49,7 @@ def _decide(
         searched = a, relation, b, Domain({}, domain.intervals)
     if (found := objection(*searched)) is not None:
         return found
-    return _HOLDS if (a == b and relation != "<") or proves(b - a, domain) else _UNDECIDED
+    return SOUND if (a == b and relation != "<") or proves(b - a, domain) else _UNDECIDED
 
 
 def _vanishes(gap: sp.Expr, domain: Domain) -> bool:

@@ -53,6 +53,9 @@ class Check:
         raise TypeError("a check has three outcomes: compare its .outcome")
 
 
+SOUND = Check(HOLDS, "symbolic")  # with nothing to show a reader
+
+
 @runtime_checkable
 class Testable(Protocol):
     """A fact, whose check is its test."""

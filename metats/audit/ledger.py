@@ -21,10 +21,14 @@ def _is_closed(name: str, findings: list[Finding]) -> bool:
     return duties <= closed and (bool(closed) or not has_chain)
 
 
-def _proof(name: str, findings: list[Finding], judged: Mapping[str, Ruling]) -> str:
-    # A chain is our own argument, so it is no part of a printed proof.
+def own_proof(name: str, findings: list[Finding]) -> list[Finding]:
+    """The steps of a claim's own proof. A chain for one of the paper's claims is our mend."""
     roles = ("step",) if name in PAPER else ("step", "link")
-    steps = [f for f in findings if f["role"] in roles]
+    return [f for f in findings if f["role"] in roles]
+
+
+def _proof(name: str, findings: list[Finding], judged: Mapping[str, Ruling]) -> str:
+    steps = own_proof(name, findings)
     lemmas = [judged[x] for step in steps for x in step["uses"]]
 
     def gives_way(lemma: Ruling) -> bool:

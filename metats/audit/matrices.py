@@ -8,7 +8,7 @@ import sympy as sp
 from sympy.matrices.exceptions import NonInvertibleMatrixError
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from metats.audit.checks import FAILS, HOLDS, UNDECIDED, Check
+from metats.audit.checks import FAILS, SOUND, UNDECIDED, Check
 from metats.audit.domain import as_expression, refuse_namesakes, symbols_of
 from metats.audit.enclosure import enclose
 from metats.theory.symbols import d
@@ -223,7 +223,7 @@ def matrix_identity(
         if not (left.has(x) or right.has(x)):
             raise ValueError(f"`where` names {x}, which is in neither side")
     if left == right:
-        return Check(HOLDS, "symbolic")
+        return SOUND
     difference = sp.MatAdd(left, -right).xreplace(named)
     try:
         if _differ_on_an_example(difference):
@@ -233,5 +233,5 @@ def matrix_identity(
     if difference.shape == (1, 1):  # a number equals its transpose
         difference = sp.MatAdd(difference, difference.T)
     if _words(difference) == 0:
-        return Check(HOLDS, "symbolic")
+        return SOUND
     return Check(UNDECIDED, "symbolic", "The expansion did not cancel.")

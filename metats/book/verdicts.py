@@ -37,14 +37,8 @@ def _linked(word: str, steps: list[Finding]) -> str:
     return f"[{word}](#{weave.anchor(steps[0]['page'], steps[0])})"
 
 
-def _own_proof(claim: Ruling) -> list[Finding]:
-    """The steps of a claim's own proof. A chain for one of the paper's claims is our mend."""
-    roles = ("step",) if claim["source"] == "paper" else ("step", "link")
-    return [step for step in claim["steps"] if step["role"] in roles]
-
-
 def _proof_word(claim: Ruling) -> str:
-    return claim["proof"] if _own_proof(claim) else "none given"
+    return claim["proof"] if ledger.own_proof(claim["id"], claim["steps"]) else "none given"
 
 
 def _row(claim: Ruling) -> dict[str, str]:
@@ -54,7 +48,7 @@ def _row(claim: Ruling) -> dict[str, str]:
         found = [step for step in claim["steps"] if step["role"] in roles]
         return [step for step in found if outcome in (None, step["outcome"])]
 
-    steps = _own_proof(claim)
+    steps = ledger.own_proof(claim["id"], claim["steps"])
     mends = [step for step in having("mend", "link") if step not in steps]
     deciding = {
         "refuted": having("witness", outcome="fails"),

@@ -8,7 +8,7 @@ import numpy as np
 import sympy as sp
 
 from metats.audit.algebra import identity, inequality
-from metats.audit.checks import FAILS, HOLDS, Check, every
+from metats.audit.checks import FAILS, HOLDS, SOUND, Check, every
 from metats.audit.mutation import mutants_of
 from metats.audit.operators import DEFINITIONS, Definitions, Linear, expanded
 from metats.audit.relation import Relation
@@ -19,7 +19,6 @@ from metats.theory.symbols import latex
 
 MUTATION = 0.99
 _POINTS = 20_000
-_SOUND = Check(HOLDS, "symbolic")
 
 
 def _domain(hypotheses: Sequence[sp.Rel], symbols: set[sp.Symbol]) -> dict[sp.Symbol, sp.Expr]:
@@ -52,11 +51,11 @@ def _same(a: sp.Expr, b: sp.Expr) -> bool:
 def compared(small: sp.Expr, big: sp.Expr, hypotheses: Iterable[sp.Rel] = ()) -> Check:
     """small ≤ big, for expressions without shorthands, wherever the hypotheses hold."""
     if _same(small, big):
-        return _SOUND
+        return SOUND
     hypotheses = [h for h in map(expanded, hypotheses) if isinstance(h, sp.Le | sp.Ge)]
     for h in hypotheses:  # it may be a hypothesis, multiplied through
         if h.lts.is_positive and is_nonnegative(big) and small * h.gts == big * h.lts:
-            return _SOUND
+            return SOUND
     small, big = _opaque(small, big)
     if (equal := identity(small, big)).outcome == HOLDS:
         return equal
@@ -105,7 +104,7 @@ def _implied(needed: sp.Rel, stated: frozenset[sp.Rel]) -> bool:
 
 def _conditions(shown: Sequence[Relation], claimed: Relation, dropped: str = "") -> Check:
     stated = frozenset(h for name, h in claimed.hypotheses.items() if name != dropped)
-    checks = [_SOUND]
+    checks = [SOUND]
     for each in shown:
         faults = [
             f"“{x}”" for x, h in each.hypotheses.items() if not _implied(expanded(h), stated)

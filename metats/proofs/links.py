@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import sympy as sp
 
-from metats.audit.checks import FAILS, HOLDS, UNDECIDED, Check, Testable
+from metats.audit.checks import FAILS, SOUND, UNDECIDED, Check, Testable
 from metats.audit.claim import Claim
 from metats.audit.fact import Fact
 from metats.audit.operators import (
@@ -25,7 +25,6 @@ from metats.audit.relation import SIGNS, Relation
 from metats.proofs.monotone import FALLS, RISES, is_nonnegative, slope
 from metats.theory.symbols import latex, m, n
 
-_SOUND = Check(HOLDS, "symbolic")
 _FLIPPED = {"<=": ">=", ">=": "<=", "==": "=="}
 _LONG = 75  # about how many of its characters fit on a line, without LaTeX's own
 
@@ -37,7 +36,7 @@ class Link:
     title: str
     relation: str
     line: sp.Expr
-    grounds: tuple[Check | Testable, ...] = (_SOUND,)
+    grounds: tuple[Check | Testable, ...] = (SOUND,)
     hypotheses: dict[str, sp.Rel] = field(default_factory=dict)
     agents: frozenset[str] | None = None
     chance: sp.Expr | None = None

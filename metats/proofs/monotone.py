@@ -44,11 +44,8 @@ def slope(e: sp.Expr, x: sp.Symbol) -> int | None:
         return direction if e.exp > 0 else -direction
     if e.is_Mul and (len(varying) == 1 or all(map(is_nonnegative, varying))):
         fixed = sp.Mul(*(part for part in e.args if part not in varying))
-        return (
-            direction
-            if is_nonnegative(fixed)
-            else -direction
-            if is_nonnegative(-fixed)
-            else None
-        )
+        if is_nonnegative(fixed):
+            return direction
+        if is_nonnegative(-fixed):
+            return -direction
     return None

@@ -14,7 +14,7 @@ from metats.bandit.validate import Array
 from metats.simulation.experiment import Experiment
 from metats.theory.bound import Bound, Keywords
 from metats.theory.measure import holds_for_each_mean, hypotheses_of
-from metats.theory.settings import cone_arms, fixed_arms_experiment
+from metats.theory.settings import cone_arms, fixed_arms_experiment, rounded
 from metats.theory.symbols import SYMBOLS
 
 MOST_ROUNDS = 3000  # in a run
@@ -200,10 +200,6 @@ def families_for(bound: Bound, given: Keywords) -> Iterable[Family]:
             yield family._replace(ladders=ladders)
 
 
-def _short(x: float) -> float:
-    return float(f"{x:.3g}")
-
-
 def problem_at(point: Point) -> tuple[Experiment, Keywords]:
     """The experiment at a point of a family, and the values that an experiment does not set."""
     dim, v, widest = int(point["d"]), point["v"], 1 / point["lambda_min"]
@@ -217,12 +213,12 @@ def problem_at(point: Point) -> tuple[Experiment, Keywords]:
         v=v,
         Sigma_star=task,
         Sigma_Q=meta,
-        mu_Q=_short(point.get("mu_Q / spread", 0) * v * math.sqrt(widest + meta)),
-        mu_star=None if mu_star is None else _short(mu_star * v * math.sqrt(widest)),
+        mu_Q=rounded(point.get("mu_Q / spread", 0) * v * math.sqrt(widest + meta)),
+        mu_star=None if mu_star is None else rounded(mu_star * v * math.sqrt(widest)),
     )
     values: Keywords = {name: point[name] for name in ("delta", "theta") if name in point}
     if "q" in point:
         values["q"] = int(point["q"])
     if "epsilon / spread" in point:
-        values["epsilon"] = _short(point["epsilon / spread"] * v * math.sqrt(task[-1]))
+        values["epsilon"] = rounded(point["epsilon / spread"] * v * math.sqrt(task[-1]))
     return experiment, values

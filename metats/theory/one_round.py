@@ -4,8 +4,7 @@ import numpy as np
 
 from metats.bandit.validate import Array
 from metats.simulation.experiment import BUILT_IN, Experiment
-from metats.simulation.world import World
-from metats.theory.settings import contexts_of, gaussian_model, has_one_problem
+from metats.theory.settings import has_one_problem, one_run
 
 
 def is_one_round(experiment: Experiment) -> bool:
@@ -17,11 +16,8 @@ def is_one_round(experiment: Experiment) -> bool:
 
 def regrets(experiment: Experiment, runs: int, group: int, rng: np.random.Generator) -> Array:
     """Regret as (run, agent), where each `group` successive runs share a μ*."""
-    world = World(experiment, range(1))
-    model, arms = (
-        gaussian_model(world).at(0),
-        contexts_of(experiment, next(world.tasks()))[0, 0],
-    )
+    model, contexts, _ = one_run(experiment, 0)
+    arms = contexts[0]
 
     def normals(root: Array, count: int = runs) -> Array:
         return rng.standard_normal((count, model.dim)) @ root.T

@@ -14,6 +14,11 @@ from metats.simulation.world import Task, World
 from metats.theory.theta import ThetaRange, bracket, certified_theta
 
 
+def rounded(x: float) -> float:
+    """Three digits, so that a witness is easy to read."""
+    return float(f"{x:.3g}")
+
+
 def fixed_arms_experiment(
     arms: ArrayLike,
     *,

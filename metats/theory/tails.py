@@ -12,8 +12,7 @@ from metats.bandit.validate import Array
 from metats.simulation import probes
 from metats.simulation.driver import observe
 from metats.simulation.experiment import Experiment
-from metats.simulation.world import World
-from metats.theory.settings import contexts_of, has_one_problem
+from metats.theory.settings import has_one_problem, one_run
 
 # Meta-TS draws its prior mean from the meta-posterior, which adds a second N(0, C).
 _COVARIANCES_IN_PRIOR_ERROR = {"TS": 1, "MetaTSLB": 1, "AdaTS": 1, "MetaTS": 2}
@@ -21,7 +20,7 @@ _ROUNDING = 1 + 1e-6  # of a covariance that has been through many updates
 
 
 def _differ_only_in_sign(experiment: Experiment) -> bool:
-    contexts = contexts_of(experiment, next(World(experiment, range(1)).tasks()))[0]
+    _, contexts, _ = one_run(experiment, 0)
     first = contexts[:, :1]
     return bool(((contexts == first).all(axis=-1) | (contexts == -first).all(axis=-1)).all())
 

@@ -10,7 +10,7 @@ from metats.simulation.experiment import Experiment
 from metats.theory.bound import Bound, Keywords
 from metats.theory.measure import Report, holds_for_each_mean, hypotheses_of, set_up
 from metats.theory.screen import LEVEL, Counterexample, Tally, fresh_seed
-from metats.theory.settings import cone_arms, fixed_arms_experiment
+from metats.theory.settings import cone_arms, fixed_arms_experiment, rounded
 
 # Each is searched on a logarithmic scale. Covariances are in the paper's units.
 RANGES = {
@@ -38,11 +38,6 @@ SPANS = ", ".join(
 )
 
 
-def _rounded(x: float) -> float:
-    """Three digits, so that a witness is easy to read."""
-    return float(f"{x:.3g}")
-
-
 def _arms(shape: float, dim: int, count: int, rng: np.random.Generator) -> Array:
     if shape < 0.55:
         return cone_arms(dim, count - count % 2)
@@ -54,7 +49,7 @@ def _arms(shape: float, dim: int, count: int, rng: np.random.Generator) -> Array
 
 def _scales(point: Array) -> dict[str, float]:
     return {
-        name: _rounded(low * (high / low) ** u)
+        name: rounded(low * (high / low) ** u)
         for (name, (low, high)), u in zip(RANGES.items(), point, strict=False)
     }
 
@@ -76,7 +71,7 @@ def _candidate(bound: Bound, point: Array) -> tuple[Experiment, Keywords]:
     meta = at["Sigma_star"] * at["Sigma_Q / Sigma_star"]
     given_mu_star = holds_for_each_mean(bound)
     spread = at["v"] * np.sqrt(at["Sigma_star"] + (0 if given_mu_star else meta))
-    mean = -_rounded(at["mean / its spread"] * spread)  # against the arms and the offset
+    mean = -rounded(at["mean / its spread"] * spread)  # against the arms and the offset
     experiment = fixed_arms_experiment(
         np.trunc(1e4 * arms * (1 if full_length > 0.4 else at["arm length"])) / 1e4,
         m=sizes["m"],
@@ -87,7 +82,7 @@ def _candidate(bound: Bound, point: Array) -> tuple[Experiment, Keywords]:
         mu_Q=mean,
         mu_star=mean if given_mu_star else None,
     )
-    epsilon = _rounded(at["epsilon / task spread"] * at["v"] * np.sqrt(task[-1]))
+    epsilon = rounded(at["epsilon / task spread"] * at["v"] * np.sqrt(task[-1]))
     free = {"delta": at["delta"], "epsilon": epsilon, "q": sizes["q"]}
     wanted = bound.mentions | ({"epsilon"} if bound.quantity == "reward gap" else set())
     return experiment, {name: value for name, value in free.items() if name in wanted}
