@@ -6,6 +6,8 @@ from .bandit.gaussian_model import GaussianModel
 from .bandit.mixture_model import MixtureModel
 from .bandit.storage import load, save
 from .bandit.thompson import ThompsonSampling
+from .bracket.on import bound_on
+from .bracket.table import compare_bounds
 from .simulation.experiment import Experiment
 from .simulation.run import simulate
 from .theory.bound import Bound
@@ -29,7 +31,9 @@ __all__ = [
     "MixtureModel",
     "Polytope",
     "ThompsonSampling",
+    "bound_on",
     "check_bound",
+    "compare_bounds",
     "falsify",
     "fit",
     "get_bound",

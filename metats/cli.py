@@ -125,18 +125,45 @@ def audit(
         print(json.dumps(book, indent=1) if as_json else report.overview(book))
 
 
+def _show_all(file: Path, agent: str | None, given: Mapping[str, str], as_json: bool) -> None:
+    import metats as mt
+    from metats.bracket.table import readable
+
+    table = mt.compare_bounds(mt.Experiment.from_toml(file), agent=agent, **given)
+    rows = json.loads(table.to_json(orient="records", double_precision=15))
+    print(json.dumps({"bounds": rows}, indent=1) if as_json else readable(table))
+
+
 @app.command()
 def bound(
-    name: BoundName,
+    name: Annotated[str, typer.Argument(help="Such as theorem-1 or second-order; or all.")],
     values: Assignments = None,
     reading: Reading = None,
+    on: Annotated[
+        Path | None, typer.Option(help="Take the symbols from this experiment file.")
+    ] = None,
+    agent: Annotated[str | None, typer.Option(help="With --on, whose regret.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Evaluate a bound term by term. With no values, show its formula."""
-    from metats.theory.catalogue import get_bound
+    import metats as mt
 
-    found, given = get_bound(name, reading), _assigned(values)
-    _show(dataclasses.asdict(found.evaluate(**given)) if given else found.describe(), as_json)
+    given, is_all = _assigned(values), name.strip().lower() == "all"
+    if on is None:
+        if is_all or agent:
+            raise ValueError(f"{'all' if is_all else '--agent'} needs --on FILE")
+        found = mt.get_bound(name, reading)
+        _show(
+            dataclasses.asdict(found.evaluate(**given)) if given else found.describe(), as_json
+        )
+    elif not is_all:
+        experiment = mt.Experiment.from_toml(on)
+        report = mt.bound_on(name, experiment, agent=agent, reading=reading, **given)
+        _show(report.to_dict(), as_json)
+    elif reading:
+        raise ValueError("all shows every reading, so it takes no --reading")
+    else:
+        _show_all(on, agent, given, as_json)
 
 
 @app.command()

@@ -13,6 +13,7 @@ LAYERS = [
     "notebook",
     "proofs",
     "audit",
+    "bracket",
     "theory",
     "study",
     "plots",

@@ -3,9 +3,10 @@
 To add a kind, write its class and list it in `KINDS`. A new key also goes in `ArmsTable`.
 """
 
+import itertools
 import math
 from abc import ABC, abstractmethod
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, ClassVar, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -16,6 +17,15 @@ from metats.simulation.streams import Streams
 from metats.simulation.tables import Count, Numbers, Positive, Real, Table, Whole
 
 MOST_COMBINATIONS = 10_000_000
+_MOST_CORNERS = 1024
+
+
+class Law(NamedTuple):
+    """What the sharper bounds need to know of independent random contexts."""
+
+    reach: float  # no context is longer
+    density: float  # P(|b·x| ≤ ε) ≤ 2 ε density, for every unit x
+    corners: tuple[tuple[float, ...], ...] | None = None  # their hull holds every context
 
 
 class Arms(ABC):
@@ -32,21 +42,32 @@ class Arms(ABC):
         self.stages = 1
         self.sets = rounds if table.redraw == "round" else 1
         self.is_new_in_each_task = self.is_random and table.redraw == "task"
+        self.is_new_in_each_round = self.is_random and table.redraw == "round"
 
     def check(self) -> None:  # noqa: B027, since most kinds have nothing to add
         """Refuse keys that do not fit one another or the dimension."""
 
     @property
+    def count(self) -> int:
+        """How many arms a round offers, if they are a list."""
+        return self.table.count or 0
+
+    @property
     def size(self) -> int:
         """About how many numbers the arms of one task take."""
-        return self.sets * (self.table.count or 0) * self.dim
+        return self.sets * self.count * self.dim
+
+    @property
+    def law(self) -> Law | None:
+        """Without one, the sharper bounds cannot average over this kind of arms."""
+        return None
 
     @abstractmethod
     def draw(self, streams: Streams) -> ActionSets:
         """The arms of one task in each run, from these streams alone."""
 
     def _shape(self, streams: Streams) -> tuple[int, int, int, int]:
-        return len(streams), self.sets, self.table.count or 0, self.dim
+        return len(streams), self.sets, self.count, self.dim
 
 
 def _unpadded(vectors: Array) -> ActionSets:
@@ -56,12 +77,31 @@ def _unpadded(vectors: Array) -> ActionSets:
 class Uniform(Arms):
     needs, takes = ("count",), ("low", "high")
 
+    @property
+    def law(self) -> Law:
+        ends = self.table.low, self.table.high
+        is_small = 2**self.dim <= _MOST_CORNERS
+        widest_section = math.sqrt(min(self.dim, 2))  # of a unit cube, by Ball's theorem
+        return Law(
+            max(map(abs, ends)) * math.sqrt(self.dim),
+            widest_section / (ends[1] - ends[0]),
+            tuple(itertools.product(ends, repeat=self.dim)) if is_small else None,
+        )
+
     def draw(self, streams: Streams) -> ActionSets:
         return _unpadded(streams.uniform(self.table.low, self.table.high, self._shape(streams)))
 
 
 class Sphere(Arms):
     needs, takes = ("count",), ("radius",)
+
+    @property
+    def law(self) -> Law:
+        # From three dimensions up, a coordinate's density peaks at zero. Below, the chance
+        # is at most that of three.
+        half = max(self.dim, 3) / 2
+        peak = math.exp(math.lgamma(half) - math.lgamma(half - 0.5)) / math.sqrt(math.pi)
+        return Law(self.table.radius, peak / self.table.radius)
 
     def draw(self, streams: Streams) -> ActionSets:
         vectors = streams.standard_normal(self._shape(streams))
@@ -83,6 +123,10 @@ class Fixed(Arms):
             raise ValueError(
                 f"arms.vectors have width {shape[-1]}, but model.dim is {self.dim}"
             )
+
+    @property
+    def count(self) -> int:
+        return np.shape(self.table.vectors)[-2]
 
     @property
     def size(self) -> int:

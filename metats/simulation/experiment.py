@@ -168,9 +168,14 @@ class Experiment(Table):
         200
         """
         try:
-            return cls.from_dict(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")))
+            return cls.from_text(Path(path).read_text(encoding="utf-8-sig"))
         except ValueError as error:
             raise ValueError(f"{os.fspath(path)}: {error}") from None
+
+    @classmethod
+    def from_text(cls, toml: str) -> Self:
+        """:meta private: The reverse of `to_toml`."""
+        return cls.from_dict(tomllib.loads(toml))
 
     def to_toml(self) -> str:
         """Write the experiment out.

@@ -32,7 +32,9 @@ Precise = Mapping[str, mpmath.mpf]
 def as_number(value: Number, name: str) -> mpmath.mpf:
     """A number or a fraction such as "2/25", read to 50 digits and never evaluated."""
     try:
-        if isinstance(value, Rational | sp.Rational):
+        if isinstance(value, sp.Rational):
+            value = f"{value.p}/{value.q}"
+        elif isinstance(value, Rational):
             value = str(value)
         parts = value.split("/", 1) if isinstance(value, str) else [repr(float(value))]
         if not all(math.isfinite(float(part)) for part in parts):
@@ -59,15 +61,22 @@ def _constant(value: Number, name: str) -> sp.Expr:
 
 
 @cache
-def _function(expression: sp.Expr) -> tuple[list[str], Callable[..., mpmath.mpf]]:
+def _names(expression: sp.Basic) -> frozenset[str]:
+    return frozenset(map(str, expression.free_symbols))
+
+
+@cache
+def _function(expression: sp.Expr) -> tuple[list[str], Callable[..., mpmath.mpf], bool]:
+    """Its arguments, its function, and whether it has a sum or a product."""
     symbols = sorted(expression.free_symbols, key=str)
-    return list(map(str, symbols)), sp.lambdify(symbols, expression, "mpmath")
+    function = sp.lambdify(symbols, expression, "mpmath", docstring_limit=0)
+    return list(map(str, symbols)), function, expression.has(sp.Sum, sp.Product)
 
 
 def _real(expression: sp.Expr, values: Precise) -> mpmath.mpf | None:
     """The expression's value, or None where it is not a finite real number."""
-    names, function = _function(expression)
-    if expression.has(sp.Sum, sp.Product):  # their limits must be Python's integers
+    names, function, has_limits = _function(expression)
+    if has_limits:  # they must be Python's integers
         values = {name: int(x) if mpmath.isint(x) else x for name, x in values.items()}
     with mpmath.workdps(_DIGITS):
         try:
@@ -79,7 +88,7 @@ def _real(expression: sp.Expr, values: Precise) -> mpmath.mpf | None:
 
 
 def _status(relation: sp.Rel, values: Precise) -> str:
-    if not set(map(str, relation.free_symbols)) <= set(values):
+    if not _names(relation) <= values.keys():
         return "unchecked"
     left, right = _real(relation.lhs, values), _real(relation.rhs, values)
     if left is None or right is None:
@@ -265,10 +274,7 @@ class Bound:
     def mentions(self) -> set[str]:
         """The symbols in the formula, the hypotheses or the failure probability."""
         parts = [*self.hypotheses.values(), self.failure_probability or sp.S.Zero]
-        return {
-            *self.needs,
-            *(str(x) for part in parts for x in self._expand(part).free_symbols),
-        }
+        return {*self.needs, *(x for part in parts for x in _names(self._expand(part)))}
 
     def spelled(self, values: Values) -> Keywords:
         """Put values under the proper names of their symbols.
@@ -293,7 +299,7 @@ class Bound:
         >>> mt.get_bound("lemma-6").spelled({"lambda-min": 2})
         {'lambda_min': 2}
         """
-        known = [*SYMBOLS, *map(str, self.constants)]
+        known = [*SYMBOLS, *(x.name for x in self.constants)]
         return {x if x in known else resolve(x, known, "symbol"): e for x, e in values.items()}
 
     def evaluate(self, **values: Number) -> Evaluation:
@@ -321,7 +327,7 @@ class Bound:
         >>> found.value, found.hypotheses
         (5.0, {'Assumption 1': 'unchecked'})
         """
-        numbers = {str(x): as_number(default, str(x)) for x, default in self.constants.items()}
+        numbers = {x.name: as_number(default, x.name) for x, default in self.constants.items()}
         for name, value in self.spelled(values).items():
             numbers[name] = _in_domain(self._symbols[name], value)
         if missing := [name for name in self.needs if name not in numbers]:
@@ -329,7 +335,7 @@ class Bound:
 
         def at(expression: sp.Basic | None) -> float | None:
             whole = None if expression is None else self._expand(expression)
-            if whole is None or not set(map(str, whole.free_symbols)) <= set(numbers):
+            if whole is None or not _names(whole) <= numbers.keys():
                 return None
             return None if (found := _real(whole, numbers)) is None else float(found)
 

@@ -5,6 +5,8 @@ from metats.theory import derived, printed, repaired
 from metats.theory.bound import Bound
 
 READINGS = printed.READINGS | derived.READINGS | repaired.READINGS
+# These take a whole experiment, and not a value for each symbol.
+ON_EXPERIMENTS = ("second-order", "lower", "prediction")
 
 
 def get_bound(name: str, reading: str | None = None) -> Bound:
@@ -24,7 +26,7 @@ def get_bound(name: str, reading: str | None = None) -> Bound:
     Raises
     ------
     ValueError
-        If the name or the reading is unknown. The message suggests the nearest.
+        If the name or the reading is unknown, or the bound needs `bound_on`.
 
     Examples
     --------
@@ -32,5 +34,11 @@ def get_bound(name: str, reading: str | None = None) -> Bound:
     >>> mt.get_bound("Lemma 6").needs
     ['n', 'theta', 'lambda_min']
     """
-    readings = READINGS[resolve(name, READINGS, "bound")]
+    name = resolve(name, [*READINGS, *ON_EXPERIMENTS], "bound")
+    if name in ON_EXPERIMENTS:
+        raise ValueError(
+            f"{name} is computed from an experiment: use `metats bound {name} --on FILE`, "
+            "or mt.bound_on"
+        )
+    readings = READINGS[name]
     return readings[resolve(reading, readings, "reading") if reading else next(iter(readings))]

@@ -33,6 +33,7 @@ kappa, Gamma = shorthand("kappa", r"\kappa"), shorthand("Gamma", r"\Gamma_n")
 T_n, K, D = shorthand("T_n", "T_n"), shorthand("K", "K"), shorthand("D", "D")
 rho, tau = shorthand("rho", r"\rho"), shorthand("tau", r"\tau")
 W_m, M = shorthand("W_m", "W_m"), shorthand("M", "M")
+H_n, G_0 = shorthand("H_n", "H_n"), shorthand("G_0", r"\mathcal G_0")
 
 
 def concavity(x: Expr) -> Expr:
@@ -54,6 +55,8 @@ SHORTHANDS: dict[Symbol, Expr] = {
         (m * _SPREAD, Eq(rho, 0)), (_SPREAD + log(1 + (m - 1) * rho * _SPREAD) / rho, True)
     ),
     rho: 1 - lambda_max / Max(lambda_max, 4 * theta * (n - 1)),
+    H_n: 1 + lambda_max * log(2 * n - 1) / (4 * theta),
+    G_0: v * sqrt(Min(d, 2 * log(k)) / lambda_min),
     tau: d + 2 * sqrt(d * log(1 / delta)) + 2 * log(1 / delta),
     M: 2 * sqrt(mu_Q_norm**2 + v**2 * d * (lambda_Q + 1 / lambda_min)),
 }
@@ -135,6 +138,16 @@ ADA_TS = _bound(
     "AdaTS",
 )
 
+LOGARITHMIC = _bound(
+    "logarithmic",
+    {
+        "exploration": 2 * m * G_0 * H_n,
+        "learning": (G_0 + v / sqrt(2 * pi * lambda_min)) * d * W_m * H_n,
+    },
+    _ARMS | ASSUMPTION_1 | SPECTRUM,
+    "MetaTSLB",
+)
+
 LARGEST_PRECISION = 2 * (k * d * log(2 * d / delta)) ** 2 / (175 * pi * SHORTHANDS[tau])
 
 
@@ -210,6 +223,7 @@ READINGS = {
         name: _restricted("theorem-1-corrected", theorem, _LARGE_ENOUGH, 1)
         for name, theorem in _THEOREM_1.items()
     },
+    "logarithmic": {"assumption-1": LOGARITHMIC},
     "forced-exploration": {"general": FORCED_EXPLORATION},
     "ada-ts": {"general": ADA_TS},
     "trivial": {"general": _bound("trivial", {"bound": m * n * M}, UNIT_CONTEXTS, "MetaTSLB")},
