@@ -17,8 +17,11 @@ HEADLINES = """\
 {figure-2a[gap]} below Meta-TS's ({figure-2a[runs]} runs, 95% intervals). In Figure 2b that \
 ranking {figure-2b[verdict]}.
 - **The printed Theorem 1 is {bounds[printed]} times the regret** on a problem that meets its \
-hypotheses. The repaired theorem is {bounds[conditional]} times at the same confidence, and \
-{bounds[repaired]} times when averaged over the meta-prior.
+hypotheses, and the repaired theorem is {bounds[conditional]} times at the same confidence.
+- **Our lower and upper bounds are {bracket[lower]} and {bracket[upper]} times the regret** \
+there, averaged over the meta-prior, and grow like log n. On Figure 2a they are \
+{bracket[lower_2a]} and {bracket[upper_2a]} times, and an unproved prediction is \
+{bracket[prediction_2a]} times.
 - **The printed Theorem 1 is false in general, but true on the paper's own experiment**: \
 {theorems[met]} of its {theorems[draws]} random problems meet the hypotheses of a restricted \
 form. At those sizes, correcting one exponent makes it true however narrow the prior."""
@@ -31,6 +34,7 @@ if unexamined := [claim["id"] for claim in book["claims"] if not claim["steps"]]
 pages = {
     "figure-2a": "figure-2a",
     "figure-2b": "figure-2b",
+    "bracket": "bracket",
     "bounds": "regret-against-bounds",
     "theorems": "repaired-theorems",
 }
@@ -65,6 +69,7 @@ for path, new in {Path("README.md"): readme, Path(".ci/findings.txt"): findings}
         old.splitlines(), new.splitlines(), str(path), "build", lineterm=""
     )
 if "--write" in sys.argv:
-    shutil.copyfile(build / "figures" / "figure-2a.png", "docs/figure-2a.png")
+    for name in ("figure-2a.png", "bracket.png"):
+        shutil.copyfile(build / "figures" / name, Path("docs", name))
 if drift:
     sys.exit("\n".join([*drift, "If the build is right, run: nox -s readme -- --write"]))

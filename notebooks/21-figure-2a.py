@@ -71,6 +71,31 @@ Claim("beats-meta-ts").simulation(
 )
 
 # %% [markdown]
+# ## Could we have predicted it?
+#
+# [A fixed-point equation](bracket.ipynb#the-prediction) estimates the regret from the covariances and the law of the
+# contexts, without playing a round. It is a heuristic, and is not proved.
+
+# %%
+predicted = mt.bound_on("prediction", experiment)
+
+# %% tags=["hide-input"]
+drawing, axes = plots.figure()
+plots.by_agent(axes, regret.sel(agent=["MetaTSLB"]))
+axes.plot(
+    regret["task"], predicted.samples.mean(axis=0), ":", color=plots.BLACK, label="prediction"
+)
+axes.set(ylabel="regret in the task", ylim=(0, None))
+axes.legend()
+page.figure(
+    drawing,
+    "figure-2a-predicted",
+    f"Meta-TSLB's regret in each task of the first exhibit's {experiment.runs} runs, with a 95% band, and the prediction "
+    f"for the same covariances. The predicted total is {nb.number(predicted.total)}.",
+    alt="The regret falls quickly over the first tasks and then levels off. The prediction follows it.",
+)
+
+# %% [markdown]
 # ## How to read it
 
 # %%

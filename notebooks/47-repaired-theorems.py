@@ -323,5 +323,5 @@ theorem true however narrow the task prior.
 # regrets.
 #
 # An arm set that is the same in every round has $4\vartheta(n-1)\le\Lambda$ when $d\ge2$. The theorems
-# are still true there, but $\rho=0$ and $K$ grows like $n$, so they say little. The [next
-# chapter](without-assumption-1.ipynb) does without Assumption 1.
+# are still true there, but $\rho=0$ and $K$ grows like $n$, so they say little. The [second-order
+# bound](second-order.ipynb) and those in [the appendix](without-assumption-1.ipynb) do without Assumption 1.

@@ -80,6 +80,19 @@ CAUSES = (
 )
 
 REPAIRS = {
+    "second-order": ("Second order", "Regret is of second order in the posterior's width."),
+    "potential": ("Opening rounds", "The first rounds' widths, for contexts of any length."),
+    "diversity": ("Diversity", "Random contexts teach every direction, whatever is pulled."),
+    "random-contexts": ("Random contexts", "The second-order bound without Assumption 1."),
+    "lower": ("Lower bound", "What every algorithm must lose."),
+    "prediction": (
+        "Prediction",
+        "A fixed point is within 5% on two problems. It is not proved.",
+    ),
+    "logarithmic": ("Logarithmic", "With a constant ϑ, Meta-TSLB's regret is O(m log n)."),
+    "logarithmic-lower": ("Logarithmic, from below", "At μ_Q = 0, all regret is Ω(m log n)."),
+    "root-worst-case": ("Worst model", "If the prior narrows with n, all regret is Ω(m√n)."),
+    "linear-worst-case": ("Never exploring", "Meta-TSLB's regret can be linear in mn."),
     "one-round": ("One round", "A round's regret, with the prior mean right or wrong."),
     "lemma-2-repaired": ("Lemma 2, repaired", "Regret with the true prior, without δ."),
     "wrong-mean": ("Wrong mean", "Regret in a task that starts from a wrong mean."),

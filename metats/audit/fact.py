@@ -36,6 +36,7 @@ def _excess_ratio(small: Array, big: Array, margin: Array) -> Array:
     with np.errstate(all="ignore"):
         surely = small - margin - _NEGLIGIBLE
         ratio = np.where(big > 0, surely / big, np.where(surely > big, np.inf, 0))
+    ratio = np.where(big == np.inf, 0, ratio)  # an infinite bound is true, and has no error
     return np.where(np.isnan(small) | np.isnan(big) | np.isnan(ratio), np.inf, ratio.clip(0))
 
 
@@ -152,7 +153,8 @@ class Fact(Relation):
         left, right = self._sides(version, scene, 1)
         margin = family.tolerance * np.minimum(abs(left), abs(right))
         if family.simulated and self._is_averaged:
-            error = standard_error(np.subtract(*self._sides(version, scene, GROUPS)))
+            with np.errstate(invalid="ignore", over="ignore"):
+                error = standard_error(np.subtract(*self._sides(version, scene, GROUPS)))
             margin = margin + _STANDARD_ERRORS * error
         up, down = _excess_ratio(left, right, margin), _excess_ratio(right, left, margin)
         return {"<=": up, ">=": down, "==": np.maximum(up, down)}[self.relation]

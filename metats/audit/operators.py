@@ -93,13 +93,19 @@ class Linear(sp.Function):
     def _eval_is_finite(self) -> bool:
         return True
 
+    def _written(self, inside: str) -> str:
+        raise NotImplementedError
+
+    def _latex(self, printer: LatexPrinter, exp: str | None = None) -> str:
+        return self._written(printer.doprint(self.args[0])) + (f"^{{{exp}}}" if exp else "")
+
 
 class Total(Linear):
     index: ClassVar[str]
     axis: ClassVar[int]
 
-    def _latex(self, printer: LatexPrinter) -> str:
-        return rf"\Big({{\textstyle\sum_{self.index}}}\,{printer.doprint(self.args[0])}\Big)"
+    def _written(self, inside: str) -> str:
+        return rf"\Big({{\textstyle\sum_{self.index}}}\,{inside}\Big)"
 
 
 class Rounds(Total):
@@ -113,8 +119,7 @@ class Tasks(Total):
 class Expectation(Linear):
     sign: ClassVar[str]
 
-    def _latex(self, printer: LatexPrinter) -> str:
-        inside = printer.doprint(self.args[0])
+    def _written(self, inside: str) -> str:
         if isinstance(self.args[0], Total):
             inside = inside.removeprefix(r"\Big(").removesuffix(r"\Big)")
         return rf"{self.sign}\big[{inside}\big]"

@@ -20,7 +20,7 @@ from metats.audit.family import Family
 from metats.audit.matrices import identity_matrix, matrix_identity, symmetric, vectors
 from metats.audit.operators import quantity
 from metats.notebook import statements
-from metats.notebook.notation import definition, over_rounds, symbols
+from metats.notebook.notation import definition, mean, over_rounds, symbols
 from metats.notebook.page import Page
 from metats.proofs.chain import Chain
 from metats.proofs.results import result
@@ -57,6 +57,7 @@ __all__ = [
     "inequality",
     "matches",
     "matrix_identity",
+    "mean",
     "mean_at_most",
     "meets",
     "number",

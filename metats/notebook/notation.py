@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import sympy as sp
 
-from metats.audit.operators import Rounds
+from metats.audit.operators import Mean, Rounds
 from metats.proofs.quantities import NAMED
 from metats.theory.bound import Bound
 from metats.theory.symbols import SYMBOLS
@@ -68,6 +68,28 @@ def over_rounds(term: sp.Expr) -> sp.Expr:
     n + v*Rounds(shift)
     """
     return Rounds(term)
+
+
+def mean(term: sp.Expr) -> sp.Expr:
+    """Write the mean of a term over everything that is random, for a line of a chain.
+
+    Parameters
+    ----------
+    term : sympy.Expr
+        Made of symbols from `symbols`.
+
+    Returns
+    -------
+    sympy.Expr
+        Factors that are not random come out of the mean.
+
+    Examples
+    --------
+    >>> v, shift = symbols("v shift")
+    >>> mean(v * shift + 1)
+    v*Mean(shift) + 1
+    """
+    return Mean(term)
 
 
 def definition(bound: Bound, name: str) -> sp.Expr:

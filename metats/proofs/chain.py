@@ -11,16 +11,18 @@ from scipy.special import stdtrit
 from metats.audit.checks import FAILS, HOLDS, UNDECIDED, Check, Testable, every
 from metats.audit.claim import Claim
 from metats.audit.fact import Fact
-from metats.audit.operators import DEFINITIONS, depends_on, expanded
+from metats.audit.operators import DEFINITIONS, ROUND, TASK, Total, depends_on, expanded
 from metats.audit.records import Line, LinkDetails, Measured, show
 from metats.audit.relation import Relation
 from metats.audit.scene import GROUPS, standard_error, value
 from metats.proofs import links
 from metats.proofs.closing import Closing, compared
 from metats.proofs.links import Link, gathered
-from metats.proofs.measures import LEARNERS, error_variance, runs_of
+from metats.proofs.measures import LEARNERS, error_variance
+from metats.proofs.monotone import is_nonnegative
 from metats.proofs.quantities import alpha, z
 from metats.proofs.results import as_relation, duties, result
+from metats.proofs.sharper_measures import runs_of
 from metats.simulation.experiment import Experiment
 from metats.spelling import resolve
 from metats.theory.bound import Bound
@@ -142,14 +144,23 @@ class Chain:
             grounds = [relation if isinstance(relation, Fact) else self._earlier(relation)]
             lemmas = [relation.claim] if relation.claim else []
         if level is not None:
-            if depends_on(level):
-                raise ValueError("a level cannot depend on the task, the round or chance")
+            is_termwise = relation.chance is None and not any(
+                side.has(Total) for side in (relation.left, relation.right)
+            )
+            if depends_on(level) - ({TASK, ROUND} if is_termwise else set()):
+                raise ValueError(
+                    "a level cannot depend on chance, nor on the task or the round if the fact "
+                    "has a sum or may fail"
+                )
             relation = copy(relation)
             relation.left, relation.right = (
                 e.xreplace({z: level}) for e in (relation.left, relation.right)
             )
             relation.hypotheses = gathered(relation.hypotheses, assuming or {})
-            grounds.append(compared(sp.S.Zero, expanded(level), relation.hypotheses.values()))
+            if not is_nonnegative(level):
+                grounds.append(
+                    compared(sp.S.Zero, expanded(level), relation.hypotheses.values())
+                )
         self._add(links.substituted(title, self.line, relation, *grounds), lemmas)
 
     def since(
@@ -180,6 +191,8 @@ class Chain:
         is_equal = sp.expand(sides[0] - sides[1]) == 0
         used = Relation(title, part, "==" if is_equal else "<=", larger, hypotheses=hypotheses)
         proof = compared(*sides, hypotheses.values())
+        if proof.outcome == UNDECIDED and (plain := compared(part, larger)).outcome == HOLDS:
+            proof = plain  # it is true whatever the shorthands stand for
         said = "" if part == self.line else f"By algebra, ${used.formula}$."
         proof = replace(proof, detail=said) if proof.outcome == HOLDS else proof
         self._add(links.substituted(title, self.line, used, proof))

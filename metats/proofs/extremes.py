@@ -21,8 +21,9 @@ def _orthogonal_arms(
     """With a zero mean, T_I is the mean of the largest of k independent normals."""
     largest = k * (_GRID * np.exp((k - 1) * log_ndtr(_GRID))) @ _WEIGHTS
     widths = {"widest": width, "mean_width": width, "mean_square_width": width**2}
-    sizes = {"k": k, "d": k, "v": v, "z": z}
-    return {"T_I": v * width * largest, "all_widths": k * width, **widths, **sizes}
+    sizes = {"k": k, "d": k, "v": v, "z": z, "level": z, "lambda_min": width**-2, "b_max": 1}
+    means = dict.fromkeys(["T_I", "prior_noise"], v * width * largest)
+    return {"all_widths": k * width, **means, **widths, **sizes}
 
 
 MANY_ARMS = Family(
@@ -154,4 +155,84 @@ TWO_MEANS = Family(
     | {"precision": (0.1, 1e4), "gloom": (0.1, 3.0)},
     draws=40,
     climbs=20,
+)
+
+
+def _two_signs(
+    rng: np.random.Generator, z: float, shift: float, width: float, aim: float
+) -> Table:
+    """Arms ±1 and one posterior. `aim` = 1 puts its mean 1 + z shifts short of the tie."""
+    centre = -aim * (1 + z) * shift
+
+    def first_term(mean: float) -> float:
+        fine = np.linspace(-mean, 12 - min(mean, 0), 4001)  # where the draw is positive
+        return (
+            2 * width * np.trapezoid(fine * np.exp(-(fine**2) / 2), fine) / np.sqrt(2 * np.pi)
+        )
+
+    means = {
+        "T_0": first_term(centre),
+        "T_I": first_term(centre + shift),
+        "noise": first_term(0),
+    }
+    return {"z": z, "shift": shift, **means}
+
+
+TWO_SIGNS = Family(
+    "one round with arms ±1, by quadrature",
+    _two_signs,
+    {"z": (0.05, 2.0), "shift": (0.1, 1.5), "width": (0.01, 100.0), "aim": [1, 1, 0.5, 0]},
+    draws=40,
+    climbs=10,
+    tolerance=1e-3,
+)
+
+
+def _one_error(rng: np.random.Generator, d: int, agent: str, tilt: float, z: float) -> Table:
+    """The first round of an isotropic model, where D² is a multiple of χ²."""
+    draws = 1 + (agent == "MetaTS")
+    slices = draws * chdtri(d, (np.arange(20_000) + 0.5) / 20_000)[:, None, None]
+    ratio = tilt / (z * (1 + z) * draws * d)
+    sizes = {"d": d, "agent": agent, "alpha": draws, "epsilon": 0, "drift": ratio * d}
+    return {"shift": np.sqrt(ratio * slices), "chi_square": slices, "z": z, **sizes}
+
+
+ONE_ERROR = Family(
+    "the first round of isotropic models, by quadrature over χ²",
+    _one_error,
+    {"d": (1, 4), "agent": ["MetaTSLB", "MetaTS"], "tilt": (0.1, 0.9), "z": (0.03, 3.0)},
+    draws=30,
+    climbs=5,
+    tolerance=1e-3,
+)
+
+
+def _scalars(rng: np.random.Generator, **scales: float) -> Table:
+    return {**scales, "lambda_max": scales["lambda_min"], "n": 2, "s": 1}
+
+
+SCALARS = Family(
+    "values of the symbols over many decades",
+    _scalars,
+    {"t": (1, 10**6), "d": (1, 30), "lambda_min": (0.01, 100.0), "lambda_Q": (1e-6, 1e6)}
+    | {"theta": (1e-3, 1e2), "prior_noise": (0.01, 100.0)},
+)
+
+
+def _first_pull(rng: np.random.Generator, gloom: float, **sizes: float) -> Table:
+    """The chance that a draw from a prior `gloom` deviations below zero is positive."""
+    mean = -gloom * sizes["v"] / np.sqrt(sizes["lambda_max"])
+    return {"first_try": ndtr(-gloom), "mu_Q": mean, **sizes}
+
+
+FIRST_PULL = Family(
+    "exact normal tails",
+    _first_pull,
+    {
+        "gloom": (0.01, 6.0),
+        "m": (1, 20),
+        "n": (1, 20),
+        "v": (0.2, 5.0),
+        "lambda_max": (0.1, 100.0),
+    },
 )

@@ -48,7 +48,7 @@ SPANNING = {"forced rounds span the space": g > 0}
 FACTS: dict[str, Fact] = {}
 
 
-def _fact(
+def fact(
     name: str,
     stated: sp.Rel,
     source: str,
@@ -74,7 +74,7 @@ def _fact(
 
 # The widths of a posterior.
 
-_fact(
+fact(
     "assumption-1",
     x.beta >= x.beta_floor,
     "Assumption 1, and since pulls only add to B",
@@ -82,25 +82,25 @@ _fact(
     needs=ASSUMPTION_1,
     agents=TRUE_COVARIANCE,
 )
-_fact("prior-floor", x.beta >= lambda_min, "Weyl's inequality", PATHS, agents=TRUE_COVARIANCE)
-_fact(
+fact("prior-floor", x.beta >= lambda_min, "Weyl's inequality", PATHS, agents=TRUE_COVARIANCE)
+fact(
     "half-precision",
     1 / x.beta <= 1 / sqrt(lambda_min * x.beta),
     "Weyl's inequality",
     PATHS,
     agents=TRUE_COVARIANCE,
 )
-_fact("root-sum", Rounds(1 / sqrt(x.beta_floor)) <= S_n, "a telescoping sum", SUMS)
-_fact(
+fact("root-sum", Rounds(1 / sqrt(x.beta_floor)) <= S_n, "a telescoping sum", SUMS)
+fact(
     "widest-arm",
     x.widest <= 1 / sqrt(x.beta),
     "the Rayleigh quotient (Eq. 3)",
     PATHS,
     needs=UNIT_CONTEXTS,
 )
-_fact("all-widths", x.all_widths <= k * x.widest, "bounding each term by the largest", PATHS)
-_fact("mean-width", x.mean_width <= x.widest, "bounding a mean by a maximum", ROUNDS)
-_fact(
+fact("all-widths", x.all_widths <= k * x.widest, "bounding each term by the largest", PATHS)
+fact("mean-width", x.mean_width <= x.widest, "bounding a mean by a maximum", ROUNDS)
+fact(
     "mean-square-width",
     x.mean_square_width <= x.widest**2,
     "bounding a mean by a maximum",
@@ -109,14 +109,14 @@ _fact(
 
 # One round.
 
-_fact(
+fact(
     "split",
     x.round_regret <= x.T_I + x.T_II,
     "coupling the two draws",
     ROUNDS,
     claim="one-round",
 )
-_fact(
+fact(
     "true-prior",
     sp.Eq(x.round_regret, x.T_I),
     "probability matching",
@@ -124,7 +124,7 @@ _fact(
     needs=RIGHT_MEAN,
     agents=["OracleTS", "AdaTS"],
 )
-_fact(
+fact(
     "exploration-a",
     x.T_I <= v * sqrt(kappa * x.mean_square_width),
     "Cauchy–Schwarz and two bounds on a maximum",
@@ -132,7 +132,7 @@ _fact(
     MANY_ARMS,
     claim="one-round",
 )
-_fact(
+fact(
     "exploration-b",
     x.T_I <= v * x.widest * sqrt(2 * log(k)),
     "Jensen's inequality for the exponential",
@@ -140,55 +140,55 @@ _fact(
     MANY_ARMS,
     claim="one-round",
 )
-_fact(
+fact(
     "positive-parts",
     x.T_I <= v * x.z * x.mean_width + v * x.all_widths * exp(-(x.z**2) / 2) / sqrt(2 * pi),
     "bounding a maximum by a sum of positive parts",
     ROUNDS,
     MANY_ARMS,
 )
-_fact(
+fact(
     "likelihood-ratio",
     x.T_II <= v * x.shift * sqrt((exp(x.shift**2) - 1) * x.mean_square_width),
     "Cauchy–Schwarz on the likelihood ratio",
     ROUNDS,
     claim="one-round",
 )
-_fact(
+fact(
     "total-variation",
     x.T_II <= x.score_range * erf(x.shift / sqrt(8)),
     "the data-processing inequality",
     ROUNDS,
     claim="one-round",
 )
-_fact(
+fact(
     "range-in-widths",
     x.score_range <= 2 * v * x.widest * x.shift,
     "Cauchy–Schwarz in the metric of B",
     PATHS,
 )
-_fact(
+fact(
     "range-in-lengths",
     x.score_range <= 2 * lambda_max * x.error / x.beta,
     "the norms of the factors of h",
     PATHS,
     needs=UNIT_CONTEXTS,
 )
-_fact("shift-shrinks", x.shift <= x.deviations, "the order of inverse matrices", PATHS)
-_fact(
+fact("shift-shrinks", x.shift <= x.deviations, "the order of inverse matrices", PATHS)
+fact(
     "shift-falls",
     x.shift <= x.deviations * sqrt(Min(1, lambda_max / x.beta)),
     "the order of inverse matrices",
     PATHS,
 )
-_fact(
+fact(
     "deviations", x.deviations <= x.error * sqrt(lambda_max) / v, "the Rayleigh quotient", PATHS
 )
-_fact("offset", x.error <= epsilon, "the definition of ε", PATHS, agents=["OracleTS"])
+fact("offset", x.error <= epsilon, "the definition of ε", PATHS, agents=["OracleTS"])
 
 # One task.
 
-_fact(
+fact(
     "tower",
     sp.Eq(GivenPrior(x.loss), GivenPrior(Rounds(x.round_regret))),
     "Gaussian conjugacy and the tower rule",
@@ -196,21 +196,21 @@ _fact(
     needs=UNFORCED,
     agents=TRUE_COVARIANCE,
 )
-_fact(
+fact(
     "tower-unforced",
     sp.Eq(GivenPrior(x.unforced_loss), GivenPrior(Rounds(x.round_regret))),
     "Gaussian conjugacy and the tower rule",
     GIVEN,
     agents=TRUE_COVARIANCE,
 )
-_fact(
+fact(
     "root-of-widths",
     GivenPrior(Rounds(sqrt(x.mean_square_width)))
     <= sqrt(n * GivenPrior(Rounds(x.pulled_width**2))),
     "Cauchy–Schwarz over rounds and histories",
     GIVEN,
 )
-_fact(
+fact(
     "concavity",
     x.pulled_width**2 <= concavity(1 / lambda_min) * log(1 + x.pulled_width**2),
     "the concavity of the logarithm",
@@ -218,27 +218,27 @@ _fact(
     needs=UNIT_CONTEXTS,
     agents=TRUE_COVARIANCE,
 )
-_fact(
+fact(
     "determinant",
     sp.Eq(Rounds(log(1 + x.pulled_width**2)), x.information),
     "the matrix determinant lemma",
     PATHS,
     agents=TRUE_COVARIANCE,
 )
-_fact(
+fact(
     "trace",
     x.information <= TASK_INFORMATION,
     "the inequality of arithmetic and geometric means",
     PATHS,
     needs=UNIT_CONTEXTS,
 )
-_fact(
+fact(
     "washing-out",
     Rounds(Min(1, lambda_max / x.beta_floor) / sqrt(x.beta_floor)) <= K,
     "the integral test",
     SUMS,
 )
-_fact(
+fact(
     "pinsker",
     GivenPrior(x.gap)
     <= sqrt(2 * GivenPrior(x.mu_norm**2)) * Rounds(sqrt(GivenPrior(x.divergence))),
@@ -248,19 +248,19 @@ _fact(
     needs=UNFORCED,
     agents=TRUE_COVARIANCE,
 )
-_fact(
+fact(
     "divergence",
     x.divergence <= x.t * x.deviations**2 / 2,
     "the chain rule for divergence",
     PATHS,
 )
-_fact(
+fact(
     "rising-roots",
     Rounds(sqrt(x.t)) <= Rational(2, 3) * (n + Rational(1, 2)) ** Rational(3, 2),
     "the trapezoid rule for a concave function",
     SUMS,
 )
-_fact(
+fact(
     "mean-square",
     GivenPrior(x.mu_norm**2) <= mu_star_norm**2 + v**2 * d / lambda_min,
     "bounding a trace by d eigenvalues",
@@ -269,7 +269,7 @@ _fact(
 
 # The meta-posterior.
 
-_fact(
+fact(
     "precisions-add",
     x.least_gain >= (s - 1) * (1 - 1 / x.least_growth),
     "Lemma 1 and Weyl's inequality",
@@ -277,42 +277,40 @@ _fact(
     agents=LEARNERS,
     claim="lemma-1",
 )
-_fact(
-    "one-sight", x.most_gain <= s - 1, "Lemma 1 and Weyl's inequality", PATHS, claim="lemma-1"
-)
-_fact(
+fact("one-sight", x.most_gain <= s - 1, "Lemma 1 and Weyl's inequality", PATHS, claim="lemma-1")
+fact(
     "growth-assumed",
     x.least_growth >= Max(lambda_max, 4 * theta * (n - 1)) / lambda_max,
     "Assumption 1 in the last round",
     PATHS,
     needs=ASSUMPTION_1,
 )
-_fact("growth-forced", x.least_growth >= 1 + g / lambda_max, "the Rayleigh quotient", PATHS)
-_fact(
+fact("growth-forced", x.least_growth >= 1 + g / lambda_max, "the Rayleigh quotient", PATHS)
+fact(
     "variance",
     x.variance <= 1 / (1 / lambda_Q + lambda_min * x.least_gain),
     "Weyl's inequality",
     PATHS,
 )
-_fact(
+fact(
     "relative-variance",
     x.relative_variance <= 1 / (1 / (lambda_max * lambda_Q) + x.least_gain),
     "Weyl's inequality",
     PATHS,
 )
-_fact(
+fact(
     "error-length",
     x.error <= v * sqrt(x.variance * x.chi_square),
     "the Rayleigh quotient",
     PATHS,
 )
-_fact(
+fact(
     "error-deviations",
     x.deviations <= sqrt(x.relative_variance * x.chi_square),
     "the Rayleigh quotient",
     PATHS,
 )
-_fact(
+fact(
     "chi-mean",
     sp.Eq(Mean(x.chi_square), x.alpha * d),
     "Lemma 1 and the mean of χ²",
@@ -320,7 +318,7 @@ _fact(
     agents=LEARNERS,
     claim="lemma-1",
 )
-_fact(
+fact(
     "chi-tail",
     x.chi_square <= x.alpha * tau,
     "Lemma 1 and Chernoff's bound",
@@ -333,8 +331,8 @@ _fact(
 
 # All the tasks.
 
-_fact("falling-weights", Tasks(x.weight) <= W_m, "the integral test", SUMS)
-_fact(
+fact("falling-weights", Tasks(x.weight) <= W_m, "the integral test", SUMS)
+fact(
     "weighted-tail",
     GivenTruth(Tasks(x.weight * x.chi_square)) <= x.alpha * tau * Tasks(x.weight),
     "Jensen's inequality and Chernoff's bound",
@@ -344,7 +342,7 @@ _fact(
     chance=delta,
     claim="lemma-1",
 )
-_fact(
+fact(
     "root-tail",
     GivenTruth(Tasks(sqrt(x.chi_square))) <= m * sqrt(x.alpha * tau),
     "Jensen's inequality and Chernoff's bound",
@@ -354,14 +352,14 @@ _fact(
     chance=delta,
     claim="lemma-1",
 )
-_fact(
+fact(
     "never-grows",
     x.variance <= lambda_Q,
     "Lemma 1, which only adds to the precision",
     PATHS,
     claim="lemma-1",
 )
-_fact(
+fact(
     "tower-all",
     sp.Eq(Mean(Tasks(x.loss)), Mean(Tasks(Rounds(x.round_regret)))),
     "Lemma 1, Gaussian conjugacy and the tower rule",
@@ -369,27 +367,27 @@ _fact(
     needs=UNFORCED,
     claim="lemma-1",
 )
-_fact(
+fact(
     "root-of-all-widths",
     Mean(Tasks(Rounds(sqrt(x.mean_square_width))))
     <= sqrt(m * n * Mean(Tasks(Rounds(x.pulled_width**2)))),
     "Cauchy–Schwarz over tasks, rounds and histories",
     AVERAGES,
 )
-_fact(
+fact(
     "root-of-one-width",
     Mean(sqrt(x.mean_square_width)) <= sqrt(Mean(x.pulled_width**2)),
     "Jensen's inequality and the tower rule",
     AVERAGES,
 )
-_fact(
+fact(
     "concavity-wide",
     x.pulled_width**2 <= concavity(1 / lambda_min + lambda_Q) * log(1 + x.pulled_width**2),
     "the concavity of the logarithm",
     PATHS,
     needs=UNIT_CONTEXTS,
 )
-_fact(
+fact(
     "telescoping",
     sp.Eq(Tasks(Rounds(log(1 + x.pulled_width**2))), Tasks(x.information) + x.meta_information),
     "Lemma 1 and the matrix determinant lemma",
@@ -397,24 +395,24 @@ _fact(
     agents=["AdaTS"],
     claim="lemma-1",
 )
-_fact(
+fact(
     "meta-trace",
     x.meta_information <= d * log(1 + m * lambda_max * lambda_Q),
     "the limit on what a task can add",
     PATHS,
     claim="contraction",
 )
-_fact(
+fact(
     "worst-rounds",
     x.loss <= 2 * n * x.early * x.mu_norm + 2 * q * x.mu_norm + x.late * x.unforced_loss,
     "Cauchy–Schwarz in each round",
     PATHS,
     needs=UNIT_CONTEXTS,
 )
-_fact("mean-length", Mean(x.mu_norm) <= M / 2, "Jensen's inequality", PARAMETERS, AVERAGES)
-_fact("early-tasks", Tasks(x.early) <= x.first_tasks, "counting", SUMS)
-_fact("late-tasks", Tasks(x.late) <= m, "counting", SUMS)
-_fact(
+fact("mean-length", Mean(x.mu_norm) <= M / 2, "Jensen's inequality", PARAMETERS, AVERAGES)
+fact("early-tasks", Tasks(x.early) <= x.first_tasks, "counting", SUMS)
+fact("late-tasks", Tasks(x.late) <= m, "counting", SUMS)
+fact(
     "tilted-mean",
     x.late * Mean(x.chi_square * exp(x.weight_forced * x.chi_square / 2)) <= 2 * d * x.late,
     "the generating function of χ² and Bernoulli's inequality",
@@ -422,7 +420,7 @@ _fact(
     agents=["MetaTSLB"],
     claim="lemma-1",
 )
-_fact(
+fact(
     "harmonic",
     Tasks(x.late * x.weight_forced) <= log(m) / x.rho_forced,
     "the integral test",

@@ -45,7 +45,7 @@ def error_variance(agent: str) -> sp.Expr:
 
 
 @cache
-def _nodes(dim: int) -> Array:
+def normal_nodes(dim: int) -> Array:
     """512 evenly spread normal points, in opposite pairs."""
     from scipy.stats import qmc  # slow to import
 
@@ -173,18 +173,29 @@ class Runs:
         )
 
     @cached_property
-    def _round_means(self) -> Array:
+    def _rewarded(self) -> Array:
+        """The sum of r b before each round."""
         weighted = self._pulled * self._seen["_history"][..., -1:]
+        return weighted.cumsum(axis=2) - weighted
+
+    @cached_property
+    def _scores(self) -> Array:
+        """Each arm's mean reward under the true posterior."""
         start = np.matvec(self._first_precision, self._prior_mean - self._offset)
-        natural = start + (weighted.cumsum(axis=2) - weighted)
-        scores = np.matvec(self._white_arms, np.vecmat(natural, self._spectrum[1]))
+        return np.matvec(self._white_arms, np.vecmat(start + self._rewarded, self._spectrum[1]))
+
+    @cached_property
+    def _round_means(self) -> Array:
+        return self._means(self._scores, self._white_shift)
+
+    def _means(self, scores: Array, shift: Array) -> Array:
+        # The runs go last, so that each round of each task goes through all the nodes.
+        states = [np.moveaxis(x, 0, 2) for x in (scores / self.v, self._white_arms, shift)]
+        flat = (np.ascontiguousarray(x.reshape(-1, *x.shape[3:])) for x in states)
         means = envelope.round_means(
-            np.ascontiguousarray(scores.reshape(-1, self.k)) / self.v,
-            np.ascontiguousarray(self._white_arms.reshape(-1, self.k, self.d)),
-            np.ascontiguousarray(self._white_shift.reshape(-1, self.d)),
-            _nodes(self.d),
-            1 if self.d == 1 else self._each,
-        ).reshape(*scores.shape[:3], -1)
+            *flat, normal_nodes(self.d), 1 if self.d == 1 else self._each
+        )
+        means = np.moveaxis(means.reshape(*states[0].shape[:3], -1), 2, 0)
         means[:, :, : self.q] = 0
         return means * [self.v, self.v, self.v, 1, 1]
 
@@ -307,11 +318,3 @@ class Runs:
     @property
     def most_gain(self) -> Array:
         return self._gains[..., -1]
-
-
-def runs_of(experiment: Experiment, agent: str, values: Mapping[str, float]) -> Runs:
-    """One agent's runs, with its prior offset by `epsilon` and `q` forced rounds if given."""
-    options: dict[str, object] = {"rule": agent, "forced_rounds": int(values.get("q", 0))}
-    if "epsilon" in values:
-        options["prior_offset"] = values["epsilon"] / np.sqrt(experiment.model.dim)
-    return Runs(experiment.replace(agents=[agent], agent={agent: options}), values)

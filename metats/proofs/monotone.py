@@ -18,6 +18,8 @@ def is_nonnegative(e: sp.Expr) -> bool:
         return bool(e.is_nonnegative)
     if e.is_Pow:  # a root counts, since a line is real wherever its hypotheses hold
         return abs(e.exp) == sp.S.Half or bool(e.exp.is_even) or is_nonnegative(e.base)
+    if isinstance(e, sp.Max) and any(map(is_nonnegative, e.args)):
+        return True
     if isinstance(e, sp.erf | Linear | sp.Mul | sp.Add | sp.Min):
         if all(map(is_nonnegative, e.args)):
             return True
@@ -42,6 +44,8 @@ def slope(e: sp.Expr, x: sp.Symbol) -> int | None:
         return direction
     if e.is_Pow and e.exp.is_number and (is_nonnegative(e.base) or e.exp == sp.S.Half):
         return direction if e.exp > 0 else -direction
+    if e.is_Pow and not e.exp.has(x) and is_nonnegative(e.base) and is_nonnegative(e.exp):
+        return direction
     if e.is_Mul and (len(varying) == 1 or all(map(is_nonnegative, varying))):
         fixed = sp.Mul(*(part for part in e.args if part not in varying))
         if is_nonnegative(fixed):

@@ -6,8 +6,8 @@ import numpy as np
 
 from metats.audit.family import Family, Knob
 from metats.bandit.validate import Array
-from metats.proofs.measures import Runs
-from metats.theory.settings import fixed_arms_experiment
+from metats.proofs.sharper_measures import SharperRuns
+from metats.theory.settings import cone_arms, fixed_arms_experiment
 
 _SHAPES: list[object] = ["± axes", "axes and zero", "one axis a round", "± pairs", "scattered"]
 _AGENTS: list[object] = ["OracleTS", "OracleTS", "MetaTSLB", "MetaTS", "AdaTS"]
@@ -22,6 +22,7 @@ def _arms(rng: np.random.Generator, shape: str, d: int) -> Array:
         "one axis a round": np.stack([axes, -axes], axis=1),
         "± pairs": np.stack([sets[:, 0], -sets[:, 0]], axis=1),
         "scattered": sets,
+        "fans": cone_arms(d, 4),
     }[shape]
 
 
@@ -51,7 +52,7 @@ def _played(
     truth: str = "drawn",
     nodes: int = 1,
     **values: float,
-) -> Runs:
+) -> SharperRuns:
     """`mean` and `offset` are in prior deviations. A "paired" truth adds a second oracle."""
     direction = rng.normal(size=(2, d))
     centre, moved = v * np.sqrt(Sigma) * direction / np.linalg.norm(direction, axis=1)[:, None]
@@ -75,7 +76,7 @@ def _played(
         agents=list(tables),
         agent=tables,
     )
-    return Runs(experiment, values, nodes)
+    return SharperRuns(experiment, values, nodes)
 
 
 _MILD: dict[str, Knob] = {
@@ -139,5 +140,111 @@ PAIRS = Family(
         "offset": (0.05, 3.0),
     },
     draws=9,
+    simulated=True,
+)
+
+_EXPLORING: dict[str, Knob] = _MILD | {
+    "arms": [*_SHAPES, "fans", "one axis a round"],
+    "agent": ["OracleTS", "MetaTSLB", "MetaTSLB", "MetaTS", "AdaTS"],
+}
+
+CEILINGS = Family(
+    "every round of runs with d ≤ 3, m ≤ 4 and n ≤ 40, on arms that include narrow fans",
+    partial(_played, runs=8),
+    _EXPLORING
+    | {"m": (1, 4), "n": (1, 40), "Sigma": (1e-3, 1e3), "meta_ratio": (1e-2, 1e2)}
+    | {"condition": (1.0, 10.0), "length": [1, 0.2, 3], "opening share": (0.1, 1.0)},
+    draws=60,
+    climbs=15,
+    tolerance=1e-6,
+)
+MEANS = Family(
+    "means over 2,000 runs of small problems, with contexts of several lengths",
+    partial(_played, runs=2000, nodes=4),
+    _EXPLORING
+    | {
+        "d": [1, 1, 2, 3],
+        "m": (1, 3),
+        "n": (1, 3),
+        "meta_ratio": (0.03, 3.0),
+        "mean": [0, 0, 0.5, 2],
+        "length": [1, 1, 1, 6],
+        "forced": [0, 0, 0, 1],
+        "opening share": (0.3, 1.0),
+        "z": (0.01, 0.5),
+        "theta / theta_max": [1, 1, 1, 8],
+    },
+    draws=24,
+    tolerance=0.01,
+    simulated=True,
+)
+FIRST_ROUNDS = Family(
+    "the first rounds of problems with d ≤ 3 and up to six arms, by two quadratures",
+    partial(_played, runs=4, nodes=512),
+    _EXPLORING | {"n": (1, 3), "Sigma": (0.01, 100.0), "level": (0.003, 3.0)},
+    draws=30,
+    climbs=10,
+    tolerance=0.03,
+)
+ON_A_LINE = Family(
+    "means over 500 runs of up to eight tasks with two opposite arms",
+    partial(_played, runs=500, d=1, arms="± axes", condition=1, mean=0, offset=0),
+    {"agent": ["OracleTS", "MetaTSLB"], "m": (4, 8), "n": (1, 6), "v": (0.2, 5.0)}
+    | {"Sigma": (0.1, 3.0), "meta_ratio": [0.01, 30, 30], "length": [1, 1, 6]},
+    draws=10,
+    tolerance=0.01,
+    simulated=True,
+)
+STUBBORN = Family(
+    "means over 200 runs of one round, from a prior that may be sure of the wrong arm",
+    partial(
+        _played, runs=200, d=1, n=1, arms="± axes", agent="OracleTS", condition=1, offset=20
+    ),
+    {"v": (0.2, 5.0), "Sigma": (0.1, 3.0), "meta_ratio": (0.01, 1.0), "mean": (1.0, 4.0)},
+    draws=6,
+    tolerance=0.01,
+    simulated=True,
+)
+
+
+def _neglected(
+    rng: np.random.Generator,
+    arms: tuple[float, float],
+    agent: str,
+    m: int,
+    n: int,
+    gloom: float,
+    **rest: float,
+) -> SharperRuns:
+    """`gloom` is how many prior deviations μ_Q lies below zero."""
+    experiment = fixed_arms_experiment(
+        np.transpose([arms]),
+        m=m,
+        n=n,
+        v=rest["v"],
+        Sigma_star=rest["Sigma"],
+        Sigma_Q=rest["Sigma"] * rest["meta_ratio"],
+        mu_Q=-gloom * rest["v"] * np.sqrt(rest["Sigma"]),
+        runs=1000,
+        seed=int(rng.integers(2**31)),
+        agents=[agent],
+    )
+    return SharperRuns(experiment, {})
+
+
+NEGLECTED = Family(
+    "means over 1,000 runs in one dimension, with a pessimistic meta-prior",
+    _neglected,
+    {
+        "arms": [(1, 0), (1, 0), (0.3, 0), (-1, 1)],
+        "agent": ["MetaTSLB", "MetaTSLB", "MetaTS"],
+        "m": (1, 2),
+        "n": [1, 1, 3],
+        "gloom": [0.05, 2.5],
+        "v": (0.2, 5.0),
+        "Sigma": (0.01, 1.0),
+        "meta_ratio": (30.0, 1000.0),
+    },
+    draws=16,
     simulated=True,
 )

@@ -6,21 +6,47 @@ from sympy import Min, erf, exp, log, pi, sqrt
 from metats.audit.fact import Fact
 from metats.audit.operators import GivenPrior, GivenTruth, Mean, Rounds, Tasks, expanded
 from metats.audit.relation import Relation
+from metats.bracket import formulas as f
+from metats.bracket.upper import ALPHA
 from metats.proofs import quantities as x
-from metats.proofs.facts import FACTS, RIGHT_MEAN, UNFORCED
+from metats.proofs.facts import RIGHT_MEAN, UNFORCED
 from metats.proofs.links import gathered
 from metats.proofs.measures import LEARNERS, TRUE_COVARIANCE
+from metats.proofs.sharper_facts import CENTRED, FACTS, GLOOMY, ONE_AND_ZERO
 from metats.spelling import resolve
 from metats.theory.bound import Bound
 from metats.theory.catalogue import READINGS
 from metats.theory.repaired import Gamma, K, S_n, T_n, envelope, kappa, rho
-from metats.theory.symbols import ASSUMPTION_1, UNIT_CONTEXTS, d, k, lambda_max, n, s, v
+from metats.theory.symbols import (
+    ASSUMPTION_1,
+    UNIT_CONTEXTS,
+    d,
+    k,
+    lambda_max,
+    lambda_min,
+    lambda_Q,
+    m,
+    n,
+    s,
+    v,
+)
 
 _SHORT = UNIT_CONTEXTS
 _BOTH = UNIT_CONTEXTS | ASSUMPTION_1
 _DEVIATIONS = x.deviations * sqrt(exp(x.deviations**2) - 1)
 _PULLED = v * sqrt(kappa * x.mean_square_width)
 _DRIFT = x.score_range * erf(x.shift / sqrt(8))
+
+_TOTAL, _ROUND = Mean(Tasks(x.loss)), Mean(x.round_regret)
+_AS_PUBLISHED = RIGHT_MEAN | UNFORCED
+_RIGHT_PRIOR = frozenset(agent for agent, alpha in ALPHA.items() if not alpha)
+_OPENING = f.level * x.potential + x.overshoot * Rounds(x.opening * f.widths_ceiling)
+_SECOND_ORDER = Tasks(_OPENING + Rounds(x.opening * f.EXCESS + x.later * f.LATER_ROUND))
+NARROW = {
+    "Λ is at most n": lambda_max <= n,
+    "λ is at least n": lambda_min >= n,
+    "λ_Q is at most 1/n": lambda_Q <= 1 / n,
+}
 
 # By claim and name: the relation, its hypotheses, and the agents of whom it speaks.
 _STATED: dict[str, dict[str, tuple[sp.Rel, dict[str, sp.Rel], frozenset[str] | None]]] = {
@@ -75,6 +101,52 @@ _STATED: dict[str, dict[str, tuple[sp.Rel, dict[str, sp.Rel], frozenset[str] | N
             <= Tasks(Rounds(v * sqrt(kappa * Mean(x.pulled_width**2)) + Mean(_DRIFT))),
             UNFORCED,
             TRUE_COVARIANCE,
+        )
+    },
+    "potential": {"opening": (Rounds(x.opening * Mean(x.T_I)) <= _OPENING, {}, None)},
+    "second-order": {
+        "round-right-prior": (_ROUND <= f.curvature, RIGHT_MEAN, _RIGHT_PRIOR),
+        "round-excess": (_ROUND <= Mean(x.T_I) + f.EXCESS, RIGHT_MEAN, TRUE_COVARIANCE),
+        "round-second-order": (_ROUND <= f.LATER_ROUND, RIGHT_MEAN, TRUE_COVARIANCE),
+        "second-order, right prior": (
+            _TOTAL <= Tasks(_OPENING + Rounds(x.later * f.curvature)),
+            _AS_PUBLISHED,
+            _RIGHT_PRIOR,
+        ),
+        **{
+            f"second-order, {agent}": (
+                _TOTAL <= _SECOND_ORDER.xreplace({f.alpha: alpha}),
+                _AS_PUBLISHED,
+                frozenset([agent]),
+            )
+            for agent, alpha in ALPHA.items()
+            if alpha
+        },
+    },
+    "diversity": {"starved": (Mean(x.starved) <= f.STARVED, {}, None)},
+    "random-contexts": {"averaged": (Mean(x.round_loss) <= x.staircase, {}, None)},
+    "lower": {"lower": (_TOTAL >= Tasks(Rounds(x.unseen)), {}, None)},
+    "logarithmic-lower": {
+        "at-least-logarithmic": (
+            _TOTAL
+            >= (m * v * x.separation * log(1 + n / lambda_max))
+            / (2 * sqrt(2 * pi * lambda_max) * (1 / lambda_min + lambda_Q)),
+            _SHORT | CENTRED,
+            None,
+        )
+    },
+    "root-worst-case": {
+        "at-least-root": (
+            _TOTAL >= m * v * x.separation * sqrt(n) * log(2) / (4 * sqrt(2 * pi)),
+            _SHORT | CENTRED | NARROW,
+            None,
+        )
+    },
+    "linear-worst-case": {
+        "at-least-linear": (
+            _TOTAL >= m * n * x.upside / 2,
+            ONE_AND_ZERO | GLOOMY,
+            frozenset(["MetaTSLB"]),
         )
     },
 }

@@ -1,0 +1,180 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Random contexts in place of Assumption 1
+#
+# The paper's experiments draw fresh contexts in every round. Such contexts meet Assumption 1 only with a
+# tiny $\vartheta$, because the first few rounds may happen to be nearly parallel. But over more rounds they teach
+# every direction, whichever arms are pulled. This chapter proves that, and so carries the
+# [second-order bound](second-order.ipynb) over to Figure 2a as it stands.
+
+# %% tags=["parameters", "slow"]
+profile = "full"
+
+# %% tags=["hide-input"]
+import metats as mt
+import metats.notebook as nb
+from metats.notebook import Chain, Claim
+
+page = nb.Page(profile)
+diversity, claim = Claim("diversity"), Claim("random-contexts")
+
+# %% [markdown]
+# That random contexts explore for free is well known; see {cite:t}`bastani2021`. The usual argument needs
+# each round's contexts to be independent of the agent's state. That fails here from the second task on: the
+# tasks share their contexts, so Meta-TSLB's prior mean depends on contexts that are still to come. We
+# therefore prove a statement about *every* sequence of arms.
+#
+# ## The statement
+#
+# Let all the contexts be independent, with one law. Suppose that none is longer than $L$, and that
+# $\mathbb P(|b^\top x|\le\varepsilon)\le2f\varepsilon$ for every unit vector $x$. Let $\rho_N$ be the least eigenvalue of
+# $\sum bb^\top$ after $N$ rounds, for the sequence of arms that makes it least. Define
+#
+# $$
+# \ell(r)=\int_0^\infty y\,e^{-y^2/2}\Big(1-\big(1-2fy/r\big)_+^k\Big)\,dy,\qquad
+# \mathcal I_{N,p}=\int_{\mathbb R^d}\lVert x\rVert^p\,\ell(\lVert x\rVert)^N\,dx,
+# $$
+#
+# and let $c_p=\mathbb E|Z|^p$ for a standard normal $Z$. For every level $\varrho>0$ and every $p\ge0$, the chance
+# that $\rho_N\le\varrho$ obeys this bound.
+
+# %%
+nb.result("starved")
+
+# %% [markdown]
+# Far from zero $\ell(r)$ falls like $1/r$, so the integral is finite when $p<N-d$.
+#
+# For a cube of side $w$ we may take $f=\sqrt2/w$, because no central section of a unit cube has a volume
+# above $\sqrt2$ {cite:p}`ball1986`, and by Brunn's theorem a parallel section is no larger. On a line, $f=1/w$. For the unit sphere in $d\ge3$ dimensions, the density of a
+# coordinate is largest at zero, where it is $\Gamma(d/2)/(\sqrt\pi\,\Gamma((d-1)/2))$. In fewer dimensions the
+# chance is at most $\varepsilon$, as it is in three. We test the library's values of $f$.
+
+# %%
+diversity.step("A thin slab holds few contexts", nb.result("slab"))
+
+# %% [markdown]
+# ## In one dimension
+#
+# Here $\rho_N$ is the sum over the rounds of the shortest arm's square. It can be below $\varrho$ only if
+# *every* round offers an arm shorter than $\sqrt\varrho$, which has a chance of at most $(2fk\sqrt\varrho)^N$. In $d$
+# dimensions the unexplored direction is free, and we must pay for all of them. A Gaussian integral over $x$ does
+# that without a covering argument.
+#
+# ## The proof
+#
+# **From a chance to a mean.** This is Markov's inequality for a negative power of $\rho_N$.
+
+# %%
+chain = Chain(diversity, "starved")
+chain.use("Markov's inequality", "markov")
+
+# %% [markdown]
+# **From an eigenvalue to a determinant.** Fix a sequence of arms, and let $A=\sum bb^\top$ have least
+# eigenvalue $a$. The others add up to at most $NL^2$, so their product is at most $(NL^2/(d-1))^{d-1}$. Let
+# $Y_1$ be the largest value of $a^{-p/2}/\sqrt{\det A}$ over all sequences.
+
+# %%
+chain.use("Bound the other eigenvalues", "other-eigenvalues")
+
+# %% [markdown]
+# **From a determinant to an integral.** For $x\sim\mathcal N(0,A^{-1})$, the coordinate along the weakest direction has
+# variance $1/a$. So $\mathbb E\lVert x\rVert^p\ge c_pa^{-p/2}$, and with the normal density written out,
+#
+# $$
+# \int\lVert x\rVert^pe^{-x^\top Ax/2}\,dx\ge\frac{(2\pi)^{d/2}\,c_p\,a^{-p/2}}{\sqrt{\det A}}.
+# $$
+#
+# Let $Y_2$ be the largest value of this integral over all sequences.
+
+# %%
+chain.use("Write it as a Gaussian integral", "gaussian-integral")
+
+# %% [markdown]
+# **All sequences at once.** Whatever is pulled, $x^\top Ax$ is at least the sum over the rounds of
+# $\min_i(b_i^\top x)^2$. Let $Y_3$ be the integral with that sum in its place. No sequence appears in it.
+
+# %%
+chain.use("Take the least in each round", "every-sequence")
+
+# %% [markdown]
+# **The mean.** For each $x$, the integrand of $Y_3$ is a product of $N$ independent factors $e^{-X^2/2}$, where
+# $X=\min_i|b_i^\top x|$. We have $\mathbb E\,e^{-X^2/2}=\int_0^\infty ye^{-y^2/2}\,\mathbb P(X\le y)\,dy$. All $k$ arms
+# miss the slab with a chance of at least $(1-2fy/\lVert x\rVert)_+^k$, so each factor's mean is at most $\ell(\lVert x\rVert)$.
+
+# %%
+chain.use("The rounds are independent", "independent-rounds")
+chain.close("This is the bound", "starved")
+
+# %% [markdown]
+# ## Averaging the second-order bound
+#
+# Given the contexts, $\rho_{t-1}I$ is a floor for round $t$. So the second-order theorem bounds the round's
+# regret $\ell_t$ by a function $\Psi_t(\rho_{t-1},b(t))$ of that number and of the round's own arms.
+#
+# The ceiling $\bar Q_s$ needs $\rho_n$, which depends on every round. We fix a level that $\rho_n$ exceeds except with
+# a chance of at most $10^{-6}$, and build $\bar Q_s$ from that level. The exception depends only on the contexts. When
+# it occurs, we charge each round $2L\sqrt{\mathbb E\lVert\mu\rVert^2}$, which no round's mean regret can exceed. The chain below is about the
+# remaining part, and the library adds this charge to it.
+
+# %%
+averaged = Chain(claim, "averaged")
+averaged.use("Apply the second-order bound, given the contexts", "given-contexts")
+
+# %% [markdown]
+# The round's arms are independent of $\rho_{t-1}$, which comes from earlier rounds. They enter the bound only
+# through $P_t$, $\bar{\mathcal G}_t$, $\overline{\mathrm{diam}}_t$ and $R_t$. It is concave in those four, since a weighted
+# geometric mean is concave, and so is a minimum of concave functions. By Jensen's inequality we may therefore replace
+# each by its mean over the arms, and we call the result $\Psi_t(\rho_{t-1})$.
+
+# %%
+averaged.use("Average over the round's own arms", "concave-in-arms")
+
+# %% [markdown]
+# A higher floor lowers every ingredient, so $\Psi_t$ is a decreasing function. Take a ladder of levels from zero
+# upward, and round $\rho_{t-1}$ down to it. Then give each level the chance that our tail bound allots to the gap above
+# it. That only moves probability towards lower levels, and so the weighted sum $\bar\Psi_t$ is at least the mean.
+
+# %%
+claim.step("The ladder's weights come from the tail bound", chain)
+averaged.use("Weight a ladder of levels by the tail bound", "staircase")
+averaged.close("This is what the library adds up", "averaged")
+
+# %% [markdown]
+# The opening rounds are averaged in the same way. Their potential holds for all contexts inside the
+# ellipsoid, which the library takes around the cube's corners or around the sphere. Their other terms are again
+# concave in the arms and decreasing in the floor. If the arms are drawn only once in a task, there is no floor, and only Jensen's
+# inequality is used.
+#
+# ## On the paper's experiment
+#
+# Each of Figure 2a's runs has its own covariances, so we compute the bound for each run and compare it with that run's regret.
+
+# %%
+experiment = page.experiment("figure-2a").replace(runs=page.size(100, 20))
+regret = mt.simulate(experiment)["regret"].sum("task").sel(agent="MetaTSLB").values
+bounds = mt.bound_on("second-order", experiment).samples.sum(axis=1)
+claim.simulation("Regret less the bound is negative", nb.mean_at_most(regret - bounds, 0))
+
+# %% tags=["hide-input"]
+ratio = nb.ratio_of_means(bounds, regret)
+
+# %%
+page.quote(ratio=ratio)
+page.say(f"""
+The bound is {ratio} times Meta-TSLB's regret.
+""")
+
+# %% [markdown]
+# ## How to read it
+#
+# The gap is much wider than in the standard setting, and this chapter's lemma is the reason. It must allow
+# for an adversary who sees all the contexts and starves one direction, while a real agent learns all five directions in about
+# five pulls. A closer bound would have to follow the arm that the agent really chooses, and to cope with the
+# shared contexts. We leave that open.

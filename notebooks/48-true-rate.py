@@ -1,0 +1,338 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # The true rate
+#
+# The paper's rate is $O(m\sqrt{n\log n})$, and the repaired Theorem 1 has $O(m\sqrt n)$. Which is the truth depends on what is held
+# fixed as $n$ grows.
+#
+# | What is fixed | Meta-TSLB's regret |
+# |---|---|
+# | The model, and the $\vartheta$ of Assumption 1 | $O(m\log n)$; and at $\mu_Q=0$ no algorithm does better, so it is $\Theta(m\log n)$ |
+# | Only $\vartheta$, while both priors narrow like $1/n$ | $\Theta(m\sqrt n)$, and again no algorithm does better |
+# | Neither | It can be $\Theta(mn)$ |
+
+# %% tags=["parameters", "slow"]
+profile = "full"
+
+# %% tags=["hide-input"]
+import numpy as np
+import sympy as sp
+from scipy import special
+
+import metats as mt
+import metats.notebook as nb
+from metats.notebook import Chain, Claim, inequality, plots
+
+page = nb.Page(profile)
+d, m, n, v, theta = nb.symbols("d m n v theta")
+lambda_min, lambda_max, lambda_Q = nb.symbols("lambda_min lambda_max lambda_Q")
+round_regret, beta_floor = nb.symbols("round_regret beta_floor")
+share, tuned, weight = nb.symbols("share tuned weight")
+upper, lower = Claim("logarithmic"), Claim("logarithmic-lower")
+root, linear = Claim("root-worst-case"), Claim("linear-worst-case")
+horizons = np.array([10, 30, 100, 300, 1000, 3000, 10_000])
+
+
+def totals(experiments, agent="MetaTSLB"):
+    """Total regret as (experiment, run)."""
+    played = (mt.simulate(each.replace(agents=[agent])) for each in experiments)
+    return np.array([each["regret"].sum("task").squeeze() for each in played])
+
+
+def at(result, experiments, **values):
+    """The right side of a result, on each experiment."""
+    right = nb.result(result).right
+    points = (nb.symbol_values(each) | values for each in experiments)
+    return np.array(
+        [float(right.subs({x: p[x.name] for x in right.free_symbols})) for p in points]
+    )
+
+
+# %% [markdown]
+# ## At most logarithmic
+#
+# Under Assumption 1, and averaged over $\mu_*$, Meta-TSLB's regret obeys this bound.
+
+# %%
+bound = mt.get_bound("logarithmic")
+bound
+
+# %% [markdown]
+# With the model and $\vartheta$ fixed, $H_n=O(\log n)$ and $W_m\le m\Lambda\lambda_Q$, so this is $O(m\log n)$. Its purpose is
+# to show the rate in the paper's own symbols. For a number, use [the second-order bound](second-order.ipynb) itself, which keeps
+# the matrices.
+#
+# **One round.** We follow that chapter's proof, with a ceiling that is a multiple of $\Sigma$. Put
+# $\gamma_t=\min(1,\Lambda/\underline\beta_t)$, so that Assumption 1 gives $S_t\preceq\gamma_t\Sigma$. Let
+# $\mathcal G_t^\Sigma=\mathcal G(\Sigma)$. The trace $\operatorname{tr}(\Sigma H)$ is the mean of $\psi$ at the prior, which is at
+# most $\mathcal G_t^\Sigma$, and so $\mathbb E\,T_0\le\gamma_t\mathcal G_t^\Sigma$. Scaling the noise gives
+# $\mathcal G_t\le\sqrt{\gamma_t}\,\mathcal G_t^\Sigma$. The diameter is at most twice the widest arm's deviation.
+
+# %%
+one = Chain(upper, nb.mean(round_regret))
+one.use("Split off the excess", "second-order-split")
+one.use("The diameter", "diameter")
+one.use("The widest arm", "widest-arm")
+one.use("The prior alone", "prior-floor")
+one.use("Hölder's inequality", "holder", level=tuned)
+one.use("The term without the shift", "curvature-assumed")
+one.use("The mean of the maximum", "noise-assumed")
+
+# %% [markdown]
+# As in [the repaired theorems](repaired-theorems.ipynb#the-proof), $D_t^2\le\gamma_t\bar a_sX_s$, where $X_s/\alpha$ is
+# $\chi^2_d$. Its generating function is $(1-c\alpha)^{-d/2}$ at $c/2$, and Bernoulli's inequality gives $(1-c\alpha)^d\ge1-c\alpha d$.
+
+# %%
+size = Chain(upper, *nb.symbols("shift"), quiet=True)
+for name in ["shift-falls", "error-deviations", "weight-falls"]:
+    size.use(name, name)
+one.use("The size of the shift", size)
+one.use("Assumption 1", "assumption-1")
+one.since("Call it γ", sp.Min(1, lambda_max / beta_floor), share)
+one.use("The mean of χ²", "chi-mean")
+one.use("Its generating function", "chi-generating", level=tuned * (1 + tuned) * share * weight)
+one.for_agent("Meta-TSLB uses the centre", "MetaTSLB")
+
+# %% [markdown]
+# **The exponent.** Put $w=d\bar a_s$. We have used $u_*=\max\big(0,1/\sqrt{2\gamma_tw}-1\big)$, for which
+# $u_*(1+u_*)\gamma_tw\le1/2$. Write $y=1/(1+u_*)$. If $y=1$, then $2\gamma_tw\ge1$, and the first term is
+# $\sqrt{\gamma_t}\,\mathcal G_t^\Sigma\le\gamma_t\mathcal G_t^\Sigma\sqrt{2w}$. Otherwise $y=\sqrt{2\gamma_tw}$, and the first term is at most
+# $\gamma_t\mathcal G_t^\Sigma$ times
+#
+# $$
+# (2/\gamma_t)^{y/2}=(2\sqrt w/y)^y\cdot1^{1-y}\le2\sqrt w+1-y,
+# $$
+#
+# by the weighted inequality of arithmetic and geometric means.
+
+# %%
+one.use("The exponent costs only a constant", "tuning")
+one.since("Drop the root", 1 + 2 * sp.sqrt(d * weight), 2 + d * weight)
+
+# %% [markdown]
+# The two bounds on the mean of a maximum in [the one-round lemma](one-round.ipynb#the-proof-for-short-contexts) give
+# $\mathcal G_t^\Sigma\le\mathcal G_0$.
+
+# %%
+one.use("The maximum under the prior", "prior-noise")
+
+# %% [markdown]
+# **Adding up.** We have $\gamma_1=1$, and afterwards $\gamma_t\le\Lambda/(4\vartheta(t-1))$. Since $1/x$ is convex, $1/j$ is at most its integral
+# from $j-\frac12$ to $j+\frac12$, and so the sum of $1/j$ up to $n-1$ is at most $\log(2n-1)$.
+
+# %%
+chain = Chain(upper, bound)
+chain.use("Sum over all the rounds", "tower-all")
+chain.exchange("Take the mean round by round")
+chain.use("Bound each round", one)
+chain.use("Add over the rounds", "shares")
+chain.use("Add over the tasks", "falling-weights")
+chain.close("This is the bound", bound)
+
+# %% [markdown]
+# ## At least logarithmic
+#
+# Let $\mu_Q=0$, and let every round have two arms at least $b_{\mathrm{gap}}$ apart. Then every algorithm, even one that is
+# told $\mu_*$, obeys this bound.
+
+# %%
+nb.result("at-least-logarithmic")
+
+# %% [markdown]
+# We start as in [the lower bound](lower-bound.ipynb). Short contexts give $V_t\preceq(t-1)I$, so we may take
+# $S_-=\epsilon M$ with $1/\epsilon=(\Lambda+t-1)(1/\lambda+\lambda_Q)$. With a zero mean, scaling the covariance
+# only scales the maximum. So the round costs at least $(1-\sqrt{1-\epsilon})\,\mathcal G(M)\ge\epsilon\,\mathcal G(M)/2$, and we write
+# $\mathcal G_t^M$ for $\mathcal G(M)$.
+
+# %%
+below = Chain(lower, "at-least-logarithmic")
+below.use("Take the observer's mean first", "informed-tower")
+below.use("No arm is better than the observer's best", "no-better-arm")
+below.exchange("Take the mean round by round")
+below.use("A share of the prior cannot be known", "unseen-share")
+
+# %% [markdown]
+# The maximum over all the arms is at least that over the two. Its mean is the deviation of their difference divided by
+# $\sqrt{2\pi}$, and $M\succeq v^2I/\Lambda$. The remaining sum is at least the integral of $1/x$ from $\Lambda$ to $\Lambda+n$.
+
+# %%
+below.use("Keep two arms", "two-arms")
+below.use("Add over the rounds", "harmonic-below")
+below.close("This is the bound", "at-least-logarithmic")
+
+# %%
+standard = page.experiment("assumption-1").replace(tasks=10, runs=page.size(200, 40))
+fixed = [standard.replace(rounds=x) for x in horizons]
+regret = totals(fixed)
+above = np.array([mt.bound_on(bound, each).value for each in fixed])
+under = at("at-least-logarithmic", fixed, separation=1.99)
+upper.simulation(
+    "Regret ÷ bound is below 1 at n = 10,000", nb.mean_at_most(regret[-1] / above[-1], 1)
+)
+lower.simulation(
+    "The bound less the regret is negative at n = 10,000",
+    nb.mean_at_most(under[-1] - regret[-1], 0),
+)
+
+# %% tags=["hide-input"]
+chain.measure(standard.replace(runs=20, tasks=20), "MetaTSLB")
+below.measure(standard.replace(runs=20, tasks=20), "MetaTSLB")
+sharp = {x: [mt.bound_on(x, each).value for each in fixed] for x in ("second-order", "lower")}
+repaired = [mt.bound_on("theorem-1-repaired", each).value for each in fixed]
+drawing, (left, right) = plots.figure(2, height=3.6)
+curves = {"second-order bound": sharp["second-order"], "lower bound": sharp["lower"]}
+plots.against_bounds(left, horizons, nb.estimate(regret, axis=1), "MetaTSLB", curves)
+left.set(xscale="log", yscale="linear", xlabel="rounds in a task", ylabel="total regret")
+curves |= {
+    "repaired Theorem 1": repaired,
+    "logarithmic, above": above,
+    "logarithmic, below": under,
+}
+plots.against_bounds(right, horizons, nb.estimate(regret, axis=1), "MetaTSLB", curves)
+right.set(xscale="log", xlabel="rounds in a task")
+plots.legend_below(drawing, 3)
+page.figure(
+    drawing,
+    "logarithmic-rate",
+    f"Regret over {standard.tasks} tasks of the standard setting, with {standard.runs} runs a point. On the left, a "
+    "straight line is a logarithm. The right panel adds the closed forms, on a logarithmic scale.",
+    alt="The regret and its two sharp bounds become straight lines against log n. The repaired Theorem 1 keeps rising like a root.",
+)
+
+# %% [markdown]
+# ## The worst model for each horizon
+#
+# The constant in front of the logarithm depends on the model. If the model may change with $n$, let the priors be so narrow that
+# $n$ rounds barely resolve them: $\Sigma_*=I/n$ and $\Sigma_Q\preceq I/n$. The last result then gives a root.
+
+# %%
+nb.result("at-least-root")
+
+# %%
+narrow = Chain(root, "at-least-root")
+needs = nb.result("at-least-root").hypotheses
+narrow.use("Start from the logarithmic bound", "at-least-logarithmic")
+narrow.since("The meta-prior is narrow", lambda_Q, 1 / n, assuming=needs)
+narrow.since("The task prior is narrow", 1 / lambda_min, 1 / n, assuming=needs)
+narrow.since("It is not narrower still", lambda_max, n, assuming=needs)
+narrow.close("This is the bound", "at-least-root")
+
+# %% [markdown]
+# Such a model meets Assumption 1 with $\vartheta=1/4$, because $B(t)\succeq nI$. There the repaired Theorem 1 is at most a
+# constant times $mv\sqrt n$ for each $d$. So its rate cannot be improved without knowing more about the model.
+
+# %%
+theorem = mt.get_bound("theorem-1-repaired")
+S_n, K = (nb.definition(theorem, name) for name in ("S_n", "K"))
+there = {lambda_min: n, lambda_max: n, theta: sp.Rational(1, 4)}
+root.step(
+    "There S and K are at most 4√n, and W is at most m",
+    inequality(S_n.subs(there), 4 * sp.sqrt(n)),
+    inequality(K.subs(there), 4 * sp.sqrt(n)),
+    inequality(
+        sp.simplify(nb.definition(theorem, "W_m").args[0][0].subs(there | {lambda_Q: 1 / n})), m
+    ),
+    nb.identity(nb.definition(theorem, "rho").subs(there), 0),
+    uses=["theorem-1-repaired"],
+)
+
+# %%
+shrinking = [
+    nb.fixed_arms_experiment(
+        [[1], [-1]], m=5, n=x, v=1, Sigma_star=1 / x, Sigma_Q=1 / x, runs=page.size(200, 40)
+    )
+    for x in horizons
+]
+rooted, floor = totals(shrinking), at("at-least-root", shrinking, separation=2)
+root.simulation(
+    "The bound less the regret is negative at n = 10,000",
+    nb.mean_at_most(floor[-1] - rooted[-1], 0),
+)
+
+# %% [markdown]
+# ## Without exploration
+#
+# Meta-TSLB takes its estimate of $\mu_*$ as certain, so it may never try an arm that the estimate rules out. Take arms
+# $1$ and $0$ in one dimension, and a negative $\mu_Q$. Let $\bar\mu^+=\mathbb E\max(\mu,0)$ under the marginal law.
+
+# %%
+nb.result("at-least-linear")
+
+# %% [markdown]
+# With $\mu_Q=-1$ and $Q=1$, the factor $\bar\mu^+$ is at least $0.083$, and $\Sigma=1/(2\log mn)$ is narrow enough.
+#
+# If arm 1 is never pulled, each round of task $s$ loses $\mu_s^+=\max(\mu_s,0)$. Pulling arm 0 teaches nothing. So until it first
+# pulls arm 1, the agent draws from $\mathcal N(\mu_Q,\Sigma)$ in every round, and pulls that arm with one chance $p_1$, independently
+# of all the $\mu_s$. The union bound over $mn$ rounds, and the tail bound $\mathbb P(Z>x)\le e^{-x^2/2}/2$, finish the proof.
+
+# %%
+never = Chain(linear, "at-least-linear")
+never.use("Count only the runs that never try", "never-trying")
+never.use("Those runs are independent of the tasks", "untried")
+never.use("A try is rare", "rare-try")
+never.close("This is the bound", "at-least-linear")
+
+# %%
+gloomy = [
+    nb.fixed_arms_experiment(
+        [[1], [0]],
+        m=5,
+        n=x,
+        v=1,
+        Sigma_star=0.499 / np.log(5 * x),
+        mu_Q=-1,
+        runs=page.size(400, 100),
+    )
+    for x in horizons
+]
+upside = np.exp(-1 / 2) / np.sqrt(2 * np.pi) - special.ndtr(-1)  # at its least, when Σ = 0
+stuck, half = totals(gloomy), at("at-least-linear", gloomy, upside=upside)
+(short,) = totals([gloomy[2].replace(runs=4000)])  # most runs lose nothing, so it takes many
+linear.simulation(
+    "The bound less the regret is negative at n = 100", nb.mean_at_most(half[2] - short, 0)
+)
+
+# %% tags=["hide-input"]
+drawing, (left, right) = plots.figure(2, height=3.6)
+top = [mt.bound_on(theorem, each).value for each in shrinking]
+curves = {"repaired Theorem 1": top, "lower bound": floor}
+plots.against_bounds(left, horizons, nb.estimate(rooted, axis=1), "MetaTSLB", curves)
+left.set(title="Priors that narrow like 1/n", ylabel="total regret")
+plots.against_bounds(right, horizons, nb.estimate(stuck, axis=1), "MetaTSLB", {})
+right.plot(horizons, half, color=plots.SKY, linestyle="-.", label="lower bound")
+adaptive = totals(gloomy, "AdaTS")
+plots.band(right, horizons, nb.estimate(adaptive, axis=1), **plots.style("AdaTS"))
+right.set(title="An arm that looks hopeless")
+for axes in (left, right):
+    axes.set(xscale="log", xlabel="rounds in a task")
+plots.legend_below(drawing, 4)
+page.figure(
+    drawing,
+    "worst-rates",
+    f"Regret over 5 tasks when the model changes with the horizon, with {shrinking[0].runs} runs a point on the left and "
+    f"{gloomy[0].runs} on the right. Both axes are logarithmic, so a slope is a power of $n$.",
+    alt="On the left the regret rises like a root, between its bounds. On the right Meta-TSLB's rises linearly, and AdaTS's far more slowly.",
+)
+
+# %% [markdown]
+# ## How to read it
+
+# %%
+slopes = [nb.growth_exponent(horizons[-3:], x[-3:]) for x in (regret, rooted, stuck, adaptive)]
+page.say(f"""
+From $n=1{{,}}000$ to $n=10{{,}}000$, Meta-TSLB's regret grows like $n$ to the power {slopes[0]} in the standard
+setting, {slopes[1]} under the narrowing priors, and {slopes[2]} with the neglected arm. AdaTS's prior allows for its
+doubt about $\\mu_*$, and on the last problem its power is {slopes[3]}.
+""")
+
+# %% [markdown]
+# The root is the worst case only while the meta-prior is no wider than a fixed multiple of the task prior. The last problem stays
+# linear if we narrow its task prior further, to $\Sigma_*=1/n$, and it then meets Assumption 1 with $\vartheta=1/4$. So over *all*
+# models, that assumption alone does not make Meta-TSLB's regret sublinear.
