@@ -16,6 +16,9 @@ HEADLINES = """\
 - **Figure 2a {figure-2a[verdict]}.** Meta-TSLB's regret is {figure-2a[total]}, which is \
 {figure-2a[gap]} below Meta-TS's ({figure-2a[runs]} runs, 95% intervals). In Figure 2b that \
 ranking {figure-2b[verdict]}.
+- **Never exploring does better on Figure 2a**: greedy with Meta-TSLB's prior has regret \
+{robustness[greedy]}, and even OracleTS has {robustness[oracle]}. The paper does not claim to \
+beat it, and on fixed arms greedy has {robustness[stuck]} times Meta-TSLB's regret.
 - **The printed Theorem 1 is {bounds[printed]} times the regret** on a problem that meets its \
 hypotheses, and the repaired theorem is {bounds[conditional]} times at the same confidence.
 - **Our lower and upper bounds are {bracket[lower]} and {bracket[upper]} times the regret** \
@@ -28,12 +31,15 @@ form. At those sizes, correcting one exponent makes it true however narrow the p
 
 build = Path("build")
 book = ledger.read(build)
+if "variant" in book:
+    sys.exit(f"The build is a variant, and not the paper. {book['variant']}")
 if unexamined := [claim["id"] for claim in book["claims"] if not claim["steps"]]:
     sys.exit(f"No notebook records a finding for {', '.join(unexamined)}")
 
 pages = {
     "figure-2a": "figure-2a",
     "figure-2b": "figure-2b",
+    "robustness": "robustness",
     "bracket": "bracket",
     "bounds": "regret-against-bounds",
     "theorems": "repaired-theorems",

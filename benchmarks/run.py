@@ -105,6 +105,29 @@ def few_runs() -> None:
         show(name, 10 * few / many, "times")
 
 
+class Idle:
+    """An agent that does nothing, so that all of its time is the simulator's."""
+
+    def __init__(self, model: object, seed: int) -> None:
+        self.start_task, self.select = lambda: self, lambda contexts: 0
+        self.update = self.finish_task = lambda *_: None
+
+
+def policies() -> None:
+    """Speed under other policies, over Thompson sampling's; and the cost of an own agent"""
+    many = FIGURE_2A.replace(runs=300)
+    calls = [
+        partial(mt.simulate, many.replace(agent={x: {"policy": policy} for x in many.agents}))
+        for policy in ("thompson", "greedy", "ucb")
+    ]
+    calls[0]()
+    sampling, greedy, ucb = map(np.array, timed(5, *calls))
+    show("greedy", sampling / greedy, "times")
+    show("UCB", sampling / ucb, "times")
+    idle = partial(mt.simulate, FIGURE_2A.replace(agents=["idle"]), agents={"idle": Idle})
+    show("a round of an agent that does nothing", np.array(*timed(3, idle)) / 0.4, "µs")
+
+
 def against_release() -> None:
     """The released simulator's time over this one's, on Figure 2a with other sizes"""
     cases = [{"runs": 50}, {"runs": 99}, {"runs": 100}, {"runs": 500}, {"model.dim": 20}]
@@ -211,6 +234,7 @@ SECTIONS = [
     one_core,
     where_time_goes,
     few_runs,
+    policies,
     against_release,
     two_cores,
     scaling,

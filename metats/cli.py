@@ -29,6 +29,10 @@ _PAPER_EXTRA = (
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
 BoundName = Annotated[str, typer.Argument(help="Such as theorem-1 or lemma-4-repaired.")]
 Assignments = Annotated[list[str] | None, typer.Argument(help="Such as n=200 floor=2/25.")]
+Changes = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a field, such as model.dim=10."),
+]
 Reading = Annotated[str | None, typer.Option(help="Another reading or form of the bound.")]
 
 
@@ -94,6 +98,8 @@ def paper(
         str | None, typer.Option(help="Rerun one chapter, such as lemma-4.")
     ] = None,
     jobs: Annotated[int, typer.Option(min=1, help="Notebooks to run at once.")] = 2,
+    changes: Changes = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="Seed of the experiments.")] = None,
 ) -> None:
     """Rerun the paper into a book."""
     if missing := [name for name in _PAPER_EXTRA if find_spec(name) is None]:
@@ -103,7 +109,7 @@ def paper(
         )
     from metats.book.build import build
 
-    build(out, profile, only, jobs)
+    build(out, profile, only, jobs, changes=changes or [], seed=seed)
 
 
 @app.command()
@@ -117,6 +123,8 @@ def audit(
     from metats.spelling import resolve
 
     book = ledger.read(folder)
+    if "variant" in book:
+        print(f"This book is a variant. {book['variant']}", file=sys.stderr)
     if claim:
         claims = {entry["id"]: entry for entry in book["claims"]}
         ruling = claims[resolve(claim, claims, "claim")]
@@ -208,14 +216,15 @@ def run(
     jobs: Annotated[int, typer.Option(min=1, help="Processes to use.")] = 1,
     scheduler: Annotated[str | None, typer.Option(help="Address of a Dask scheduler.")] = None,
     rules: Annotated[
-        Path | None, typer.Option(help="Python file of your rules, to run.")
+        Path | None, typer.Option(help="Python file of your rules and agents, to run.")
     ] = None,
+    changes: Changes = None,
 ) -> None:
     """Run an experiment. The same command resumes it after an interruption."""
     from metats import study
 
     try:
-        print(study.run(file, out, jobs, scheduler, rules))
+        print(study.run(file, out, jobs, scheduler, rules, changes or []))
     except KeyboardInterrupt:
         _stop("interrupted; run the same command to resume", INTERRUPTED)
 

@@ -3,6 +3,7 @@
 import io
 import itertools
 import zlib
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
@@ -54,6 +55,11 @@ _AGENTS = {
     "AdaTS": (GREEN, "^"),
 }
 
+# For other agents. The lengths share no factor, so 140 of them get a look of their own.
+_SPARE_COLOURS = [PINK, SKY, GREY, "#882255", "#999933"]
+_MARKERS = "DPXh*<>"
+_DASHES = ["--", ":", "-.", (0, (5, 1, 1, 1, 1, 1))]
+
 _BOUND_LOOKS = [
     (PINK, "--"),
     (SKY, "-."),
@@ -76,6 +82,7 @@ _RC = {
     "lines.linewidth": 1.4,
     "lines.markersize": 3.5,
     "lines.solid_capstyle": "butt",
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
     "savefig.facecolor": "white",
     "svg.hashsalt": "metats",
 }
@@ -130,9 +137,26 @@ def style(agent: str) -> dict[str, str]:
     """
     family = agent.split(",")[0]
     key = zlib.crc32(agent.encode())
-    colour, marker = _AGENTS.get(family, ((PINK, SKY, GREY)[key % 3], "DPXh*<>"[key % 7]))
+    colour, marker = _AGENTS.get(family, ((PINK, SKY, GREY)[key % 3], _MARKERS[key % 7]))
     look = {"color": colour, "marker": marker, "label": label(agent)}
     return look if agent in _AGENTS else look | {"linestyle": "--", "markerfacecolor": "white"}
+
+
+def _distinct_styles(agents: Sequence[str]) -> dict[str, dict[str, object]]:
+    """`style`, except that no two agents of one figure look alike."""
+    looks: dict[str, dict[str, object]] = {}
+    seen: Counter[str] = Counter()
+    for agent in agents:
+        family = agent.split(",")[0] if agent.split(",")[0] in _AGENTS else ""
+        looks[agent], index = dict(style(agent)), seen[family]
+        if agent not in _AGENTS:
+            seen[family] += 1
+            looks[agent]["linestyle"] = _DASHES[index % len(_DASHES)]
+            if index or not family:
+                looks[agent]["marker"] = _MARKERS[index % len(_MARKERS)]
+            if not family:
+                looks[agent]["color"] = _SPARE_COLOURS[index % len(_SPARE_COLOURS)]
+    return looks
 
 
 def figure(
@@ -194,6 +218,12 @@ def rendered(drawing: Figure) -> tuple[bytes, str]:
     drawing.savefig(png, format="png", dpi=_DPI, metadata={"Software": None})
     drawing.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
     return png.getvalue(), svg.getvalue()
+
+
+def as_pdf(drawing: Figure) -> bytes:
+    pdf, unsaid = io.BytesIO(), dict.fromkeys(["CreationDate", "Creator", "Producer"])
+    drawing.savefig(pdf, format="pdf", metadata=unsaid)
+    return pdf.getvalue()
 
 
 def band(axes: Axes, x: ArrayLike, found: Estimate, **look: Any) -> None:
@@ -275,9 +305,8 @@ def by_agent(axes: Axes, values: xr.DataArray, along: str = "task") -> None:
     >>> len(axes.lines)
     2
     """
-    for agent in values["agent"].values:
-        found = over_runs(values.sel(agent=agent))
-        band(axes, values[along].values, found, **style(str(agent)))
+    for agent, look in _distinct_styles(values["agent"].values.tolist()).items():
+        band(axes, values[along].values, over_runs(values.sel(agent=agent)), **look)
     axes.set_xlabel(along)
     if along == "task":
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))

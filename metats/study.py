@@ -3,40 +3,42 @@
 import inspect
 import runpy
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import pandas as pd
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from metats import plots
+from metats import report
 from metats.files import replacing
-from metats.simulation import folder as names
-from metats.simulation.block import Rules, rule_names
-from metats.simulation.driver import Block, blocks_of
+from metats.simulation.changes import changed, read_changes
+from metats.simulation.driver import Block, blocks_of, play_blocks
 from metats.simulation.experiment import Experiment
 from metats.simulation.folder import Folder
-from metats.simulation.run import assemble, regret_of
-from metats.simulation.summary import Estimate, baseline, by_prior, totals
+from metats.simulation.roster import Own, kinds_of
+from metats.simulation.run import REGRET, assemble
 
 if TYPE_CHECKING:
     from distributed import Client
 
 
-def _load_rules(path: Path) -> Rules:
-    """The public functions that a Python file defines."""
+def _load_own(path: Path) -> Own:
+    """A Python file's own public functions, and its classes that can start a task."""
     try:
         found = runpy.run_path(str(path), run_name="metats_rules")
     except Exception as error:
         raise ValueError(f"{path} could not be run: {type(error).__name__}: {error}") from None
-    return {
+    own = {
         name: value
         for name, value in found.items()
-        if inspect.isfunction(value) and value.__module__ == "metats_rules" and name[0] != "_"
+        if getattr(value, "__module__", None) == "metats_rules" and name[0] != "_"
     }
+    return Own(
+        {name: x for name, x in own.items() if inspect.isfunction(x)},
+        {name: x for name, x in own.items() if callable(x) and hasattr(x, "start_task")},
+    )
 
 
 @contextmanager
@@ -57,7 +59,7 @@ def _connected(address: str | None) -> Iterator["Client | None"]:
 
 
 def _play_missing(
-    folder: Folder, blocks: list[Block], rules: Rules, jobs: int, scheduler: str | None
+    folder: Folder, blocks: list[Block], own: Own, jobs: int, scheduler: str | None
 ) -> None:
     missing = [block for block in blocks if not folder.has(block)]
     total, left = (sum(len(block.runs) for block in each) for each in (blocks, missing))
@@ -69,18 +71,9 @@ def _play_missing(
         Progress(*columns, console=Console(stderr=True)) as bar,
     ):
         runs = bar.add_task("Runs", total=total, completed=total - left)
-        for block, regret in regret_of(missing, rules, jobs, client):
-            folder.keep(block, regret)
+        for block, seen in play_blocks(missing, REGRET, own, jobs, client):
+            folder.keep(block, seen["regret"])
             bar.advance(runs, len(block.runs))
-
-
-def _readable(summary: pd.DataFrame, swept: list[str], base: str) -> str:
-    def column(name: str) -> list[str]:
-        pairs = zip(summary[name], summary[f"{name}_high"], strict=True)
-        return [str(Estimate(mean, high - mean)) for mean, high in pairs]
-
-    columns = {"total regret": column("regret"), f"minus {base}": column(f"minus_{base}")}
-    return summary[[*swept, "agent"]].assign(**columns).to_string(index=False, max_rows=60)
 
 
 def run(
@@ -89,32 +82,24 @@ def run(
     jobs: int = 1,
     scheduler: str | None = None,
     rules: Path | None = None,
+    changes: Sequence[str] = (),
 ) -> str:
     """Write the result, its summary and its figure to `out`; return the summary as text."""
-    experiment = Experiment.from_toml(file)
-    own_rules = _load_rules(rules) if rules else {}
-    rule_names(experiment, own_rules)
+    experiment = changed(Experiment.from_toml(file), read_changes(changes))
+    own = _load_own(rules) if rules else Own({}, {})
+    kinds_of(experiment, own)
     folder = Folder(out, experiment, rules.read_text(encoding="utf-8") if rules else "")
     if (result := folder.finished) is None:
         out.mkdir(parents=True, exist_ok=True)
         blocks = blocks_of(experiment)
-        _play_missing(folder, blocks, own_rules, jobs, scheduler)
-        result = assemble(experiment, blocks, ((block, folder.kept(block)) for block in blocks))
+        _play_missing(folder, blocks, own, jobs, scheduler)
+        result = assemble(experiment, blocks, ((x, {"regret": folder.kept(x)}) for x in blocks))
     else:
         print(f"{out} already holds this experiment's results", file=sys.stderr)
     folder.finish(result)
 
-    regret = by_prior(result["regret"], experiment.runs_per_prior)
-    summary = totals(regret)
-    plots.use_style()
-    draw = plots.sweep_figure if experiment.sweep else plots.regret_figure
-    png, svg = plots.rendered(draw(regret))
-    contents = {
-        names.SUMMARY: summary.to_csv(index=False).encode(),
-        names.FIGURE: png,
-        names.VECTOR_FIGURE: svg.encode(),
-    }
-    for name, content in contents.items():
+    text, files = report.of(result, experiment)
+    for name, content in files.items():
         with replacing(out / name) as draft:
             draft.write_bytes(content)
-    return _readable(summary, list(experiment.sweep), baseline(regret))
+    return text

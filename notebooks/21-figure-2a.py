@@ -11,6 +11,8 @@
 
 # %% tags=["parameters"]
 profile = "full"
+changes = ""  # such as "model.dim=10; rounds=50"
+seed = None
 
 # %% tags=["hide-input"]
 
@@ -18,19 +20,20 @@ import metats as mt
 import metats.notebook as nb
 from metats.notebook import Claim, plots, statements
 
-page = nb.Page(profile)
+page = nb.Page(profile, changes, seed)
 
 # %% [markdown]
 # ## The experiment
 #
-# Section VI uses $m=20$ tasks of $n=200$ rounds, $k=20$ arms in $d=5$ dimensions, noise $v=0.2$
-# and 100 runs. Each run has its own covariances, contexts and $\mu_*$. The whole of it is the
-# file `paper/experiments/figure-2a.toml`; [what we had to choose](departures.md) is listed
-# apart.
+# Each run has its own covariances, contexts and $\mu_*$. The whole experiment is the file
+# `paper/experiments/figure-2a.toml`, and [what we had to choose](departures.md) is listed apart.
 
 # %%
 experiment = page.experiment("figure-2a")
 print(experiment.to_toml())
+
+# %%
+page.say(f"That is {experiment.runs:,} runs of {statements.sizes(experiment)}.")
 
 # %%
 regret = mt.simulate(experiment)["regret"]
@@ -45,12 +48,12 @@ page.figure(
 )
 
 # %% [markdown]
-# ## Does it reproduce?
+# ## The paper's statements, tested
 #
-# A hundred runs barely separate the meta-learners, so we play more.
+# The paper's hundred runs barely separate the meta-learners, so by default we play more.
 
 # %%
-many = nb.trace(experiment.replace(runs=page.size(1000, 200)))
+many = nb.trace(experiment.replace(runs=page.runs("figure-2a", 1000, 200)))
 
 # %%
 page.say(f"""
@@ -82,16 +85,19 @@ predicted = mt.bound_on("prediction", experiment)
 # %% tags=["hide-input"]
 drawing, axes = plots.figure()
 plots.by_agent(axes, regret.sel(agent=["MetaTSLB"]))
-axes.plot(
-    regret["task"], predicted.samples.mean(axis=0), ":", color=plots.BLACK, label="prediction"
-)
+if predicted.why_not:
+    outcome = f"There is no prediction, since {predicted.why_not}."
+else:
+    outcome = (
+        f"The prediction for the same covariances adds up to {nb.number(predicted.total)}."
+    )
+    axes.plot(regret["task"], predicted.samples.mean(axis=0), "k:", label="prediction")
 axes.set(ylabel="regret in the task", ylim=(0, None))
 axes.legend()
 page.figure(
     drawing,
     "figure-2a-predicted",
-    f"Meta-TSLB's regret in each task of the first exhibit's {experiment.runs} runs, with a 95% band, and the prediction "
-    f"for the same covariances. The predicted total is {nb.number(predicted.total)}.",
+    f"Meta-TSLB's regret in each task of the same {experiment.runs} runs, with a 95% band. {outcome}",
     alt="The regret falls quickly over the first tasks and then levels off. The prediction follows it.",
 )
 
@@ -104,7 +110,8 @@ share = float((lead.samples > 0).mean())
 over_oracle = totals - totals.sel(agent="OracleTS", drop=True)
 cost_ratio = nb.ratio_of_means(*over_oracle.sel(agent=["MetaTS", "MetaTSLB"]))
 page.say(f"""
-The large effect is meta-learning itself: TS, which starts afresh in every task, has regret
+[A later chapter](robustness.ipynb) adds stronger baselines. Among these agents, the large effect is
+meta-learning itself: TS, which starts afresh in every task, has regret
 {nb.estimate(totals.sel(agent="TS"))}. The choice among meta-learners is a small effect, and a
 statement about averages: Meta-TSLB is ahead of Meta-TS in {share:.0%} of single runs. Measured
 as the excess over OracleTS, learning costs Meta-TS {cost_ratio} times what it costs Meta-TSLB.

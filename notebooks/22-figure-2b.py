@@ -11,6 +11,8 @@
 
 # %% tags=["parameters", "slow"]
 profile = "full"
+changes = ""  # such as "model.dim=10; rounds=50"
+seed = None
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -22,7 +24,7 @@ import metats as mt
 import metats.notebook as nb
 from metats.notebook import Claim, exact, identity, plots, statements
 
-page = nb.Page(profile)
+page = nb.Page(profile, changes, seed)
 (v,) = nb.symbols("v")
 
 # %% [markdown]
@@ -66,7 +68,7 @@ weights_after_one_reward("bayes"), weights_after_one_reward("printed")
 
 # %%
 experiment = page.experiment("figure-2b")
-many = nb.trace(experiment.replace(runs=page.size(500, 100)))
+many = nb.trace(experiment.replace(runs=page.runs("figure-2b", 500, 100)))
 
 # %% tags=["hide-input"]
 page.figure(
@@ -74,14 +76,14 @@ page.figure(
     "figure-2b",
     f"The paper's Figure 2b, rerun: means of {experiment.runs} runs with 95% bands. Solid lines use "
     "Bayes' weights, dashed lines the printed ones. AdaTS is not in the paper.",
-    alt="Cumulative regret with 50 candidate priors. The meta-learners' excess over OracleTS stops growing after a few tasks.",
+    alt="Cumulative regret with finitely many candidate priors. The meta-learners' excess over OracleTS stops growing after a few tasks.",
 )
 
 # %% [markdown]
-# ## Does it reproduce?
+# ## The paper's statements, tested
 
 # %%
-page.say(f"The tables use {many.sizes['run']:,} runs.")
+page.say(f"The tables use {many.sizes['run']:,} runs of {statements.sizes(experiment)}.")
 
 # %%
 said = statements.about_figure_2(many)
@@ -105,7 +107,7 @@ determinant = statements.beats(many["regret"], "MetaTSLB", "MetaTSLB, printed we
 page.say(f"""
 A task or two identifies the prior, so nearly all the excess comes from the first task. There
 the weights are equal, and the heaviest prior is no better than a random one: Meta-TSLB has no
-advantage to use. AdaTS, which hedges over all 50, saves {ada.found} on Meta-TSLB. The missing
+advantage to use. AdaTS, which hedges over all {experiment.model.components}, saves {ada.found} on Meta-TSLB. The missing
 determinant costs Meta-TSLB {determinant.found} here, because the candidates' means lie far
 apart.
 """)
@@ -204,7 +206,7 @@ claim.witness(
 lead = said["meta_ts"]
 page.quote(verdict=lead.verdict)
 page.summary(f"""
-With 50 candidate priors, the finding that Meta-TSLB beats Meta-TS **{lead.verdict}**: the
+With {experiment.model.components} candidate priors, the finding that Meta-TSLB beats Meta-TS **{lead.verdict}**: the
 difference is {lead.found}. The weights printed in Section V-A are not Bayes' weights, so we run
 both.
 """)

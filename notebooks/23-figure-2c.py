@@ -11,6 +11,8 @@
 
 # %% tags=["parameters", "slow"]
 profile = "full"
+changes = ""  # such as "model.dim=10; rounds=50"
+seed = None
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -22,7 +24,7 @@ import metats as mt
 import metats.notebook as nb
 from metats.notebook import Claim, exact, inequality, plots, statements
 
-page = nb.Page(profile)
+page = nb.Page(profile, changes, seed)
 (d,) = nb.symbols("d")
 
 # %% [markdown]
@@ -51,27 +53,33 @@ except ValueError as error:
 # %% [markdown]
 # ## The experiment
 #
-# In each round we draw five half-spaces that contain the centre of $[0,50]^5$, and cut them by
+# In each round we draw half-spaces that contain the centre of a box, and cut them by
 # that box. A linear reward is largest at a vertex, so the simulator lists the vertices once and
 # reuses them for every task and agent.
 
 # %%
 experiment = page.experiment("figure-2c")
-many = nb.trace(experiment.replace(runs=page.size(300, 30)))
+many = nb.trace(experiment.replace(runs=page.runs("figure-2c", 300, 30)))
+
+# %%
+arms = experiment.arms
+page.say(
+    f"There are {arms.halfspaces} half-spaces, and each side of the box runs from {arms.low:g} to {arms.high:g}."
+)
 
 # %% tags=["hide-input"]
 page.figure(
     plots.regret_figure(many["regret"].head(run=experiment.runs)),
     "figure-2c",
-    f"The paper's Figure 2c, rerun: means of {page.size(experiment.runs, 30)} runs with 95% bands. AdaTS is not in the paper.",
+    f"The paper's Figure 2c, rerun: means of {min(experiment.runs, many.sizes['run'])} runs with 95% bands. AdaTS is not in the paper.",
     alt="Cumulative regret on polytopes. TS is far above the three meta-learners, which lie just above OracleTS.",
 )
 
 # %% [markdown]
-# ## Does it reproduce?
+# ## The paper's statements, tested
 
 # %%
-page.say(f"The tables use {many.sizes['run']:,} runs.")
+page.say(f"The tables use {many.sizes['run']:,} runs of {statements.sizes(experiment)}.")
 
 # %%
 said = statements.about_figure_2(many)

@@ -11,6 +11,8 @@
 
 # %% tags=["parameters", "slow"]
 profile = "full"
+changes = ""  # such as "model.dim=10; rounds=50"
+seed = None
 
 # %% tags=["hide-input"]
 import itertools
@@ -21,7 +23,7 @@ import metats as mt
 import metats.notebook as nb
 from metats.notebook import Claim, number, plots, statements
 
-page = nb.Page(profile)
+page = nb.Page(profile, changes, seed)
 
 # %% [markdown]
 # ## Algorithm 3
@@ -93,10 +95,16 @@ We measure regret against the latter.
 
 # %%
 experiment = page.experiment("figure-2d")
-many = nb.trace(experiment.replace(runs=page.size(1000, 30)))
+many = nb.trace(experiment.replace(runs=page.runs("figure-2d", 1000, 30)))
+
+stage_count = len(experiment.arms.counts or [1])
 
 certain = experiment.replace(
-    {"model.task_cov_scale": 1e-20, "model.meta_cov_scale": 2}, agents=["OracleTS"]
+    {
+        "model.task_cov_scale": 1e-20,
+        "model.meta_cov_scale": 2 * experiment.model.meta_cov_scale,
+    },
+    agents=["OracleTS"],
 )
 search_only = mt.simulate(certain)["regret"].sum("task").squeeze()
 
@@ -104,15 +112,15 @@ search_only = mt.simulate(certain)["regret"].sum("task").squeeze()
 page.figure(
     plots.regret_figure(many["regret"].head(run=experiment.runs)),
     "figure-2d",
-    f"The paper's Figure 2d, rerun: means of {page.size(experiment.runs, 30)} runs with 95% bands. AdaTS is not in the paper.",
+    f"The paper's Figure 2d, rerun: means of {min(experiment.runs, many.sizes['run'])} runs with 95% bands. AdaTS is not in the paper.",
     alt="Cumulative regret on sequential bandits. All five curves are nearly the same straight line; the excess panel separates them.",
 )
 
 # %% [markdown]
-# ## Does it reproduce?
+# ## The paper's statements, tested
 
 # %%
-page.say(f"The tables use {many.sizes['run']:,} runs.")
+page.say(f"The tables use {many.sizes['run']:,} runs of {statements.sizes(experiment)}.")
 
 # %%
 said = statements.about_figure_2(many)
@@ -129,7 +137,7 @@ Claim("beats-meta-ts").simulation(
 
 # %%
 page.say(rf"""
-A product of three contexts reaches $50^3$, so a few rewards reveal $\mu$. What remains is the
+A product of contexts reaches {number(experiment.arms.high**stage_count)}, so a few rewards reveal $\mu$. What remains is the
 gap between one sweep and the best combination, paid in every round by every agent. An agent
 that knows $\mu$ exactly still has regret {nb.estimate(search_only)} on these sizes.
 """)
@@ -175,7 +183,7 @@ claim.remark(
 lead = said["meta_ts"]
 total = float(many["regret"].sel(agent="MetaTSLB").sum("task").mean())
 page.summary(f"""
-When an arm is assembled in three stages, the finding that Meta-TSLB beats
+When an arm is assembled in {stage_count} stages, the finding that Meta-TSLB beats
 Meta-TS **{lead.verdict}**: the difference is {lead.found}. That is
 {lead.found.mean / total:.2%} of the regret, most of which comes from Algorithm 3's search and
 not from uncertainty.

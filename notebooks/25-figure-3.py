@@ -11,6 +11,8 @@
 
 # %% tags=["parameters", "slow"]
 profile = "full"
+changes = ""  # such as "model.dim=10; rounds=50"
+seed = None
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -21,22 +23,23 @@ import metats as mt
 import metats.notebook as nb
 from metats.notebook import Claim, exact, identity, number, plots, statements
 
-page = nb.Page(profile)
+page = nb.Page(profile, changes, seed)
 d, delta, epsilon, m, s, v = nb.symbols("d delta epsilon m s v")
 lambda_min, lambda_Q, mu_Q_norm = nb.symbols("lambda_min lambda_Q mu_Q_norm")
 
 # %% [markdown]
 # ## The experiment
 #
-# The meta-posterior $Q'$ after the first 20 tasks becomes the meta-prior for 20 more, drawn
+# The meta-posterior $Q'$ after the first tasks becomes the meta-prior for as many more as remain, drawn
 # around $\mu_*+\varepsilon$. We add two agents that the paper does not plot: AdaTS, and a
 # Meta-TSLB that restarts from $Q$ at the move.
 
 # %%
 experiment = page.experiment("figure-3")
-result = mt.simulate(experiment.replace(runs=page.size(400, 100)))
-after = result["regret"].tail(task=20).rename({"shift.norm": "norm"})
-after["task"] = after["task"] - 20
+result = mt.simulate(experiment.replace(runs=page.runs("figure-3", 400, 100)))
+before = experiment.shift.after
+after = result["regret"].sel(task=slice(before + 1, None)).rename({"shift.norm": "norm"})
+after["task"] = after["task"] - before
 
 # %% tags=["hide-input"]
 drawing, panels = plots.figure(2, 4, height=2.0, sharex=True)
@@ -56,12 +59,13 @@ page.figure(
 )
 
 # %% [markdown]
-# ## Does it reproduce?
+# ## The paper's statements, tested
 
 # %%
 page.say(f"""
 The paper's words are not numbers, so we read "comparable" and "rivals" as *within 10% of total
-regret*. The table uses {after.sizes["run"]:,} runs.
+regret*. The table uses {after.sizes["run"]:,} runs of {statements.sizes(experiment)}. The move
+comes after task {before}.
 """)
 
 
@@ -116,8 +120,8 @@ page.table(
 # ## How to read it
 #
 # What approaches $\mathcal N(\mu_*+\varepsilon,v^2\Sigma_*)$ is the task prior; the
-# meta-posterior, which the paper names, shrinks to a point. And Lemma 1 never forgets. Twenty
-# tasks after the move, half of the evidence is still from before it, so the meta-posterior mean
+# meta-posterior, which the paper names, shrinks to a point. And Lemma 1 never forgets. After as many
+# new tasks as old ones, half of the evidence is still from before it, so the meta-posterior mean
 # has covered about half of the distance.
 
 # %%
@@ -284,7 +288,7 @@ threshold.remark(
 
 # %%
 page.summary(rf"""
-An agent learns from 20 tasks, and then $\mu_*$ moves by $\varepsilon$. That it rivals OracleTS
+An agent learns from {before} tasks, and then $\mu_*$ moves by $\varepsilon$. That it rivals OracleTS
 when nothing moves **{said["MetaTSLB"].verdict}**; that it goes on doing well after the largest
 move, in the sense of beating TS by the last five tasks, **{said["MetaTSLB", 6].verdict}**.
 """)

@@ -124,9 +124,9 @@ greedier, and over 100 rounds Thompson sampling explores more than it needs to.
 """)
 
 # %% [markdown]
-# ## An agent of your own
+# ## A prior of your own
 #
-# An agent is a rule from the meta-posterior to a task prior. This one adds half of AdaTS's
+# The paper's agents differ only in their rule from the meta-posterior to a task prior. This rule adds half of AdaTS's
 # extra variance, and it runs in the compiled simulator beside the others.
 
 
@@ -144,6 +144,10 @@ page.table(
 
 # %% [markdown]
 # ## Advice
+#
+# Choose the policy first, since [it can matter more than the prior](robustness.ipynb). If every round brings new and
+# varied arms, try `policy="greedy"`. If the arms stay the same, greedy can settle on a poor one for good, so keep Thompson
+# sampling or try `policy="ucb"`. The bounds in this book are for Thompson sampling only. Then choose the prior.
 #
 # 1. **Start with AdaTS.** Where Meta-TSLB is ahead, it is by a small share of the cost; where
 # it is behind, the cost can double. On [one two-armed problem](rates.ipynb#the-smaller-bound)

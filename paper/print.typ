@@ -7,7 +7,10 @@
 )
 
 #set document(title: title, author: "The metats developers", date: none)
-#set page(paper: "a4", margin: (x: 2.3cm, y: 2.3cm), footer: context {
+#set page(paper: "a4", margin: (x: 2.3cm, y: 2.3cm), header: {
+  let variant = sys.inputs.at("variant", default: "")
+  if variant != "" { text(7pt, fill: tints.fails)[*A variant of the paper's experiments.* #variant] }
+}, footer: context {
   set text(8pt, fill: luma(90))
   if here().page() > 1 [An independent companion to arXiv:2409.06329 #h(1fr) #counter(page).display()]
 })

@@ -16,6 +16,7 @@ LAYERS = [
     "bracket",
     "theory",
     "study",
+    "report",
     "plots",
     "simulation",
     "bandit",

@@ -13,7 +13,7 @@ import xarray as xr
 from distributed import Client, LocalCluster
 
 import metats as mt
-from metats import study
+from metats import plots, study
 
 FROZEN = Path(__file__).parent / "frozen"
 
@@ -48,7 +48,10 @@ def test_the_folder_holds_the_result_its_summary_and_a_figure(small, tmp_path, s
         "summary.csv",
         "regret.png",
         "regret.svg",
+        "regret.pdf",
+        "summary.tex",
     }
+    assert b"Type3" not in (out / "regret.pdf").read_bytes()
     saved = xr.load_dataset(out / "regret.nc")
     assert saved["regret"].equals(mt.simulate(experiment)["regret"])
     assert (saved.format, saved.seed, saved.experiment) == (1, 0, experiment.to_toml())
@@ -136,3 +139,29 @@ def test_rules_that_cannot_be_loaded_are_bad_input(small, tmp_path):
     (tmp_path / "rules.py").write_text("def bad(:\n")
     with pytest.raises(ValueError, match=r"SyntaxError.*line 1"):
         study.run(written(small, tmp_path), tmp_path / "out", rules=tmp_path / "rules.py")
+
+
+OWN = """
+class Last:
+    def __init__(self, model, seed): pass
+    def start_task(self): return self
+    def select(self, contexts): return len(contexts) - 1
+    def update(self, context, reward): pass
+    def finish_task(self, task): pass
+"""
+
+
+def test_a_class_in_the_rules_file_plays_and_its_name_stays_text(small, tmp_path):
+    (tmp_path / "own.py").write_text(OWN)
+    changes = ["agents=TS,50% & co_", "agent.50% & co_.rule=Last", "runs=1100", "tasks=1"]
+    study.run(written(small, tmp_path), tmp_path / "out", 2, None, tmp_path / "own.py", changes)
+    assert xr.load_dataset(tmp_path / "out" / "regret.nc")["regret"].shape == (2, 1100, 1)
+    rows = (tmp_path / "out" / "summary.tex").read_text().splitlines()
+    assert [row.count(" & ") for row in rows if row.endswith("\\\\")] == [2, 2, 2]
+    assert any(row.startswith(r"50\% \& co\_ & $") for row in rows)
+
+
+def test_every_agent_in_a_figure_has_its_own_look():
+    names = ["TS", "AdaTS", "AdaTS, a", "AdaTS, b", *(f"mine {i}" for i in range(30))]
+    looks = plots._distinct_styles(names).values()
+    assert len({(x["color"], x["marker"], x.get("linestyle")) for x in looks}) == len(names)

@@ -94,6 +94,7 @@ class Ledger(TypedDict):
     claims: list[Ruling]
     constants: list[Constant]
     facts: NotRequired[list[TestedFact]]
+    variant: NotRequired[str]  # how its experiments differ from the paper's
 
 
 def show(kind: str, record: Mapping[str, object], markdown: str = "", png: str = "") -> None:

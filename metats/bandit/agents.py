@@ -4,12 +4,15 @@ import uuid
 from collections.abc import Callable
 from typing import ClassVar, Generic, Self, cast
 
+import numpy as np
+
 from metats.bandit import rules, validate
 from metats.bandit.features import Features
 from metats.bandit.gaussian import Prior
 from metats.bandit.gaussian_model import GaussianModel
 from metats.bandit.mixture_model import MixtureModel
 from metats.bandit.model import Meta, Model
+from metats.bandit.policy import Policy, policy_in
 from metats.bandit.state import State, read_names
 from metats.bandit.thompson import ThompsonSampling
 from metats.bandit.validate import Seed
@@ -36,6 +39,11 @@ class Agent(Generic[Meta]):
         Makes its choices repeatable.
     forced_rounds : int
         In this many rounds of each task, pull the arm whose mean reward is least certain.
+    policy : {"thompson", "greedy", "ucb"}
+        Pull the best arm for a draw from the posterior; or for the posterior's mean; or the arm
+        whose mean reward plus `width` standard deviations is largest.
+    width : float, optional
+        For "ucb". The default is 2.
 
     Raises
     ------
@@ -55,7 +63,14 @@ class Agent(Generic[Meta]):
     _learns: ClassVar[bool] = True
 
     def __init__(
-        self, model: Model[Meta], rule: rules.Rule, seed: Seed = None, *, forced_rounds: int = 0
+        self,
+        model: Model[Meta],
+        rule: rules.Rule,
+        seed: Seed = None,
+        *,
+        forced_rounds: int = 0,
+        policy: str = "thompson",
+        width: float | None = None,
     ) -> None:
         if not isinstance(model, Model):
             raise TypeError(
@@ -65,6 +80,7 @@ class Agent(Generic[Meta]):
             raise TypeError(f"rule must be a function, got {type(rule).__name__}")
         self._model, self._rule = model, rule
         self._forced_rounds = validate.whole(forced_rounds, "forced_rounds")
+        self._policy = Policy.checked(policy, width)
         self._rng = validate.generator(seed)
         self._meta = model.meta_prior
         self._features = Features(model.dim, model.feature_names)
@@ -103,7 +119,11 @@ class Agent(Generic[Meta]):
         """
         prior = rules.checked_prior(self._rule, self._model, self._meta, self._rng)
         task = ThompsonSampling(
-            prior, self._model.noise_sd, self._rng, forced_rounds=self._forced_rounds
+            prior,
+            self._model.noise_sd,
+            self._rng,
+            forced_rounds=self._forced_rounds,
+            **self._policy.keywords,
         )
         # A ticket, not object identity, so that the two still match after saving and loading.
         ticket = uuid.uuid4().hex
@@ -168,14 +188,20 @@ class Agent(Generic[Meta]):
             "random_state": self._rng.bit_generator.state,
             "forced_rounds": self._forced_rounds,
             "names": self._features.names,
-        }
+        } | self._policy.keywords
 
     @classmethod
     def from_state(cls, state: State, rule: rules.Rule | None = None) -> Self:
         """:meta private: A built-in agent needs no rule."""
         model = cast(Model[Meta], MODELS[state["model"]["type"]].from_state(state["model"]))
         self = cls.__new__(cls)
-        Agent.__init__(self, model, rule or self._rule, forced_rounds=state["forced_rounds"])
+        Agent.__init__(
+            self,
+            model,
+            rule or self._rule,
+            forced_rounds=state["forced_rounds"],
+            **policy_in(state),
+        )
         self._meta = model.meta_from_state(state["meta_posterior"])
         self._open = set(state["open_tasks"])
         self._finished_tasks = validate.whole(state["finished_tasks"], "finished_tasks")
@@ -194,9 +220,19 @@ class BuiltIn(Agent[Meta]):
     """An agent whose class has its rule."""
 
     def __init__(
-        self, model: Model[Meta], seed: Seed = None, *, forced_rounds: int = 0
+        self,
+        model: Model[Meta],
+        seed: Seed = None,
+        *,
+        forced_rounds: int = 0,
+        policy: str = "thompson",
+        width: float | None = None,
     ) -> None:
-        super().__init__(model, self._rule, seed, forced_rounds=forced_rounds)
+        super().__init__(
+            model, self._rule, seed, forced_rounds=forced_rounds, policy=policy, width=width
+        )
+        sample = self._rule(model, model.meta_prior, np.random.default_rng(0))
+        self._policy.check_prior(len(sample.components().means))
 
 
 class MetaTSLB(BuiltIn[Meta]):
@@ -213,11 +249,18 @@ class MetaTSLB(BuiltIn[Meta]):
         Makes its choices repeatable.
     forced_rounds : int
         In this many rounds of each task, pull the arm whose mean reward is least certain.
+    policy : {"thompson", "greedy", "ucb"}
+        Pull the best arm for a draw from the posterior; or for the posterior's mean; or the arm
+        whose mean reward plus `width` standard deviations is largest.
+    width : float, optional
+        For "ucb". The default is 2.
 
     Raises
     ------
     TypeError
         If `model` is not a model.
+    ValueError
+        If the policy is unknown, or is "ucb" and the task prior would be a mixture.
 
     Examples
     --------
@@ -245,11 +288,18 @@ class MetaTS(BuiltIn[Meta]):
         Makes its choices repeatable.
     forced_rounds : int
         In this many rounds of each task, pull the arm whose mean reward is least certain.
+    policy : {"thompson", "greedy", "ucb"}
+        Pull the best arm for a draw from the posterior; or for the posterior's mean; or the arm
+        whose mean reward plus `width` standard deviations is largest.
+    width : float, optional
+        For "ucb". The default is 2.
 
     Raises
     ------
     TypeError
         If `model` is not a model.
+    ValueError
+        If the policy is unknown, or is "ucb" and the task prior would be a mixture.
 
     Examples
     --------
@@ -276,11 +326,18 @@ class AdaTS(BuiltIn[Meta]):
         Makes its choices repeatable.
     forced_rounds : int
         In this many rounds of each task, pull the arm whose mean reward is least certain.
+    policy : {"thompson", "greedy", "ucb"}
+        Pull the best arm for a draw from the posterior; or for the posterior's mean; or the arm
+        whose mean reward plus `width` standard deviations is largest.
+    width : float, optional
+        For "ucb". The default is 2.
 
     Raises
     ------
     TypeError
         If `model` is not a model.
+    ValueError
+        If the policy is unknown, or is "ucb" and the task prior would be a mixture.
 
     Examples
     --------
@@ -307,11 +364,18 @@ class MarginalTS(BuiltIn[Meta]):
         Makes its choices repeatable.
     forced_rounds : int
         In this many rounds of each task, pull the arm whose mean reward is least certain.
+    policy : {"thompson", "greedy", "ucb"}
+        Pull the best arm for a draw from the posterior; or for the posterior's mean; or the arm
+        whose mean reward plus `width` standard deviations is largest.
+    width : float, optional
+        For "ucb". The default is 2.
 
     Raises
     ------
     TypeError
         If `model` is not a model.
+    ValueError
+        If the policy is unknown, or is "ucb" and the task prior would be a mixture.
 
     Examples
     --------

@@ -37,6 +37,8 @@ from metats.bandit.validate import Array, Integers
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
+THOMPSON, GREEDY, UCB = range(3)
+
 
 def compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """For what Python calls. The machine code is kept on disk."""
@@ -77,11 +79,13 @@ class Noise(NamedTuple):
 
 
 class Players(NamedTuple):
-    """Player p owns the components from first[p] up to first[p + 1]."""
+    """Player p owns the components from first[p] up to first[p + 1]. With none, it sits out."""
 
     first: Integers
     forced_rounds: Integers
     noise_sds: Array
+    policies: Integers  # THOMPSON, GREEDY or UCB
+    widths: Array
 
 
 class Scratch(NamedTuple):
@@ -108,6 +112,7 @@ class Outcome(NamedTuple):
     """What a task's rounds write."""
 
     regret: Array  # (tile, player, lane), from zero
+    lost: Array  # (tile, round, player, lane), the regret of each round
     chosen: Array  # (tile, player, stage, lane), the arm last pulled, from zero
     history: Array  # (player, tile, lane, d + 1, round), the rows [b r]
 
@@ -285,16 +290,63 @@ def _learn(
 
 
 @allocation_free
+def _variance(lanes: Width, arms: Array, arm: int, root: Array) -> Untyped:
+    """Of one arm's mean reward."""
+    variance, d = spread(lanes, 0.0), len(root)
+    for j in range(d):
+        total = spread(lanes, 0.0)
+        for q in range(d):
+            total += load(lanes, arms, arm * d + q) * load(lanes, root, q * d + j)
+        variance += total * total
+    return variance
+
+
+@allocation_free
+def _optimistic(
+    lanes: Width, arms: Array, arm: int, mean: Array, root: Array, width: float
+) -> Untyped:
+    """One arm's mean reward plus `width` of its standard deviations."""
+    score, d = spread(lanes, 0.0), len(mean)
+    for j in range(d):
+        score += load(lanes, arms, arm * d + j) * load(lanes, mean, j)
+    return score + spread(lanes, width) * sqrt(_variance(lanes, arms, arm, root))
+
+
+@allocation_free
+def _most_optimistic(
+    lanes: Width, arms: Array, count: int, mean: Array, root: Array, width: float
+) -> Untyped:
+    best, top = spread(lanes, 0.0), spread(lanes, -np.inf)
+    for i in range(count):
+        score = _optimistic(lanes, arms, i, mean, root, width)
+        best, top = (
+            if_above(score, top, spread(lanes, i), best),
+            if_above(score, top, score, top),
+        )
+    return best
+
+
+@allocation_free
+def _mixture_mean(log_weights: Array, means: Array, out: Array) -> None:
+    """Up to a positive factor, which changes no choice."""
+    top = log_weights[0]
+    for c in range(1, len(log_weights)):
+        top = max(top, log_weights[c])
+    for j in range(len(out)):
+        out[j] = 0.0
+    for c in range(len(log_weights)):
+        if log_weights[c] > top - 60:
+            weight = math.exp(log_weights[c] - top)
+            for j in range(len(out)):
+                out[j] += weight * means[c, j]
+
+
+@allocation_free
 def _least_known(lanes: Width, arms: Array, count: int, root: Array) -> Untyped:
     """The first of the arms whose mean reward has the largest variance."""
-    best, top, d = spread(lanes, 0.0), spread(lanes, -1.0), len(root)
+    best, top = spread(lanes, 0.0), spread(lanes, -1.0)
     for i in range(count):
-        variance = spread(lanes, 0.0)
-        for j in range(d):
-            total = spread(lanes, 0.0)
-            for q in range(d):
-                total += load(lanes, arms, i * d + q) * load(lanes, root, q * d + j)
-            variance += total * total
+        variance = _variance(lanes, arms, i, root)
         best = if_above(variance, top, spread(lanes, i), best)
         top = if_above(variance, top, variance, top)
     return best
@@ -322,6 +374,21 @@ def best_rows(arms: Array, sample: Array) -> Integers:
             found[count] = i
             count += 1
     return found[:count]
+
+
+@compiled
+def optimistic_scores(arms: Array, mean: Array, root: Array, width: float) -> Array:
+    scores = np.empty(len(arms))
+    for i in range(len(arms)):
+        store(scores, i, _optimistic(ONE, arms, i, mean, root, width))
+    return scores
+
+
+@compiled
+def mixture_mean(beliefs: Beliefs) -> Array:
+    mean = np.empty(beliefs.means.shape[1])
+    _mixture_mean(beliefs.log_weights, beliefs.means, mean)
+    return mean
 
 
 @compiled
@@ -452,19 +519,36 @@ def play(
             best = _best_reward(lanes, sets, at, mu, work)
             for p in range(len(players.noise_sds)):
                 first, stop = players.first[p], players.first[p + 1]
+                if first == stop:
+                    continue
                 chosen, forced = out.chosen[tile, p], t < players.forced_rounds[p]
-                mean, root = beliefs.means[first], beliefs.roots[first]
+                mean, root, policy = (
+                    beliefs.means[first],
+                    beliefs.roots[first],
+                    players.policies[p],
+                )
+                arms, count = sets.vectors[at], sets.counts[at]
                 if stop - first > 1:
-                    _copy_one_component(lanes, beliefs, first, stop, uniforms, forced, work)
                     mean, root = work.mean, work.root
+                    if forced or policy == THOMPSON:
+                        _copy_one_component(lanes, beliefs, first, stop, uniforms, forced, work)
+                    else:
+                        for lane in range(len(lanes)):
+                            weights = beliefs.log_weights[first:stop, lane]
+                            _mixture_mean(
+                                weights, beliefs.means[first:stop, :, lane], mean[:, lane]
+                            )
                 if forced:
-                    store(
-                        chosen, 0, _least_known(lanes, sets.vectors[at], sets.counts[at], root)
-                    )
+                    store(chosen, 0, _least_known(lanes, arms, count, root))
+                elif policy == UCB:
+                    width = players.widths[p]
+                    store(chosen, 0, _most_optimistic(lanes, arms, count, mean, root, width))
                 else:  # Algorithm 3's sweep, which for one stage is Algorithm 1's choice
-                    _draw(lanes, mean, root, normals, work.sample)
+                    if policy == THOMPSON:
+                        _draw(lanes, mean, root, normals, work.sample)
+                        mean = work.sample
                     for stage in range(stages):
-                        _times_stages(lanes, sets, at, chosen, stage, work.sample, work.weights)
+                        _times_stages(lanes, sets, at, chosen, stage, mean, work.weights)
                         arms, count = sets.vectors[at + stage], sets.counts[at + stage]
                         store(chosen, stage, _best_arm(lanes, arms, count, work.weights)[0])
                 _times_stages(lanes, sets, at, chosen, stages, work.ones, work.row)
@@ -473,6 +557,7 @@ def play(
                     reward += load(lanes, work.row, j) * load(lanes, mu, j)
                 lost = if_above(best, reward, best - reward, zero)
                 store(regret, p, load(lanes, regret, p) + lost)
+                store(out.lost[tile, t], p, lost)
                 store(work.row, d, reward + load(lanes, noise.errors[tile], t))
                 _learn(
                     lanes, beliefs, first, stop, work.row, players.noise_sds[p], work.weights

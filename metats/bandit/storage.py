@@ -17,7 +17,7 @@ from metats.bandit.state import State
 from metats.bandit.thompson import ThompsonSampling
 from metats.files import replacing
 
-FORMAT = 1
+FORMAT = 2  # it adds `policy` and `width`
 
 
 class _RuleNeededError(ValueError):
@@ -75,7 +75,12 @@ def save(
         raise TypeError("save the agent or task that this posterior belongs to")
     if not isinstance(item, Agent | Model | ThompsonSampling | Gaussian):
         raise TypeError(f"save takes an agent, a task or a model, got {type(item).__name__}")
-    document = {"format": FORMAT, "metats_version": __version__} | item.to_state()
+    state = item.to_state()
+    # The first release would ignore a policy, so only a file without one may claim its format.
+    document = {
+        "format": FORMAT if "policy" in state else 1,
+        "metats_version": __version__,
+    } | state
     text = json.dumps(document, allow_nan=False, default=np.generic.item)
     with replacing(Path(path)) as draft:
         draft.write_text(text + "\n", encoding="utf-8")

@@ -10,6 +10,7 @@ from metats.bandit import actions, kernel, validate
 from metats.bandit.features import Contexts, Features, Names
 from metats.bandit.gaussian import Categorical, Gaussian, GaussianMixture, Prior
 from metats.bandit.kernel import Beliefs
+from metats.bandit.policy import Policy, policy_in
 from metats.bandit.state import State, finite_logs, read_array, read_names
 from metats.bandit.validate import Array, Integers, Seed
 
@@ -45,11 +46,16 @@ class ThompsonSampling:
         Makes the choices repeatable.
     forced_rounds : int
         For this many calls, `select` instead pulls the arm whose mean reward is least certain.
+    policy : {"thompson", "greedy", "ucb"}
+        Pull the best arm for a draw from the posterior; or for the posterior's mean; or the arm
+        whose mean reward plus `width` standard deviations is largest.
+    width : float, optional
+        For "ucb". The default is 2.
 
     Raises
     ------
     TypeError, ValueError
-        If an argument has the wrong type, or is out of range.
+        If an argument has the wrong type or is out of range, or "ucb" is given a mixture.
 
     Examples
     --------
@@ -61,7 +67,14 @@ class ThompsonSampling:
     """
 
     def __init__(
-        self, prior: Prior, noise_sd: float, seed: Seed = None, *, forced_rounds: int = 0
+        self,
+        prior: Prior,
+        noise_sd: float,
+        seed: Seed = None,
+        *,
+        forced_rounds: int = 0,
+        policy: str = "thompson",
+        width: float | None = None,
     ) -> None:
         if not isinstance(prior, Prior):
             raise TypeError(f"prior must be a Gaussian, got {type(prior).__name__}")
@@ -70,6 +83,8 @@ class ThompsonSampling:
         self._forced_rounds = validate.whole(forced_rounds, "forced_rounds")
         self._rng = validate.generator(seed)
         self._belief = Beliefs(*(np.array(part, order="C") for part in prior.components()))
+        self._policy = Policy.checked(policy, width)
+        self._policy.check_prior(len(self._belief.means))
         dim = self._belief.means.shape[-1]
         self._features = Features(dim, prior.names)
         self._summary = np.zeros((dim + 1, dim + 1))
@@ -123,13 +138,14 @@ class ThompsonSampling:
             best = self._least_known(arms)
             self._forced_rounds -= 1
         else:
-            best = kernel.best_rows(arms, self._sample())
+            best = self._best(arms)
         return int(best[0] if len(best) == 1 else self._rng.choice(best))
 
     def probabilities(self, contexts: Contexts, draws: int = 20_000) -> Array:
         """Estimate the chance that `select` would choose each arm, for logging propensities.
 
-        The draws are the same at every call, and later choices are unaffected.
+        The draws are the same at every call, and later choices are unaffected. Under the other
+        policies the chances are exact.
 
         Parameters
         ----------
@@ -157,8 +173,9 @@ class ThompsonSampling:
         """
         arms, _ = self._arms(contexts)
         draws = validate.whole(draws, "draws", 1)
-        if self._forced_rounds:
-            return np.bincount(self._least_known(arms), minlength=len(arms)).astype(float)
+        if self._forced_rounds or self._policy.name != "thompson":
+            best = self._least_known(arms) if self._forced_rounds else self._best(arms)
+            return np.bincount(best, minlength=len(arms)) / len(best)
         distinct, which, copies = np.unique(
             arms + 0.0, axis=0, return_inverse=True, return_counts=True
         )
@@ -190,7 +207,8 @@ class ThompsonSampling:
         Raises
         ------
         ValueError
-            If the polytope has another dimension, or forced rounds remain.
+            If the polytope has another dimension, forced rounds remain, or the policy is
+            "ucb".
 
         Examples
         --------
@@ -199,14 +217,14 @@ class ThompsonSampling:
         >>> task.select_point(mt.Polytope(A=[[1], [-1]], c=[2, 0]))
         array([2.])
         """
-        self._refuse_forced_rounds()
+        self._refuse_unless_linear()
         if not isinstance(polytope, actions.Polytope):
             raise TypeError(f"polytope must be a Polytope, got {type(polytope).__name__}")
         if polytope.dim != self._features.dim:
             raise ValueError(
                 f"polytope must have width {self._features.dim}, got {polytope.dim}"
             )
-        return polytope.best(self._sample())
+        return polytope.best(self._weights())
 
     def select_stages(
         self,
@@ -237,7 +255,8 @@ class ThompsonSampling:
         Raises
         ------
         ValueError
-            If a stage is empty, `previous` names no arm, or forced rounds remain.
+            If a stage is empty, `previous` names no arm, forced rounds remain, or the policy is
+            "ucb".
 
         Examples
         --------
@@ -246,7 +265,7 @@ class ThompsonSampling:
         >>> task.select_stages([[[1], [2]], [[3], [1]]])
         ((1, 0), array([6.]))
         """
-        self._refuse_forced_rounds()
+        self._refuse_unless_linear()
         sets = [validate.numbers(stage, f"stages[{i}]") for i, stage in enumerate(stages)]
         if not sets or any(arms.ndim != 2 or not len(arms) for arms in sets):
             raise ValueError("stages must be one or more arrays of shape (k, width), k >= 1")
@@ -263,7 +282,7 @@ class ThompsonSampling:
 
         state = self._rng.bit_generator.state
         try:
-            return actions.sweep(sets, checked, start, self._sample())
+            return actions.sweep(sets, checked, start, self._weights())
         except Exception:
             self._rng.bit_generator.state = state
             raise
@@ -336,14 +355,16 @@ class ThompsonSampling:
             "random_state": self._rng.bit_generator.state,
             "forced_rounds": self._forced_rounds,
             "names": self._features.names,
-        }
+        } | self._policy.keywords
 
     @classmethod
     def from_state(cls, state: State) -> Self:
         """:meta private:"""
         kind = GaussianMixture if state["prior"]["type"] == "GaussianMixture" else Gaussian
         prior = kind.from_state(state["prior"])
-        self = cls(prior, state["noise_sd"], forced_rounds=state["forced_rounds"])
+        self = cls(
+            prior, state["noise_sd"], forced_rounds=state["forced_rounds"], **policy_in(state)
+        )
         blanks = self._belief._asdict().items()
         self._belief = Beliefs(*(read_array(state, key, blank.shape) for key, blank in blanks))
         self._summary = read_array(state, "summary", self._summary.shape)
@@ -362,7 +383,17 @@ class ThompsonSampling:
             )
         return arms, names
 
-    def _sample(self) -> Array:
+    def _best(self, arms: Array) -> Integers:
+        if self._policy.name != "ucb":
+            return kernel.best_rows(arms, self._weights())
+        _, (mean,), (root,) = self._belief
+        scores = kernel.optimistic_scores(arms, mean, root, self._policy.width)
+        return np.flatnonzero(scores == scores.max())
+
+    def _weights(self) -> Array:
+        """Those of the linear score that this round maximises."""
+        if self._policy.name == "greedy":
+            return kernel.mixture_mean(self._belief)
         count, dim = self._belief.means.shape
         uniform = self._rng.random() if count > 1 else 0.0
         return kernel.draw(self._belief, uniform, self._rng.standard_normal((dim,)))
@@ -371,7 +402,10 @@ class ThompsonSampling:
         root = self._belief.roots[self._belief.log_weights.argmax()]
         return np.array([kernel.least_known_arm(arms, root)])
 
-    def _refuse_forced_rounds(self) -> None:
+    def _refuse_unless_linear(self) -> None:
+        """Polytopes and stages are searched only for the best of a linear score."""
+        if self._policy.name == "ucb":
+            raise ValueError("the policy 'ucb' needs a finite list of arms: use select")
         if self._forced_rounds:
             raise ValueError("forced_rounds needs a finite list of arms: use select")
 

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import nbformat
@@ -11,10 +11,11 @@ from nbformat import NotebookNode
 from metats.audit import ledger
 from metats.audit.records import Ledger
 from metats.book import facts, provenance, sources, verdicts, weave
-from metats.book.execute import execute
+from metats.book.execute import Settings, execute
 from metats.book.html import render_html
 from metats.book.staging import mirror, staged
 from metats.shipped import PROFILES, ROOT
+from metats.simulation.variant import Variant
 from metats.spelling import resolve
 
 
@@ -26,18 +27,22 @@ def _notebooks(
     chapters: list[sources.Chapter],
     wanted: list[sources.Chapter],
     out: Path,
-    profile: str,
+    settings: Settings,
     jobs: int,
 ) -> dict[str, NotebookNode]:
     """Executed notebooks in reading order. Those not wanted are the last build's."""
     found = {}
-    for count, (chapter, notebook, seconds) in enumerate(execute(wanted, profile, jobs), 1):
+    for chapter in (chapter for chapter in chapters if chapter not in wanted):
+        if (earlier := out / "notebooks" / f"{chapter.name}.ipynb").exists():
+            found[chapter.name] = nbformat.v4.reads(earlier.read_text(encoding="utf-8"))
+    if any(x.metadata.get("variant", "") != settings.variant for x in found.values()):
+        raise ValueError(
+            f"the other chapters in {out} are from other experiments; give the same --set and "
+            "--seed as then, or leave out --only"
+        )
+    for count, (chapter, notebook, seconds) in enumerate(execute(wanted, settings, jobs), 1):
         _say(f"[{count}/{len(wanted)}] {chapter.name} ({seconds:.0f} s)")
         found[chapter.name] = notebook
-    for chapter in chapters:
-        earlier = out / "notebooks" / f"{chapter.name}.ipynb"
-        if chapter.name not in found and earlier.exists():
-            found[chapter.name] = nbformat.v4.reads(earlier.read_text(encoding="utf-8"))
     return {chapter.name: found[chapter.name] for chapter in chapters if chapter.name in found}
 
 
@@ -89,14 +94,26 @@ def _write_results(
 
 
 def build(
-    out: Path, profile: str = "full", only: str | None = None, jobs: int = 2, root: Path = ROOT
+    out: Path,
+    profile: str = "full",
+    only: str | None = None,
+    jobs: int = 2,
+    root: Path = ROOT,
+    changes: Sequence[str] = (),
+    seed: int | None = None,
 ) -> None:
     """Rerun the notebooks under `root`, and write the book to `out`."""
     profile, chapters = resolve(profile, PROFILES, "profile"), sources.chapters(root)
     wanted = [sources.chapter_named(only, chapters)] if only else chapters
+    variant = Variant(changes, seed, root).description
+    settings = Settings(profile, changes, seed, variant)
+    if variant:
+        _say(f"This book is a variant. {variant}")
     with staged(out, from_last=bool(only)) as stage:
-        notebooks = _notebooks(chapters, wanted, out, profile, jobs)
+        notebooks = _notebooks(chapters, wanted, out, settings, jobs)
         book = verdicts.collect(notebooks)
+        if variant:
+            book["variant"] = variant
         _write_results(book, notebooks, stage, out)
         _say("Rendering HTML")
         pages = {
@@ -104,12 +121,12 @@ def build(
             for name, notebook in notebooks.items()
         }
         values, whole = _values(book, chapters, notebooks), len(notebooks) == len(chapters)
-        render_html(root / "paper", pages, values, stage, whole)
+        render_html(root / "paper", pages, values, stage, whole, variant)
         if only:
             _say("The PDF is left as it was; a build without --only renews it")
         else:
             from metats.book.pdf import render_pdf  # a partial build is spared the import
 
             _say("Rendering the PDF")
-            render_pdf(root.resolve() / "paper", stage)
+            render_pdf(root.resolve() / "paper", stage, variant)
     _say(f"Open {out / 'html' / 'index.html'}")

@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import nbformat
 from jupyter_client.manager import AsyncKernelManager
@@ -18,6 +19,20 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
 from metats.book.sources import BuildError, Chapter
+
+
+class Settings(NamedTuple):
+    """What the reader asked of a build. `variant` describes it, unless it is the paper's."""
+
+    profile: str
+    changes: Sequence[str] = ()
+    seed: int | None = None
+    variant: str = ""
+
+    def parameters(self, chapter: Chapter) -> dict[str, object]:
+        given = {"changes": list(self.changes) or None, "seed": self.seed}
+        own = {x: e for x, e in given.items() if e is not None and chapter.takes_changes}
+        return {"profile": self.profile, **own}
 
 
 def _isolate(scratch: Path) -> None:
@@ -49,12 +64,13 @@ def _kernel() -> AsyncKernelManager:
     return AsyncKernelManager(kernel_name="python3")
 
 
-def _tidy(notebook: NotebookNode, profile: str) -> NotebookNode:
+def _tidy(notebook: NotebookNode, settings: Settings) -> NotebookNode:
     """Drop times, paths and random ids, so that equal results are equal files."""
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     language = {"name": "python", "pygments_lexer": "python", "file_extension": ".py"}
-    metadata = {"kernelspec": kernel, "language_info": language, "profile": profile}
-    notebook.metadata = nbformat.from_dict(metadata)
+    metadata = {"kernelspec": kernel, "language_info": language, "profile": settings.profile}
+    variant = {"variant": settings.variant} if settings.variant else {}
+    notebook.metadata = nbformat.from_dict(metadata | variant)
     for count, cell in enumerate((c for c in notebook.cells if c.cell_type == "code"), 1):
         for numbered in (cell, *cell.outputs):
             if numbered.get("execution_count"):
@@ -66,18 +82,18 @@ def _tidy(notebook: NotebookNode, profile: str) -> NotebookNode:
 
 
 def _execute(
-    chapter: Chapter, profile: str, scratch: Path
+    chapter: Chapter, settings: Settings, scratch: Path
 ) -> tuple[Chapter, NotebookNode, float]:
     import jupytext  # only the workers need these two, which are slow to import
     import papermill
 
     started, converted = time.monotonic(), scratch / f"{chapter.name}.ipynb"
-    source = _tidy(jupytext.read(chapter.path), profile)
+    source = _tidy(jupytext.read(chapter.path), settings)
     source.cells.append(new_code_cell("get_ipython().reset()"))  # for the next notebook
     nbformat.write(source, converted)
     try:
         executed = papermill.execute_notebook(
-            converted, None, {"profile": profile}, progress_bar=False, km=_kernel()
+            converted, None, settings.parameters(chapter), progress_bar=False, km=_kernel()
         )
     except papermill.PapermillExecutionError as error:
         # papermill counts the parameter cell that it added, which the source does not have.
@@ -89,7 +105,7 @@ def _execute(
     except RuntimeError as error:
         raise BuildError(f"notebooks/{chapter.path.name} stopped: {error}") from None
     executed.cells.pop()
-    return chapter, _tidy(executed, profile), time.monotonic() - started
+    return chapter, _tidy(executed, settings), time.monotonic() - started
 
 
 def _schedule(chapters: Sequence[Chapter]) -> list[Chapter]:
@@ -102,7 +118,7 @@ def _schedule(chapters: Sequence[Chapter]) -> list[Chapter]:
 
 
 def execute(
-    chapters: Sequence[Chapter], profile: str, jobs: int
+    chapters: Sequence[Chapter], settings: Settings, jobs: int
 ) -> Iterator[tuple[Chapter, NotebookNode, float]]:
     """Each executed notebook and its seconds, as it finishes. The first failure stops all."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
@@ -110,5 +126,5 @@ def execute(
         _write_kernel(scratch)
         workers = min(jobs, len(chapters))
         with multiprocessing.get_context("spawn").Pool(workers, _isolate, [scratch]) as pool:
-            run = partial(_execute, profile=profile, scratch=scratch)
+            run = partial(_execute, settings=settings, scratch=scratch)
             yield from pool.imap_unordered(run, _schedule(chapters))

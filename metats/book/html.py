@@ -1,5 +1,6 @@
 """Lay out the book's frame and pages, and render them with Sphinx."""
 
+import html
 import os
 import shutil
 import subprocess
@@ -35,6 +36,7 @@ def render_html(
     values: Mapping[str, str],
     stage: Path,
     strict: bool,
+    variant: str = "",
 ) -> None:
     """Write stage/html, or bring it up to date. Any warning fails a strict build."""
     files = _files(frame) | {f"figures/{k}": v for k, v in _files(stage / "figures").items()}
@@ -44,14 +46,19 @@ def render_html(
         text = weave.fill(files[path.name].decode(), values, f"paper/{path.name}", strict)
         titles[path.stem], _, rest = text.partition("\n")
         notice = weave.QUICK_NOTICE if quick else ""
-        files[path.name] = "\n\n".join([titles[path.stem], notice, rest]).encode()
+        files[path.name] = "\n\n".join(
+            [titles[path.stem], notice, weave.variant_notice(variant), rest]
+        ).encode()
     for name, page in pages.items():
         titles[name] = page.cells[0].source.partition("\n")[0]
         files[f"{name}.ipynb"] = v4.writes(page).encode()
-    _start_afresh_unless(titles, stage)
+    _start_afresh_unless(titles | {"": variant}, stage)
     source, doctrees = stage / SPHINX / "source", stage / SPHINX / "doctrees"
     mirror(source, files)
     command = [sys.executable, "-m", "sphinx", "-q", "-j2", "-d", str(doctrees)]
+    if variant:  # the bar reaches every page, even that of the search
+        bar = "A variant of the paper's experiments. " + variant.replace("`", "")
+        command += ["-D", f"html_theme_options.announcement={html.escape(bar)}"]
     done = subprocess.run(
         [*command, *(["-W"] if strict else []), str(source), str(stage / "html")],
         env=os.environ | {"SOURCE_DATE_EPOCH": "0", "PYTHONHASHSEED": "0"},

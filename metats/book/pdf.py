@@ -86,7 +86,7 @@ def _one_document(html: Path) -> str:
     return "".join(piece.decode_contents() for piece in pieces)
 
 
-def render_pdf(frame: Path, stage: Path) -> None:
+def render_pdf(frame: Path, stage: Path, variant: str = "") -> None:
     """Write stage/paper.pdf from stage/html."""
     html = stage / "html"
     options = [f"--lua-filter={frame / 'print.lua'}", "--wrap=none", "--fail-if-warnings"]
@@ -95,7 +95,11 @@ def render_pdf(frame: Path, stage: Path) -> None:
         source = html / "print.typ"
         source.write_text((frame / "print.typ").read_text(encoding="utf-8") + body, "utf-8")
         typst.compile(
-            str(source), str(stage / "paper.pdf"), ignore_system_fonts=True, timestamp=0
+            str(source),
+            str(stage / "paper.pdf"),
+            ignore_system_fonts=True,
+            sys_inputs={"variant": variant.replace("`", "")},
+            timestamp=0,
         )
     except RuntimeError as error:
         raise BuildError(f"the PDF could not be made: {error}") from None

@@ -27,6 +27,11 @@ class Chapter:
         """Whether one of its cells is tagged "slow"."""
         return bool(re.search(r'(?m)^# %% .*"slow"', self.path.read_text(encoding="utf-8")))
 
+    @property
+    def takes_changes(self) -> bool:
+        """Whether it has the parameters `changes` and `seed`."""
+        return bool(re.search(r"(?m)^changes = ", self.path.read_text(encoding="utf-8")))
+
 
 class BuildError(RuntimeError):
     """The book could not be built. The message says where it stopped."""

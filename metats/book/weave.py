@@ -25,6 +25,13 @@ wider than the full book's, and close comparisons may be unsettled.
 :::"""
 
 
+def variant_notice(variant: str) -> str:
+    return variant and (
+        f":::{{warning}}\nThis book is a **variant**, and does not show the paper's results. "
+        f"{variant} Its commentary was written for the published experiments.\n:::"
+    )
+
+
 def _outputs(notebook: NotebookNode, kind: str) -> Iterator[NotebookNode]:
     for cell in notebook.cells:
         yield from (output.data for output in cell.get("outputs", []) if _kind(output) == kind)
@@ -77,7 +84,7 @@ def _as_myst(data: NotebookNode, page: str) -> str | None:
         target = f"({anchor(page, record)})=\n" if record["claim"] in CLAIMS else ""
         box = f":::{{container}} finding {record['outcome']}\n{data['text/markdown']}\n:::"
         return target + box
-    if record.get("kind") == "summary":
+    if record.get("kind") in ("summary", "variant"):  # the page says these at its top
         return ""
     return data.get("text/markdown", "" if record else None)
 
@@ -89,22 +96,26 @@ def _only_speaks(cell: NotebookNode) -> bool:
 
 def as_page(notebook: NotebookNode, name: str, verdicts: str) -> NotebookNode:
     """The notebook that Sphinx renders, with the verdicts and the summary under its title."""
-    page, cells, parameters = copy.deepcopy(notebook), [], ""
+    page, cells = copy.deepcopy(notebook), []
+    parameters: dict[str, str] = {}
     for cell in page.cells:
         if {"parameters", "injected-parameters"} & set(cell.metadata.tags):
-            parameters = f'profile = "{notebook.metadata.profile}"\n\n'
+            assigned = (line.partition(" = ") for line in cell.source.splitlines())
+            parameters |= {name: f"{name} = {x}\n" for name, equals, x in assigned if equals}
         elif cell.cell_type != "code":
             cells.append(cell)
         else:
             lifted = [(out, _as_myst(out.get("data", {}), name)) for out in cell.outputs]
             if not _only_speaks(cell):
-                # The set-up cell takes in the parameter, so that it runs when it is copied.
-                cell.source, parameters = parameters + cell.source, ""
+                # The set-up cell takes in the parameters, so that it runs when it is copied.
+                first = "".join(parameters.values()) + "\n" * bool(parameters)
+                cell.source, parameters = first + cell.source, {}
                 cell.outputs = [output for output, text in lifted if text is None]
                 cells.append(cell)
             cells += [new_markdown_cell(text) for _, text in lifted if text]
     title, _, rest = cells[0].source.partition("\n")
     notice = QUICK_NOTICE if notebook.metadata.profile == "quick" else ""
+    notice += "\n\n" + variant_notice(notebook.metadata.get("variant", ""))
     summary = [data["text/markdown"] for data in _outputs(notebook, "summary")]
     link = _DOWNLOAD.replace("NAME", name)
     cells[0].source = "\n\n".join([title, link, notice, verdicts, *summary, rest])

@@ -67,7 +67,10 @@ class Problem:
         self.task_cov, self.meta_cov = model.task_cov, model.meta_cov
         self.marginal_root = cholesky(self.task_cov + self.meta_cov)
         self.law: Law | None = None
-        self.is_renewed = source.is_new_in_each_round
+        self.is_renewed, self.is_shared = (
+            source.is_new_in_each_round,
+            not source.is_new_in_each_task,
+        )
         if source.is_random and not experiment.one_instance:
             indices = range(replicate * samples, (replicate + 1) * samples)
             one_round = KINDS[experiment.arms.kind](experiment.arms, self.d, 1)

@@ -169,5 +169,9 @@ class SecondOrder:
         return 2 * reach * np.sqrt(x.mean @ x.mean + np.trace(x.task_cov + x.meta_cov))
 
     def by_task(self) -> Array:
-        bound = self.best["bound"] + self._problem.n * self.cells.doubt * self.worst_round
+        x = self._problem
+        doubt = self.cells.doubt * (
+            1 if x.is_shared else self.tasks.last
+        )  # of any earlier task
+        bound = self.best["bound"] + x.n * doubt * self.worst_round
         return np.broadcast_to(bound, self.tasks.first.shape).repeat(self.tasks.lengths)

@@ -12,9 +12,11 @@ from matplotlib.figure import Figure
 
 from metats import plots
 from metats.audit.records import show
+from metats.notebook import statements
 from metats.prose import Printable, Row, markdown_table, number, unbroken
-from metats.shipped import PROFILES, ROOT
+from metats.shipped import PROFILES
 from metats.simulation.experiment import Experiment
+from metats.simulation.variant import Typed, Variant
 from metats.spelling import resolve
 
 
@@ -25,11 +27,16 @@ class Page:
     ----------
     profile : {"full", "quick"}
         Which of its two sizes `size` returns.
+    changes : str, list or dict, optional
+        Changes to the experiments of Figures 2 and 3, such as "model.dim=10; rounds=50".
+    seed : int, optional
+        Another seed for them. With changes, a seed or an edited experiment file, the notebook
+        is a *variant*. It says so, and `statements` no longer speaks of reproducing the paper.
 
     Raises
     ------
     ValueError
-        If the profile is neither.
+        If the profile is neither, or no experiment can take one of the changes.
 
     Examples
     --------
@@ -37,10 +44,18 @@ class Page:
     'full'
     """
 
-    def __init__(self, profile: str = "full") -> None:
+    def __init__(
+        self, profile: str = "full", changes: Typed = "", seed: int | None = None
+    ) -> None:
         if profile not in PROFILES:
             raise ValueError(f"profile must be 'full' or 'quick', got {profile!r}")
-        self.profile = profile
+        self.profile, self._variant = profile, Variant(changes, seed)
+        described = self._variant.description
+        statements.IS_VARIANT = bool(described)
+        if described:
+            show(
+                "variant", {}, f"**This is a variant of the paper's experiments.** {described}"
+            )
         plots.use_style()
 
     def size(self, full: int, quick: int) -> int:
@@ -62,8 +77,31 @@ class Page:
         """
         return full if self.profile == "full" else quick
 
+    def runs(self, name: str, full: int, quick: int) -> int:
+        """Choose a number of runs by the profile, unless the reader has asked for one.
+
+        Parameters
+        ----------
+        name : str
+            The experiment, as for `experiment`.
+        full, quick : int
+            The number under each profile.
+
+        Returns
+        -------
+        int
+
+        Examples
+        --------
+        >>> Page().runs("figure-2a", 1000, 200)
+        1000
+        """
+        asked, published = self._variant.experiment(name), self._variant.published[name]
+        is_set = "runs" in self._variant.changes or asked.runs != published.runs
+        return asked.runs if is_set else self.size(full, quick)
+
     def experiment(self, name: str) -> Experiment:
-        """Load one of the book's experiments, and note its seed for the provenance page.
+        """Load one of the book's experiments with any changes, and note its seed.
 
         Parameters
         ----------
@@ -84,10 +122,9 @@ class Page:
         >>> Page().experiment("figure-2a").rounds
         200
         """
-        files = {path.stem: path for path in sorted(ROOT.glob("paper/experiments/*.toml"))}
-        path = files[resolve(name, files, "experiment")]
-        experiment = Experiment.from_toml(path)
-        show("experiment", {"file": path.name, "seed": experiment.seed})
+        name = resolve(name, self._variant.files, "experiment")
+        experiment = self._variant.experiment(name)
+        show("experiment", {"file": f"{name}.toml", "seed": experiment.seed})
         return experiment
 
     def say(self, text: str) -> None:

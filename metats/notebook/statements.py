@@ -6,9 +6,13 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from metats.plots import label
+from metats.simulation.experiment import Experiment
 from metats.simulation.summary import Estimate, estimate
 
-__all__ = ["Statement", "about_figure_2", "approaches_oracle", "beats", "total_rows"]
+__all__ = ["Statement", "about_figure_2", "approaches_oracle", "beats", "sizes", "total_rows"]
+
+# The latest `Page` sets this. A variant is not the paper's experiment, and cannot reproduce it.
+IS_VARIANT = False
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,8 @@ class Statement:
     def verdict(self) -> str:
         """A phrase that says on which side of zero the interval lies, if on either."""
         yes, no = ("is true", "is false") if self.ours else ("reproduces", "does not reproduce")
+        if IS_VARIANT and not self.ours:
+            yes, no = "holds in this variant", "does not hold in this variant"
         return yes if self.found.low > 0 else no if self.found.high < 0 else "is not settled"
 
     def row(self) -> dict[str, str | Estimate]:
@@ -162,6 +168,32 @@ def about_figure_2(traced: xr.Dataset) -> dict[str, Statement]:
         ),
         "ada_ts": replace(beats(regret, "MetaTSLB", "AdaTS", " (our comparison)"), ours=True),
     }
+
+
+def sizes(experiment: Experiment) -> str:
+    """Say what sizes an experiment has, so that prose gives those that were really run.
+
+    Parameters
+    ----------
+    experiment : Experiment
+        Any experiment.
+
+    Returns
+    -------
+    str
+        A phrase in Markdown.
+
+    Examples
+    --------
+    >>> from metats.notebook import Page
+    >>> sizes(Page().experiment("figure-2c"))
+    '$m=20$ tasks of $n=200$ rounds, in $d=5$ dimensions with noise $v=0.2$'
+    """
+    arms = f"$k={count}$ arms " if (count := experiment.arm_source().count) else ""
+    return (
+        f"$m={experiment.tasks}$ tasks of $n={experiment.rounds}$ rounds, {arms}"
+        f"in $d={experiment.model.dim}$ dimensions with noise $v={experiment.model.noise_sd:g}$"
+    )
 
 
 def total_rows(regret: xr.DataArray) -> list[dict[str, str | Estimate]]:

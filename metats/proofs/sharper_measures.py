@@ -203,7 +203,7 @@ class SharperRuns(Runs):
 
     @property
     def untried(self) -> ArrayLike:
-        return ~self._pulled.any(axis=(1, 2, 3), keepdims=True)[..., 0]
+        return np.reshape(~self._pulled.any(axis=(1, 2, 3)), (-1, 1, 1))
 
     @property
     def positive_part(self) -> Array:

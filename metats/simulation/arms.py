@@ -40,9 +40,9 @@ class Arms(ABC):
     def __init__(self, table: "ArmsTable", dim: int, rounds: int) -> None:
         self.table, self.dim = table, dim
         self.stages = 1
-        self.sets = rounds if table.redraw == "round" else 1
-        self.is_new_in_each_task = self.is_random and table.redraw == "task"
-        self.is_new_in_each_round = self.is_random and table.redraw == "round"
+        self.is_new_in_each_task = self.is_random and table.redraw != "round"
+        self.is_new_in_each_round = self.is_random and table.redraw != "task"
+        self.sets = rounds if self.is_new_in_each_round else 1
 
     def check(self) -> None:  # noqa: B027, since most kinds have nothing to add
         """Refuse keys that do not fit one another or the dimension."""
@@ -107,6 +107,33 @@ class Sphere(Arms):
         vectors = streams.standard_normal(self._shape(streams))
         vectors *= self.table.radius / np.linalg.norm(vectors, axis=-1, keepdims=True)
         return _unpadded(vectors)
+
+
+class Normal(Arms):
+    needs, takes = ("count",), ("sd",)
+
+    def draw(self, streams: Streams) -> ActionSets:
+        return _unpadded(self.table.sd * streams.standard_normal(self._shape(streams)))
+
+
+class Basis(Arms):
+    """The d-armed Gaussian bandit: arm i earns coordinate i of μ."""
+
+    takes = ("count",)
+    is_random = False
+
+    def check(self) -> None:
+        if self.table.count not in (None, self.dim):
+            raise ValueError(
+                f"arms: this basis has {self.dim} arms, but count is {self.table.count}"
+            )
+
+    @property
+    def count(self) -> int:
+        return self.dim
+
+    def draw(self, streams: Streams) -> ActionSets:
+        return _unpadded(np.tile(np.eye(self.dim), (len(streams), 1, 1, 1)))
 
 
 class Fixed(Arms):
@@ -209,6 +236,8 @@ class Sequential(Arms):
 KINDS: dict[str, type[Arms]] = {
     "uniform": Uniform,
     "sphere": Sphere,
+    "gaussian": Normal,
+    "basis": Basis,
     "fixed": Fixed,
     "polytope": Polytopes,
     "sequential": Sequential,
@@ -218,13 +247,14 @@ KINDS: dict[str, type[Arms]] = {
 class ArmsTable(Table):
     """Where the action sets come from."""
 
-    words: ClassVar = {"kind": KINDS, "redraw": ("round", "task")}
+    words: ClassVar = {"kind": KINDS, "redraw": ("round", "task", "always")}
 
     kind: str = "uniform"
     count: Annotated[Count, Field(le=1_000_000)] | None = None
     low: Real = 0.0
     high: Real = 1.0
     radius: Positive = 1.0
+    sd: Positive = 1.0
     redraw: str = "round"
     vectors: Numbers = None
     halfspaces: Annotated[Whole, Field(ge=0, le=50)] = 5

@@ -13,13 +13,14 @@ from metats.bandit.gaussian import Categorical, Gaussian
 from metats.bandit.kernel import ActionSets, Beliefs, Noise, Outcome, Players, Scratch
 from metats.bandit.lanes import interleaved, slots
 from metats.bandit.model import Meta, Model
+from metats.bandit.policy import POLICIES, Policy
 from metats.bandit.validate import Array
 from metats.simulation import limits
-from metats.simulation.experiment import BUILT_IN, Experiment, agent_name
+from metats.simulation.experiment import Experiment
+from metats.simulation.guest import Guest
+from metats.simulation.roster import Own, Rules, kinds_of
 from metats.simulation.world import Task, World
-from metats.spelling import plain, resolve
-
-Rules = Mapping[str, rules.Rule]
+from metats.spelling import plain
 
 RULES = {
     "TS": rules.marginal_ts,
@@ -38,6 +39,7 @@ class Played(NamedTuple):
     priors: list[Beliefs]
     history: Array  # the rows [b r], as (run, agent, round, d + 1); soon overwritten
     regret: Array  # (run, agent)
+    lost: Callable[[], Array]  # the same by round, which costs a copy
 
     @property
     def prior_means(self) -> Array:
@@ -52,17 +54,6 @@ Probes = Mapping[str, Probe]
 Readings = dict[str, Array]  # by probe, as (run, task, ...)
 
 
-def rule_names(experiment: Experiment, own_rules: Rules) -> list[str]:
-    """The rule of each agent; one that is neither built in nor supplied is refused."""
-    for name, rule in own_rules.items():
-        if agent_name(name) in BUILT_IN or not plain(name):
-            raise ValueError(f"rules: choose a name other than {name!r}")
-        if not callable(rule):
-            raise TypeError(f"rules[{name!r}] must be a function")
-    typed = [experiment.options(name).rule or name for name in experiment.agents]
-    return [resolve(agent_name(name), [*BUILT_IN, *own_rules], "agent") for name in typed]
-
-
 class _Player(Generic[Meta]):
     """One agent in every run of a block."""
 
@@ -70,6 +61,7 @@ class _Player(Generic[Meta]):
         self.options = world.experiment.options(name)
         self.model = cast(Model[Meta], world.assumed_model(self.options))
         self.meta = self.model.meta_prior
+        self.policy = Policy.checked(self.options.policy, self.options.width)
         self._rule, self._own_rule = rule, own_rules.get(rule)
         # Keyed by rule, so that two variants of Meta-TS differ only where they were told to.
         self._streams = world.streams(f"rule {plain(rule)}")
@@ -83,11 +75,15 @@ class _Player(Generic[Meta]):
                 for i, rng in enumerate(self._streams.each)
             ]
             found = Beliefs(*map(np.stack, zip(*(p.components() for p in each), strict=True)))
+            self.policy.check_prior(found.means.shape[1])
         elif self._rule == "OracleTS":
             found = self.model.given(task.truth).components()
         else:
             found = RULES[self._rule](self.model, self.meta, self._streams).components()
         return found._replace(means=found.means + (self.options.prior_offset or 0.0))
+
+    def restart(self) -> None:
+        self.meta = self.model.meta_prior
 
     def learn(self, columns: Array) -> None:
         if self._rule not in ("OracleTS", "TS"):
@@ -97,13 +93,17 @@ class _Player(Generic[Meta]):
 class _Rounds:
     """Lays a block's arrays out for the kernel, in tiles of a few runs."""
 
-    def __init__(self, world: World, players: list[_Player]) -> None:
+    def __init__(self, world: World, players: list[_Player | Guest]) -> None:
         experiment = world.experiment
         self._runs, self._lanes = len(world.runs), limits.lanes_for(experiment)
         self._stages = experiment.arm_source().stages
-        self._noise_sds = np.array([player.model.noise_sd for player in players])
-        self._forced = np.array(
-            [min(p.options.forced_rounds, experiment.rounds) for p in players]
+        options = [player.options for player in players]
+        policies = [Policy.checked(x.policy, x.width) for x in options]
+        self._settings = (
+            np.array([min(x.forced_rounds, experiment.rounds) for x in options]),
+            np.array([x.noise_sd or experiment.model.noise_sd for x in options]),
+            np.array([POLICIES.index(policy.name) for policy in policies]),
+            np.array([policy.width for policy in policies]),
         )
         tiles, rows = (
             -(-self._runs // len(self._lanes)),
@@ -111,6 +111,7 @@ class _Rounds:
         )
         self._history = np.empty((len(players), tiles, len(self._lanes), *rows))
         self.history = self._history.reshape(len(players), -1, *rows)[:, : self._runs]
+        self._lost = slots((tiles, experiment.rounds, len(players)), self._lanes)
         self._arms: ActionSets | None = None
 
     def play_task(self, task: Task, priors: list[Beliefs]) -> Array:
@@ -129,27 +130,48 @@ class _Rounds:
             interleaved(task.mu, lanes),
             Noise(*(interleaved(part, lanes) for part in task.noise)),
             Beliefs(*(interleaved(part, lanes) for part in together)),
-            Players(first, self._forced, self._noise_sds),
+            Players(first, *self._settings),
             Scratch.sized(task.mu.shape[1], self._stages, lanes),
-            Outcome(regret, slots((tiles, agents, self._stages), lanes), self._history),
+            Outcome(
+                regret, self._lost, slots((tiles, agents, self._stages), lanes), self._history
+            ),
         )
         return regret.mT.reshape(-1, agents)[: self._runs]
 
+    def lost(self) -> Array:
+        """The last task's regret as (run, agent, round)."""
+        by_run = self._lost.transpose(0, 3, 2, 1)
+        return by_run.reshape(-1, *by_run.shape[2:])[: self._runs]
 
-def play_block(
-    experiment: Experiment, runs: range, probes: Probes, own_rules: Rules
-) -> Readings:
+    def host(self, place: int, guest: Guest, index: int, task: Task) -> Array:
+        """Let a user's object play the same task, and keep what it did. Returns its regret."""
+        tiles, rounds, _, width = self._lost.shape
+        lost = np.zeros((tiles * width, rounds))
+        guest.play(index, task, self.history[place], lost[: self._runs])
+        self._lost[:, :, place] = lost.reshape(tiles, width, rounds).mT
+        return lost[: self._runs].sum(axis=1)
+
+
+def play_block(experiment: Experiment, runs: range, probes: Probes, own: Own) -> Readings:
     world, shift = World(experiment, runs), experiment.shift
-    names = zip(experiment.agents, rule_names(experiment, own_rules), strict=True)
-    players: list[_Player] = [_Player(world, name, rule, own_rules) for name, rule in names]
+    players: list[_Player | Guest] = [
+        Guest(world, name, kind, own.agents[kind])
+        if kind in own.agents
+        else _Player(world, name, kind, own.rules)
+        for name, kind in zip(experiment.agents, kinds_of(experiment, own), strict=True)
+    ]
     rounds, readings = _Rounds(world, players), {}
     history = rounds.history.transpose(1, 0, 3, 2)
     for index, task in enumerate(world.tasks()):
         for player in players:
             if shift and index == shift.after and player.options.restart_at_shift:
-                player.meta = player.model.meta_prior
+                player.restart()
         metas, priors = [p.meta for p in players], [p.prior(task) for p in players]
-        played = Played(world, task, metas, priors, history, rounds.play_task(task, priors))
+        regret = rounds.play_task(task, priors)
+        for place, player in enumerate(players):
+            if isinstance(player, Guest):
+                regret[:, place] = rounds.host(place, player, index, task)
+        played = Played(world, task, metas, priors, history, regret, rounds.lost)
         for name, probe in probes.items():
             seen = probe(played)
             if index == 0:

@@ -13,8 +13,9 @@ from threadpoolctl import ThreadpoolController
 
 from metats.bandit import validate
 from metats.simulation import limits
-from metats.simulation.block import Probes, Readings, Rules, play_block, rule_names
+from metats.simulation.block import Probes, Readings, play_block
 from metats.simulation.experiment import Experiment
+from metats.simulation.roster import Own, Rules, kinds_of
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -38,10 +39,10 @@ def blocks_of(experiment: Experiment) -> list[Block]:
     return blocks
 
 
-def _play(probes: Probes, rules: Rules, index: int, block: Block) -> tuple[int, Readings]:
+def _play(probes: Probes, own: Own, index: int, block: Block) -> tuple[int, Readings]:
     # Threaded BLAS may round differently, and the numbers must not depend on the worker.
     with _thread_pools().limit(limits=1):
-        return index, play_block(block.experiment, block.runs, probes, rules)
+        return index, play_block(block.experiment, block.runs, probes, own)
 
 
 def _die_with(parent: int) -> None:
@@ -72,14 +73,14 @@ def _on_cluster(
 
 
 def play_blocks(
-    blocks: Sequence[Block], probes: Probes, rules: Rules, jobs: int, client: "Client | None"
+    blocks: Sequence[Block], probes: Probes, own: Own, jobs: int, client: "Client | None"
 ) -> Iterator[tuple[Block, Readings]]:
     """Each block with its readings, in the order in which they finish."""
     if client is not None and not hasattr(client, "submit"):
         raise TypeError(f"client must be a Dask Client, got {type(client).__name__}")
-    jobs, play = validate.whole(jobs, "jobs", least=1), partial(_play, probes, dict(rules))
+    jobs, play = validate.whole(jobs, "jobs", least=1), partial(_play, probes, own)
     if blocks:
-        rule_names(blocks[0].experiment, rules)
+        kinds_of(blocks[0].experiment, own)
     if client is not None:
         finished = _on_cluster(play, blocks, client)
     else:
@@ -101,7 +102,9 @@ def observe(
     if experiment.sweep:
         raise ValueError("this takes one point of a sweep; use replace to choose it")
     whole: Readings = {}
-    for block, readings in play_blocks(blocks_of(experiment), probes, rules or {}, jobs, None):
+    for block, readings in play_blocks(
+        blocks_of(experiment), probes, Own(rules or {}, {}), jobs, None
+    ):
         for name, values in readings.items():
             if name not in whole:
                 whole[name] = np.empty((experiment.runs, *values.shape[1:]))

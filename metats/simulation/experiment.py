@@ -60,7 +60,7 @@ def _flattened(table: Mapping[str, object], prefix: str = "") -> dict[str, objec
     return flat
 
 
-def _field_path(typed: str) -> str:
+def field_path(typed: str) -> str:
     head, _, rest = typed.partition(".")
     if plain(head) == "agent" and rest:
         name, _, key = rest.rpartition(".")
@@ -222,15 +222,16 @@ class Experiment(Table):
         (3, 10)
         """
         data = self._data()
-        for path, value in {**(changes or {}), **top}.items():
-            head, _, rest = _field_path(path).partition(".")
+        every = {**(changes or {}), **top}
+        for path, value in every.items():
+            head, _, rest = field_path(path).partition(".")
             *tables, key = filter(None, [head, *rest.rpartition(".")[::2]])
             target = data
             for table in tables:
                 target = target.setdefault(table, {})
             target[key] = value
-        if "agents" in top and "agent" not in top:  # a dropped agent takes its table along
-            kept = self._agent_names(top["agents"])
+        if "agents" in every and "agent" not in every:  # a dropped agent takes its table along
+            kept = self._agent_names(every["agents"])
             data["agent"] = {k: t for k, t in data.get("agent", {}).items() if k in kept}
         return self.from_dict(data)
 
@@ -304,7 +305,7 @@ class Experiment(Table):
                 raise ValueError(
                     f"{path} names a dimension of the result, so it cannot hold a /"
                 )
-            axes[_field_path(path)] = values.tolist()
+            axes[field_path(path)] = values.tolist()
         if (points := math.prod(map(len, axes.values()))) > limits.SWEEP_POINTS:
             raise ValueError(f"has {points:,} points; the limit is {limits.SWEEP_POINTS:,}")
         return axes
@@ -345,5 +346,7 @@ class Experiment(Table):
             raise ValueError(f"{place}.{unused[0]} has no meaning in a {self.model.kind} model")
         if options.forced_rounds and self.arm_source().is_staged:
             raise ValueError(f"{place}.forced_rounds cannot be used with sequential arms")
+        if options.policy == "ucb" and self.arm_source().is_staged:
+            raise ValueError(f"{place}: the policy 'ucb' cannot search sequential arms")
         if options.restart_at_shift and not self.shift:
             raise ValueError(f"{place}.restart_at_shift needs a [shift] table")

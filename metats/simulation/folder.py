@@ -16,7 +16,8 @@ from metats.simulation.driver import Block
 from metats.simulation.experiment import Experiment
 from metats.simulation.run import RESULT_FORMAT
 
-RESULT, SUMMARY, FIGURE, VECTOR_FIGURE = "regret.nc", "summary.csv", "regret.png", "regret.svg"
+RESULT = "regret.nc"
+REPORTS = ("summary.csv", "summary.tex", "regret.png", "regret.svg", "regret.pdf")
 
 
 class Folder:
@@ -39,7 +40,7 @@ class Folder:
             self._require_same(about, experiment)
             if (version := about["metats_version"]) != __version__:
                 self._refuse(f"an unfinished run of metats {version}")
-        elif strangers := [x for x in (SUMMARY, FIGURE, VECTOR_FIGURE) if (path / x).exists()]:
+        elif strangers := [x for x in REPORTS if (path / x).exists()]:
             self._refuse(f"a {strangers[0]} that this experiment did not write")
 
     def _refuse(self, contents: str) -> None:
@@ -78,10 +79,10 @@ class Folder:
             with replacing(self._manifest) as draft:
                 draft.write_text(json.dumps(self._about), encoding="utf-8")
         with replacing(self._file(block)) as draft:
-            np.save(draft, regret)
+            np.save(draft, regret.transpose(2, 0, 1))
 
     def kept(self, block: Block) -> Array:
-        return np.load(self._file(block))
+        return np.load(self._file(block)).transpose(1, 2, 0)
 
     def finish(self, result: xr.Dataset) -> None:
         if self.finished is None:

@@ -55,3 +55,11 @@ def check_result(points: int, agents: int, experiments: Sequence["Experiment"]) 
             f"the result would need {needed / 2**30:,.1f} GiB; the limit is "
             f"{RESULT_BYTES >> 30}: lower runs, tasks or the size of the sweep"
         )
+
+
+def check_records(numbers: int) -> None:
+    if (needed := 8 * numbers) > RESULT_BYTES:
+        raise ValueError(
+            f"with these records the result would need {needed / 2**30:,.1f} GiB; the limit is "
+            f"{RESULT_BYTES >> 30}: record less, or lower runs"
+        )

@@ -4,13 +4,17 @@ from typing import cast
 
 import numpy as np
 
-from metats.bandit.gaussian import Gaussian
+from metats.bandit.gaussian import Categorical, Gaussian
 from metats.bandit.validate import Array
 from metats.simulation.block import Played
 
 
 def regret(played: Played) -> Array:
     return played.regret
+
+
+def round_regret(played: Played) -> Array:
+    return played.lost()
 
 
 def mu(played: Played) -> Array:
@@ -32,6 +36,10 @@ def meta_mean(played: Played) -> Array:
 def meta_cov(played: Played) -> Array:
     roots = np.stack([cast(Gaussian, meta).root for meta in played.metas], axis=1)
     return roots @ roots.mT
+
+
+def meta_weights(played: Played) -> Array:
+    return np.stack([cast(Categorical, meta).weights for meta in played.metas], axis=1)
 
 
 def pulled(played: Played) -> Array:

@@ -1,22 +1,34 @@
 """Run an experiment, and label its result."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 import xarray as xr
 
 from metats import __version__
-from metats.bandit.validate import Array
-from metats.simulation import probes
-from metats.simulation.block import Rules
+from metats.simulation import limits, probes
+from metats.simulation.block import Probes, Readings
 from metats.simulation.driver import Block, blocks_of, play_blocks
 from metats.simulation.experiment import Experiment
+from metats.simulation.roster import Factories, Own, Rules, with_unlisted
+from metats.spelling import resolve
 
 if TYPE_CHECKING:
     from distributed import Client
 
 RESULT_FORMAT = 1
+
+# Each variable's axes after (agent, run, task), and what it holds. Its probe has its name.
+_VARIABLES: dict[str, tuple[tuple[str, ...], str]] = {
+    "regret": ((), "expected-reward regret within the task"),
+    "round_regret": (("round",), "expected-reward regret in the round"),
+    "meta_mean": (("i",), "the meta-posterior's mean as the task begins"),
+    "meta_cov": (("i", "j"), "the meta-posterior's covariance as the task begins"),
+    "meta_weights": (("component",), "the meta-posterior's weights as the task begins"),
+}
+REGRET: Probes = {"regret": probes.regret}
 
 
 def simulate(
@@ -24,6 +36,8 @@ def simulate(
     jobs: int = 1,
     *,
     rules: Rules | None = None,
+    agents: Factories | None = None,
+    record: Iterable[str] = (),
     client: "Client | None" = None,
 ) -> xr.Dataset:
     r"""Run an experiment, and measure each agent's regret in each task.
@@ -42,6 +56,12 @@ def simulate(
         How many processes to use.
     rules : dict, optional
         Your own task-prior rules by name, for the experiment to list as agents.
+    agents : dict, optional
+        Your own agents by name. `factory(model, seed)` makes one for each run. It needs
+        `start_task` and `finish_task`, and its tasks need `select` and `update`. A name that
+        the experiment does not list is added to its agents.
+    record : iterable of {"round", "meta"}, optional
+        Also keep each round's regret, or the meta-posterior as each task begins.
     client : dask.distributed.Client, optional
         A cluster to run on, in place of local processes.
 
@@ -49,11 +69,15 @@ def simulate(
     -------
     xarray.Dataset
         Its `regret` has dimensions (agent, run, task), after one for each swept field.
+        "round" adds `round_regret`. "meta" adds `meta_mean` and `meta_cov`, or a mixture's
+        `meta_weights`.
 
     Raises
     ------
     ValueError
-        If the experiment lists an agent that is neither built in nor among `rules`.
+        If the experiment lists an unknown agent, or the result would exceed 4 GiB.
+    RuntimeError
+        If one of your agents raises, or picks an arm that does not exist.
 
     Examples
     --------
@@ -65,38 +89,64 @@ def simulate(
     """
     if not isinstance(experiment, Experiment):
         raise TypeError(f"experiment must be an Experiment, got {type(experiment).__name__}")
-    blocks = blocks_of(experiment)
-    return assemble(experiment, blocks, regret_of(blocks, rules or {}, jobs, client))
+    own = Own({} if rules is None else rules, {} if agents is None else agents)
+    experiment = with_unlisted(experiment, own)
+    blocks, wanted = blocks_of(experiment), {**REGRET, **_recorded(experiment, record)}
+    return assemble(experiment, blocks, play_blocks(blocks, wanted, own, jobs, client), wanted)
 
 
-def regret_of(
-    blocks: Sequence[Block], rules: Rules, jobs: int, client: "Client | None"
-) -> Iterator[tuple[Block, Array]]:
-    """Each block with its regret as (agent, run, task), in the order in which they finish."""
-    for block, seen in play_blocks(blocks, {"regret": probes.regret}, rules, jobs, client):
-        yield block, seen["regret"].transpose(2, 0, 1)
+def _recorded(experiment: Experiment, record: Iterable[str]) -> Probes:
+    is_gaussian = experiment.model.kind == "gaussian"
+    known = {
+        "round": ["round_regret"],
+        "meta": ["meta_mean", "meta_cov"] if is_gaussian else ["meta_weights"],
+    }
+    words = [record] if isinstance(record, str) else record or ()
+    names = [name for word in words for name in known[resolve(str(word), known, "record")]]
+    return {name: getattr(probes, name) for name in names}
+
+
+def _coordinates(
+    experiment: Experiment, blocks: Sequence[Block]
+) -> dict[str, Sequence[object]]:
+    points = {block.point: block.experiment for block in blocks}.values()
+    dim = max(x.model.dim for x in points)
+    return {
+        **experiment.sweep,
+        "agent": experiment.agents,
+        "run": range(max(x.runs for x in points)),
+        "task": range(1, max(x.tasks for x in points) + 1),
+        "round": range(1, max(x.rounds for x in points) + 1),
+        "i": range(dim),
+        "j": range(dim),
+        "component": range(max(x.model.components or 0 for x in points)),
+    }
 
 
 def assemble(
-    experiment: Experiment, blocks: Sequence[Block], played: Iterable[tuple[Block, Array]]
+    experiment: Experiment,
+    blocks: Sequence[Block],
+    played: Iterable[tuple[Block, Readings]],
+    names: Iterable[str] = REGRET,
 ) -> xr.Dataset:
-    """One dataset from all the blocks. NaN pads a sweep over runs or tasks."""
-    coords = {path: np.array(values) for path, values in experiment.sweep.items()} | {
-        "agent": np.array(experiment.agents),
-        "run": np.arange(max(block.experiment.runs for block in blocks)),
-        "task": np.arange(max(block.experiment.tasks for block in blocks)) + 1,
-    }
-    regret = np.full([len(values) for values in coords.values()], np.nan)
-    by_point = regret.reshape(-1, *regret.shape[-3:])
-    for block, values in played:
-        by_point[block.point, :, block.runs.start : block.runs.stop, : values.shape[-1]] = (
-            values
-        )
-    about = {"long_name": "expected-reward regret within the task"}
+    """One dataset from all the blocks. NaN pads a sweep over sizes."""
+    known = _coordinates(experiment, blocks)
+    dims = {x: [*experiment.sweep, "agent", "run", "task", *_VARIABLES[x][0]] for x in names}
+    shapes = {name: [len(known[axis]) for axis in axes] for name, axes in dims.items()}
+    limits.check_records(sum(map(math.prod, shapes.values())))
+    arrays = {name: np.full(shape, np.nan) for name, shape in shapes.items()}
+    for block, readings in played:
+        for name, array in arrays.items():
+            values = np.moveaxis(readings[name], 2, 0)
+            by_point = array.reshape(-1, *array.shape[len(experiment.sweep) :])
+            runs = slice(block.runs.start, block.runs.stop)
+            by_point[block.point, :, runs][:, :, *(slice(x) for x in values.shape[2:])] = values
+    variables = {x: (dims[x], arrays[x], {"long_name": _VARIABLES[x][1]}) for x in arrays}
+    coords = {axis: np.array(known[axis]) for axes in dims.values() for axis in axes}
     attrs = {
         "format": RESULT_FORMAT,
         "metats_version": __version__,
         "seed": experiment.seed,
         "experiment": experiment.to_toml(),
     }
-    return xr.Dataset({"regret": (list(coords), regret, about)}, coords, attrs)
+    return xr.Dataset(variables, coords, attrs)

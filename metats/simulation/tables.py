@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from metats.bandit import validate
 from metats.bandit.mixture_model import MixtureModel
+from metats.bandit.policy import POLICIES, Policy
 from metats.spelling import plain, resolve
 
 
@@ -146,9 +147,11 @@ class ShiftTable(Table):
 class AgentTable(Table):
     """An agent's rule, and where its assumptions depart from the truth."""
 
-    words = {"weight_update": ("bayes", "printed")}
+    words = {"weight_update": ("bayes", "printed"), "policy": POLICIES}
 
     rule: str | None = None
+    policy: str = "thompson"
+    width: Annotated[Real, Field(ge=0)] | None = None
     forced_rounds: Annotated[Whole, Field(ge=0)] = 0
     restart_at_shift: bool = False
     prior_offset: Numbers = None
@@ -159,3 +162,8 @@ class AgentTable(Table):
     task_cov: Numbers = None
     meta_cov_scale: Positive = 1.0
     task_cov_scale: Positive = 1.0
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        Policy.checked(self.policy, self.width)
+        return self

@@ -4,9 +4,10 @@ import numpy as np
 import xarray as xr
 
 from metats.simulation import probes
-from metats.simulation.block import Probe, Rules
+from metats.simulation.block import Probe
 from metats.simulation.driver import observe
 from metats.simulation.experiment import Experiment
+from metats.simulation.roster import Rules
 
 _Variables = dict[Probe, tuple[str, ...]]  # the axes that follow run and task
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from metats.bandit.validate import Array
 from metats.simulation import probes
-from metats.simulation.block import Played, Probe, Rules
+from metats.simulation.block import Played, Probe
 from metats.simulation.driver import observe
 from metats.simulation.experiment import Experiment
+from metats.simulation.roster import Rules
 from metats.simulation.summary import estimate, proportion
 from metats.theory import one_round, tails
 from metats.theory.bound import Bound, Evaluation, Number, Values, as_number

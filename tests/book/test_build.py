@@ -106,3 +106,22 @@ def test_a_tag_marks_a_chapter_as_slow(tiny):
     tagged = first.read_text().replace('"parameters"', '"parameters", "slow"')
     first.with_name("12-second.py").write_text(tagged)
     assert [chapter.slow for chapter in chapters(tiny)] == [False, True]
+
+
+def test_a_variant_says_so_on_every_page_and_cannot_be_mixed_with_the_paper(tiny, tmp_path):
+    first, out = tiny / "notebooks" / "11-first.py", tmp_path / "out"
+    text = first.read_text().replace('= "full"', '= "full"\nchanges = ""\nseed = None')
+    text = text.replace("Page(profile)", "Page(profile, changes, seed)")
+    first.write_text(
+        text.replace("In short, {6 * 7}", "d is {page.experiment('figure-2a').model.dim}")
+    )
+    with pytest.raises(ValueError, match="unknown field"):
+        build(out, root=tiny, changes=["model.dmi=10"])
+    assert not out.exists()
+    build(out, root=tiny, changes=["model.dim=10"], seed=7)
+    assert "d is 10" in (out / "html" / "first.html").read_text()
+    for page in (out / "html").glob("*.html"):
+        assert "model.dim = 10" in page.read_text(), page.name
+    first.with_name("12-second.py").write_text(text)
+    with pytest.raises(ValueError, match="other experiments"):
+        build(out, only="second", root=tiny)

@@ -74,6 +74,8 @@ def online_regret(world, name, run):
                 "vectors": [[[1, 0, 0], [0, 1, 1]], [[0, 0, 1], [1, 2, 0]]],
             }
         },
+        {"arms": {"kind": "gaussian", "count": 4, "redraw": "always"}},
+        {"arms": {"kind": "basis"}},
         {"shift": {"after": 1, "norm": 2}},
         {"agent.MetaTSLB.forced_rounds": 4},
     ],
