@@ -124,7 +124,7 @@ page.table(
 # | You want | Use | It needs |
 # |---|---|---|
 # | A guarantee for a given problem | [`second-order`](second-order.ipynb) | One of the four agents. It is closest when the contexts force exploration, and it covers [random contexts](random-contexts.ipynb). |
-# | What no algorithm can beat | [`lower`](lower-bound.ipynb) | Nothing more. |
+# | What no algorithm can beat | [`lower`](lower-bound.ipynb) | That the algorithm is not told $\mu_*$. OracleTS has a lower value of its own. |
 # | A good guess | [`prediction`](#the-prediction) | An agent that explores. It is not proved. |
 # | The rate for a fixed model | [`logarithmic`](true-rate.ipynb) | Assumption 1. |
 # | A formula in the paper's symbols, or a bound given $\mu_*$ | [`theorem-1-repaired`, `theorem-2-repaired`](repaired-theorems.ipynb) | Assumption 1. |
@@ -137,12 +137,12 @@ page.table(
 # about $\operatorname{tr}(S_tH)$, where $S_t$ is the posterior's covariance and $H$ says how densely ties between arms lie.
 # So we need a guess at $S_t$.
 #
-# Suppose that the pulls are independent draws of the best arm, with $B=\mathbb E[b(\mu)b(\mu)^\top]$. A pull then adds about $B/v^2$ to
+# Suppose that the pulls are independent draws of the best arm, with $C=\mathbb E[b(\mu)b(\mu)^\top]$. A pull then adds about $C/v^2$ to
 # the precision, except that a pull whose own outcome is very uncertain teaches only one direction, however long it is. The
-# usual correction for a sum of independent outer products adds that uncertainty, $\operatorname{tr}(BS)$, to the noise:
+# usual correction for a sum of independent outer products adds that uncertainty, $\operatorname{tr}(CS)$, to the noise:
 #
 # $$
-# S=\Big(\Sigma_s^{-1}+\frac{(t-1)\,B}{v^2+\operatorname{tr}(BS)}\Big)^{-1},\qquad
+# S=\Big(\Sigma_s^{-1}+\frac{(t-1)\,C}{v^2+\operatorname{tr}(CS)}\Big)^{-1},\qquad
 # \Sigma_s=\Sigma+\big(Q^{-1}+(s-1)\Sigma^{-1}\big)^{-1}.
 # $$
 #

@@ -44,7 +44,8 @@ claim, potential = Claim("second-order"), Claim("potential")
 # Let $h(x)=\max_ib_i^\top x$ be the best mean reward in round $t$ if the parameter is $x$, and let $b(x)$ be
 # the arm that attains it. The function $h$ is convex and piecewise linear, with gradient $b(x)$. Its second
 # derivative $\nabla^2h$ is therefore a positive semidefinite measure, which lives on the hyperplanes where
-# arms tie. For a covariance $S$, put
+# arms tie. (You may smooth $h$ with a little normal noise, read $\nabla^2h$ as an ordinary matrix, and let the noise
+# vanish at the end. Every mean below is under a normal law, so the limits exist.) For a covariance $S$, put
 #
 # $$
 # \mathcal G(S)=\mathbb E\,h(W)\ \text{ for }W\sim\mathcal N(0,S),\qquad
@@ -54,8 +55,8 @@ claim, potential = Claim("second-order"), Claim("potential")
 # Both grow with $S$. For $\mathcal G$ this is Jensen's inequality, since a larger covariance adds independent noise.
 #
 # Let $V_t$ be the sum of $bb^\top$ over the task's earlier pulls. Suppose that we know a *floor*
-# $0\preceq\underline V_t\preceq V_t$ that depends only on the contexts, whichever arms are pulled. Zero is always
-# a floor. The bound is made of the following numbers, none of which needs a run of the bandit.
+# $0\preceq\underline V_t\preceq V_t$ that depends only on the contexts, whichever arms are pulled. We use the same
+# floors in every task, and zero is always a floor. The bound is made of the following numbers, none of which needs a run of the bandit.
 #
 # | Symbol | Definition | Meaning |
 # |---|---|---|
@@ -80,7 +81,7 @@ nb.result("round-right-prior")
 
 # %% [markdown]
 # Meta-TSLB has $\alpha=1$ and Meta-TS has $\alpha=2$. For every $u\ge0$, their round costs at most the
-# following, where a division by zero gives infinity.
+# following, where the first term counts as infinite if it divides by zero.
 
 # %%
 nb.result("round-second-order")
@@ -109,14 +110,14 @@ nb.result("second-order, MetaTSLB")
 # $\Sigma^{-1}-\Sigma^{-1}S_{n+1}\Sigma^{-1}$ to the meta-precision. That is no less than what it would add with
 # $\bar S_{n+1}$, and so $Q_s\preceq\bar Q_s$.
 #
-# To find a floor, the library splits each arm into a part $a$ along its round's main axis and a part $w$
-# across it. For $0<\eta<1$ we have $2\,|a^\top x\;w^\top x|\le\eta(a^\top x)^2+(w^\top x)^2/\eta$, which says that
+# To find a floor, the library splits each arm into a part $a$ along its round's main axis and a part $c$
+# across it. For $0<\eta<1$ we have $2\,|a^\top x\;c^\top x|\le\eta(a^\top x)^2+(c^\top x)^2/\eta$, which says that
 #
 # $$
-# bb^\top\succeq(1-\eta)\,aa^\top-(1/\eta-1)\,ww^\top.
+# bb^\top\succeq(1-\eta)\,aa^\top-(1/\eta-1)\,cc^\top.
 # $$
 #
-# It takes each round's shortest $a$ and an ellipsoid around its $w$, adds these over the rounds, and keeps
+# It takes each round's shortest $a$ and an ellipsoid around its $c$, adds these over the rounds, and keeps
 # the best $\eta$ for which the sum is positive semidefinite. The next two tests are of that code.
 
 # %%
@@ -126,7 +127,7 @@ claim.step("The meta-posterior is under its ceiling", nb.result("meta-ceiling"))
 # %% [markdown]
 # ## A round with the right prior
 #
-# Recall [the setting](one-round.ipynb#the-setting). Given $\mu_*$, the prior's error and the history, the true
+# Recall [the setting](one-round.ipynb#the-setting), which covers the four agents. Given $\mu_*$, the prior's error and the history, the true
 # posterior is $\mathcal N(\nu,S_t)$, and the agent samples from $\mathcal N(\nu+g,S_t)$. (That chapter writes $h$ for the
 # shift $g$.) Put $\psi(x)=\mathbb E[b(x+W)^\top W]$ for $W\sim\mathcal N(0,S_t)$. Then $T_{\mathrm I}=\psi(\nu+g)$, and we
 # write $T_0=\psi(\nu)$ for its value without the shift. Stein's identity gives
@@ -175,7 +176,7 @@ wrong.use("The diameter is under its ceiling", "diameter-ceiling")
 # **The size of the shift.** The shift is $g=S_t\Sigma^{-1}\Delta$, so
 # $D_t^2=\Delta^\top\Sigma^{-1}S_t\Sigma^{-1}\Delta\le\Delta^\top\Sigma^{-1}\bar S_t\Sigma^{-1}\Delta$. Given the earlier tasks,
 # $\Delta$ is a centred normal with covariance $\alpha Q_s\preceq\alpha\bar Q_s$. The right side is therefore a sum of
-# independent $\chi^2_1$ variables, with weights that add up to at most $\alpha\zeta_t$.
+# independent $\chi^2_1$ variables, with weights $w_j$ that add up to at most $\alpha\zeta_t$.
 
 # %%
 wrong.use("The mean squared shift", "mean-shift")
@@ -238,12 +239,12 @@ wrong.close("With the cap, this is the bound on a round", "round-second-order", 
 # $x/\log(1+x)$ in the prior's variance $x$, as the [repaired Lemma 2](one-round.ipynb#lemma-2-repaired) does. The
 # following one pays the prior's deviations once instead.
 #
-# Choose $\Omega$ with $b^\top\Omega^{-1}b\le1$ for every context. Put $A=\Omega^{1/2}\Sigma\Omega^{1/2}$, with largest
-# eigenvalue $\lambda_A$; for AdaTS, use $\Sigma+\bar Q_s$ again. For a level $z_0\ge0$ and a standard normal $Z$, put
+# Choose $\Omega$ with $b^\top\Omega^{-1}b\le1$ for every context. Put $\Sigma_\Omega=\Omega^{1/2}\Sigma\Omega^{1/2}$, with largest
+# eigenvalue $\lambda_\Omega$; for AdaTS, use $\Sigma+\bar Q_s$ again. For a level $z_0\ge0$ and a standard normal $Z$, put
 # $e_0=\mathbb E(Z-z_0)_+$ and
 #
 # $$
-# C_0=\min(1,t_0)\operatorname{tr}A^{1/2}+v\sqrt{t_0\,d\log\Big(1+\frac{t_0\lambda_A}{dv^2}\Big)}.
+# C_0=\min(1,t_0)\operatorname{tr}\Sigma_\Omega^{1/2}+v\sqrt{t_0\,d\log\Big(1+\frac{t_0\lambda_\Omega}{dv^2}\Big)}.
 # $$
 #
 # Whatever the prior mean, the first terms of the first $t_0$ rounds then obey this bound.
@@ -263,35 +264,40 @@ widths.use("Pass to the arms that were really pulled", "opening-tower")
 
 # %% [markdown]
 # **The potential.** Change coordinates so that $\Omega=I$, and every context has length at most 1. The potential is
-# $\operatorname{tr}S_t^{1/2}$, and $F_t$ is its fall in round $t$. Let $R=S_t^{1/2}$, let $\sigma=vs_{A_t}=\lVert Rb\rVert$ be the
-# pulled arm's deviation, and put $y=Rb/\sigma$ and $\beta=1-v/\sqrt{v^2+\sigma^2}$. The next covariance is $EE^\top$
-# with $E=R(I-\beta yy^\top)$.
+# $\operatorname{tr}S_t^{1/2}$, and $F_t$ is its fall in round $t$. Let $C=S_t^{1/2}$, and let $\sigma=vs_{A_t}=\lVert Cb\rVert$ be the
+# pulled arm's deviation. If $\sigma=0$ there is nothing to prove. Otherwise put $e=Cb/\sigma$, which is a unit vector, and
+# $\chi=1-v/\sqrt{v^2+\sigma^2}$. The next covariance is $EE^\top$ with $E=C(I-\chi ee^\top)$.
 
 # %%
 sigma, v = sp.symbols("sigma v", positive=True)
-beta = 1 - v / sqrt(v**2 + sigma**2)
+chi = 1 - v / sqrt(v**2 + sigma**2)
 potential.step(
-    "Along y, the root's update squares to the covariance's",
-    identity((1 - beta) ** 2, 1 - sigma**2 / (v**2 + sigma**2)),
+    "Along e, the root's update squares to the covariance's",
+    identity((1 - chi) ** 2, 1 - sigma**2 / (v**2 + sigma**2)),
 )
 
 # %% [markdown]
 # So the next potential is the nuclear norm $\lVert E\rVert_1$, the sum of its singular values. A norm is convex, which gives
-# $\lVert E\rVert_1\le(1-\beta)\lVert R\rVert_1+\beta\lVert R(I-yy^\top)\rVert_1$.
+# $\lVert E\rVert_1\le(1-\chi)\lVert C\rVert_1+\chi\lVert C(I-ee^\top)\rVert_1$.
 #
-# Now split the rows of $R$ along $b$ and across it, and its columns along $y$ and across it. Since
-# $b^\top R=\sigma y^\top$, the matrix is block triangular. Its diagonal blocks are $\sigma/\lVert b\rVert\ge\sigma$ and
-# $R(I-yy^\top)$. Deleting the off-diagonal block cannot raise the nuclear norm, since the result is the average of $R$ and
-# a copy with some rows and columns negated. Hence $\lVert R(I-yy^\top)\rVert_1\le\lVert R\rVert_1-\sigma$, and the potential
-# falls by at least $\beta\sigma$. What is left of $\sigma$ is
-# $(1-\beta)\sigma=v\sqrt{\sigma^2/(v^2+\sigma^2)}$, and $x/(1+x)\le\log(1+x)$.
+# Now write $C$ in two orthonormal bases: for its rows one that starts with $b/\lVert b\rVert$, and for its columns one that starts
+# with $e$. That changes no singular value. Since $b^\top C=\sigma e^\top$, the result is
+#
+# $$
+# \begin{pmatrix}\sigma/\lVert b\rVert&0\\ *&C'\end{pmatrix},
+# $$
+#
+# where $C'$ has the nuclear norm of $C(I-ee^\top)$. Deleting the starred block cannot raise the nuclear norm, since that is the
+# average of this matrix and a copy with its first row and first column negated. As $\lVert b\rVert\le1$, we get
+# $\lVert C(I-ee^\top)\rVert_1\le\lVert C\rVert_1-\sigma$, and the potential falls by at least $\chi\sigma$. What is left of $\sigma$ is
+# $(1-\chi)\sigma=v\sqrt{\sigma^2/(v^2+\sigma^2)}$, and $x/(1+x)\le\log(1+x)$.
 
 # %%
 widths.use("Each width is paid from the potential, or is small", "root-falls")
 
 # %% [markdown]
 # The falls add up to at most the first potential. For the rest we use the Cauchy–Schwarz inequality. As
-# [before](one-round.ipynb#lemma-2-repaired), the logarithms add up to $\log\det(I+AV/v^2)$, and $\operatorname{tr}V\le t_0$.
+# [before](one-round.ipynb#lemma-2-repaired), the logarithms add up to $\log\det(I+\Sigma_\Omega V/v^2)$, and $\operatorname{tr}V\le t_0$.
 
 # %%
 widths.use("The falls telescope", "falls-telescope")
@@ -427,5 +433,5 @@ page.figure(
 # The bound is as good as its floor. Where the contexts force every direction to be explored, it grows
 # like $\log n$. Where they do not, only the opening rounds' potential is left, with $t_0=n$. OracleTS and AdaTS then
 # have a bound that grows a little faster than $\sqrt n$, for any contexts at all. Meta-TSLB's is then linear in $n$, and
-# [it has to be](true-rate.ipynb#without-exploration). The [next chapter](random-contexts.ipynb) finds a floor for
+# no bound that is uniform over models [can do better](true-rate.ipynb#without-exploration). The [next chapter](random-contexts.ipynb) finds a floor for
 # contexts that are drawn at random.

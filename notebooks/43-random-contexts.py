@@ -42,8 +42,8 @@ diversity, claim = Claim("diversity"), Claim("random-contexts")
 # \mathcal I_{N,p}=\int_{\mathbb R^d}\lVert x\rVert^p\,\ell(\lVert x\rVert)^N\,dx,
 # $$
 #
-# and let $c_p=\mathbb E|Z|^p$ for a standard normal $Z$. For every level $\varrho>0$ and every $p\ge0$, the chance
-# that $\rho_N\le\varrho$ obeys this bound.
+# and let $c_p=\mathbb E|Z|^p$ for a standard normal $Z$. For every level $a>0$ and every $p\ge0$, the chance
+# that $\rho_N\le a$ obeys this bound.
 
 # %%
 nb.result("starved")
@@ -62,8 +62,8 @@ diversity.step("A thin slab holds few contexts", nb.result("slab"))
 # %% [markdown]
 # ## In one dimension
 #
-# Here $\rho_N$ is the sum over the rounds of the shortest arm's square. It can be below $\varrho$ only if
-# *every* round offers an arm shorter than $\sqrt\varrho$, which has a chance of at most $(2fk\sqrt\varrho)^N$. In $d$
+# Here $\rho_N$ is the sum over the rounds of the shortest arm's square. It can be below $a$ only if
+# *every* round offers an arm shorter than $\sqrt a$, which has a chance of at most $(2fk\sqrt a)^N$. In $d$
 # dimensions the unexplored direction is free, and we must pay for all of them. A Gaussian integral over $x$ does
 # that without a covering argument.
 #
@@ -77,18 +77,18 @@ chain.use("Markov's inequality", "markov")
 
 # %% [markdown]
 # **From an eigenvalue to a determinant.** Fix a sequence of arms, and let $A=\sum bb^\top$ have least
-# eigenvalue $a$. The others add up to at most $NL^2$, so their product is at most $(NL^2/(d-1))^{d-1}$. Let
-# $Y_1$ be the largest value of $a^{-p/2}/\sqrt{\det A}$ over all sequences.
+# eigenvalue $\lambda_1$. The others add up to at most $NL^2$, so their product is at most $(NL^2/(d-1))^{d-1}$. Let
+# $Y_1$ be the largest value of $\lambda_1^{-p/2}/\sqrt{\det A}$ over all sequences.
 
 # %%
 chain.use("Bound the other eigenvalues", "other-eigenvalues")
 
 # %% [markdown]
 # **From a determinant to an integral.** For $x\sim\mathcal N(0,A^{-1})$, the coordinate along the weakest direction has
-# variance $1/a$. So $\mathbb E\lVert x\rVert^p\ge c_pa^{-p/2}$, and with the normal density written out,
+# variance $1/\lambda_1$. So $\mathbb E\lVert x\rVert^p\ge c_p\lambda_1^{-p/2}$, and with the normal density written out,
 #
 # $$
-# \int\lVert x\rVert^pe^{-x^\top Ax/2}\,dx\ge\frac{(2\pi)^{d/2}\,c_p\,a^{-p/2}}{\sqrt{\det A}}.
+# \int\lVert x\rVert^pe^{-x^\top Ax/2}\,dx\ge\frac{(2\pi)^{d/2}\,c_p\,\lambda_1^{-p/2}}{\sqrt{\det A}}.
 # $$
 #
 # Let $Y_2$ be the largest value of this integral over all sequences.
@@ -116,12 +116,13 @@ chain.close("This is the bound", "starved")
 # ## Averaging the second-order bound
 #
 # Given the contexts, $\rho_{t-1}I$ is a floor for round $t$. So the second-order theorem bounds the round's
-# regret $\ell_t$ by a function $\Psi_t(\rho_{t-1},b(t))$ of that number and of the round's own arms.
+# regret by a function $\Psi_t(\rho_{t-1},b(t))$ of that number and of the round's own arms, in which we take the best $u$.
 #
 # The ceiling $\bar Q_s$ needs $\rho_n$, which depends on every round. We fix a level that $\rho_n$ exceeds except with
 # a chance of at most $10^{-6}$, and build $\bar Q_s$ from that level. The exception depends only on the contexts. When
-# it occurs, we charge each round $2L\sqrt{\mathbb E\lVert\mu\rVert^2}$, which no round's mean regret can exceed. The chain below is about the
-# remaining part, and the library adds this charge to it.
+# it occurs, we charge each round $2L\sqrt{\mathbb E\lVert\mu\rVert^2}$, which no round's mean regret can exceed. (If each task has its own contexts, we
+# charge that once for each earlier task.) The chain below is about the remaining part, $r_t^{\mathrm{good}}$, which is the round's regret
+# where there is no exception and zero otherwise. The library adds the charge to it.
 
 # %%
 averaged = Chain(claim, "averaged")
@@ -130,16 +131,22 @@ averaged.use("Apply the second-order bound, given the contexts", "given-contexts
 # %% [markdown]
 # The round's arms are independent of $\rho_{t-1}$, which comes from earlier rounds. They enter the bound only
 # through $P_t$, $\bar{\mathcal G}_t$, $\overline{\mathrm{diam}}_t$ and $R_t$. It is concave in those four, since a weighted
-# geometric mean is concave, and so is a minimum of concave functions. By Jensen's inequality we may therefore replace
+# geometric mean is concave, and so is an infimum of concave functions. By Jensen's inequality we may therefore replace
 # each by its mean over the arms, and we call the result $\Psi_t(\rho_{t-1})$.
 
 # %%
 averaged.use("Average over the round's own arms", "concave-in-arms")
 
 # %% [markdown]
-# A higher floor lowers every ingredient, so $\Psi_t$ is a decreasing function. Take a ladder of levels from zero
-# upward, and round $\rho_{t-1}$ down to it. Then give each level the chance that our tail bound allots to the gap above
-# it. That only moves probability towards lower levels, and so the weighted sum $\bar\Psi_t$ is at least the mean.
+# A higher floor lowers every ingredient, so $\Psi_t$ is a decreasing function. Take a ladder of levels
+# $0=a_0<a_1<\dots<a_J$, and round $\rho_{t-1}$ down to it. Let $\pi_j$ be our bound on the chance that $\rho_{t-1}\le a_j$, capped at 1,
+# with $\pi_0=0$ and $\pi_{J+1}=1$. Using those bounds as if they were the true chances only moves probability towards lower levels, so
+#
+# $$
+# \mathbb E\,\Psi_t(\rho_{t-1})\le\bar\Psi_t=\sum_{j=0}^J(\pi_{j+1}-\pi_j)\,\Psi_t(a_j).
+# $$
+#
+# The library takes $u$ from a grid at each level, which can only raise this.
 
 # %%
 claim.step("The ladder's weights come from the tail bound", chain)

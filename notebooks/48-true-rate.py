@@ -12,11 +12,14 @@
 # The paper's rate is $O(m\sqrt{n\log n})$, and the repaired Theorem 1 has $O(m\sqrt n)$. Which is the truth depends on what is held
 # fixed as $n$ grows.
 #
-# | What is fixed | Meta-TSLB's regret |
+# | As $n$ grows | Meta-TSLB's regret |
 # |---|---|
-# | The model, and the $\vartheta$ of Assumption 1 | $O(m\log n)$; and at $\mu_Q=0$ no algorithm does better, so it is $\Theta(m\log n)$ |
-# | Only $\vartheta$, while both priors narrow like $1/n$ | $\Theta(m\sqrt n)$, and again no algorithm does better |
-# | Neither | It can be $\Theta(mn)$ |
+# | The model and the $\vartheta$ of Assumption 1 stay fixed | $O(m\log n)$ |
+# | $\vartheta$ stays fixed, and both priors narrow like $1/n$ | $O(m\sqrt n)$ |
+# | The task prior narrows, and the meta-prior does not | It can be $\Theta(mn)$ |
+#
+# If $\mu_Q=0$ and every round offers two arms a fixed distance apart, no algorithm does better than the first two rows. The
+# rates are then $\Theta(m\log n)$ and $\Theta(m\sqrt n)$.
 
 # %% tags=["parameters", "slow"]
 profile = "full"
@@ -71,7 +74,7 @@ bound
 #
 # **One round.** We follow that chapter's proof, with a ceiling that is a multiple of $\Sigma$. Put
 # $\gamma_t=\min(1,\Lambda/\underline\beta_t)$, so that Assumption 1 gives $S_t\preceq\gamma_t\Sigma$. Let
-# $\mathcal G_t^\Sigma=\mathcal G(\Sigma)$. The trace $\operatorname{tr}(\Sigma H)$ is the mean of $\psi$ at the prior, which is at
+# $\mathcal G_t^\Sigma=\mathcal G(\Sigma)$. The trace $\operatorname{tr}(\Sigma H)$ is the mean over $\mu_*$ of $\psi(\mu_*)$ in the first round, which is at
 # most $\mathcal G_t^\Sigma$, and so $\mathbb E\,T_0\le\gamma_t\mathcal G_t^\Sigma$. Scaling the noise gives
 # $\mathcal G_t\le\sqrt{\gamma_t}\,\mathcal G_t^\Sigma$. The diameter is at most twice the widest arm's deviation.
 
@@ -333,6 +336,7 @@ doubt about $\\mu_*$, and on the last problem its power is {slopes[3]}.
 """)
 
 # %% [markdown]
-# The root is the worst case only while the meta-prior is no wider than a fixed multiple of the task prior. The last problem stays
-# linear if we narrow its task prior further, to $\Sigma_*=1/n$, and it then meets Assumption 1 with $\vartheta=1/4$. So over *all*
+# We have shown that the root is the worst case when the meta-prior is no wider than a fixed multiple of the task prior, and
+# $\Lambda\le n$. Some such condition is needed. For $n\ge2\log mn$ the last problem stays linear if we narrow its task prior
+# further, to $\Sigma_*=1/n$, and it then meets Assumption 1 with $\vartheta=1/4$. So over *all*
 # models, that assumption alone does not make Meta-TSLB's regret sublinear.

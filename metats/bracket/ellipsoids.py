@@ -64,7 +64,10 @@ def least_information(problem: Problem, counts: Integers) -> Array:
     for main, rest in zip(sure, across, strict=True):
         tried = (1 - shares) * main - (1 / shares - 1) * rest
         gains = eigvalsh(root.T @ tried @ root)
+        # Either set of units can hide a negative eigenvalue that matters in the other.
+        plain = eigvalsh(tried)
         is_floor = gains[:, 0] >= -_ROUNDING * np.minimum(gains[:, -1], 1)
+        is_floor &= plain[:, 0] >= -1e-12 * plain[:, -1]
         left = np.where(is_floor, (1 / (1 + gains.clip(0))).sum(axis=-1), np.inf)
         if left.min() < least_left:
             best, least_left = tried[left.argmin()], left.min()

@@ -29,12 +29,12 @@ holder = shorthand("holder", "u")  # free
 # The opening rounds of one task.
 opening_rounds = shorthand("opening_rounds", "t_0")  # free
 level = shorthand("level", "z_0")  # free
-root_trace = shorthand("root_trace", r"\mathrm{tr}\,A^{1/2}")
-top_variance = shorthand("top_variance", r"\lambda_A", positive=True)
+root_trace = shorthand("root_trace", r"\mathrm{tr}\,\Sigma_\Omega^{1/2}")
+top_variance = shorthand("top_variance", r"\lambda_\Omega", positive=True)
 
 # The first N rounds of random contexts.
 earlier = shorthand("earlier", "N", positive=True)
-least = shorthand("least", r"\varrho", positive=True)
+least = shorthand("least", "a", positive=True)
 order = shorthand("order", "p")  # free
 reach = shorthand("reach", "L", positive=True)
 radial_moment = shorthand("radial_moment", r"\mathcal I_{N,p}", positive=True)

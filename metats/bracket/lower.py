@@ -32,4 +32,4 @@ def least_regret(problem: Problem, agent: str) -> Array:
         count @ unseen_value(problem, unseen[stretch], kind)
         for unseen in least_covariances(problem, priors, rounds.last)
     ]
-    return np.broadcast_to(totals, tasks.first.shape).repeat(tasks.lengths)
+    return np.broadcast_to(np.maximum(totals, 0), tasks.first.shape).repeat(tasks.lengths)

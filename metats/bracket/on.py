@@ -50,7 +50,7 @@ class Found:
     terms, hypotheses, failure_probability
         For a bound with a formula, as in `Evaluation`.
     note : str or None
-        Anything else that was done, such as rescaling the contexts.
+        Anything else to know, such as that the contexts were rescaled.
     samples : numpy.ndarray or None
         The independent values behind the error, as (sample, task). With random covariances,
         sample i is the experiment's problem i. A formula has one column for all its tasks.
@@ -122,10 +122,16 @@ def _sharper(name: str, experiment: Experiment, agent: str) -> Found:
     if why_not := why_uncovered(experiment, agent) or problem.why_not(experiment):
         return Found(says, why_not=why_not)
     alike = agent if name == "second-order" or agent == "OracleTS" else "MetaTSLB"
-    samples = _samples(
-        name, alike, experiment.replace(agents=["TS"], agent={}).to_toml()
-    ).copy()
-    return Found(says, float(samples.sum(axis=1).mean()), _spread(samples), samples=samples)
+    toml = experiment.replace(agents=["TS"], agent={}).to_toml()
+    samples = _samples(name, alike, toml).copy()
+    totals, error, note = samples.sum(axis=1), _spread(samples), None
+    if name == "second-order" and not problem.has_random_model(experiment):
+        error += float(totals.std())  # the least of noisy values is low, by about their noise
+    if all(each.has_rare_ties for each in _problems(toml)):
+        note = (
+            "ties between arms are too rare for the quadrature, so the value may be too small"
+        )
+    return Found(says, float(totals.mean()), error, note=note, samples=samples)
 
 
 @lru_cache(maxsize=256)
@@ -164,7 +170,7 @@ def _by_formula(bound: Bound, experiment: Experiment, agent: str, given: Values)
     for values in ({**_symbols(toml, run), **given} for run in runs):
         if float(values["b_max"]) > 1 and bound.quantity in ("regret", "reward gap"):
             values = _with_short_contexts(values)
-            note = "the contexts were rescaled to length 1, which changes no reward"
+            note = "a formula's contexts were rescaled to length 1, which changes no reward"
         wanted = bound.mentions | given.keys()  # reading a value to 50 digits is slow
         found.append(each := bound.evaluate(**{x: values[x] for x in values.keys() & wanted}))
         if each.failed:

@@ -24,7 +24,7 @@ def _shrinkage(gains: Array, earlier: Array) -> Array:
 
 
 def predicted_regret(problem: Problem, agent: str) -> Array:
-    """By task, Σ tr(S H) over the rounds, with S = (Σ_s⁻¹ + (t − 1)B / (v² + tr BS))⁻¹."""
+    """By task, Σ tr(S H) over the rounds, with S = (Σ_s⁻¹ + (t − 1)C / (v² + tr CS))⁻¹."""
     rounds, tasks = (Stretches.of(count, _GROWTH) for count in (problem.n, problem.m))
     priors = problem.informed_cov((tasks.first + tasks.last) // 2)
     roots = cholesky(problem.task_cov[None] if agent == "OracleTS" else priors)

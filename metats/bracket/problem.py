@@ -20,6 +20,7 @@ MOST_DIMENSIONS, MOST_ARMS, MOST_NUMBERS = 30, 300, 200_000
 MOST_PROBLEMS, _REPLICATES = 100, 8
 _NODES = 512
 _WIDE = 3.0
+_RARE = 0.005
 _CHUNK = 250_000
 
 
@@ -179,6 +180,15 @@ class Problem:
         white = self._best_arm_moments[0].mean(axis=1) @ self.marginal_root
         unwhiten = inv(self.marginal_root)
         return unwhiten.T @ matrix_power((white + white.mT) / 2, 1) @ unwhiten
+
+    @property
+    def has_rare_ties(self) -> bool:
+        """Whether one arm is so surely the best in every round that few nodes see another."""
+        kinds = np.arange(len(self.sets))
+        roots = np.broadcast_to(self.marginal_root, (len(kinds), self.d, self.d))
+        seen = np.trace(roots.mT @ self.curvature @ roots, axis1=1, axis2=2)
+        most = self.diameter(roots, kinds).mean(axis=1)
+        return bool(seen.sum() < _RARE * most.sum())
 
     @property
     def best_arm_square(self) -> Array:

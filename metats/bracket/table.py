@@ -154,7 +154,7 @@ def readable(table: pd.DataFrame) -> str:
         blocks.append("\n  ".join([f"{agent}: simulated regret {regret}", *lines]))
     reasons = [f"{x.bound} ({x.agent}): {x.why_not}" for x in table[~applies].itertuples()]
     blocks += ["\n  ".join(["These do not apply:", *reasons])] if reasons else []
-    notes = [f"For the formulas, {note}." for note in table["note"].dropna().unique()]
+    notes = [f"Note: {note}." for note in table["note"].dropna().unique()]
     legend = (
         "Each ± is a 95% interval. A printed or derived bound is the paper's, and may be false."
     )

@@ -92,7 +92,7 @@ def test_a_users_rule_is_asked_for_and_never_stored(model, tmp_path):
         (lambda text: text[:200], "truncated"),
         (lambda text: "", "truncated"),
         (lambda text: "[1, 2]", "not a metats file"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "newer version"),
+        (lambda text: text.replace('"format": 1', '"format": 99'), "newer version"),
         (lambda text: text.replace('"ThompsonSampling"', '"os.system"'), "unknown type"),
         (lambda text: text.replace('"summary"', '"other"'), "lacks 'summary'"),
         (lambda text: json.dumps(json.loads(text) | {"roots": [[[1.0]]]}), "roots is not"),

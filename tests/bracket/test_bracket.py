@@ -8,12 +8,18 @@ from scipy import integrate, stats
 
 import metats as mt
 import metats.notebook as nb
-from metats.bracket import diversity, ellipsoids
+from metats.bracket import diversity, ellipsoids, upper
 from metats.bracket.problem import Problem, Stretches
 
 AGENTS = ["OracleTS", "MetaTSLB", "MetaTS", "AdaTS"]
 KINDS = ["fixed", "cycle", "fans", "uniform", "sphere"]
 SHARING = [{}, {"one_instance": True}, {"arms.redraw": "task"}, {"runs_per_prior": 2}]
+CASES = [
+    *itertools.product(KINDS, SHARING),
+    ("basis", {}),
+    ("gaussian", {"one_instance": True}),
+]
+CASES += [(kind, {"arms.redraw": "always"}) for kind in ("uniform", "sphere")]
 
 
 def covariance(rng, d, scale):
@@ -28,6 +34,8 @@ def small_experiment(seed, kind, sharing):
         "fixed": {"kind": "fixed", "vectors": length * rng.normal(size=(k, d))},
         "cycle": {"kind": "fixed", "vectors": length * rng.normal(size=(3, k, d))},
         "fans": {"kind": "fixed", "vectors": length * nb.cone_arms(d, 4)},
+        "basis": {"kind": "basis"},
+        "gaussian": {"kind": "gaussian", "count": k, "sd": length},
         "uniform": {"count": k, "low": length * rng.uniform(-1, 0.5), "high": length},
         "sphere": {"kind": "sphere", "count": k, "radius": length},
     }[kind]
@@ -41,9 +49,7 @@ def small_experiment(seed, kind, sharing):
     return mt.Experiment.from_dict(sizes | tables).replace(sharing)
 
 
-@pytest.mark.parametrize(
-    ("seed", "case"), list(enumerate(itertools.product(KINDS, SHARING), 1)), ids=str
-)
+@pytest.mark.parametrize(("seed", "case"), list(enumerate(CASES, 1)), ids=str)
 def test_the_regret_lies_between_the_bounds(seed, case):
     experiment = small_experiment(seed, *case)
     totals = mt.simulate(experiment)["regret"].sum("task")
@@ -56,7 +62,7 @@ def test_the_regret_lies_between_the_bounds(seed, case):
         )
         assert low.value - 2 * low.error <= regret.high, agent
         assert regret.low <= high.value + 2 * high.error, agent
-        assert low.value > 0
+        assert low.value > 0 or experiment.arm_source().count == 1
 
 
 def test_with_two_opposite_arms_the_oracle_meets_its_bound():
@@ -139,3 +145,70 @@ def test_a_change_of_units_changes_no_value(name):
     assert mt.bound_on(name, long).value == pytest.approx(
         mt.bound_on(name, short).value, rel=1e-5
     )
+
+
+def test_grouping_rounds_and_tasks_only_raises_the_bound(monkeypatch):
+    problem = Problem(nb.Page().experiment("assumption-1").replace(tasks=60, rounds=300), 0)
+    grouped = upper.SecondOrder(problem, "MetaTS")
+    monkeypatch.setattr(upper, "_GROWTH", 1)
+    apart = upper.SecondOrder(problem, "MetaTS")
+    assert len(grouped.tasks.first) < 60 and len(grouped.rounds.first) < 300
+    assert (grouped.by_task() >= apart.by_task()).all()
+    assert (grouped.meta_ceilings == apart.meta_ceilings[grouped.tasks.first]).all()
+
+
+def test_the_ladder_rounds_down_and_counts_only_earlier_rounds():
+    experiment = small_experiment(1, "sphere", {"rounds": 120, "arms.count": 1})
+    problem = Problem(experiment, 0)
+    bound = upper.SecondOrder(problem, "MetaTSLB")
+    levels, sizes = bound.cells.floors[:, 0, 0], (problem.law, problem.d, 1)
+    below = (bound.cells.counts.toarray() / bound.rounds.lengths[:, None]).cumsum(axis=1)
+    assert levels[0] == 0 and len(levels) > 10
+    for earlier, row in zip(bound.rounds.first, below, strict=True):
+        assert row[:-1] == pytest.approx(diversity.starved_chance(earlier, levels[1:], *sizes))
+    (chance,) = diversity.starved_chance(120, bound.cells.final_floor[0, :1], *sizes)
+    assert 0 < chance == pytest.approx(bound.cells.doubt) and chance <= 1e-6
+
+
+@pytest.mark.parametrize(("redraw", "draws"), [("round", [1, 1, 1]), ("always", [0, 1, 2])])
+def test_with_one_arm_only_the_charge_for_an_unlucky_draw_is_left(redraw, draws):
+    experiment = mt.Experiment.from_dict(
+        {"runs": 1, "tasks": 3, "rounds": 120}
+        | {
+            "model": {
+                "dim": 2,
+                "noise_sd": 0.5,
+                "meta_mean": [3, 0],
+                "meta_cov": 3,
+                "task_cov": 5,
+            }
+        }
+        | {"arms": {"kind": "sphere", "count": 1, "radius": 7, "redraw": redraw}}
+    )
+    bound = upper.SecondOrder(Problem(experiment, 0), "MetaTSLB")
+    charge = 120 * bound.cells.doubt * 2 * 7 * np.sqrt(9 + 16)
+    assert charge > 0 and bound.by_task() == pytest.approx(charge * np.array(draws), abs=1e-9)
+
+
+@pytest.mark.parametrize("gap", [1e-6, 1e-9, 1e-12])
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_nearly_singular_prior_gives_a_sane_bound(gap, agent):
+    experiment = nb.fixed_arms_experiment(
+        [[1, 0], [0, 1], [-1, -1]], m=3, n=30, v=1, Sigma_star=[[1, 1 - gap], [1 - gap, 1]]
+    )
+    low, high = (
+        mt.bound_on(x, experiment, agent=agent).value for x in ("lower", "second-order")
+    )
+    assert 0 < low < high < 1000
+
+
+def test_the_error_covers_a_bound_that_is_attained_and_rare_ties_are_flagged():
+    for seed in range(4):
+        wide = nb.fixed_arms_experiment(
+            [[1, 1], [-1, -1]], m=3, n=30, v=1, Sigma_star=1e12, seed=seed
+        )
+        assert mt.bound_on("second-order", wide).total.high > 3 * np.sqrt(4e12 / np.pi)
+    arms = np.eye(30)[:1] * [[1], [-1]]
+    sure = nb.fixed_arms_experiment(arms, m=1, n=1, v=1, Sigma_star=1, mu_Q=6 * arms[0])
+    assert "too rare" in mt.bound_on("second-order", sure).note
+    assert mt.bound_on("second-order", wide).note is None
