@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, ScalarFormatter
 from numpy.typing import ArrayLike
 
-from metats.prose import number
+from metats.prose import number, spelled_agent
 from metats.simulation.summary import Estimate, baseline, over_runs
 
 __all__ = [
@@ -113,7 +113,7 @@ def label(agent: str) -> str:
     >>> label("MetaTSLB")
     'Meta-TSLB'
     """
-    spelled = agent.replace("MetaTS", "Meta-TS").replace("$", r"\$")
+    spelled = spelled_agent(agent).replace("$", r"\$")
     return " " * agent.startswith("_") + spelled  # Matplotlib hides a label that starts with _
 
 

@@ -1,6 +1,6 @@
 """Write numbers and tables as Markdown."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import SupportsFloat
 
 Printable = SupportsFloat | str | tuple[object, ...]
@@ -48,3 +48,21 @@ def markdown_table(rows: Iterable[Row]) -> str:
     body = [[number(row.get(head, "")) for head in heads] for row in listed]
     lines = [heads, [":--"] * len(heads), *body] if listed else []
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def spelled_agent(name: str) -> str:
+    return name.replace("MetaTS", "Meta-TS")
+
+
+def supposing(hypotheses: Sequence[str], conclusion: str) -> str:
+    if not hypotheses:
+        return capitalised(conclusion)
+    return f"Suppose that {listed(hypotheses)}. Then {conclusion}".rstrip()

@@ -196,7 +196,13 @@ valid = identity(
 claim.witness(
     "The printed weight is the posterior for the two priors above",
     valid,
-    exact(weight_of_narrow(f), "==", weight_of_narrow(likelihood)),
+    exact(
+        weight_of_narrow(f),
+        "==",
+        weight_of_narrow(likelihood),
+        what="the printed weight of the narrower prior",
+    ),
+    instance="Take $d=v=1$, two equally likely priors with mean 0 and variances 1 and 7, and one pull of $b=1$ that earns 0.",
 )
 
 # %% [markdown]
@@ -204,7 +210,7 @@ claim.witness(
 
 # %%
 lead = said["meta_ts"]
-page.quote(verdict=lead.verdict)
+page.quote(verdict=lead.verdict, determinant=determinant.found)
 page.summary(f"""
 With {experiment.model.components} candidate priors, the finding that Meta-TSLB beats Meta-TS **{lead.verdict}**: the
 difference is {lead.found}. The weights printed in Section V-A are not Bayes' weights, so we run

@@ -29,7 +29,7 @@ page = nb.Page(profile, changes, seed)
 # ## Algorithm 3
 #
 # In each round the agent pulls one arm from each of $p$ bandits. A map $\Gamma$ combines their
-# contexts into one, $b(t)$, which earns the reward. Algorithm 3 draws $\tilde\mu$ from the
+# contexts into one, $b(t)$ (Eq. 2), which earns the reward. Algorithm 3 draws $\tilde\mu$ from the
 # posterior and then chooses the stages in order, each to maximise $b(t)^\top\tilde\mu$ with the
 # later stages held at last round's arms. Online, $\Gamma$ is any function; the experiments use
 # the elementwise product, which is the default.
@@ -47,6 +47,12 @@ first = np.argmax((stages[0] * stages[1][0] * stages[2][0]) @ mu)
 second = np.argmax((stages[0][first] * stages[1] * stages[2][0]) @ mu)
 third = np.argmax((stages[0][first] * stages[1][second] * stages[2]) @ mu)
 assert chosen == (first, second, third)
+claim = Claim("algorithm-3")
+claim.remark(
+    "The context is Γ of the chosen arms",
+    nb.agree(context, stages[0][first] * stages[1][second] * stages[2][third]),
+    equation=2,
+)
 
 best = max((a * b * c) @ mu for a, b, c in itertools.product(*stages))
 
@@ -150,7 +156,6 @@ that knows $\mu$ exactly still has regret {nb.estimate(search_only)} on these si
 # 1.
 
 # %%
-claim = Claim("algorithm-3")
 prior = mt.Gaussian(np.zeros(5), 1)
 plain, staged = (mt.ThompsonSampling(prior, 0.2, seed=0) for _ in range(2))
 choices = []

@@ -180,7 +180,12 @@ old_precision, gained, shift = (
 carried = (old_precision + gained).inv() * old_precision * shift
 claim.remark(
     "Our argument: in later tasks the shift's share is at most ‖ε‖",
-    exact(carried.norm() ** 2, "<=", 1),
+    exact(
+        carried.norm() ** 2,
+        "<=",
+        1,
+        what="for a shift of length 1, the squared length of its share",
+    ),
 )
 
 # %% [markdown]
@@ -195,7 +200,9 @@ chance = erfc(lemma_4.formula().subs(point) / sqrt(2 / (1 + Rational(50, 101))))
 claim.witness(
     "The failures are that rare after fifty weak tasks",
     nb.meets(lemma_4, point, weak),
-    exact(chance, "<=", 100 * point[delta]),
+    exact(
+        chance, "<=", 100 * point[delta], what="the chance that the error exceeds the radius"
+    ),
 )
 
 # %% [markdown]

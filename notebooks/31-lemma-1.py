@@ -116,7 +116,7 @@ policy_cancels = nb.Fact(
     source="Bayes' rule and the chain rule of probability",
     families=[histories],
 )
-claim.step("Eq. 5: the policy cancels", policy_cancels)
+claim.step("Eq. 5: the policy cancels", policy_cancels, equation=5)
 
 # %% [markdown]
 # Each square in the exponent expands, so their sum is $\mu^\top V\mu-2Y^\top\mu$ plus a term

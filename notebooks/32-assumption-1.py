@@ -34,8 +34,7 @@ recipe, lemma = Claim("theta-recipe"), Claim("lemma-6")
 #
 # Assumption 1 asks that $\lambda_{\min}(B(t))\ge4\vartheta(t-1)$ in each round
 # $t\le n$, *whichever arms were pulled*. As in the paper's proofs, $B(1)=\Sigma_*^{-1}$, and we
-# write $\lambda$ and $\Lambda$ for its least and largest eigenvalues. Lemma 6 concludes that
-# the following sum is less than $S_n$.
+# write $\lambda$ and $\Lambda$ for its least and largest eigenvalues.
 
 # %%
 lemma_6 = mt.get_bound("lemma-6")
@@ -60,7 +59,8 @@ lemma_6
 x = sp.Symbol("x", real=True)
 recipe.remark(
     "The minimum over the ball is the least eigenvalue, for the matrix 2",
-    exact(sp.minimum(2 * x**2, x, sp.Interval(-1, 1)), "==", 2),
+    exact(sp.minimum(2 * x**2, x, sp.Interval(-1, 1)), "==", 2, what="the minimum"),
+    equation=1,
 )
 
 
@@ -138,7 +138,7 @@ lemma.step(
 )
 lemma.remark(
     "The inequality is strict at n = 1",
-    exact(1 / sqrt(2), "<", S_n.subs({n: 1, lambda_min: 2})),
+    exact(1 / sqrt(2), "<", S_n.subs({n: 1, lambda_min: 2}), what="with λ = 2, the sum"),
 )
 
 # %% [markdown]
@@ -166,10 +166,11 @@ chain.close("This is Lemma 6", lemma_6)
 # the transcription's.
 
 # %%
-lemma.step("Eq. 3", nb.result("widest-arm"), nb.result("prior-floor"))
+lemma.step("Eq. 3", nb.result("widest-arm"), nb.result("prior-floor"), equation=3)
 lemma.remark(
     "Eq. 4 holds without its root, at n = 1, b = 1 and B(1) = 4",
-    exact(sqrt(Rational(1, 4)), "<=", Rational(1, 4)),
+    exact(sqrt(Rational(1, 4)), "<=", Rational(1, 4), what="the arm's width"),
+    equation=4,
 )
 
 # %% [markdown]

@@ -32,8 +32,8 @@ claim = Claim("lemma-2")
 # %% [markdown]
 # ## The statement
 #
-# Let $\mu\sim P_*$, and let Thompson sampling start from $P_*$. For any $\delta\le1$ (beyond
-# which the root is not real), its expected regret over $n$ rounds obeys:
+# Let $\mu\sim P_*$, and let Thompson sampling start from $P_*$. This agent is OracleTS. We add
+# $\delta\le1$, since beyond that the root is not real.
 
 # %%
 lemma_2 = mt.get_bound("lemma-2")
@@ -117,7 +117,13 @@ on_good_event, error = integrate.quad(
 left_side = 3 / (2 * np.sqrt(np.pi)) - on_good_event
 claim.step(
     "The first inequality of Eq. 6 holds",
-    nb.numeric(left_side, 3 * 0.1 / np.sqrt(2 * np.pi), error),
+    nb.numeric(
+        left_side,
+        3 * 0.1 / np.sqrt(2 * np.pi),
+        error,
+        what="with a standard normal prior in three dimensions, the axes as arms and δ = 0.1, the left side",
+    ),
+    equation=6,
 )
 
 # %% [markdown]

@@ -32,9 +32,7 @@ claim = Claim("lemma-3")
 # ## The statement
 #
 # Let $\mu\sim P_*$. Two copies of Thompson sampling use the true covariance, with prior means
-# $\hat\mu$ and $\tilde\mu$ at most $\varepsilon$ apart. For any $\delta\le1$, the difference of
-# their expected rewards over $n$ rounds obeys the following. The paper has $\sqrt\Lambda$; we
-# name the exponent so that it can be changed.
+# $\hat\mu$ and $\tilde\mu$ at most $\varepsilon$ apart. Each plays $n$ rounds.
 
 # %%
 lemma_3 = mt.get_bound("lemma-3")
@@ -159,7 +157,10 @@ left_side = 2 * tail + inside * erfc(z / sqrt(2))
 claim.step(
     "Each arm is charged for its own tail only",
     exact(
-        left_side.subs(at_a_tenth), "<=", (2 * tail * (1 + Rational(1, 100))).subs(at_a_tenth)
+        left_side.subs(at_a_tenth),
+        "<=",
+        (2 * tail * (1 + Rational(1, 100))).subs(at_a_tenth),
+        what="the first arm's mean deviation off the event",
     ),
 )
 off_the_event = nb.Fact(
@@ -285,7 +286,12 @@ claim.step("The arm is a function of the scores", arm_from_scores)
 arms_differ = 2 * sp.integrate(phi, (x, 0, 1))
 claim.step(
     "The joint distance is below the sum of the marginal ones",
-    exact(arms_differ, "<=", 2 * l1_distance(Rational(1, 100))),
+    exact(
+        arms_differ,
+        "<=",
+        2 * l1_distance(Rational(1, 100)),
+        what="the distance between the laws of the two choices",
+    ),
 )
 
 # %% [markdown]
@@ -399,7 +405,8 @@ gap, bound = 2 * erf(1 / sqrt(2)), lemma_3.formula().subs(point)
 claim.witness(
     "The bound holds for one round with a narrow prior",
     nb.meets(lemma_3, point, witness),
-    exact(gap, "<=", bound),
+    exact(gap, "<=", bound, what="the difference in reward"),
+    instance="The two prior means are $\\pm0.01$.",
 )
 claim.remark(
     "The simulator finds the same gap",

@@ -34,8 +34,7 @@ claim = Claim("lemma-4")
 # %% [markdown]
 # ## The statement
 #
-# With probability at least $1-m\delta$, in every task $s\le m$ at once, the meta-posterior mean
-# is within this radius of $\mu_*$:
+# The lemma gives a radius around the meta-posterior's mean that holds $\mu_*$.
 
 # %%
 lemma_4 = mt.get_bound("lemma-4")
@@ -93,7 +92,7 @@ by_coordinates = nb.Fact(
     source="the spectral theorem and a union bound over coordinates",
     families=[gaussian_errors],
 )
-claim.step("Eq. 7", by_coordinates, uses=["lemma-1"])
+claim.step("Eq. 7", by_coordinates, uses=["lemma-1"], equation=7)
 
 # %% [markdown]
 # **The tail.** The proof bounds $\mathbb P(|Z|>x)$ by $2e^{-x^2}$. The Gaussian tail bound is
@@ -103,6 +102,11 @@ claim.step("Eq. 7", by_coordinates, uses=["lemma-1"])
 # %%
 x, y, a = sp.symbols("x y a", nonnegative=True)
 claim.step("The printed tail bound holds", inequality(erfc(x / sqrt(2)), 2 * exp(-(x**2))))
+claim.remark(
+    "Eq. 8 holds at d = s = 1, two deviations out",
+    exact(erfc(sqrt(2)), "<=", 2 * exp(-4), what="the chance of so large an error"),
+    equation=8,
+)
 crossing = sp.nsolve(erfc(x / sqrt(2)) - 2 * exp(-(x**2)), x, 1.8)
 
 # %%
@@ -152,9 +156,23 @@ precisions_add = nb.Fact(
     families=[updates],
 )
 claim.step("Precisions add", precisions_add, uses=["lemma-1"])
-claim.step("J is positive definite", exact(information(sp.eye(2), sp.diag(1, 0)).det(), ">", 0))
 claim.step(
-    "J is at least λ/2", exact(information(sp.eye(1), sp.eye(1) / 4)[0], ">=", Rational(1, 2))
+    "J is positive definite",
+    exact(
+        information(sp.eye(2), sp.diag(1, 0)).det(),
+        ">",
+        0,
+        what="after one pull in two dimensions, the determinant of $J$",
+    ),
+)
+claim.step(
+    "J is at least λ/2",
+    exact(
+        information(sp.eye(1), sp.eye(1) / 4)[0],
+        ">=",
+        Rational(1, 2),
+        what="after one pull of 1/2 with λ = 1, $J$",
+    ),
 )
 
 # %% [markdown]
@@ -288,7 +306,13 @@ claim.step("All tasks at once", all_tasks)
 true_chance = erfc(sqrt(log(2 / delta) / 2))  # at d = s = 1, where the envelope is exact
 claim.remark(
     "Eq. 9 holds at d = 1, s = 1 and δ = 1/100",
-    exact(true_chance.subs(delta, Rational(1, 100)), "<=", Rational(1, 100)),
+    exact(
+        true_chance.subs(delta, Rational(1, 100)),
+        "<=",
+        Rational(1, 100),
+        what="the chance that the radius is exceeded",
+    ),
+    equation=9,
 )
 
 # %% [markdown]
@@ -392,7 +416,13 @@ for title, b, rounds, confidence, runs in [
     claim.witness(
         f"The failures are as rare as claimed, on {title.lower()}",
         hypotheses,
-        exact(chance, "<=", 50 * confidence),
+        exact(
+            chance,
+            "<=",
+            50 * confidence,
+            what="the chance that the radius is exceeded in the last task",
+        ),
+        instance=f"Each task has {rounds} round{'s' * (rounds > 1)}.",
     )
     final = nb.trace(experiment.replace(runs=runs)).isel(agent=0, task=-1, i=0)
     claim.remark(
@@ -410,13 +440,13 @@ corrections = {"tail": nb.definition(derived, "tail"), "floor": fixed_point}
 chance, *_ = chance_of_failure(Rational(1, 10), 1, Rational(1, 10**3), **corrections)
 claim.remark(
     "Correcting the floor and the tail saves it on weak tasks",
-    exact(chance, "<=", Rational(50, 10**3)),
+    exact(chance, "<=", Rational(50, 10**3), what="the chance of failure"),
 )
 for name, value in corrections.items():
     chance, *_ = chance_of_failure(1, 200, Rational(1, 10**4), **{name: value})
     claim.remark(
         f"Correcting the {name} alone rescues the informative example",
-        exact(chance, "<=", Rational(50, 10**4)),
+        exact(chance, "<=", Rational(50, 10**4), what="the chance of failure"),
     )
 
 # %% [markdown]

@@ -37,8 +37,7 @@ claim = Claim("theorem-1")
 # %% [markdown]
 # ## The statement
 #
-# $R(m,n;P_*)$ is the expected regret over $m$ tasks, given $\mu_*$. With probability at least
-# $1-(m+1)\delta$ it obeys:
+# The paper writes $R(m,n;P_*)$ for the expected regret over $m$ tasks, given $\mu_*$.
 
 # %%
 theorem_1 = mt.get_bound("theorem-1")
@@ -68,7 +67,8 @@ theorem_1
 a, u = sp.symbols("a u", nonnegative=True)
 claim.step(
     "Eq. 10 holds at d = 1 and δ = 1/100",
-    exact(erfc(sqrt(log(200) / 2)), "<=", Rational(1, 100)),
+    exact(erfc(sqrt(log(200) / 2)), "<=", Rational(1, 100), what="the chance that it fails"),
+    equation=10,
 )
 claim.remark(
     "Eq. 10 for d from 2 to 50 and δ down to 10⁻¹²",
@@ -152,7 +152,15 @@ together = nb.Fact(
     families=[events],
 )
 rare = Rational(1, 100)  # an error of 1000 with this chance, and otherwise 0
-claim.remark("A 99% bound of 1 on an error also bounds its mean", exact(1000 * rare, "<=", 1))
+claim.remark(
+    "A 99% bound of 1 on an error also bounds its mean",
+    exact(
+        1000 * rare,
+        "<=",
+        1,
+        what="for an error that is 1,000 once in a hundred times and otherwise 0, the mean",
+    ),
+)
 claim.step("Lemma 4 and Eq. 10 hold together", together, uses=["lemma-4"])
 
 # %% [markdown]
@@ -176,7 +184,7 @@ claim.step(
     *(exact(series(tasks), "<=", 4 * log(tasks), show=False) for tasks in range(2, 48)),
     exact(1 / (1 - ratio), "<=", 4 * log(48), show=False),
 )
-claim.remark("The same holds at m = 1", exact(series(1), "<=", 4 * log(1)))
+claim.remark("The same holds at m = 1", exact(series(1), "<=", 4 * log(1), what="the series"))
 
 # %% [markdown]
 # **Adding up** over the tasks gives the printed bound.
@@ -259,7 +267,12 @@ hypotheses = nb.every(nb.meets(theorem_1, point, witness), lower_tail, exceeded)
 claim.witness(
     "The failures are as rare as claimed, with narrow priors",
     hypotheses,
-    exact(chance, "<=", 3 * point[delta]),
+    exact(
+        chance,
+        "<=",
+        3 * point[delta],
+        what="a lower bound on the chance that the regret exceeds the theorem's value",
+    ),
 )
 
 simulated = mt.simulate(witness.replace({"model.true_mean": 1e-3}, runs=400))["regret"].isel(
@@ -286,7 +299,8 @@ claim.remark(
     exceeded,
 )
 claim.remark(
-    "The chance of failure is then allowed", exact(corrected_chance, "<=", 3 * point[delta])
+    "The chance of failure is then allowed",
+    exact(corrected_chance, "<=", 3 * point[delta], what="a lower bound on that chance"),
 )
 
 # %% [markdown]

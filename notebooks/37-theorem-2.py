@@ -34,8 +34,7 @@ lemma, theorem = Claim("lemma-5"), Claim("theorem-2")
 # %% [markdown]
 # ## Lemma 5
 #
-# Meta-TS plays with a draw $\hat\mu_s\sim Q_s$ as its prior mean. The lemma gives a radius that
-# holds in all tasks with probability $1-m\delta$:
+# Meta-TS plays with a draw $\hat\mu_s\sim Q_s$ as its prior mean.
 
 # %%
 lemma_5 = mt.get_bound("lemma-5")
@@ -101,8 +100,14 @@ a = sp.Symbol("a", nonnegative=True)
 half = mt.get_bound("lemma-4").formula().subs(delta, delta / 2)
 lemma.step(
     "Eq. 11 holds at d = 1, s = 1 and δ = 1/100",
-    exact(erfc(sqrt(log(400) / 2)), "<=", Rational(1, 200)),
+    exact(
+        erfc(sqrt(log(400) / 2)),
+        "<=",
+        Rational(1, 200),
+        what="the chance that the radius is exceeded",
+    ),
     uses=["lemma-4"],
+    equation=11,
 )
 same_law = nb.Fact(
     "meta-draw-has-the-law",
@@ -149,7 +154,12 @@ for reading, centre, draws in [("statement", "meta_mean", 1), ("proof", "prior_m
     lemma.witness(
         f"The failures are as rare as claimed, as read in the {reading}",
         nb.meets(bound, point, witness),
-        exact(chance, "<=", 50 * point[delta]),
+        exact(
+            chance,
+            "<=",
+            50 * point[delta],
+            what="with one round a task, the chance that the radius is exceeded in the last",
+        ),
     )
     lemma.remark(
         f"As in the {reading}: the simulator agrees",
@@ -170,13 +180,18 @@ chance = erfc(lemma_5.formula().subs(point) / sqrt(2 * Rational(2, 51)))
 lemma.witness(
     "The failures are as rare as claimed, on informative tasks",
     nb.meets(lemma_5, point, informative),
-    exact(chance, "<=", 50 * point[delta]),
+    exact(
+        chance,
+        "<=",
+        50 * point[delta],
+        what="with one round a task, the chance that the radius is exceeded in the last",
+    ),
 )
 
 # %% [markdown]
 # ## Theorem 2
 #
-# With probability at least $1-(m+1)\delta$, the regret of Meta-TS obeys:
+# Theorem 2 is Theorem 1 for Meta-TS, with Lemma 5's radius.
 
 # %%
 theorem_2 = mt.get_bound("theorem-2")
@@ -207,7 +222,7 @@ theorem.step(
 )
 theorem.step(
     "Eq. 10 holds at d = 1 and δ = 1/100",
-    exact(erfc(sqrt(log(200) / 2)), "<=", Rational(1, 100)),
+    exact(erfc(sqrt(log(200) / 2)), "<=", Rational(1, 100), what="the chance that it fails"),
 )
 
 # %% [markdown]
@@ -281,7 +296,12 @@ for reading, rounds, precision, Sigma_Q in [
     theorem.witness(
         f"The failures are as rare as claimed, read as {name}",
         hypotheses,
-        exact(sp.Min(given_prior, given_draws), "<=", 3 * point[delta]),
+        exact(
+            sp.Min(given_prior, given_draws),
+            "<=",
+            3 * point[delta],
+            what="a lower bound on the chance that the regret exceeds the theorem's value",
+        ),
     )
 
     typical = witness.replace({"model.true_mean": float(sqrt(Sigma_Q))}, tasks=1, runs=50)

@@ -80,7 +80,12 @@ fixed_arms = first.subs(theta, lambda_max / (4 * (n - 1)))
 fixed_arms = fixed_arms.subs(dict.fromkeys(fixed_arms.free_symbols - {n}, 2))
 growth.remark(
     "The order is still √(n log n) on Gaussian bandits",
-    exact(sp.limit(fixed_arms / sqrt(n * log(n)), n, oo), "<", oo),
+    exact(
+        sp.limit(fixed_arms / sqrt(n * log(n)), n, oo),
+        "<",
+        oo,
+        what="the limit of the formula over √(n log n)",
+    ),
 )
 
 # %% [markdown]
@@ -104,7 +109,7 @@ sublinear.remark(
 sublinear.witness(
     "The cost per task tends to zero",
     nb.meets(theorem_1, point, experiment),
-    exact(slope.subs(point), "==", 0),
+    exact(slope.subs(point), "==", 0, what="the limit of the last two terms over $m$"),
 )
 
 exploring = theorem_1.formula("exploration", "exploration tail") / m
@@ -181,7 +186,8 @@ earns = erf(1 / sqrt(2))
 optimal.witness(
     "It earns as much as the greedy pull",
     nb.meets(mt.get_bound("lemma-2"), point, one_round),
-    exact(earns, ">=", 1),
+    exact(earns, ">=", 1, what="what Thompson sampling earns"),
+    instance="The prior mean is 1, so always pulling the first arm earns 1.",
 )
 played = nb.trace(one_round).squeeze()
 optimal.remark("The simulator agrees", nb.matches(abs(played["mu"]) - played["regret"], earns))

@@ -11,7 +11,8 @@
 #
 # Two numbers chosen in the proof of Lemma 4, the slope and the intercept of a line, decide
 # the floor and the sum over tasks. Those decide Lemmas 4 and 5 and both theorems. This chapter
-# follows each constant down to Theorem 1, and computes the table on the front page.
+# follows each constant down to Theorem 1, and computes the table on the front page. To move them yourself, use
+# [the calculator](calculator.md).
 
 # %% tags=["parameters"]
 profile = "full"
@@ -71,11 +72,22 @@ def times(factor):
     return f"× {factor:.{3 if abs(factor - 1) >= 0.005 else 5}f}"
 
 
-def record(claim, name, printed, supported, factors):
+def record(claim, name, printed, supported, factors=None, reading=None, **changed):
     """Add a row to the front page's table, and say what is in it."""
+    factors = factors or effects(reading, **changed)
     titles = {result: result.replace("-", " ").capitalize() for result in factors}
     effect = times(factors["theorem-1"]) if "theorem-1" in factors else "none"
-    Claim(claim).constant(name, printed, supported, ", ".join(titles.values()), effect)
+    Claim(claim).constant(
+        name,
+        printed,
+        supported,
+        ", ".join(titles.values()),
+        effect,
+        {
+            x: str(e) if isinstance(e, Rational) else f"{float(e):.6g}"
+            for x, e in changed.items()
+        },
+    )
     each = "; ".join(f"{titles[result]} {times(x)}" for result, x in factors.items())
     page.say(f"Printed: {printed}. Derived: {supported}. Effect: {each}.")
 
@@ -97,7 +109,8 @@ record(
     "Information per task (`gain` †)",
     f"${nb.definition(derived, 'gain')}$",
     f"an assumption; {number(share)} is guaranteed here",
-    effects("derived", gain=share),
+    reading="derived",
+    gain=share,
 )
 
 # %% [markdown]
@@ -124,7 +137,8 @@ record(
     "Slope (`rate` †)",
     f"${rate}$",
     f"{validity}; {number(best['rate'])} is best here",
-    effects("derived", **best),
+    reading="derived",
+    **best,
 )
 
 # %% [markdown]
@@ -145,7 +159,8 @@ record(
     "Intercept (`intercept` †)",
     f"${intercept}$",
     f"{validity}; ${least}$ is best",
-    effects("derived", intercept=least),
+    reading="derived",
+    intercept=least,
 )
 
 # %% [markdown]
@@ -161,13 +176,7 @@ Claim("lemma-4").remark(
     exact(nb.definition(derived, "floor").subs(derived.constants), "==", fixed_point),
 )
 floor = nb.definition(theorem_1, "floor")
-record(
-    "lemma-4",
-    "Fixed point (`floor`)",
-    f"${floor}$",
-    f"${fixed_point}$",
-    effects(floor=fixed_point),
-)
+record("lemma-4", "Fixed point (`floor`)", f"${floor}$", f"${fixed_point}$", floor=fixed_point)
 
 # %% [markdown]
 # ## Tail exponent
@@ -187,7 +196,7 @@ record(
     "Tail exponent (`tail`)",
     f"${nb.definition(theorem_1, 'tail')}$",
     f"${tail}$",
-    effects(tail=tail),
+    tail=tail,
 )
 
 # %% [markdown]
@@ -205,7 +214,7 @@ record(
     "Sum over tasks (`log_sum`)",
     rf"${nb.definition(theorem_1, 'log_sum')}\log m$",
     rf"${number(log_sum)}\log m$ at $m={experiment.tasks}$",
-    effects(log_sum=log_sum),
+    log_sum=log_sum,
 )
 
 # %% [markdown]
@@ -241,7 +250,7 @@ record(
     r"Power of the precision ($\Lambda$, `power`)",
     f"${nb.definition(theorem_1, 'power')}$",
     f"${power}$",
-    effects(power=power),
+    power=power,
 )
 
 # %% [markdown]
@@ -281,7 +290,7 @@ record(
     "Leading factor (`leading`)",
     f"${nb.definition(theorem_1, 'leading')}$",
     f"${leading}$ is enough",
-    effects(leading=leading),
+    leading=leading,
 )
 
 # %% [markdown]
@@ -298,7 +307,8 @@ record(
     "Cost of the draw",
     f"${nb.definition(mt.get_bound('lemma-5', 'derived'), 'draw')}$",
     f"${sp.latex(draw)}$ is exact",
-    effects("derived", draw=draw),
+    reading="derived",
+    draw=draw,
 )
 
 # %% [markdown]

@@ -232,8 +232,7 @@ second.close("This is the fourth bound", "round-wrong-mean")
 # %% [markdown]
 # ## Lemma 2, repaired
 #
-# Let Thompson sampling start from the true prior, with contexts of length at most 1. Under
-# Assumption 1 its expected regret in one task obeys the following bound.
+# Let Thompson sampling start from the true prior. This agent is OracleTS.
 
 # %%
 bound = mt.get_bound("lemma-2-repaired")

@@ -94,7 +94,7 @@ chain.use("Bound the other eigenvalues", "other-eigenvalues")
 # Let $Y_2$ be the largest value of this integral over all sequences.
 
 # %%
-chain.use("Write it as a Gaussian integral", "gaussian-integral")
+chain.use("Write it as a Gaussian integral", "weakest-direction")
 
 # %% [markdown]
 # **All sequences at once.** Whatever is pulled, $x^\top Ax$ is at least the sum over the rounds of

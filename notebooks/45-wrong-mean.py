@@ -34,14 +34,14 @@ claim, gap = Claim("wrong-mean"), Claim("lemma-3-repaired")
 # ## The statements
 #
 # Let Thompson sampling use the true covariance, and a prior mean that is at most $\varepsilon$ from
-# $\mu_*$. With Assumption 1, its expected regret in one task obeys this bound.
+# $\mu_*$.
 
 # %%
 assumed = mt.get_bound("wrong-mean")
 assumed
 
 # %% [markdown]
-# Without Assumption 1 it obeys this one.
+# There is also a form without Assumption 1.
 
 # %%
 general = mt.get_bound("wrong-mean", "general")
@@ -129,7 +129,7 @@ anywhere.close("This is the second statement", general)
 #
 # The two results above bound regret, which is all that the theorems need. Lemma 3 asked for
 # something else: the difference $G_s$ in reward between *any* two prior means that are at most
-# $\varepsilon$ apart. Without Assumption 1, its mean obeys this bound.
+# $\varepsilon$ apart. This needs no Assumption 1.
 
 # %%
 lemma_3 = mt.get_bound("lemma-3-repaired")

@@ -126,16 +126,14 @@ with_g.close("This is the weight with g", "weight-falls-forced")
 # %% [markdown]
 # ## The radius
 #
-# **Lemma 4, repaired.** With probability at least $1-m\delta$ over $\mu_*\sim Q$ and the histories,
-# in every task $s\le m$ at once, Meta-TSLB's prior mean is within this distance of $\mu_*$.
+# The probabilities below are over $\mu_*\sim Q$ and the histories.
 
 # %%
 lemma_4 = mt.get_bound("lemma-4-repaired")
 lemma_4
 
 # %% [markdown]
-# **Lemma 5, repaired.** With the same probability, in every task at once, the prior mean that
-# Meta-TS draws is within this distance of $\mu_*$.
+# Meta-TS draws its prior mean, which doubles the variance.
 
 # %%
 lemma_5 = mt.get_bound("lemma-5-repaired")

@@ -33,16 +33,13 @@ region, corrected = Claim("theorem-1-region"), Claim("theorem-1-corrected")
 
 # %% [markdown]
 # ## The statements
-#
-# **Theorem 1, repaired.** Averaged over $\mu_*\sim Q$, the regret of Meta-TSLB over $m$ tasks obeys
-# this bound.
 
 # %%
 theorem_1 = mt.get_bound("theorem-1-repaired")
 theorem_1
 
 # %% [markdown]
-# **Theorem 2, repaired.** Averaged in the same way, the regret of Meta-TS obeys this one.
+# For Meta-TS, only the learning term changes.
 
 # %%
 theorem_2 = mt.get_bound("theorem-2-repaired")

@@ -60,8 +60,6 @@ def at(result, experiments, **values):
 
 # %% [markdown]
 # ## At most logarithmic
-#
-# Under Assumption 1, and averaged over $\mu_*$, Meta-TSLB's regret obeys this bound.
 
 # %%
 bound = mt.get_bound("logarithmic")

@@ -34,8 +34,7 @@ forced, ada, path = Claim("forced-exploration"), Claim("ada-ts"), Claim("path-bo
 #
 # Let Meta-TSLB spend the first $q$ rounds of each task on pulls whose $\sum bb^\top$ is at least $gI$.
 # In the library, `mt.MetaTSLB(model, forced_rounds=q)` pulls the least certain arm in those rounds. The
-# $g$ that this achieves depends on the arms, and `mt.check_bound` measures it. The regret then obeys
-# this bound.
+# $g$ that this achieves depends on the arms, and `mt.check_bound` measures it.
 
 # %%
 with_forcing = mt.get_bound("forced-exploration")
@@ -111,7 +110,7 @@ chain.close("This is the bound", with_forcing)
 # %% [markdown]
 # ## AdaTS
 #
-# AdaTS needs no help. For any contexts of length at most 1, its regret obeys this bound.
+# AdaTS needs no help.
 
 # %%
 ada_ts = mt.get_bound("ada-ts")

@@ -9,14 +9,16 @@ author = "The metats developers"
 html_title = "Meta-TSLB, rerun and audited"
 
 extensions = [
+    "metats.book.search",
     "myst_nb",
     "sphinx.ext.autodoc",
     "sphinx.ext.mathjax",
     "sphinx.ext.napoleon",
     "sphinx-mathjax-offline",
+    "sphinx_copybutton",
     "sphinxcontrib.bibtex",
 ]
-exclude_patterns = ["experiments", "figures"]
+exclude_patterns = ["experiments", "figures", "static"]
 default_role = "code"
 
 autodoc_member_order = "bysource"
@@ -39,16 +41,22 @@ bibtex_default_style = "plain"
 bibtex_reference_style = "author_year"
 
 # Without this package, bad TeX is an error that the browser test can see.
-mathjax3_config = {"tex": {"packages": {"[-]": ["noundefined"]}}}
+mathjax3_config = {
+    "tex": {"packages": {"[-]": ["noundefined"]}},
+    "options": {"menuOptions": {"settings": {"inTabOrder": False}}},  # or each is a tab stop
+}
+copybutton_selector = "div.cell_input pre, div:not(.output) > div.highlight > pre"
 
 html_theme = "sphinx_book_theme"
 html_static_path = ["static"]
-html_css_files = ["book.css"]
+html_css_files = ["book.css", "calculator.css"]
+html_js_files = ["book.js"]
 html_use_index = False
 html_copy_source = False
 html_show_copyright = False
 html_theme_options = {
     "home_page_in_toc": True,
+    "navigation_with_keys": True,
     "navbar_persistent": [],
     "use_download_button": False,
     "use_fullscreen_button": False,

@@ -12,6 +12,8 @@ local front = pandoc.Blocks({})
 function Div(div)
   if div.classes:includes("finding") then
     return wrapped('#finding("' .. div.classes[2] .. '")[', div.content, "] <" .. div.identifier .. ">")
+  elseif div.classes:includes("statement") then
+    return wrapped("#statement[", div.content, "]")
   elseif div.classes:includes("warning") then
     return wrapped('#finding("undecided")[', div.content, "]")
   elseif div.classes:includes("abstract") then

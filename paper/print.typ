@@ -1,6 +1,7 @@
 // The look of the PDF. The book's pages are appended to this file.
 
-#let title = "Meta-TSLB, rerun and audited"
+#let is-erratum = sys.inputs.name == "erratum"
+#let title = if is-erratum { "Proposed corrections to the Meta-TSLB paper" } else { "Meta-TSLB, rerun and audited" }
 #let tints = (
   holds: rgb("#009E73"), proved: rgb("#009E73"), fails: rgb("#D55E00"), refuted: rgb("#D55E00"),
   consistent: rgb("#56B4E9"), undecided: rgb("#777777"), open: rgb("#777777"),
@@ -54,9 +55,19 @@
   fill: tints.at(outcome).lighten(90%), stroke: (left: 2.5pt + tints.at(outcome)),
   { set text(9pt); set par(spacing: 0.6em, justify: false); body },
 )
+#let statement(body) = block(width: 100%, inset: 8pt, stroke: 0.5pt + luma(150), radius: 2pt, body)
 #let verdict(word, body) = highlight(fill: tints.at(word).lighten(80%), extent: 1.5pt, body)
 
-#let front(abstract) = {
+#let front(abstract) = if is-erratum {
+  align(center, {
+    text(18pt, weight: "bold", title)
+    parbreak()
+    [The metats developers, who are independent of the paper's authors]
+  })
+  v(0.5em)
+  abstract
+  context assert(counter(page).final().first() <= 4, message: "the erratum is longer than four pages")
+} else {
   align(center, {
     v(3cm)
     text(26pt, weight: "bold", title)

@@ -119,3 +119,29 @@ REPAIRS = {
 }
 
 CLAIMS = PAPER | REPAIRS
+
+# What takes the place of a claim that fails.
+REPAIRED_BY = {
+    "lemma-2": ("lemma-2-repaired",),
+    "lemma-3": ("lemma-3-repaired", "wrong-mean"),
+    "lemma-4": ("lemma-4-repaired",),
+    "lemma-5": ("lemma-5-repaired",),
+    "theorem-1": ("theorem-1-repaired", "theorem-1-region", "theorem-1-corrected"),
+    "theorem-2": ("theorem-2-repaired",),
+    "generalization": ("lemma-4-repaired",),
+    "sublinear-in-m": ("theorem-1-repaired",),
+}
+
+EQUATIONS = {
+    1: "Least eigenvalues add. It needs the unit sphere, and is transcribed with the ball.",
+    2: "It defines a sequential bandit's context; we check that the library follows it.",
+    3: "No arm is wider than the least precision allows.",
+    4: "It restates Lemma 6, but is transcribed without a root.",
+    5: "The likelihood of a task's history.",
+    6: "The regret off the good event. It misses one case, which can be mended.",
+    7: "A long error has a large coordinate.",
+    8: "One coordinate's tail. Its exponent lacks a factor of one half.",
+    9: "The chance that Lemma 4's radius is exceeded in one task.",
+    10: "The size of the tasks' mean. It fails only in one dimension.",
+    11: "Eq. 9 at half the probability.",
+}

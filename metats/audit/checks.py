@@ -10,15 +10,25 @@ import sympy as sp
 from numpy.typing import ArrayLike
 
 from metats.audit.records import TestedFact
+from metats.prose import capitalised, listed
 from metats.simulation.experiment import Experiment
 from metats.simulation.summary import estimate, proportion
 from metats.theory.bound import Bound
 from metats.theory.measure import check_bound
 from metats.theory.settings import symbol_values
+from metats.theory.symbols import SYMBOLS, latex
 
 HOLDS, FAILS, UNDECIDED = "holds", "fails", "undecided"
 EVIDENCE = ("exact", "symbolic", "tested", "numeric", "simulated")  # strongest first
 LEVEL = 0.999
+_RELATIONS = {
+    "<": "below ",
+    "<=": "at most ",
+    "==": "",
+    ">=": "at least ",
+    ">": "above ",
+    "!=": "other than ",
+}
 
 
 @dataclass(frozen=True)
@@ -100,15 +110,32 @@ def every(*checks: Check | Testable) -> Check:
 def shown(value: sp.Expr | float) -> str:
     """A short fraction as it is, and anything else to four digits, in LaTeX."""
     value = sp.sympify(value, strict=True)
-    if value.is_Rational and max(abs(value.p), value.q) < 1000:
+    if value.is_Rational and max(abs(value.p), value.q) <= 1000:
         return str(value)
     if not value.is_finite:
         return sp.latex(value)
     mantissa, _, exponent = f"{float(value):.4g}".partition("e")
-    return mantissa + (rf"\times10^{{{int(exponent)}}}" if exponent else "")
+    if not exponent:
+        return mantissa
+    return (f"{mantissa}\\times" if mantissa != "1" else "") + f"10^{{{int(exponent)}}}"
 
 
-def exact(left: sp.Expr | int, relation: str, right: sp.Expr | int, show: bool = True) -> Check:
+def _in_words(
+    left: sp.Expr | float, relation: str, right: sp.Expr | float, what: str, holds: bool
+) -> str:
+    wanted = f"{_RELATIONS[relation]}${shown(right)}$"
+    ending = f"which is {wanted}" if holds else f"but it would have to be {wanted}"
+    return f"{capitalised(what)} is ${shown(left)}$, {ending}."
+
+
+def exact(
+    left: sp.Expr | int,
+    relation: str,
+    right: sp.Expr | int,
+    show: bool = True,
+    *,
+    what: str = "",
+) -> Check:
     """Compare two closed forms without rounding.
 
     Parameters
@@ -121,6 +148,8 @@ def exact(left: sp.Expr | int, relation: str, right: sp.Expr | int, show: bool =
         Another such number.
     show : bool, optional
         Whether to show the two numbers even if the relation holds.
+    what : str, optional
+        What the left side is, such as "the determinant", so that the check can say it in words.
 
     Returns
     -------
@@ -153,12 +182,13 @@ def exact(left: sp.Expr | int, relation: str, right: sp.Expr | int, show: bool =
         return Check(UNDECIDED, "exact", "SymPy could not compare the two sides.")
     sign = {"<=": r"\le", ">=": r"\ge", "==": "="}.get(relation, relation)
     sentence = f"${shown(left)} {sign} {shown(right)}$"
+    said = _in_words(left, relation, right, what or "the left side", bool(truth))
     if truth:
-        return Check(HOLDS, "exact", f"Here {sentence}." if show else "")
-    return Check(FAILS, "exact", f"It would need {sentence}.")
+        return Check(HOLDS, "exact", (said if what else f"Here {sentence}.") * show)
+    return Check(FAILS, "exact", said)
 
 
-def numeric(value: float, bound: float, error: float = 0.0) -> Check:
+def numeric(value: float, bound: float, error: float = 0.0, *, what: str = "") -> Check:
     """Check that a computed value is at most a bound.
 
     Parameters
@@ -167,6 +197,8 @@ def numeric(value: float, bound: float, error: float = 0.0) -> Check:
         The two sides.
     error : float, optional
         How far `value` may be from the truth.
+    what : str, optional
+        What the value is, as for `exact`.
 
     Returns
     -------
@@ -180,6 +212,8 @@ def numeric(value: float, bound: float, error: float = 0.0) -> Check:
     """
     value, bound = float(value), float(bound)
     outcome = HOLDS if value + error <= bound else FAILS if value - error > bound else UNDECIDED
+    if what and outcome != UNDECIDED:
+        return Check(outcome, "numeric", _in_words(value, "<=", bound, what, outcome == HOLDS))
     return Check(outcome, "numeric", f"Computed ${shown(value)}$ against ${shown(bound)}$.")
 
 
@@ -240,7 +274,7 @@ def mean_at_most(samples: ArrayLike, bound: float) -> Check:
     if not np.isfinite(samples).all():
         return Check(UNDECIDED, "simulated", "Some samples are not finite.")
     found = estimate(samples, LEVEL)
-    detail = f"Simulated {found} (99.9%) against ${shown(float(bound))}$."
+    detail = f"The mean is {found} (99.9%), and should be at most ${shown(float(bound))}$."
     return _interval_below(found.low, found.high, float(bound), detail)
 
 
@@ -265,7 +299,8 @@ def chance_at_most(events: ArrayLike, bound: float) -> Check:
     'holds'
     """
     count, total = int(np.count_nonzero(events)), int(np.size(events))
-    detail = f"It happened in {count:,} of {total:,} runs, against ${shown(float(bound))}$."
+    allowed = f"its chance should be at most ${shown(float(bound))}$"
+    detail = f"It happened in {count:,} of {total:,} runs, and {allowed}."
     return _interval_below(*proportion(count, total, LEVEL), float(bound), detail)
 
 
@@ -290,7 +325,7 @@ def matches(samples: ArrayLike, expected: float) -> Check:
     """
     found = estimate(samples, LEVEL)
     gap = abs(found.mean - float(expected)) if np.isfinite(samples).all() else math.nan
-    detail = f"Simulated {found} (99.9%); calculated ${shown(float(expected))}$."
+    detail = f"The mean is {found} (99.9%), and the formula gives ${shown(float(expected))}$."
     return _interval_below(gap, gap, found.margin, detail)
 
 
@@ -371,4 +406,18 @@ def meets(
     theta = {"theta_max": given["theta"]} if "theta" in given else {}
     statuses = bound.evaluate(**measured | given | theta).hypotheses
     unmet = [name for name, status in statuses.items() if status != HOLDS]
-    return Check(FAILS if unmet else HOLDS, "exact", "; ".join(unmet))
+    if unmet:
+        return Check(FAILS, "exact", "; ".join(unmet))
+    return Check(HOLDS, "exact", _instance(point, experiment))
+
+
+def _instance(point: Mapping[sp.Symbol, sp.Expr | float], experiment: Experiment) -> str:
+    """The numbers of a witness, as a sentence."""
+    order = list(SYMBOLS.values())
+    given = sorted(point, key=lambda x: order.index(x) if x in order else len(order))
+    said = [f"${latex(x)}={shown(point[x])}$" for x in given]
+    if np.shape(experiment.arms.vectors) == (2, 1):
+        said.insert(
+            0, "the two arms ${:g}$ and ${:g}$".format(*np.ravel(experiment.arms.vectors))
+        )
+    return f"Take {listed(said)}." if said else ""

@@ -1,7 +1,7 @@
 """Record findings in a notebook. Each is a cell output; the ledger is derived from them."""
 
 import os
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 
 from metats.audit import ledger
@@ -82,7 +82,11 @@ class Claim:
         return ledger.ruling(self.id, self._says, findings, judged)
 
     def step(
-        self, title: str, *checks: Check | Testable, uses: Sequence["str | Claim"] = ()
+        self,
+        title: str,
+        *checks: Check | Testable,
+        uses: Sequence["str | Claim"] = (),
+        equation: int | None = None,
     ) -> None:
         """Record a step of the claim's own proof.
 
@@ -94,6 +98,8 @@ class Claim:
             One or more checks, all of which must hold.
         uses : sequence of str or Claim, optional
             The claims on which it rests: the book's by id, and your own as objects.
+        equation : int, optional
+            The paper's numbered equation that this checks. The book gives it an anchor.
 
         Raises
         ------
@@ -108,7 +114,9 @@ class Claim:
         <BLANKLINE>
         *Lemma 2, check 1 · step · exact*
         """
-        self.record("step", title, every(*checks), _with_their_lemmas(uses, checks))
+        self.record(
+            "step", title, every(*checks), _with_their_lemmas(uses, checks), _about(equation)
+        )
         self._last_step = self._findings[title]["number"]
 
     def mend(
@@ -140,7 +148,9 @@ class Claim:
         """
         self.record("mend", title, every(*checks), _with_their_lemmas(uses, checks))
 
-    def witness(self, title: str, hypotheses: Check, conclusion: Check) -> None:
+    def witness(
+        self, title: str, hypotheses: Check, conclusion: Check, instance: str = ""
+    ) -> None:
         """Record an instance of the claim, which refutes it if the conclusion fails there.
 
         Parameters
@@ -151,6 +161,8 @@ class Claim:
             That the instance meets every hypothesis.
         conclusion : Check
             That the claim's conclusion is true of it.
+        instance : str, optional
+            A sentence that gives its numbers, beyond those that `meets` gives.
 
         Raises
         ------
@@ -160,14 +172,16 @@ class Claim:
         Examples
         --------
         >>> from metats.notebook import exact
-        >>> Claim("lemma-2").witness("At 2", exact(2, ">", 0), exact(2, "<", 1))
-        **Fails:** “At 2”. Every hypothesis holds. It would need $2 < 1$.
+        >>> allowed = exact(2, ">", 0, show=False)
+        >>> Claim("lemma-2").witness("Two", allowed, exact(2, "<", 1, what="it"))
+        **Fails:** “Two”. Every hypothesis holds. It is $2$, but it would have to be below $1$.
         <BLANKLINE>
         *Lemma 2, check 1 · witness · exact*
         """
         if hypotheses.outcome != HOLDS:
             raise ValueError(f"this witness breaks a hypothesis: {hypotheses.detail}")
-        detail = f"Every hypothesis holds. {conclusion.detail}"
+        said = [hypotheses.detail, instance, "Every hypothesis holds.", conclusion.detail]
+        detail = " ".join(filter(None, said))
         self.record(
             "witness",
             title,
@@ -194,7 +208,9 @@ class Claim:
         """
         self.record("simulation", title, every(*checks))
 
-    def remark(self, title: str, *checks: Check | Testable) -> None:
+    def remark(
+        self, title: str, *checks: Check | Testable, equation: int | None = None
+    ) -> None:
         """Record a slip, a stronger reading or a cross-check, which enters no verdict.
 
         Parameters
@@ -203,6 +219,8 @@ class Claim:
             What is checked. Recording a title again reuses its number.
         *checks : Check or Fact
             One or more checks, all of which must hold.
+        equation : int, optional
+            The paper's numbered equation that this checks. The book gives it an anchor.
 
         Examples
         --------
@@ -212,9 +230,17 @@ class Claim:
         <BLANKLINE>
         *Lemma 2, check 1 · remark · exact*
         """
-        self.record("remark", title, every(*checks))
+        self.record("remark", title, every(*checks), (), _about(equation))
 
-    def constant(self, name: str, printed: str, derived: str, enters: str, effect: str) -> None:
+    def constant(
+        self,
+        name: str,
+        printed: str,
+        derived: str,
+        enters: str,
+        effect: str,
+        changes: Mapping[str, str] | None = None,
+    ) -> None:
         """Record a row of the book's table of constants. Nothing is shown in the notebook.
 
         Parameters
@@ -227,6 +253,8 @@ class Claim:
             The results that depend on it.
         effect : str
             What the difference does to them.
+        changes : dict, optional
+            The constants' new values by name, with which the row links to the calculator.
 
         Examples
         --------
@@ -240,7 +268,7 @@ class Claim:
             derived=derived,
             enters=enters,
         )
-        show("constant", row)
+        show("constant", row | ({} if changes is None else {"changes": dict(changes)}))
 
     def record(
         self,
@@ -281,6 +309,10 @@ class Claim:
         return any(finding.get("closes") == name for finding in self._findings.values())
 
 
+def _about(equation: int | None) -> LinkDetails:
+    return LinkDetails() if equation is None else LinkDetails(equation=equation)
+
+
 def _with_their_lemmas(
     uses: Sequence[str | Claim], checks: Sequence[Check | Testable]
 ) -> list[str | Claim]:
@@ -297,6 +329,8 @@ def _sentence(finding: Finding) -> str:
     label = f"{_name(finding['claim'])}, check {finding['number']}"
     uses = ", ".join(map(_name, finding["uses"]))
     label += f" · {finding['role']} · {finding['evidence']}{uses and ' · uses ' + uses}"
+    if "equation" in finding:
+        label += f" · the paper's Eq. {finding['equation']}"
     line = f"$$\n{finding['line']}\n$$\n\n" if "line" in finding else ""
     return (
         f"**{finding['outcome'].capitalize()}:** “{finding['title']}”. {finding['detail']}\n\n"

@@ -143,9 +143,9 @@ def read(folder: Path) -> Ledger:
 
 
 def tally(claim: Ruling) -> str:
-    """How the checks behind a claim's verdicts came out, such as "9 hold, 3 fail"."""
+    """How the steps of a claim's own proof came out, such as "9 hold, 3 fail"."""
     words = {"holds": ("holds", "hold"), "fails": ("fails", "fail")}
-    outcomes = [step["outcome"] for step in claim["steps"] if step["role"] != "remark"]
+    outcomes = [step["outcome"] for step in own_proof(claim["id"], claim["steps"])]
     counts = {outcome: outcomes.count(outcome) for outcome in ("holds", "fails", "undecided")}
     parts = [f"{n} {words.get(o, (o, o))[n > 1]}" for o, n in counts.items() if n]
-    return ", ".join(parts) or "not run"
+    return ", ".join(parts) or ("none" if claim["steps"] else "not run")

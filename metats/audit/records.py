@@ -8,9 +8,10 @@ RECORD = "application/vnd.metats+json"
 
 
 class LinkDetails(TypedDict):
-    """What a link of a chain adds to its finding."""
+    """What a link of a chain, or a check of a numbered equation, adds to its finding."""
 
     line: NotRequired[str]  # a link's new line, in LaTeX
+    equation: NotRequired[int]
     closes: NotRequired[str]
     duties: NotRequired[list[str]]  # all that the claim's chains must close
     mutants: NotRequired[int]
@@ -70,6 +71,7 @@ class Constant(TypedDict):
     printed: str
     derived: str
     enters: str
+    changes: NotRequired[dict[str, str]]
     page: NotRequired[str]
 
 

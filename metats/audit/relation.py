@@ -1,12 +1,24 @@
 """An inequality or an equation, with all that it assumes."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 import sympy as sp
 
+from metats.prose import spelled_agent, supposing
 from metats.theory.symbols import latex
 
 SIGNS = {"<=": r"\le", ">=": r"\ge", "==": "="}
+_LONG = 75  # about how many of its characters fit on a line, without LaTeX's own
+
+
+def displayed(left: sp.Expr | None, relation: str, right: sp.Expr) -> str:
+    """In LaTeX, with a row for each term on the right if it is long."""
+    head, rows = "" if left is None else latex(left), [latex(right)]
+    if len(re.sub(r"\\\w+|\\,|[{}^_ ]", "", head + rows[0])) > _LONG:
+        rows = [latex(term) for term in right.as_ordered_terms()]
+    later = "".join(rf"\\&\quad {'' if x.startswith('-') else '+'}{x}" for x in rows[1:])
+    return rf"\begin{{aligned}}{head}&{SIGNS[relation]} {rows[0]}{later}\end{{aligned}}"
 
 
 class Relation:
@@ -53,5 +65,13 @@ class Relation:
         return "; ".join(said)
 
     def _repr_markdown_(self) -> str:
-        conditions = f"Conditions: {self.conditions}." if self.conditions else ""
-        return f"$$\n{self.formula}\n$$\n\n{conditions}"
+        said = [f"{x} holds" if x == "Assumption 1" else x for x in self.hypotheses]
+        if self.agents is not None:
+            said.insert(
+                0, f"the agent is {' or '.join(map(spelled_agent, sorted(self.agents)))}"
+            )
+        chance = (
+            "" if self.chance is None else f"except with probability ${latex(self.chance)}$,"
+        )
+        formula = displayed(self.left, self.relation, self.right)
+        return f"{supposing(said, chance)}\n\n$$\n{formula}\n$$".lstrip()

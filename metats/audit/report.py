@@ -7,7 +7,7 @@ from metats.audit.records import Ledger, Ruling
 
 
 def overview(ledger: Ledger) -> str:
-    rows = [("claim", "statement", "proof", "checks")]
+    rows = [("claim", "statement", "proof", "its own steps")]
     rows += [(c["id"], c["statement"], c["proof"], tally(c)) for c in ledger["claims"]]
     return "\n".join(f"{a:<22}{b:<12}{c:<12}{d}" for a, b, c, d in rows)
 

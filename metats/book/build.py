@@ -8,12 +8,12 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from metats.audit import ledger
 from metats.audit.records import Ledger
-from metats.book import facts, provenance, sources, verdicts, weave
+from metats.book import downloads, facts, provenance, sources, verdicts, weave
 from metats.book.execute import Settings, execute
-from metats.book.html import render_html
-from metats.book.staging import mirror, staged
+from metats.book.graph import graph_svg
+from metats.book.html import offer_pdfs, render_html
+from metats.book.staging import EXECUTED, mirror, staged
 from metats.shipped import PROFILES, ROOT
 from metats.simulation.variant import Variant
 from metats.spelling import resolve
@@ -33,7 +33,7 @@ def _notebooks(
     """Executed notebooks in reading order. Those not wanted are the last build's."""
     found = {}
     for chapter in (chapter for chapter in chapters if chapter not in wanted):
-        if (earlier := out / "notebooks" / f"{chapter.name}.ipynb").exists():
+        if (earlier := out / EXECUTED / f"{chapter.name}.ipynb").exists():
             found[chapter.name] = nbformat.v4.reads(earlier.read_text(encoding="utf-8"))
     if any(x.metadata.get("variant", "") != settings.variant for x in found.values()):
         raise ValueError(
@@ -59,36 +59,16 @@ def _values(
     return values
 
 
-def _same_verdicts(book: Ledger, out: Path) -> bool:
-    def outline(each: Ledger) -> list[dict[str, object]]:
-        return [{**claim, "steps": None} for claim in each["claims"]]
-
-    try:
-        return outline(ledger.read(out)) == outline(book)
-    except ValueError:
-        return False
-
-
-def _graphs(book: Ledger, stage: Path, out: Path) -> dict[str, bytes]:
-    """The dependency graphs. A partial build keeps the last ones if no verdict has changed."""
-    names = {f"graph-{source}.svg": source for source in ("paper", "repair")}
-    kept = [stage / "figures" / name for name in names]
-    if all(path.exists() for path in kept) and _same_verdicts(book, out):
-        return {path.name: path.read_bytes() for path in kept}
-    from metats.book.graph import graph_svg  # Matplotlib and seaborn take seconds to import
-
-    return {name: graph_svg(book, source).encode() for name, source in names.items()}
-
-
 def _write_results(
-    book: Ledger, notebooks: Mapping[str, NotebookNode], stage: Path, out: Path
+    book: Ledger, notebooks: Mapping[str, NotebookNode], root: Path, stage: Path
 ) -> None:
-    figures, downloads = _graphs(book, stage, out), {}
+    figures = {f"graph-{x}.svg": graph_svg(book, x).encode() for x in ("paper", "repair")}
+    cited, files = downloads.citations(root / "paper" / "references.bib"), {}
     for name, notebook in notebooks.items():
         figures |= weave.figure_files(notebook)
-        downloads[f"{name}.ipynb"] = f"{nbformat.v4.writes(notebook)}\n".encode()
+        files[f"{name}.ipynb"] = downloads.standalone(notebook, cited).encode()
     mirror(stage / "figures", figures)
-    mirror(stage / "notebooks", downloads)
+    mirror(stage / "notebooks", files)
     text = json.dumps(book, indent=1, ensure_ascii=False)
     (stage / "ledger.json").write_text(text + "\n", encoding="utf-8")
 
@@ -110,23 +90,27 @@ def build(
     if variant:
         _say(f"This book is a variant. {variant}")
     with staged(out, from_last=bool(only)) as stage:
-        notebooks = _notebooks(chapters, wanted, out, settings, jobs)
+        executed = _notebooks(chapters, wanted, out, settings, jobs)
+        raw = {f"{name}.ipynb": nbformat.v4.writes(x).encode() for name, x in executed.items()}
+        mirror(stage / EXECUTED, raw)
+        notebooks = weave.numbered_throughout(executed)
         book = verdicts.collect(notebooks)
         if variant:
             book["variant"] = variant
-        _write_results(book, notebooks, stage, out)
+        _write_results(book, notebooks, root, stage)
         _say("Rendering HTML")
         pages = {
             name: weave.as_page(notebook, name, verdicts.header(book, name))
             for name, notebook in notebooks.items()
         }
         values, whole = _values(book, chapters, notebooks), len(notebooks) == len(chapters)
-        render_html(root / "paper", pages, values, stage, whole, variant)
+        render_html(root, pages, values, stage, whole, variant)
         if only:
-            _say("The PDF is left as it was; a build without --only renews it")
+            _say("The PDFs are left as they were; a build without --only renews them")
         else:
             from metats.book.pdf import render_pdf  # a partial build is spared the import
 
-            _say("Rendering the PDF")
+            _say("Rendering the PDFs")
             render_pdf(root.resolve() / "paper", stage, variant)
+        offer_pdfs(stage)
     _say(f"Open {out / 'html' / 'index.html'}")

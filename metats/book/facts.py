@@ -7,14 +7,16 @@ from metats.prose import markdown_table
 def _entry(fact: TestedFact, users: list[str]) -> str:
     conditions = f" Conditions: {fact['conditions']}." if fact["conditions"] else ""
     caught = fact["mutants"] - len(fact["survivors"])
-    outcome = "fails" if fact["tightest"] > 1 else "holds"
+    outcome = "fails" if fact["tightest"] > 1 else "holds" if fact["tightest"] else "undecided"
     return (
         f"(fact-{fact['id']})=\n:::{{container}} finding {outcome}\n"
         f"`{fact['id']}`: **tightest ratio {fact['tightest']:.2f}.** "
         f"It follows by {fact['source']}.{conditions}\n\n"
         f"$$\n{fact['statement'].strip('$')}\n$$\n\n"
-        f"*Tested on {fact['instances']} instances: {'; '.join(fact['families'])}. "
-        f"Mutants caught: {caught} of {fact['mutants']}. Used in {'; '.join(users)}.*\n:::"
+        f"<details><summary>How it was tested</summary>\n\n"
+        f"On {fact['instances']} instances: {'; '.join(fact['families'])}. "
+        f"The test caught {caught} of its {fact['mutants']} mutants.\n\n</details>\n\n"
+        f"*Used in {'; '.join(users)}.*\n:::"
     )
 
 

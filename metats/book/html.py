@@ -2,6 +2,7 @@
 
 import html
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,13 +12,38 @@ from pathlib import Path
 from nbformat import NotebookNode, v4
 
 from metats.book import weave
+from metats.book.downloads import as_script
 from metats.book.sources import BuildError
-from metats.book.staging import SPHINX, mirror
+from metats.book.staging import PDFS, SPHINX, mirror
 
 
 def _files(folder: Path) -> dict[str, bytes]:
     paths = [p for p in folder.rglob("*") if p.is_file() and "__pycache__" not in p.parts]
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def _manual(docs: Path) -> dict[str, bytes]:
+    """The manual's own files, renamed so that they can stand beside the chapters."""
+
+    def relinked(text: str) -> str:
+        return re.sub(r"\]\(([\w-]+\.md)", r"](manual-\1", text).replace("](../paper/", "](")
+
+    return {
+        f"manual-{x.name}": relinked(x.read_text("utf-8")).encode() for x in docs.glob("*.md")
+    }
+
+
+def _scripts(root: Path, stage: Path) -> dict[str, bytes]:
+    """What pages load as data. From file://, that must come in a script."""
+    scripts = {
+        f"static/notebooks/{path.name}.js": as_script(path.name, path.read_text("utf-8"))
+        for path in (stage / "notebooks").glob("*.ipynb")
+    }
+    if (root / "paper" / "calculator.md").exists():
+        from metats.book import calculator  # it brings in SymPy
+
+        scripts["static/bounds.js"] = calculator.script(root)
+    return {name: text.encode() for name, text in scripts.items()}
 
 
 def _start_afresh_unless(titles: Mapping[str, str], stage: Path) -> None:
@@ -31,7 +57,7 @@ def _start_afresh_unless(titles: Mapping[str, str], stage: Path) -> None:
 
 
 def render_html(
-    frame: Path,
+    root: Path,
     pages: Mapping[str, NotebookNode],
     values: Mapping[str, str],
     stage: Path,
@@ -39,11 +65,15 @@ def render_html(
     variant: str = "",
 ) -> None:
     """Write stage/html, or bring it up to date. Any warning fails a strict build."""
-    files = _files(frame) | {f"figures/{k}": v for k, v in _files(stage / "figures").items()}
+    frame = root / "paper"
+    files = _manual(root / "docs") | _scripts(root, stage)
+    files |= _files(frame) | {f"figures/{k}": v for k, v in _files(stage / "figures").items()}
     quick = any(page.metadata.profile == "quick" for page in pages.values())
     titles = {}
-    for path in frame.glob("*.md"):
-        text = weave.fill(files[path.name].decode(), values, f"paper/{path.name}", strict)
+    for path in [Path(name) for name in files if name.endswith(".md")]:
+        text = files[path.name].decode()
+        if (frame / path.name).exists():
+            text = weave.fill(text, values, f"paper/{path.name}", strict)
         titles[path.stem], _, rest = text.partition("\n")
         notice = weave.QUICK_NOTICE if quick else ""
         files[path.name] = "\n\n".join(
@@ -67,3 +97,10 @@ def render_html(
     )
     if done.returncode:
         raise BuildError(f"Sphinx could not render the book:\n{done.stderr.strip()}")
+
+
+def offer_pdfs(stage: Path) -> None:
+    """The front page links to them, and the HTML should work as a folder by itself."""
+    for name in PDFS:
+        if (stage / name).exists():
+            shutil.copyfile(stage / name, stage / "html" / name)

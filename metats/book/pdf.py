@@ -9,8 +9,11 @@ from bs4 import BeautifulSoup, Tag
 
 from metats.book.sources import BuildError
 
-_SCREEN_ONLY = "details, .headerlink, .download-line, .toctree-wrapper, .caption-number, .label"
-_NOT_PRINTED = {"api", "notebook-api"}
+_SCREEN_ONLY = (
+    "details, .headerlink, .download-line, .screen-only, .toctree-wrapper, .caption-number, "
+    ".label"
+)
+_NOT_PRINTED = re.compile("api|notebook-api|calculator|erratum|manual-.*")
 _SPAN = re.compile(r"</?span[^>]*>")
 
 
@@ -31,7 +34,8 @@ def _contents(html: Path) -> list[tuple[str, list[str]]]:
     for caption in _element(html, "index", "nav", "bd-docs-nav").select("p.caption"):
         links = caption.find_next_siblings("ul")[0].select("li.toctree-l1 > a")
         pages = [str(link["href"]).removesuffix(".html") for link in links]
-        parts.append((caption.get_text(), [page for page in pages if page not in _NOT_PRINTED]))
+        if printed := [page for page in pages if not _NOT_PRINTED.fullmatch(page)]:
+            parts.append((caption.get_text(), printed))
     return parts
 
 
@@ -62,8 +66,10 @@ def _printable(html: Path, page: str, depth: int) -> Tag:
             heading.name = f"h{int(heading.name[1]) + depth}"
         elif "finding" in node.get_attribute_list("class"):
             node["id"] = f"{page}--{name}"
-    for node in article.select("section, div:not(.finding, .abstract, .warning)"):
+    for node in article.select("section, div:not(.finding, .statement, .abstract, .warning)"):
         node.unwrap()
+    for link in article.select("a.calculate"):
+        link.extract()
     for link in article.select("a.internal"):
         target, _, name = str(link["href"]).partition("#")
         link["href"] = "--".join(
@@ -72,13 +78,23 @@ def _printable(html: Path, page: str, depth: int) -> Tag:
     return article
 
 
-def _one_document(html: Path) -> str:
+def _whole_book(html: Path) -> list[Tag]:
     pieces = [_printable(html, "index", 0)]
     pieces[0].select("h1")[0].string = "Summary"
     for title, pages in _contents(html):
         pieces.append(_tag("article", ""))
         pieces[-1].append(_tag("h1", title))
         pieces += [_printable(html, page, 1) for page in pages]
+    return pieces
+
+
+def _erratum(html: Path) -> list[Tag]:
+    page = _printable(html, "erratum", 1)
+    page.select("h2")[0].extract()
+    return [page]
+
+
+def _joined(pieces: list[Tag]) -> str:
     anchors = {f"#{node['id']}" for piece in pieces for node in piece.select("[id]")}
     for link in (link for piece in pieces for link in piece.select("a.internal")):
         if link["href"] not in anchors:
@@ -86,21 +102,27 @@ def _one_document(html: Path) -> str:
     return "".join(piece.decode_contents() for piece in pieces)
 
 
-def render_pdf(frame: Path, stage: Path, variant: str = "") -> None:
-    """Write stage/paper.pdf from stage/html."""
-    html = stage / "html"
+def _print(name: str, pieces: list[Tag], frame: Path, stage: Path, variant: str) -> None:
     options = [f"--lua-filter={frame / 'print.lua'}", "--wrap=none", "--fail-if-warnings"]
+    source, inputs = (
+        stage / "html" / "print.typ",
+        {"name": name, "variant": variant.replace("`", "")},
+    )
     try:
-        body = pypandoc.convert_text(_one_document(html), "typst", "html", extra_args=options)
-        source = html / "print.typ"
+        body = pypandoc.convert_text(_joined(pieces), "typst", "html", extra_args=options)
         source.write_text((frame / "print.typ").read_text(encoding="utf-8") + body, "utf-8")
+        output = str(stage / f"{name}.pdf")
         typst.compile(
-            str(source),
-            str(stage / "paper.pdf"),
-            ignore_system_fonts=True,
-            sys_inputs={"variant": variant.replace("`", "")},
-            timestamp=0,
+            str(source), output, ignore_system_fonts=True, sys_inputs=inputs, timestamp=0
         )
     except RuntimeError as error:
-        raise BuildError(f"the PDF could not be made: {error}") from None
+        raise BuildError(f"{name}.pdf could not be made: {error}") from None
     source.unlink()
+
+
+def render_pdf(frame: Path, stage: Path, variant: str = "") -> None:
+    """Write the book and its erratum from stage/html."""
+    html = stage / "html"
+    _print("paper", _whole_book(html), frame, stage, variant)
+    if (html / "erratum.html").exists():
+        _print("erratum", _erratum(html), frame, stage, variant)

@@ -7,7 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 SPHINX = ".sphinx"  # its sources and doctrees, which a partial build reuses
-_PRODUCTS = ("notebooks", "figures", "ledger.json", "paper.pdf", "html", SPHINX)
+EXECUTED = ".executed"  # the notebooks with their links, for the same purpose
+PDFS = ("paper.pdf", "erratum.pdf")
+_PRODUCTS = ("notebooks", "figures", "ledger.json", *PDFS, "html", SPHINX, EXECUTED)
 _MARK = ".metats-book"
 
 
@@ -52,6 +54,8 @@ def staged(out: Path, *, from_last: bool) -> Iterator[Path]:
             for name in _PRODUCTS if from_last else ():
                 if (out / name).is_dir():
                     shutil.copytree(out / name, stage / name)
+                elif name in PDFS and (out / name).exists():
+                    shutil.copy2(out / name, stage / name)
             yield stage
             _publish(stage, out)
         finally:

@@ -1,16 +1,18 @@
 """Gather the ledger from the notebooks, and present it in tables."""
 
+import html
 import re
 from collections.abc import Mapping
 from typing import cast
+from urllib.parse import urlencode
 
 from nbformat import NotebookNode
 
 from metats.audit import ledger
-from metats.audit.catalogue import CAUSES, Cause
+from metats.audit.catalogue import CAUSES, EQUATIONS, REPAIRED_BY, Cause
 from metats.audit.records import Constant, Finding, Ledger, Measured, Ruling, TestedFact
 from metats.book import weave
-from metats.prose import markdown_table
+from metats.prose import listed, markdown_table
 
 
 def collect(notebooks: Mapping[str, NotebookNode]) -> Ledger:
@@ -41,6 +43,11 @@ def _proof_word(claim: Ruling) -> str:
     return claim["proof"] if ledger.own_proof(claim["id"], claim["steps"]) else "none given"
 
 
+def _named(claim: Ruling) -> str:
+    pages = [step["page"] for step in claim["steps"]]
+    return f"[{claim['name']}]({pages[0]}.ipynb)" if pages else claim["name"]
+
+
 def _row(claim: Ruling) -> dict[str, str]:
     """Each verdict links to the check that decides it."""
 
@@ -58,13 +65,8 @@ def _row(claim: Ruling) -> dict[str, str]:
     }[claim["statement"]]
     failing = [s for s in steps if s["outcome"] == "fails"] or [s for s in steps if s["uses"]]
     proof = failing if claim["proof"] == "broken" else steps
-    name = (
-        f"[{claim['name']}]({claim['steps'][0]['page']}.ipynb)"
-        if claim["steps"]
-        else claim["name"]
-    )
     return {
-        "Claim": name,
+        "Claim": _named(claim),
         "What it says": claim["says"],
         "Statement": f"[{_linked(claim['statement'], deciding)}]{{.{claim['statement']}}}",
         "Proof": _linked(_proof_word(claim), proof),
@@ -73,12 +75,24 @@ def _row(claim: Ruling) -> dict[str, str]:
 
 def header(book: Ledger, page: str) -> str:
     """The verdicts on the claims for which a chapter has more than remarks."""
-    rows = [
-        _row(claim) | {"Claim": claim["name"]}
-        for claim in book["claims"]
+    claims = {claim["id"]: claim for claim in book["claims"]}
+    here = [
+        claim
+        for claim in claims.values()
         if any(step["page"] == page and step["role"] != "remark" for step in claim["steps"])
     ]
-    return f"{{.verdicts}}\n{markdown_table(rows)}" if rows else ""
+    if not here:
+        return ""
+    pointers = []
+    for claim in here:
+        repairs = [_named(claims[x]) for x in REPAIRED_BY.get(claim["id"], ())]
+        faulty = [_named(claims[x]) for x, own in REPAIRED_BY.items() if claim["id"] in own]
+        if repairs:
+            pointers.append(f"For what replaces “{claim['name']}”, see {'; '.join(repairs)}.")
+        if faulty:
+            pointers.append(f"For why “{claim['name']}” is needed, see {'; '.join(faulty)}.")
+    table = markdown_table(_row(claim) | {"Claim": claim["name"]} for claim in here)
+    return f"{{.verdicts}}\n{table}\n\n{' '.join(pointers)}"
 
 
 def _by_cause(book: Ledger) -> dict[Cause, list[Ruling]]:
@@ -96,8 +110,7 @@ def _refuted(book: Ledger) -> str:
     for cause, claims in _by_cause(book).items():
         numbered = [c for c in claims if c["id"].startswith(("lemma", "theorem"))]
         if names := [c["name"] for c in numbered if c["statement"] == "refuted"]:
-            listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-            groups.append(f"{listed} (from {cause.title[0].lower()}{cause.title[1:]})")
+            groups.append(f"{listed(names)} (from {cause.title[0].lower()}{cause.title[1:]})")
     return "; ".join(groups) or "none"
 
 
@@ -110,8 +123,33 @@ def _constant_row(row: Constant) -> dict[str, str]:
         "Printed": row["printed"],
         "Derived": row["derived"],
         "Enters": row["enters"],
-        "Effect on Theorem 1": row["effect"],
+        "Effect on Theorem 1": row["effect"] + _try_it(row),
     }
+
+
+def _try_it(row: Constant) -> str:
+    if "changes" not in row:
+        return ""
+    result = "theorem-2" if row["effect"] == "none" else "theorem-1"
+    query = html.escape(urlencode({"result": result} | row["changes"]))
+    return f' <a class="calculate" href="calculator.html?{query}">try&nbsp;it</a>'
+
+
+def _equations(book: Ledger) -> dict[str, str]:
+    """The table of the paper's numbered equations, and what the check of each one found."""
+    steps = [step for claim in book["claims"] for step in claim["steps"]]
+    checks = {step["equation"]: step for step in steps if "equation" in step}
+    marks = {"holds": "proved", "fails": "refuted", "undecided": "open"}
+    rows = [
+        {
+            "Equation": f"[Eq. {number}](#eq-{number})",
+            "What it is": EQUATIONS.get(number, ""),
+            "As transcribed": f"[{step['outcome']}]{{.{marks[step['outcome']]}}}",
+        }
+        for number, step in sorted(checks.items())
+    ]
+    found = {f"eq-{number}": step["detail"] for number, step in checks.items()}
+    return found | {"ledger:equations": markdown_table(rows)}
 
 
 def values(book: Ledger) -> dict[str, str]:
@@ -119,6 +157,13 @@ def values(book: Ledger) -> dict[str, str]:
     claims = book["claims"]
     found = {f"{c['id']}:statement": c["statement"] for c in claims}
     found |= {f"{c['id']}:proof": c["proof"] for c in claims}
+    for claim in claims:
+        refuting = (
+            x for x in claim["steps"] if (x["role"], x["outcome"]) == ("witness", "fails")
+        )
+        for index, step in enumerate(refuting, 1):
+            found[f"{claim['id']}:witness" + f"-{index}" * (index > 1)] = step["detail"]
+    found |= _equations(book)
     found["ledger:paper"] = "\n\n".join(
         f"**{cause.title}.** {cause.explanation}\n\n{markdown_table(map(_row, group))}"
         for cause, group in _by_cause(book).items()
@@ -140,7 +185,6 @@ def readme_table(book: Ledger) -> str:
             alike.setdefault((claim["statement"], _proof_word(claim)), []).append(claim)
         for index, ((statement, proof), same) in enumerate(alike.items()):
             steps = [step for claim in same for step in claim["steps"]]
-            only_remarks = {step["role"] for step in steps} == {"remark"}
             pooled = same[0].copy()
             pooled["steps"] = steps
             rows.append(
@@ -149,7 +193,7 @@ def readme_table(book: Ledger) -> str:
                     "Claims": "; ".join(claim["name"] for claim in same),
                     "Statement": statement,
                     "Proof": proof,
-                    "Checks": "remarks only" if only_remarks else ledger.tally(pooled),
+                    "Its own steps": ledger.tally(pooled),
                 }
             )
     return markdown_table(rows)

@@ -3,6 +3,7 @@
 import base64
 import copy
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from nbformat import NotebookNode
@@ -49,6 +50,22 @@ def quotes(notebook: NotebookNode) -> dict[str, str]:
     return {k: v for record in records(notebook, "quote") for k, v in record["values"].items()}
 
 
+def numbered_throughout(notebooks: Mapping[str, NotebookNode]) -> dict[str, NotebookNode]:
+    """Copies in which a claim's checks go on counting from one chapter to the next."""
+    notebooks, last = copy.deepcopy(dict(notebooks)), Counter[str]()
+    for notebook in notebooks.values():
+        before = last.copy()
+        for data in _outputs(notebook, "finding"):
+            record, offset = data[RECORD], before[data[RECORD]["claim"]]
+            old, record["number"] = record["number"], record["number"] + offset
+            if record.get("replaces") is not None:
+                record["replaces"] += offset
+            new = f", check {record['number']} · "
+            data["text/markdown"] = data["text/markdown"].replace(f", check {old} · ", new)
+            last[record["claim"]] = max(last[record["claim"]], record["number"])
+    return notebooks
+
+
 def fill(text: str, values: Mapping[str, str], source: str, strict: bool = True) -> str:
     """Replace each {{ name }} in a frame page. In a partial build, a value may be missing."""
 
@@ -82,10 +99,13 @@ def _as_myst(data: NotebookNode, page: str) -> str | None:
         )
     if record.get("kind") == "finding":
         target = f"({anchor(page, record)})=\n" if record["claim"] in CLAIMS else ""
+        target += f"(eq-{record['equation']})=\n" if "equation" in record else ""
         box = f":::{{container}} finding {record['outcome']}\n{data['text/markdown']}\n:::"
         return target + box
     if record.get("kind") in ("summary", "variant"):  # the page says these at its top
         return ""
+    if not record and "text/markdown" in data:  # a bound or a result, as a cell's value
+        return f":::{{container}} statement\n{data['text/markdown']}\n:::"
     return data.get("text/markdown", "" if record else None)
 
 

@@ -13,7 +13,7 @@ from metats.audit.claim import Claim
 from metats.audit.fact import Fact
 from metats.audit.operators import DEFINITIONS, ROUND, TASK, Total, depends_on, expanded
 from metats.audit.records import Line, LinkDetails, Measured, show
-from metats.audit.relation import Relation
+from metats.audit.relation import Relation, displayed
 from metats.audit.scene import GROUPS, standard_error, value
 from metats.proofs import links
 from metats.proofs.closing import Closing, compared
@@ -421,7 +421,7 @@ class Chain:
         before, first = self.line, None if self._links else self._start
         self._links.append(replace(link, uses=tuple(uses)))
         if not self._quiet:
-            details = LinkDetails(line=links.displayed(link, first))
+            details = LinkDetails(line=displayed(first, link.relation, link.line))
             self.claim.record(
                 "link", link.title, every(*link.grounds), uses, details, (link.title, before)
             )

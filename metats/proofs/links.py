@@ -1,6 +1,5 @@
 """The ways in which a chain makes its next line from its last."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -21,12 +20,11 @@ from metats.audit.operators import (
     Total,
     depends_on,
 )
-from metats.audit.relation import SIGNS, Relation
+from metats.audit.relation import Relation
 from metats.proofs.monotone import FALLS, RISES, is_nonnegative, slope
 from metats.theory.symbols import latex, m, n
 
 _FLIPPED = {"<=": ">=", ">=": "<=", "==": "=="}
-_LONG = 75  # about how many of its characters fit on a line, without LaTeX's own
 
 
 @dataclass(frozen=True)
@@ -97,13 +95,3 @@ def exchanged(line: sp.Expr) -> sp.Expr:
     }:
         line = line.xreplace(swaps)
     return line
-
-
-def displayed(link: Link, before: sp.Expr | None) -> str:
-    """The new line in LaTeX, with a row for each term if it is long."""
-    head = "" if before is None else latex(before)
-    rows = [latex(link.line)]
-    if len(re.sub(r"\\\w+|[{}^_ ]", "", head + rows[0])) > _LONG:
-        rows = [latex(term) for term in link.line.as_ordered_terms()]
-    later = "".join(rf"\\&\quad {'' if x.startswith('-') else '+'}{x}" for x in rows[1:])
-    return rf"\begin{{aligned}}{head}&{SIGNS[link.relation]} {rows[0]}{later}\end{{aligned}}"

@@ -183,7 +183,7 @@ fact(
     SEQUENCES,
 )
 fact(
-    "gaussian-integral",
+    "weakest-direction",
     x.worst_determinant <= x.worst_integral / ((2 * pi) ** (d / 2) * f.normal_moment),
     "a Gaussian integral",
     SEQUENCES,

@@ -12,15 +12,10 @@ import mpmath
 import sympy as sp
 
 from metats.spelling import resolve
-from metats.theory.symbols import MEANINGS, SYMBOLS, latex
+from metats.theory.statement import stated
+from metats.theory.symbols import MEANINGS, SYMBOLS
 
-QUANTITIES = {
-    "regret": r"\text{regret}",
-    "reward gap": r"\text{reward gap}",
-    "prior error": r"\lVert\text{prior mean}-\mu_*\rVert",
-    "meta error": r"\lVert\mu_{Q,s}-\mu_*\rVert",
-    "width sum": r"\textstyle\sum_t\lambda_{\min}(B(t))^{-1/2}",
-}
+QUANTITIES = ("regret", "reward gap", "prior error", "meta error", "width sum")
 _DIGITS = 50
 
 Number = SupportsFloat | str  # text is a decimal or a fraction, such as "2/25"
@@ -381,28 +376,12 @@ class Bound:
         }
 
     def _repr_markdown_(self) -> str:
-        def aligned(lines: Iterable[str]) -> str:
-            return "$$\n\\begin{aligned}\n" + "\\\\\n".join(lines) + "\n\\end{aligned}\n$$"
+        from metats.theory.catalogue import READINGS  # which is made of these
 
-        def inline(items: Iterable[str]) -> str:
-            return ", ".join(f"${item}$" for item in items)
-
-        rows = [
-            f"&{'+' if i else ''}{latex(term)}"
-            + rf"&&\text{{({name})}}" * (len(self.terms) > 1)
-            for i, (name, term) in enumerate(self.terms.items())
-        ]
-        parts = [f"**{self.name}**: ${QUANTITIES[self.quantity]}$ is at most", aligned(rows)]
-        if self.definitions:
-            rows = [f"{latex(x)}&={latex(e)}" for x, e in self.definitions.items()]
-            parts += ["where", aligned(rows)]
-        notes = [f"Hypotheses: {inline(map(latex, self.hypotheses.values())) or 'none'}."]
-        if self.constants:
-            pairs = (f"{latex(x)}={value}" for x, value in self.constants.items())
-            notes.append(f"Constants: {inline(pairs)}.")
-        if self.failure_probability is not None:
-            notes.append(f"It may fail with probability ${latex(self.failure_probability)}$.")
-        return "\n\n".join([*parts, " ".join(notes)])
+        readings = READINGS.get(self.name, {}).items()
+        return stated(
+            self, named=all(x is not self or name == "derived" for name, x in readings)
+        )
 
     def __repr__(self) -> str:
         return f"Bound({self.name!r}, {sp.Add(*self.terms.values())})"

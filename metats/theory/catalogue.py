@@ -17,7 +17,7 @@ def get_bound(name: str, reading: str | None = None) -> Bound:
     name : str
         Such as "theorem-1" or "lemma-4-repaired". Case and punctuation are ignored.
     reading : str, optional
-        Which form, where there are several. `docs/bounds.md` lists them.
+        Which form, where there are several. The manual's page "Bounds" lists them.
 
     Returns
     -------

@@ -1,9 +1,8 @@
 """The one table of symbols. A covariance here is the paper's Σ: the real one over v²."""
 
-import math
-
 import sympy as sp
-from sympy.printing.latex import LatexPrinter
+
+from metats.theory.printer import Printer
 
 MEANINGS: dict[str, str] = {}
 LATEX: dict[sp.Symbol, str] = {}
@@ -50,31 +49,5 @@ CONFIDENCE = {"delta is at most 1": delta <= 1}
 SPECTRUM = {"lambda_min is at most lambda_max": lambda_min <= lambda_max}
 
 
-class _Printer(LatexPrinter):
-    """SymPy splits √(ab) into √a √b. Put such roots back together, as a person would."""
-
-    def _print_Mul(self, product: sp.Mul) -> str:
-        last = [f for f in product.args if getattr(f, "is_written_last", False)]
-        if last and len(last) < len(product.args):
-            rest = sp.Mul(*(f for f in product.args if f not in last))
-            return rf"{self._head(rest)}\,{self._print(sp.Mul(*last))}"
-        roots = [f for f in product.args if f.is_Pow and abs(f.exp) == sp.S.Half]
-        if len(roots) < 2:
-            return super()._print_Mul(product)
-        rest = sp.Mul(*(f for f in product.args if f not in roots))
-        under = sp.Mul(*(f**2 for f in roots))
-        shared = math.gcd(
-            under.as_coeff_Mul(rational=True)[0].p, rest.as_coeff_Mul(rational=True)[0].q
-        )
-        rest, under = rest * shared, under / shared**2  # √2/2 is 1/√2
-        head, root = self._head(rest), rf"\sqrt{{{self._print(under)}}}"
-        is_coefficient = under.is_number and rest.as_coeff_Mul()[0] == 1 and sp.denom(rest) == 1
-        return rf"{root}\,{head}" if is_coefficient else head + root
-
-    def _head(self, factor: sp.Expr) -> str:
-        written = {1: "", -1: "-"}.get(factor, self._print(factor))
-        return rf"\left({written}\right)" if factor.is_Add else written
-
-
 def latex(expression: sp.Basic) -> str:
-    return _Printer({"symbol_names": LATEX}).doprint(expression)
+    return Printer(LATEX).doprint(expression)

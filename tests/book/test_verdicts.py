@@ -27,9 +27,9 @@ def test_the_readme_names_every_claim_once_beside_its_own_verdict():
     rows = readme_rows(finding("lemma-1", "witness", "fails"), finding("polyhedron", "remark"))
     assert sorted(row[0] for row in rows) == sorted(name for name, _ in CLAIMS.values())
     assert [row for row in rows if row[1] != "open"] == [
-        ("Lemma 1", "refuted", "none given", "1 fails")
+        ("Lemma 1", "refuted", "none given", "none")
     ]
-    assert ("Figure 2c's arms", "open", "none given", "remarks only") in rows
+    assert ("Figure 2c's arms", "open", "none given", "none") in rows
 
 
 def test_what_fails_is_listed_by_cause():

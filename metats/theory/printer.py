@@ -1,0 +1,104 @@
+"""Write a formula in LaTeX as a person would."""
+
+import math
+from collections.abc import Mapping
+
+import sympy as sp
+from sympy.printing.latex import LatexPrinter
+
+_FIRST = ("alpha", "m", "n", "k", "d", "q", "v")  # counts and scales, in their usual order
+
+
+def _place(factor: sp.Expr) -> tuple[int, int]:
+    """Numbers, then letters, brackets, roots, functions, and last a sum or a mean."""
+    base = factor.base if factor.is_Pow and factor.exp.is_number else factor
+    if getattr(base, "is_written_last", False):
+        return 7, 0
+    if factor.is_Pow and factor.exp == sp.S.Half:
+        return (0, 1) if base.is_number else (4, 0)
+    if factor.is_number:
+        return 0, 0
+    if base.is_Symbol:
+        return (
+            (1, _FIRST.index(base.name)) if base.name in _FIRST else (2, base.name[0].isupper())
+        )
+    return (3, 0) if base.is_Add else (6, 0) if isinstance(base, sp.log) else (5, 0)
+
+
+def _with_one_root(product: sp.Expr) -> tuple[sp.Rational, list[sp.Expr]]:
+    """SymPy splits √(ab) into √a √b, and writes 1/√2 as √2/2. Put such roots back together."""
+    number, rest = product.as_coeff_Mul(rational=True)
+    factors = [x for x in rest.as_ordered_factors() if x != 1]
+    roots = [x for x in factors if x.is_Pow and abs(x.exp) == sp.S.Half]
+    if len(roots) < 2:
+        return number, factors
+    under = sp.Mul(*(x**2 for x in roots))
+    shared = math.gcd(under.as_coeff_Mul(rational=True)[0].p, number.q)
+    shared = number.q if shared > 1 else 1
+    under /= shared**2
+    is_inverse = sp.numer(under) == 1
+    root = sp.Pow(
+        1 / under if is_inverse else under,
+        sp.Rational(-1 if is_inverse else 1, 2),
+        evaluate=False,
+    )
+    return number * shared, [*(x for x in factors if x not in roots), root]
+
+
+class Printer(LatexPrinter):
+    def __init__(self, names: Mapping[sp.Symbol, str]) -> None:
+        super().__init__({"symbol_names": names})
+
+    def _row(self, factors: list[sp.Expr]) -> str:
+        ordered = sorted(factors, key=_place)
+        written = [
+            rf"\left({self._print(x)}\right)"
+            if x.is_Add and len(factors) > 1
+            else self._print(x)
+            for x in ordered
+        ]
+        is_digit = [text[0].isdigit() for text in written]
+        return "".join(
+            (r" \cdot " if is_digit[i] else r"\,") * (i > 0) + text
+            for i, text in enumerate(written)
+        )
+
+    def _print_Mul(self, product: sp.Mul) -> str:
+        if not product.is_commutative or product.is_Matrix:
+            return super()._print_Mul(product)
+        number, factors = _with_one_root(product)
+        above, below = [sp.Integer(abs(number.p))], [sp.Integer(number.q)]
+        for x in factors:
+            if x.is_Pow and x.exp.is_number and x.exp.is_negative:
+                below.append(x.base if x.exp == -1 else sp.Pow(x.base, -x.exp, evaluate=False))
+            else:
+                above.append(x)
+        above, below = ([x for x in row if x is not sp.S.One] for row in (above, below))
+        sign = "- " * int(number.p < 0)
+        if not below:
+            is_bare_sum = sign and len(above) == 1 and above[0].is_Add
+            return sign + (
+                rf"\left({self._row(above)}\right)" if is_bare_sum else self._row(above)
+            )
+        last = [x for x in above if _place(x)[0] == 7]  # it is too tall for a numerator
+        top = self._row([x for x in above if x not in last]) or "1"
+        fraction = rf"{sign}\frac{{{top}}}{{{self._row(below)}}}"
+        return fraction + (r"\," + self._row(last) if last else "")
+
+    def _as_ordered_terms(self, total: sp.Expr, order: object = None) -> list[sp.Expr]:
+        """What is added comes before what is subtracted, and 1 + x is not x + 1."""
+        terms = super()._as_ordered_terms(total, order)
+        is_short = len(terms) == 2 and any(x.is_Symbol and x.is_integer for x in terms)
+        return sorted(terms, key=lambda x: (x.could_extract_minus_sign(), is_short or x != 1))
+
+    def _print_Pow(self, power: sp.Pow) -> str:
+        if power.exp.is_Add:  # p/2 + 1/2 is (p + 1)/2
+            power = sp.Pow(power.base, sp.together(power.exp), evaluate=False)
+        return super()._print_Pow(power)
+
+    def _print_log(self, logarithm: sp.log, exp: str | None = None) -> str:
+        (inside,) = logarithm.args
+        head = r"\log" + (f"^{{{exp}}}" if exp else "")
+        if inside.is_Symbol or inside.is_Integer:
+            return f"{head} {self._print(inside)}"
+        return rf"{head}\left({self._print(inside)}\right)"
