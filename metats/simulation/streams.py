@@ -1,18 +1,104 @@
-"""Random streams keyed by seed, run and purpose, so that no draw disturbs another."""
+"""Random streams keyed by seed, run and purpose, so that no draw disturbs another.
 
+A NumPy generator takes longer to make than a short run takes to play. So a block keeps only
+each run's state, and compiled loops draw from it the very numbers that `stream` would.
+"""
+
+import ctypes
 import hashlib
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
+from numba import njit, uint32, uint64
+from numpy.typing import NDArray
 
 from metats.bandit.validate import Array
 
+Words = NDArray[np.uint32]
+States = NDArray[np.uint64]  # four numbers for each SFC64 generator
+
+
+def _key(seed: int, run: int, purpose: str) -> bytes:
+    # Hashing the key is several times faster than a SeedSequence's spawn key.
+    return hashlib.sha256(f"{seed}/{run}/{purpose}".encode()).digest()
+
 
 def stream(seed: int, run: int, purpose: str) -> np.random.Generator:
-    # Hashing the key is several times faster than a SeedSequence's spawn key.
-    digest = hashlib.sha256(f"{seed}/{run}/{purpose}".encode()).digest()
-    return np.random.Generator(np.random.SFC64(np.frombuffer(digest, "<u4")))
+    return np.random.Generator(np.random.SFC64(np.frombuffer(_key(seed, run, purpose), "<u4")))
+
+
+@njit(cache=True)
+def _step(a: int, b: int, c: int, count: int) -> tuple[int, int, int, int, int]:
+    """SFC64's next 64 bits, and its next state."""
+    bits = a + b + count
+    turned = (c << uint64(24)) | (c >> uint64(40))
+    return bits, b ^ (b >> uint64(11)), c + (c << uint64(3)), turned + bits, count + uint64(1)
+
+
+@njit(cache=True)
+def _hashed(word: int, constant: int, multiplier: int) -> tuple[int, int]:
+    """SeedSequence's hash of a word, and the constant for the next."""
+    following = uint32(constant * multiplier)
+    word = uint32((word ^ constant) * following)
+    return uint32(word ^ (word >> 16)), following
+
+
+@njit(cache=True)
+def _seed(keys: Words, states: States) -> None:
+    """Seed SFC64 from each key as NumPy does, which has promised never to change how."""
+    for run in range(len(keys)):
+        words, constant = keys[run], uint32(0x43B0D7E5)
+        for i in range(4):  # the first four words become the pool
+            words[i], constant = _hashed(words[i], constant, uint32(0x931E8875))
+        for source in range(len(words)):
+            for i in range(4):
+                if i != source:
+                    word, constant = _hashed(words[source], constant, uint32(0x931E8875))
+                    mixed = uint32(0xCA01F9DD * words[i] - 0x4973F715 * word)
+                    words[i] = mixed ^ (mixed >> 16)
+        constant = uint32(0x8B51F9DD)
+        for i in range(6):
+            word, constant = _hashed(words[i % 4], constant, uint32(0x58F38DED))
+            states[run, i // 2] |= uint64(word) << uint64(32 * (i % 2))
+        a, b, c, count = states[run, 0], states[run, 1], states[run, 2], uint64(1)
+        for _ in range(12):
+            _, a, b, c, count = _step(a, b, c, count)
+        states[run, 0], states[run, 1], states[run, 2], states[run, 3] = a, b, c, count
+
+
+@njit(cache=True)
+def _fill_uniform(states: States, low: float, width: float, out: Array) -> None:
+    for run in range(len(out)):
+        a, b, c, count = states[run, 0], states[run, 1], states[run, 2], states[run, 3]
+        for i in range(out.shape[1]):
+            bits, a, b, c, count = _step(a, b, c, count)
+            out[run, i] = np.int64(bits >> uint64(11)) * 2.0**-53 * width + low
+        states[run, 0], states[run, 1], states[run, 2], states[run, 3] = a, b, c, count
+
+
+@njit(cache=True)
+def _fill_normal(states: States, rng: np.random.Generator, own: States, out: Array) -> None:
+    """`rng` takes on each run's state in turn. The GIL is held, so threads can share it."""
+    for run in range(len(out)):
+        for i in range(4):
+            own[i] = states[run, i]
+        for i in range(out.shape[1]):
+            out[run, i] = rng.standard_normal()
+        for i in range(4):
+            states[run, i] = own[i]
+
+
+def _state_of(rng: np.random.Generator) -> States:
+    """A view of an SFC64 generator's state, which is valid while the generator lives."""
+    address = rng.bit_generator.ctypes.state_address
+    return np.ctypeslib.as_array((ctypes.c_uint64 * 4).from_address(address))
+
+
+@cache
+def _shared() -> tuple[np.random.Generator, States]:
+    rng = np.random.Generator(np.random.SFC64(0))
+    return rng, _state_of(rng)
 
 
 class Streams:
@@ -25,22 +111,39 @@ class Streams:
         return len(self._runs)
 
     @cached_property
+    def _states(self) -> States:
+        keys = b"".join([_key(self._seed, run, self._purpose) for run in self._runs])
+        states = np.zeros((len(self), 4), np.uint64)
+        _seed(np.frombuffer(keys, "<u4").astype(np.uint32).reshape(-1, 8), states)
+        return states
+
+    @cached_property
     def each(self) -> list[np.random.Generator]:
-        return [stream(self._seed, run, self._purpose) for run in self._runs]
+        """Real generators. They carry on from the draws so far, and make all later ones."""
+        found = [stream(self._seed, run, self._purpose) for run in self._runs]
+        if "_states" in vars(self):
+            for rng, state in zip(found, self._states, strict=True):
+                rng.bit_generator.state = {**rng.bit_generator.state, "state": {"state": state}}
+        return found
 
     def standard_normal(self, size: tuple[int, ...]) -> Array:
+        if "each" in vars(self):
+            return np.stack([rng.standard_normal(size[1:]) for rng in self.each])
         out = np.empty(size)
-        for rng, row in zip(self.each, out, strict=True):
-            rng.standard_normal(out=row)
+        _fill_normal(self._states, *_shared(), self._rows(out))
         return out
 
     def uniform(self, low: float, high: float, size: tuple[int, ...]) -> Array:
+        if "each" in vars(self):
+            return np.stack([rng.random(size[1:]) for rng in self.each]) * (high - low) + low
         out = np.empty(size)
-        for rng, row in zip(self.each, out, strict=True):
-            rng.random(out=row)
-        out *= high - low
-        out += low
+        _fill_uniform(self._states, float(low), float(high - low), self._rows(out))
         return out
 
     def gumbel(self, size: tuple[int, ...]) -> Array:
         return np.stack([rng.gumbel(size=size[1:]) for rng in self.each])
+
+    def _rows(self, out: Array) -> Array:
+        if len(out) != len(self):  # the compiled loops check no index
+            raise ValueError(f"a draw needs a row for each of {len(self)} runs, not {len(out)}")
+        return out.reshape(len(self), -1)
