@@ -156,8 +156,11 @@ class Fact(Relation):
             with np.errstate(invalid="ignore", over="ignore"):
                 error = standard_error(np.subtract(*self._sides(version, scene, GROUPS)))
             margin = margin + _STANDARD_ERRORS * error
-        up, down = _excess_ratio(left, right, margin), _excess_ratio(right, left, margin)
-        return {"<=": up, ">=": down, "==": np.maximum(up, down)}[self.relation]
+        small, big = (right, left) if self.relation == ">=" else (left, right)
+        ratios = _excess_ratio(small, big, margin)
+        if self.relation == "==":
+            return np.maximum(ratios, _excess_ratio(big, small, margin))
+        return ratios
 
     def _search(self, version: _Version, effort: int = 1) -> tuple[float, int]:
         """The tightest ratio, and how many instances met the conditions."""

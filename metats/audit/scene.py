@@ -4,7 +4,6 @@ A value is a number, or an array that broadcasts to (run, task, round).
 """
 
 import functools
-import math
 import operator
 from collections.abc import Callable
 from typing import Protocol
@@ -60,38 +59,80 @@ def measured(scene: Scene, name: str, groups: int = 1) -> Array:
     return values[: len(values) // groups * groups].reshape(groups, -1, *values.shape[1:])
 
 
+_Symbols = Callable[[sp.Symbol], Array]
+_Compiled = Callable[[_Symbols], Array]
+
+
+def _constant(number: float) -> _Compiled:
+    array = np.full((1, 1, 1, 1), number)
+    array.flags.writeable = False  # every evaluation shares it
+    return lambda symbols: array
+
+
+def _applied(function: Callable[..., Array], *formulas: sp.Basic) -> _Compiled:
+    parts = [_compiled(formula) for formula in formulas]
+    return lambda symbols: function(*[part(symbols) for part in parts])
+
+
+def _chosen(*cases: Array) -> Array:
+    """The first piece whose condition holds, from pieces and conditions in turn."""
+    return np.select([holds > 0 for holds in cases[1::2]], cases[::2], np.nan)
+
+
+def _quotient(above: list[sp.Basic], below: list[sp.Basic]) -> _Compiled:
+    def divided(*parts: Array) -> Array:
+        top, bottom = parts[: len(above)], parts[len(above) :]
+        return functools.reduce(operator.mul, top) / functools.reduce(operator.mul, bottom)
+
+    return _applied(divided, *above, *below)
+
+
+@functools.lru_cache(2**14)
+def _compiled(e: sp.Basic) -> _Compiled:
+    """A function of the symbols' values. A fact is evaluated thousands of times."""
+    if e.is_Symbol:
+        return lambda symbols: symbols(e)
+    if e.is_Atom:
+        return _constant(1.0 if e is sp.true else float(e))
+    if isinstance(e, sp.Piecewise):
+        return _applied(_chosen, *(part for case in e.args for part in case))
+    # Rounding must not turn 1 − x/x into a tiny number, nor log(1 + that) into zero.
+    if e.is_Mul and (below := [x for x in e.args if x.is_Pow and x.exp == -1]):
+        above = [x for x in e.args if x not in below]
+        return _quotient(above or [sp.S.One], [x.base for x in below])
+    if isinstance(e, sp.log) and e.args[0].is_Add and 1 in e.args[0].args:
+        return _applied(np.log1p, e.args[0] - 1)
+    if isinstance(e, Expectation):
+        return _applied(lambda x: x.mean(axis=1, keepdims=True), *e.args)
+    if isinstance(e, Total):  # a value that happens not to vary stands for every term
+        return _applied(lambda x, n: x.mean(axis=e.axis, keepdims=True) * n, *e.args, e.of_one)
+    if fold := _FOLDS.get(type(e)):
+        return _applied(lambda *parts: functools.reduce(fold, parts), *e.args)
+    if type(e) not in _FUNCTIONS:
+        raise ValueError(f"a fact cannot hold {type(e).__name__}; measure it in the family")
+    return _applied(_FUNCTIONS[type(e)], *e.args)
+
+
+class _Values(dict[sp.Symbol, Array]):
+    """Each symbol's values, found when a formula first asks for them."""
+
+    def __init__(self, scene: Scene, definitions: Definitions, groups: int) -> None:
+        self._scene, self._definitions, self._groups = scene, definitions, groups
+
+    def __missing__(self, symbol: sp.Symbol) -> Array:
+        if symbol in self._definitions:
+            self[symbol] = _compiled(self._definitions[symbol])(self.__getitem__)
+        else:
+            self[symbol] = measured(self._scene, symbol.name, self._groups)
+        return self[symbol]
+
+
 def value(
     formula: sp.Basic, scene: Scene, definitions: Definitions = DEFINITIONS, groups: int = 1
 ) -> Array:
     """The formula's values as (group, run, task, round). An expectation averages the runs."""
-
-    def at(e: sp.Basic) -> Array:
-        if e.is_Symbol:
-            return at(definitions[e]) if e in definitions else measured(scene, e.name, groups)
-        if e.is_Atom:
-            return np.full((1, 1, 1, 1), 1.0 if e is sp.true else float(e))
-        if isinstance(e, sp.Piecewise):
-            holds, pieces = zip(*((at(c) > 0, at(x)) for x, c in e.args), strict=True)
-            return np.select(holds, pieces, np.nan)
-        # Rounding must not turn 1 − x/x into a tiny number, nor log(1 + that) into zero.
-        if e.is_Mul and (below := [x for x in e.args if x.is_Pow and x.exp == -1]):
-            above = math.prod((at(x) for x in e.args if x not in below), start=at(sp.S.One))
-            return above / math.prod(at(x.base) for x in below)
-        if isinstance(e, sp.log) and e.args[0].is_Add and 1 in e.args[0].args:
-            return np.log1p(at(e.args[0] - 1))
-        parts = [at(part) for part in e.args]
-        if isinstance(e, Expectation):
-            return parts[0].mean(axis=1, keepdims=True)
-        if isinstance(e, Total):  # a value that happens not to vary stands for every term
-            return parts[0].mean(axis=e.axis, keepdims=True) * at(e.of_one)
-        if type(e) in _FOLDS:
-            return functools.reduce(_FOLDS[type(e)], parts)
-        if type(e) not in _FUNCTIONS:
-            raise ValueError(f"a fact cannot hold {type(e).__name__}; measure it in the family")
-        return _FUNCTIONS[type(e)](*parts)
-
     with np.errstate(all="ignore"):
-        return at(formula)
+        return _compiled(formula)(_Values(scene, definitions, groups).__getitem__)
 
 
 def standard_error(by_group: Array) -> Array:
