@@ -1,6 +1,7 @@
 """The path bound: the one-round lemma, summed along simulated runs."""
 
 import numpy as np
+from numba import njit
 from scipy.special import erf
 
 from metats.bandit.validate import Array
@@ -12,19 +13,52 @@ from metats.theory.settings import contexts_of, gaussian_model, symbol_values
 from metats.theory.symbols import d, k
 
 
+@njit(cache=True, error_model="numpy")
+def _solve(system: Array) -> None:
+    """Turn [B R] into [· B⁻¹R]. B is positive definite, so it needs no pivoting."""
+    dim, width = system.shape
+    for i in range(dim):
+        scale = 1 / system[i, i]
+        for j in range(i + 1, width):
+            system[i, j] *= scale
+        for row in range(dim):
+            if row != i:
+                for j in range(i + 1, width):
+                    system[row, j] -= system[row, i] * system[i, j]
+
+
+@njit(cache=True, error_model="numpy")
+def _solutions(first: Array, pulled: Array, error: Array, variance: float, out: Array) -> None:
+    """B(t)⁻¹b and B(t)⁻¹ error, by run and round. LAPACK is slow on matrices so small."""
+    runs, rounds, dim = pulled.shape
+    system = np.empty((dim, dim + 2))
+    for run in range(runs):
+        gram = np.zeros((dim, dim))
+        for t in range(rounds):
+            for i in range(dim):
+                for j in range(dim):
+                    system[i, j] = first[run, i, j] + gram[i, j]
+                    gram[i, j] += pulled[run, t, i] * pulled[run, t, j] / variance
+                system[i, dim], system[i, dim + 1] = pulled[run, t, i], error[run, i]
+            _solve(system)
+            for i in range(dim):
+                out[0, run, t, i], out[1, run, t, i] = system[i, dim], system[i, dim + 1]
+
+
 def _round_terms(played: Played) -> Array:
     """By run and round, v² s² of the pulled arm, and the first form of bound (e)."""
     model = gaussian_model(played.world)
-    precision = np.linalg.inv(model.task_cov)[:, None]
-    pulled = played.history[:, 0, :, :-1, None]
-    outer = pulled * pulled.mT / model.noise_sd**2
-    error = precision @ (played.prior_means[:, 0] - played.task.truth)[:, None, :, None]
-    right = np.concatenate(np.broadcast_arrays(pulled, error), axis=-1)
-    solved = np.linalg.solve(precision + (outer.cumsum(axis=1) - outer), right)
-    squares = (solved * right).sum(axis=-2).clip(0)  # v² s² and D_t²
-    contexts = contexts_of(played.world.experiment, played.task)
-    spread = np.ptp(contexts @ solved[..., 1:], axis=(-2, -1))
-    return np.stack([squares[..., 0], spread * erf(np.sqrt(squares[..., 1] / 8))], axis=-1)
+    precision = np.linalg.inv(model.task_cov)
+    pulled = np.ascontiguousarray(played.history[:, 0, :, :-1])
+    error = np.matvec(precision, played.prior_means[:, 0] - played.task.truth)
+    solved = np.empty((2, *pulled.shape))
+    _solutions(precision, pulled, error, model.noise_sd**2, solved)
+    variance = np.einsum("rtd,rtd->rt", solved[0], pulled).clip(0)
+    shift_squared = np.matvec(solved[1], error).clip(0)
+    scores = np.matvec(contexts_of(played.world.experiment, played.task), solved[1])
+    # NumPy reduces a short last axis slowly.
+    spread = np.ptp(np.ascontiguousarray(np.moveaxis(scores, -1, 0)), axis=0)
+    return np.stack([variance, spread * erf(np.sqrt(shift_squared / 8))], axis=-1)
 
 
 def path_bound(
