@@ -1,9 +1,9 @@
-from .bandit.actions import Polytope
 from .bandit.agents import AdaTS, Agent, MarginalTS, MetaTS, MetaTSLB
 from .bandit.fitting import fit
 from .bandit.gaussian import Gaussian
 from .bandit.gaussian_model import GaussianModel
 from .bandit.mixture_model import MixtureModel
+from .bandit.polytope import Polytope
 from .bandit.storage import load, save
 from .bandit.thompson import ThompsonSampling
 from .bracket.on import bound_on

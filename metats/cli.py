@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs, so that --help is instant."""
 
 import dataclasses
+import io
 import json
 import sys
 from collections.abc import Mapping
@@ -11,10 +12,19 @@ from typing import Annotated, NoReturn
 import typer
 
 from metats import __version__
+from metats.errors import BadInputError, InputError, RunError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+_BAD_PATHS = (
+    FileNotFoundError,
+    FileExistsError,
+    IsADirectoryError,
+    NotADirectoryError,
+    PermissionError,
+)
 
 _PAPER_EXTRA = (
     "jupytext",
@@ -48,9 +58,9 @@ def _assigned(words: list[str] | None) -> dict[str, str]:
     for word in words or []:
         name, equals, value = (part.strip() for part in word.partition("="))
         if not (name and equals and value):
-            raise ValueError(f"write each value as symbol=number, without spaces; got {word!r}")
+            raise InputError(f"write each value as symbol=number, without spaces; got {word!r}")
         if name in values:
-            raise ValueError(f"{name} is given twice")
+            raise InputError(f"{name} is given twice")
         values[name] = value
     return values
 
@@ -105,13 +115,13 @@ def paper(
 ) -> None:
     """Rerun the paper into a book."""
     if missing := [name for name in _PAPER_EXTRA if find_spec(name) is None]:
-        raise ValueError(
+        raise InputError(
             f"the book needs the 'paper' extra ({missing[0]} is missing). In a clone, run: "
             'pip install ".[paper]"; or add [paper] to the wheel or URL that you installed'
         )
     from metats.book.build import build
 
-    build(out, profile, only, jobs, changes=changes or [], seed=seed)
+    build(out.expanduser(), profile, only, jobs, changes=changes or [], seed=seed)
 
 
 @app.command()
@@ -124,7 +134,7 @@ def audit(
     from metats.audit import ledger, report
     from metats.spelling import resolve
 
-    book = ledger.read(folder)
+    book = ledger.read(folder.expanduser())
     if "variant" in book:
         print(f"This book is a variant. {book['variant']}", file=sys.stderr)
     if claim:
@@ -161,7 +171,7 @@ def bound(
     given, is_all = _assigned(values), name.strip().lower() == "all"
     if on is None:
         if is_all or agent:
-            raise ValueError(f"{'all' if is_all else '--agent'} needs --on FILE")
+            raise InputError(f"{'all' if is_all else '--agent'} needs --on FILE")
         found = mt.get_bound(name, reading)
         _show(
             dataclasses.asdict(found.evaluate(**given)) if given else found.describe(), as_json
@@ -171,7 +181,7 @@ def bound(
         report = mt.bound_on(name, experiment, agent=agent, reading=reading, **given)
         _show(report.to_dict(), as_json)
     elif reading:
-        raise ValueError("all shows every reading, so it takes no --reading")
+        raise InputError("all shows every reading, so it takes no --reading")
     else:
         _show_all(on, agent, given, as_json)
 
@@ -193,10 +203,11 @@ def falsify(
 
     found = mt.get_bound(name, reading)
     given = found.spelled(_assigned(values))
+    out = out and out.expanduser()
     if out and out.exists():
-        raise ValueError(f"{out} exists; choose another --out")
+        raise InputError(f"{out} exists; choose another --out")
     if out and not out.parent.is_dir():
-        raise ValueError(f"cannot write {out}: its folder does not exist")
+        raise InputError(f"cannot write {out}: its folder does not exist")
     if on:
         report = mt.check_bound(found, mt.Experiment.from_toml(on), **given)
         violated = report.status == "violated"
@@ -208,7 +219,9 @@ def falsify(
         del result["witness"]  # it is long, so it goes last
     _show(result | {"witness": witness}, as_json)
     if out and witness:
-        out.write_text(witness, encoding="utf-8")
+        from metats.files import write
+
+        write(out, witness.encode())
 
 
 @app.command()
@@ -229,14 +242,21 @@ def run(
         print(study.run(file, out, jobs, scheduler, rules, changes or []))
     except KeyboardInterrupt:
         _stop("interrupted; run the same command to resume", INTERRUPTED)
+    except RunError as error:
+        _stop(f"{error}; finished blocks are kept for the same command", FAILED)
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # its encoding may have no Greek
+            stream.reconfigure(errors="backslashreplace")
     try:
         sys.exit(app(args=sys.argv[1:] or ["--help"], standalone_mode=False) or 0)
     except typer.TyperException as error:
         _stop(error.format_message(), BAD_INPUT)
-    except (ValueError, TypeError, OSError) as error:
+    except (BadInputError, *_BAD_PATHS) as error:
         _stop(error, BAD_INPUT)
-    except RuntimeError as error:
+    except (RunError, OSError) as error:
         _stop(error, FAILED)
+    except MemoryError:
+        _stop("the machine ran out of memory", FAILED)

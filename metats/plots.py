@@ -18,6 +18,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, ScalarFormatter
 from numpy.typing import ArrayLike
 
+from metats.errors import InputError
 from metats.prose import number, spelled_agent
 from metats.simulation.summary import Estimate, baseline, over_runs
 
@@ -96,6 +97,11 @@ def use_style() -> None:
     sns.set_theme("paper", "ticks", _PALETTE, font="DejaVu Sans", color_codes=False, rc=_RC)
 
 
+def _literal(text: str) -> str:
+    """Matplotlib would read a pair of dollar signs as mathematics."""
+    return text.replace("$", r"\$")
+
+
 def label(agent: str) -> str:
     """Spell an agent's name as the paper does.
 
@@ -113,7 +119,7 @@ def label(agent: str) -> str:
     >>> label("MetaTSLB")
     'Meta-TSLB'
     """
-    spelled = spelled_agent(agent).replace("$", r"\$")
+    spelled = _literal(spelled_agent(agent))
     return " " * agent.startswith("_") + spelled  # Matplotlib hides a label that starts with _
 
 
@@ -307,7 +313,7 @@ def by_agent(axes: Axes, values: xr.DataArray, along: str = "task") -> None:
     """
     for agent, look in _distinct_styles(values["agent"].values.tolist()).items():
         band(axes, values[along].values, over_runs(values.sel(agent=agent)), **look)
-    axes.set_xlabel(along)
+    axes.set_xlabel(_literal(along))
     if along == "task":
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
 
@@ -409,7 +415,9 @@ def sweep_figure(regret: xr.DataArray) -> Figure:
         by_agent(left, total.sel(where), along)
         by_agent(right, excess(total.sel(where)), along)
         look = {
-            "title": ", ".join(f"{name} = {value:g}" for name, value in where.items()),
+            "title": ", ".join(
+                f"{_literal(name)} = {value:g}" for name, value in where.items()
+            ),
             "xscale": "log" if x[0] > 0 and x[-1] >= 20 * x[0] else "linear",
         }
         left.set(ylabel="total regret", **look)
@@ -447,7 +455,7 @@ def waterfall(lines: Sequence[Mapping[str, object]]) -> Figure:
     """
     values = np.array([line["value"] for line in lines], dtype=float)
     if not (values > 0).all():
-        raise ValueError("a waterfall has a logarithmic scale, so every line must be positive")
+        raise InputError("a waterfall has a logarithmic scale, so every line must be positive")
     drawing = Figure(figsize=(7.0, 0.95 + 0.27 * len(lines)), dpi=_DPI, layout="constrained")
     axes, rows, factors = (
         drawing.add_subplot(),

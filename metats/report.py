@@ -30,6 +30,11 @@ def _intervals(summary: pd.DataFrame, swept: list[str], base: str) -> pd.DataFra
     return summary[[*swept, "agent"]].assign(**columns)
 
 
+def _inert(names: pd.Series) -> pd.Series:
+    """A spreadsheet would evaluate a cell that starts with one of these signs."""
+    return names.str.replace(r"^(?=[=+@-])", "'", regex=True)
+
+
 def _tex(table: pd.DataFrame, experiment: Experiment) -> str:
     """A tabular for the booktabs package. The last two columns are intervals."""
 
@@ -58,12 +63,14 @@ def of(result: xr.Dataset, experiment: Experiment) -> tuple[str, dict[str, bytes
     """The summary as text, and the contents of each file by name."""
     regret = by_prior(result["regret"], experiment.runs_per_prior)
     summary = totals(regret)
-    table = _intervals(summary, list(experiment.sweep), baseline(regret))
+    table = _intervals(summary, list(map(str, regret.dims[:-3])), baseline(regret))
     plots.use_style()
     drawing = (plots.sweep_figure if experiment.sweep else plots.regret_figure)(regret)
     png, svg = plots.rendered(drawing)
     return table.to_string(index=False, max_rows=60), {
-        "summary.csv": summary.to_csv(index=False).encode(),
+        "summary.csv": summary.assign(agent=_inert(summary["agent"]))
+        .to_csv(index=False)
+        .encode(),
         "summary.tex": _tex(table, experiment).encode(),
         "regret.png": png,
         "regret.svg": svg.encode(),

@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Iterable
 from functools import lru_cache
 
+from metats.errors import InputError
+
 
 @lru_cache(maxsize=4096)
 def plain(name: str) -> str:
@@ -12,12 +14,16 @@ def plain(name: str) -> str:
 
 
 def resolve(name: str, known: Iterable[str], what: str) -> str:
-    """The known name that `name` spells, or a ValueError that suggests the nearest."""
+    """The one known name that `name` spells. An exact match wins."""
+    known = list(dict.fromkeys(known))
+    alike = [name] if name in known else [x for x in known if plain(x) == plain(name)]
+    if len(alike) > 1:
+        raise InputError(f"the {what} {name!r} could be {' or '.join(map(repr, alike))}")
+    if alike:
+        return alike[0]
     options = {plain(option): option for option in known}
-    if plain(name) in options:
-        return options[plain(name)]
     near = difflib.get_close_matches(plain(name), options, n=1, cutoff=0.6)
     hint = (
         f"did you mean {options[near[0]]!r}?" if near else f"use {', '.join(options.values())}"
     )
-    raise ValueError(f"unknown {what} {name!r}: {hint}")
+    raise InputError(f"unknown {what} {name!r}: {hint}")

@@ -1,7 +1,6 @@
 """`metats run`: from an experiment file to a folder of results, resuming if need be."""
 
-import inspect
-import runpy
+import logging
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,8 +10,10 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from metats import report
-from metats.files import replacing
+from metats import files, report
+from metats.bandit.validate import Array
+from metats.errors import BadInputError, InputError, RunError
+from metats.simulation import own_file
 from metats.simulation.changes import changed, read_changes
 from metats.simulation.driver import Block, blocks_of, play_blocks
 from metats.simulation.experiment import Experiment
@@ -24,23 +25,6 @@ if TYPE_CHECKING:
     from distributed import Client
 
 
-def _load_own(path: Path) -> Own:
-    """A Python file's own public functions, and its classes that can start a task."""
-    try:
-        found = runpy.run_path(str(path), run_name="metats_rules")
-    except Exception as error:
-        raise ValueError(f"{path} could not be run: {type(error).__name__}: {error}") from None
-    own = {
-        name: value
-        for name, value in found.items()
-        if getattr(value, "__module__", None) == "metats_rules" and name[0] != "_"
-    }
-    return Own(
-        {name: x for name, x in own.items() if inspect.isfunction(x)},
-        {name: x for name, x in own.items() if callable(x) and hasattr(x, "start_task")},
-    )
-
-
 @contextmanager
 def _connected(address: str | None) -> Iterator["Client | None"]:
     if address is None:
@@ -49,10 +33,15 @@ def _connected(address: str | None) -> Iterator["Client | None"]:
     try:
         from distributed import Client
     except ModuleNotFoundError:
-        raise ValueError(
+        raise InputError(
             '--scheduler needs Dask: in a clone, pip install ".[cluster]"'
         ) from None
-    with Client(address, timeout=10) as client:
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we report its failures
+    try:
+        client = Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach the scheduler {address}: {error}") from None
+    with client:
         if not client.scheduler_info()["workers"]:
             print(f"Waiting for workers to join {address}", file=sys.stderr)
         yield client
@@ -61,7 +50,7 @@ def _connected(address: str | None) -> Iterator["Client | None"]:
 def _play_missing(
     folder: Folder, blocks: list[Block], own: Own, jobs: int, scheduler: str | None
 ) -> None:
-    missing = [block for block in blocks if not folder.has(block)]
+    missing = [block for block in blocks if folder.kept(block) is None]
     total, left = (sum(len(block.runs) for block in each) for each in (blocks, missing))
     if left < total:
         print(f"Resuming: {total - left:,} of {total:,} runs are done", file=sys.stderr)
@@ -76,6 +65,24 @@ def _play_missing(
             bar.advance(runs, len(block.runs))
 
 
+def _kept(folder: Folder, block: Block) -> Array:
+    if (regret := folder.kept(block)) is None:
+        raise RunError(f"a finished block in {folder.path} was damaged during the run")
+    return regret
+
+
+@contextmanager
+def _blaming_rules() -> Iterator[None]:
+    """An error in a user's rule carries a note with its name, and is no bug of ours."""
+    try:
+        yield
+    except Exception as error:
+        blame = [x for x in getattr(error, "__notes__", ()) if x.startswith("(in the rule")]
+        if blame and not isinstance(error, BadInputError):
+            raise RunError(f"{type(error).__name__}: {error} {blame[0]}") from error
+        raise
+
+
 def run(
     file: Path,
     out: Path,
@@ -85,21 +92,24 @@ def run(
     changes: Sequence[str] = (),
 ) -> str:
     """Write the result, its summary and its figure to `out`; return the summary as text."""
-    experiment = changed(Experiment.from_toml(file), read_changes(changes))
-    own = _load_own(rules) if rules else Own({}, {})
-    kinds_of(experiment, own)
-    folder = Folder(out, experiment, rules.read_text(encoding="utf-8") if rules else "")
-    if (result := folder.finished) is None:
-        out.mkdir(parents=True, exist_ok=True)
-        blocks = blocks_of(experiment)
-        _play_missing(folder, blocks, own, jobs, scheduler)
-        result = assemble(experiment, blocks, ((x, {"regret": folder.kept(x)}) for x in blocks))
-    else:
-        print(f"{out} already holds this experiment's results", file=sys.stderr)
-    folder.finish(result)
-
-    text, files = report.of(result, experiment)
-    for name, content in files.items():
-        with replacing(out / name) as draft:
-            draft.write_bytes(content)
+    experiment, out = (
+        changed(Experiment.from_toml(file), read_changes(changes)),
+        out.expanduser(),
+    )
+    blocks = blocks_of(experiment)
+    with own_file.loaded(rules and rules.expanduser()) as (own, source):
+        kinds_of(experiment, own)
+        with files.locked(out, "run"):
+            folder = Folder(out, experiment, source)
+            if (result := folder.finished) is None:
+                with _blaming_rules():
+                    _play_missing(folder, blocks, own, jobs, scheduler)
+                result = assemble(
+                    experiment, blocks, ((x, {"regret": _kept(folder, x)}) for x in blocks)
+                )
+            else:
+                print(f"{out} already holds this experiment's results", file=sys.stderr)
+            folder.finish(result)
+            text, contents = report.of(result, experiment)
+            folder.publish(contents)
     return text

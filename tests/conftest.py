@@ -1,9 +1,12 @@
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import settings
 from oracle import random_cov
 
 import metats as mt
+from metats.cli import main
 
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None)
 settings.load_profile("seeded")
@@ -36,3 +39,14 @@ def small():
             "arms": {"kind": "uniform", "count": 6, "low": -1, "high": 2},
         }
     )
+
+
+@pytest.fixture
+def metats(monkeypatch, capsys):
+    def run(*words):
+        monkeypatch.setattr(sys, "argv", ["metats", *map(str, words)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code, *capsys.readouterr()
+
+    return run

@@ -1,24 +1,16 @@
 import json
+import os
+import re
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from metats.cli import main
+from metats.shipped import ROOT
 
 FROZEN = Path(__file__).parent / "frozen"
 LEMMA_4 = ["lemma-4", "d=1", "s=50", "v=1", "delta=1/1000", "lambda_min=1", "lambda_Q=1"]
-
-
-@pytest.fixture
-def metats(monkeypatch, capsys):
-    def run(*words):
-        monkeypatch.setattr(sys, "argv", ["metats", *map(str, words)])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        return stopped.value.code, *capsys.readouterr()
-
-    return run
 
 
 def test_bound_prints_json_and_takes_a_changed_constant(metats):
@@ -73,3 +65,43 @@ def test_paper_says_what_to_install(metats, monkeypatch):
     status, _, err = metats("paper")
     assert status == 2
     assert 'pip install ".[paper]"' in err
+
+
+@pytest.mark.parametrize("bug", [ValueError, TypeError, KeyError, RuntimeError])
+def test_a_bug_keeps_its_traceback(metats, monkeypatch, bug):
+    def broken(*_):
+        raise bug("ours")
+
+    monkeypatch.setattr("metats.audit.report.overview", broken)
+    with pytest.raises(bug, match="ours"):
+        metats("audit", "--from", FROZEN / "ledger-1.json")
+
+
+def test_every_deliberate_refusal_has_a_class_that_the_command_line_knows():
+    bare = re.compile(r"raise (Value|Type|Runtime)Error\(")
+    found = [
+        x.name for x in (ROOT / "metats").rglob("*.py") if bare.search(x.read_text("utf-8"))
+    ]
+    assert sorted(found) == ["lanes.py", "streams.py"]  # these guard against bugs of ours
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+def test_greek_prints_in_a_narrow_encoding(encoding):
+    command = [
+        sys.executable,
+        "-m",
+        "metats",
+        "audit",
+        "lemma-3",
+        "--from",
+        FROZEN / "ledger-1.json",
+    ]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": encoding})
+    assert b"refuted" in printed
+    assert b"\\u0" in printed
+
+
+@pytest.mark.parametrize("command", [[], ["paper"], ["audit"], ["bound"], ["falsify"], ["run"]])
+def test_help_prints(metats, command):
+    status, out, _ = metats(*command, "--help")
+    assert (status, "Usage" in out) == (0, True)

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import metats as mt
+from metats.bandit.compiling import cached
 
 PACKAGE = Path(mt.__file__).parent
 LAYERS = [
@@ -21,7 +22,7 @@ LAYERS = [
     "simulation",
     "bandit",
 ]
-SHARED = ["files", "prose", "shipped", "spelling", "__init__"]
+SHARED = ["files", "prose", "shipped", "spelling", "errors", "__init__"]
 
 
 def test_imports_run_downward():
@@ -54,3 +55,10 @@ def test_every_public_name_resolves():
     assert [getattr(mt, name).__name__ for name in mt.__all__] == mt.__all__
     stub = ast.parse((PACKAGE / "__init__.pyi").read_text(encoding="utf-8"))
     assert ast.literal_eval(stub.body[-1].value) == mt.__all__
+
+
+def test_code_is_compiled_where_no_cache_can_be_written(monkeypatch):
+    monkeypatch.setattr("numba.core.caching.CacheImpl._locator_classes", [])
+    assert cached(lambda x: x + 1)(1) == 2
+    sources = PACKAGE.rglob("*.py")
+    assert [x.name for x in sources if "cache=True" in x.read_text("utf-8")] == ["compiling.py"]

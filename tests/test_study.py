@@ -1,5 +1,6 @@
 """`metats run`, interrupted, resumed, in parallel and on a real local cluster."""
 
+import os
 import shutil
 import signal
 import subprocess
@@ -7,6 +8,8 @@ import sys
 import time
 from pathlib import Path
 
+import dask
+import joblib
 import pandas as pd
 import pytest
 import xarray as xr
@@ -30,7 +33,13 @@ def long(small):
 
 def started(*words):
     """A run that has kept its first block."""
-    process = subprocess.Popen([sys.executable, "-m", "metats", "run", *map(str, words)])
+    process = subprocess.Popen(
+        [sys.executable, "-m", "metats", "run", *map(str, words)],
+        stderr=subprocess.PIPE,
+        text=True,
+        # A shell starts background jobs with Ctrl-C ignored, and their children inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
     deadline = time.monotonic() + 200
     while not list(Path(words[2]).glob(".partial/0-*.npy")):
         assert process.poll() is None
@@ -43,7 +52,7 @@ def started(*words):
 def test_the_folder_holds_the_result_its_summary_and_a_figure(small, tmp_path, sweep):
     experiment, out = small.replace(sweep=sweep), tmp_path / "out"
     assert "minus OracleTS" in study.run(written(experiment, tmp_path), out)
-    assert {p.name for p in out.iterdir()} == {
+    assert {p.name for p in out.glob("[!.]*")} == {
         "regret.nc",
         "summary.csv",
         "regret.png",
@@ -64,7 +73,11 @@ def test_the_folder_holds_the_result_its_summary_and_a_figure(small, tmp_path, s
 def test_an_interrupted_run_resumes_to_the_same_numbers(long, tmp_path, capsys, how, status):
     file, out = written(long, tmp_path), tmp_path / "out"
     process = started(file, "--out", out)
+    process.send_signal(signal.SIGSTOP)
+    with pytest.raises(ValueError, match="another run is writing"):
+        study.run(written(long.replace(seed=1), out), out)
     process.send_signal(getattr(signal, how))
+    process.send_signal(signal.SIGCONT)
     assert process.wait() == status
     assert not (out / "regret.nc").exists()
     with pytest.raises(ValueError, match="differs in seed"):
@@ -165,3 +178,72 @@ def test_every_agent_in_a_figure_has_its_own_look():
     names = ["TS", "AdaTS", "AdaTS, a", "AdaTS, b", *(f"mine {i}" for i in range(30))]
     looks = plots._distinct_styles(names).values()
     assert len({(x["color"], x["marker"], x.get("linestyle")) for x in looks}) == len(names)
+
+
+def test_a_lost_scheduler_is_one_line_and_the_run_resumes(long, tmp_path, capsys):
+    file, out = written(long, tmp_path), tmp_path / "out"
+    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
+    with LocalCluster(
+        n_workers=1, threads_per_worker=1, processes=False, protocol="tcp", **options
+    ) as cluster:
+        process = started(file, "--out", out, "--scheduler", cluster.scheduler_address)
+    said = process.communicate(timeout=100)[1]
+    assert process.returncode == 1
+    assert "Traceback" not in said
+    assert said.splitlines()[-1].startswith("metats: the connection to the Dask scheduler")
+    study.run(file, out)
+    assert "Resuming" in capsys.readouterr().err
+
+
+def test_a_worker_that_dies_or_has_another_version_is_named(small, tmp_path):
+    def fatal(model, meta, rng):
+        os._exit(1)
+
+    def age():
+        import metats
+
+        metats.__version__ = "0.0.1"
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        own = {"agents": {"mine": mt.AdaTS}}
+        assert mt.simulate(small, client=client, **own).identical(mt.simulate(small, **own))
+        with pytest.raises(RuntimeError, match=r"killed every worker.*tcp://127"):
+            mt.simulate(small.replace(agents=["fatal"]), rules={"fatal": fatal}, client=client)
+        client.wait_for_workers(1)
+        client.run(age)
+        with pytest.raises(RuntimeError, match=r"worker tcp://127.* has metats 0\.0\.1"):
+            mt.simulate(small, client=client)
+
+
+def test_workers_import_a_rules_files_neighbour_under_any_joblib_backend(small, tmp_path):
+    (tmp_path / "helper.py").write_text("def same(x):\n    return x\n")
+    rules = tmp_path / "rules.py"
+    rules.write_text(
+        "import helper\ndef mine(model, meta, rng):\n"
+        "    return model.given(helper.same(meta.mean))\n"
+    )
+    file = written(small.replace(agents=["MetaTSLB", "mine"], runs=1100, tasks=1), tmp_path)
+    with joblib.parallel_config(backend="threading"):
+        study.run(file, tmp_path / "out", jobs=2, rules=rules)
+    regret = xr.load_dataset(tmp_path / "out" / "regret.nc")["regret"].values
+    assert (regret[0] == regret[1]).all()
+    (tmp_path / "helper.py").write_text("def same(x):\n    return 2 * x\n")
+    with pytest.raises(ValueError, match="differs in rules"):
+        study.run(file, tmp_path / "out", rules=rules)
+
+
+def test_names_stay_text_in_a_sweep_a_figure_and_a_spreadsheet(small, tmp_path):
+    names = ["$x^$", "cafe\u0301", "=1+1", "@sum", "TS+"]
+    table = {name: {"rule": "MetaTSLB"} for name in names}
+    sweep = {f"agent.{name}.task_cov_scale": [1, 2] for name in names[:2]}
+    file = written(small.replace(agents=["TS", *names], agent=table, sweep=sweep), tmp_path)
+    for _ in range(2):  # the second reads what the first wrote
+        study.run(file, tmp_path / "out")
+    assert list(xr.load_dataset(tmp_path / "out" / "regret.nc")["agent"]) == ["TS", *names]
+    cells = set(pd.read_csv(tmp_path / "out" / "summary.csv")["agent"])
+    assert cells == {"TS", "$x^$", "cafe\u0301", "'=1+1", "'@sum", "TS+"}

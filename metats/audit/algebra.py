@@ -9,6 +9,7 @@ from metats.audit.checks import SOUND, UNDECIDED, Check
 from metats.audit.counterexample import objection
 from metats.audit.domain import Domain, Where, as_expression, read_domain, refuse_namesakes
 from metats.audit.signs import is_signed
+from metats.errors import InputTypeError
 
 _UNDECIDED = Check(UNDECIDED, "symbolic", "SymPy could neither prove nor refute this.")
 _UNCONFIRMED = Check(
@@ -19,7 +20,7 @@ _UNCONFIRMED = Check(
 def _side(value: sp.Expr | int) -> sp.Expr:
     side = as_expression(value)
     if side.is_Matrix:
-        raise TypeError("this check takes scalars; use matrix_identity for matrices")
+        raise InputTypeError("this check takes scalars; use matrix_identity for matrices")
     return (
         side.doit() if side.has(sp.Derivative, sp.Subs) and not side.has(*OPERATIONS) else side
     )
@@ -150,7 +151,7 @@ def inequality(
     a, b = _side(left), _side(right)
     if along is not None:
         if not isinstance(along, sp.Symbol):
-            raise TypeError(f"`along` is a symbol, not {along!r}")
+            raise InputTypeError(f"`along` is a symbol, not {along!r}")
         refuse_namesakes([a, b, along])
 
     def proves(gap: sp.Expr, domain: Domain) -> bool:

@@ -10,6 +10,7 @@ import sympy as sp
 from numpy.typing import ArrayLike
 
 from metats.audit.records import TestedFact
+from metats.errors import InputTypeError
 from metats.prose import capitalised, listed
 from metats.simulation.experiment import Experiment
 from metats.simulation.summary import estimate, proportion
@@ -60,7 +61,7 @@ class Check:
     facts: tuple[TestedFact, ...] = ()
 
     def __bool__(self) -> bool:
-        raise TypeError("a check has three outcomes: compare its .outcome")
+        raise InputTypeError("a check has three outcomes: compare its .outcome")
 
 
 SOUND = Check(HOLDS, "symbolic")  # with nothing to show a reader
@@ -97,7 +98,7 @@ def every(*checks: Check | Testable) -> Check:
     'numeric'
     """
     if not checks or not all(isinstance(check, Check | Testable) for check in checks):
-        raise TypeError("a step needs one or more checks")
+        raise InputTypeError("a step needs one or more checks")
     found = [check if isinstance(check, Check) else check.check() for check in checks]
     outcome = next(o for o in (FAILS, UNDECIDED, HOLDS) if any(c.outcome == o for c in found))
     deciding = [check for check in found if check.outcome == outcome]
@@ -168,7 +169,7 @@ def exact(
     """
     left, right = sp.sympify(left, strict=True), sp.sympify(right, strict=True)
     if left.has(sp.Float) or right.has(sp.Float) or (left - right).free_symbols:
-        raise TypeError("an exact check takes numbers without floats; use numeric")
+        raise InputTypeError("an exact check takes numbers without floats; use numeric")
     if (
         left.has(sp.nan)
         or right.has(sp.nan)

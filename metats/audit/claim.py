@@ -8,6 +8,7 @@ from metats.audit import ledger
 from metats.audit.catalogue import CLAIMS
 from metats.audit.checks import HOLDS, Check, Testable, every
 from metats.audit.records import Constant, Finding, LinkDetails, Ruling, show
+from metats.errors import InputError
 from metats.spelling import resolve
 
 
@@ -50,11 +51,11 @@ class Claim:
             try:
                 name = resolve(name, CLAIMS, "claim")
             except ValueError as error:
-                raise ValueError(
+                raise InputError(
                     f"{error} (for a claim of your own, add what it says)"
                 ) from None
         elif name in CLAIMS:
-            raise ValueError(f"the book has a claim named {name!r}; choose another name")
+            raise InputError(f"the book has a claim named {name!r}; choose another name")
         self.id, self._says = name, CLAIMS[name][1] if says is None else says
         self._findings: dict[Hashable, Finding] = {}  # so that rerunning a cell is harmless
         self._last_step: int | None = None
@@ -74,7 +75,7 @@ class Claim:
     def ruling(self, above: tuple["Claim", ...] = ()) -> Ruling:
         """:meta private: Its entry in a ledger."""
         if self in above:
-            raise ValueError(f"the proof of {self.id} is circular")
+            raise InputError(f"the proof of {self.id} is circular")
         findings = list(self._findings.values())
         judged = {name: ledger.ruling(name, "", [], {}) for f in findings for name in f["uses"]}
         judged |= {entry["id"]: entry for entry in self._book}
@@ -179,7 +180,7 @@ class Claim:
         *Lemma 2, check 1 · witness · exact*
         """
         if hypotheses.outcome != HOLDS:
-            raise ValueError(f"this witness breaks a hypothesis: {hypotheses.detail}")
+            raise InputError(f"this witness breaks a hypothesis: {hypotheses.detail}")
         said = [hypotheses.detail, instance, "Every hypothesis holds.", conclusion.detail]
         detail = " ".join(filter(None, said))
         self.record(

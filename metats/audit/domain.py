@@ -6,21 +6,25 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from metats.errors import InputError, InputTypeError
+
 Where = Mapping[sp.Symbol, sp.Expr | sp.Interval | int]
 
 
 def as_expression(value: object) -> sp.Expr:
     """A SymPy expression without floats. Text is refused, never evaluated."""
     if isinstance(value, str | bytes):
-        raise TypeError(f"a symbolic check takes SymPy expressions, not the text {value!r}")
+        raise InputTypeError(
+            f"a symbolic check takes SymPy expressions, not the text {value!r}"
+        )
     try:
         expression = sp.sympify(value, strict=True)
     except sp.SympifyError:
         expression = None
     if not isinstance(expression, sp.Expr):
-        raise TypeError(f"a symbolic check takes SymPy expressions, not {value!r}")
+        raise InputTypeError(f"a symbolic check takes SymPy expressions, not {value!r}")
     if expression.has(sp.Float):
-        raise TypeError("a symbolic check takes no floats; write fractions")
+        raise InputTypeError("a symbolic check takes no floats; write fractions")
     return expression
 
 
@@ -34,7 +38,7 @@ def refuse_namesakes(parts: Iterable[sp.Basic]) -> None:
     named: dict[str, sp.Symbol] = {}
     for x in symbols_of(*parts):
         if not x.is_Dummy and named.setdefault(x.name, x) != x:
-            raise ValueError(f"two symbols are named {x.name}, with different assumptions")
+            raise InputError(f"two symbols are named {x.name}, with different assumptions")
 
 
 def natural_range(x: sp.Symbol) -> sp.Interval:
@@ -56,7 +60,7 @@ def _narrowed(x: sp.Symbol, given: sp.Set) -> sp.Set:
         span = sp.Interval(low, high)
     is_point = isinstance(span, sp.FiniteSet)
     if span is sp.EmptySet or (is_point and x.is_integer and span.inf.is_integer is False):
-        raise ValueError(f"the interval for {x} is empty, or holds no value that {x} can take")
+        raise InputError(f"the interval for {x} is empty, or holds no value that {x} can take")
     return span
 
 
@@ -97,7 +101,7 @@ def _refuse_strays(sides: Sequence[sp.Expr], given: Mapping[sp.Expr, sp.Basic]) 
         for x in tied:
             reached.update(symbols_of(x, strays.pop(x)))
     if strays:
-        raise ValueError(f"`where` names {next(iter(strays))}, which is in neither side")
+        raise InputError(f"`where` names {next(iter(strays))}, which is in neither side")
 
 
 def _sorted_out(given: dict[sp.Expr, sp.Basic]) -> Domain:
@@ -108,9 +112,9 @@ def _sorted_out(given: dict[sp.Expr, sp.Basic]) -> Domain:
             continue
         is_point = isinstance(span, sp.FiniteSet) and len(span) == 1
         if not x.is_Symbol or not (is_point or span is sp.EmptySet or span.is_Interval):
-            raise TypeError(f"a domain is one Interval for one symbol, not {span} for {x}")
+            raise InputTypeError(f"a domain is one Interval for one symbol, not {span} for {x}")
         if span.has(sp.Float):
-            raise TypeError("a symbolic check takes no floats; write fractions")
+            raise InputTypeError("a symbolic check takes no floats; write fractions")
         span = _narrowed(x, span.subs(substitutions))
         if span.is_Interval:
             intervals[x] = span
@@ -121,7 +125,7 @@ def _sorted_out(given: dict[sp.Expr, sp.Basic]) -> Domain:
     try:
         order = list(graphlib.TopologicalSorter(needs).static_order())
     except graphlib.CycleError:
-        raise ValueError("the ends of the intervals depend on each other in a circle") from None
+        raise InputError("the ends of the intervals depend on each other in a circle") from None
     return Domain(substitutions, {x: intervals[x] for x in order})
 
 
@@ -154,7 +158,7 @@ def read_domain(sides: Sequence[sp.Expr], where: Where | None) -> Domain:
     {n: Interval(1, 4)}
     """
     if not isinstance(where, Mapping | None):
-        raise TypeError("`where` is a dict from symbols to expressions or intervals")
+        raise InputTypeError("`where` is a dict from symbols to expressions or intervals")
     given = {
         as_expression(x): e if isinstance(e, sp.Set) else as_expression(e)
         for x, e in (where or {}).items()

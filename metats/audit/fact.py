@@ -15,6 +15,7 @@ from metats.audit.records import TestedFact
 from metats.audit.relation import SIGNS, Relation
 from metats.audit.scene import GROUPS, Scene, measured, standard_error, value
 from metats.bandit.validate import Array
+from metats.errors import InputError
 from metats.theory.symbols import latex
 
 MUTATION = 0.6
@@ -117,9 +118,9 @@ class Fact(Relation):
             claim=claim,
         )
         if not families or not all(isinstance(family, Family) for family in families):
-            raise ValueError("families must be a list of one or more Family objects")
+            raise InputError("families must be a list of one or more Family objects")
         if chance is not None and relation == "==":
-            raise ValueError("only an inequality may have a chance of failing")
+            raise InputError("only an inequality may have a chance of failing")
         self.source, self._families = source, families
         own = sp.Tuple(self.left, self.right).free_symbols - {*DEPENDS, *DEFINITIONS}
         self._unsigned = [symbol for symbol in own if symbol.is_nonnegative]
@@ -147,7 +148,7 @@ class Fact(Relation):
         for symbol in self._unsigned:
             values = measured(scene, symbol.name)
             if values.min() < -_NEGLIGIBLE * max(1, values.max()):
-                raise ValueError(f"{symbol.name} was negative; make it with signed=True")
+                raise InputError(f"{symbol.name} was negative; make it with signed=True")
 
     def _ratios(self, version: _Version, family: Family, scene: Scene) -> Array:
         left, right = self._sides(version, scene, 1)

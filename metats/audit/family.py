@@ -8,6 +8,7 @@ import numpy as np
 
 from metats.audit.scene import Scene
 from metats.bandit.validate import Array
+from metats.errors import InputError
 
 Knob = Sequence[object]  # a list of choices, or a tuple of two ends
 
@@ -77,7 +78,7 @@ class Family:
         self.tolerance, self.simulated = tolerance, simulated
         for name, knob in self._knobs.items():
             if not (knob if isinstance(knob, list) else 0 < _ends(knob)[0] <= _ends(knob)[1]):
-                raise ValueError(f"{name} needs choices, or two positive ends; got {knob}")
+                raise InputError(f"{name} needs choices, or two positive ends; got {knob}")
 
     def _instance(self, point: Array, seed: int) -> Instance:
         settings = {}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from metats.audit.catalogue import CLAIMS, PAPER, REPAIRS
 from metats.audit.records import Constant, Finding, Ledger, Measured, Ruling, TestedFact
+from metats.errors import InputError, RunError
 
 FORMAT = 1
 _RIGOROUS = ("symbolic", "exact", "tested")
@@ -64,7 +65,7 @@ def _statement(name: str, findings: list[Finding], judged: Mapping[str, Ruling])
     refuted = any(f["role"] == "witness" and f["outcome"] == "fails" for f in findings)
     simulated = {f["outcome"] for f in findings if f["role"] == "simulation"}
     if proved and (refuted or "fails" in simulated):
-        raise RuntimeError(f"{name} is both proved and contradicted: a check is wrong")
+        raise RunError(f"{name} is both proved and contradicted: a check is wrong")
     if proved or refuted:
         return "proved" if proved else "refuted"
     return "consistent" if "holds" in simulated and "fails" not in simulated else "open"
@@ -90,7 +91,7 @@ def _distinct(facts: Iterable[TestedFact]) -> list[TestedFact]:
     first: dict[str, TestedFact] = {}
     for fact in facts:
         if first.setdefault(fact["id"], fact)["statement"] != fact["statement"]:
-            raise RuntimeError(f"two different facts are named {fact['id']}")
+            raise RunError(f"two different facts are named {fact['id']}")
     return list(first.values())
 
 
@@ -108,7 +109,7 @@ def derive(
 
     def judge(name: str, above: tuple[str, ...] = ()) -> Ruling:
         if name in above:
-            raise RuntimeError(f"the proofs are circular: {' uses '.join([*above, name])}")
+            raise RunError(f"the proofs are circular: {' uses '.join([*above, name])}")
         if name not in judged:
             for lemma in (lemma for f in by_claim[name] for lemma in f["uses"]):
                 judge(lemma, (*above, name))
@@ -131,14 +132,14 @@ def derive(
 def read(folder: Path) -> Ledger:
     path = folder if folder.suffix == ".json" else folder / "ledger.json"
     if not path.exists():
-        raise ValueError(f"there is no {path}: build it with `nox` or `metats paper`")
+        raise InputError(f"there is no {path}: build it with `nox` or `metats paper`")
     try:
         ledger = json.loads(path.read_text(encoding="utf-8"))
         version, _ = ledger["format"], ledger["claims"]
     except (ValueError, KeyError, TypeError):
-        raise ValueError(f"{path} is not a whole ledger: build it again") from None
+        raise InputError(f"{path} is not a whole ledger: build it again") from None
     if version != FORMAT:
-        raise ValueError(f"{path} has format {version}; upgrade metats, which reads {FORMAT}")
+        raise InputError(f"{path} has format {version}; upgrade metats, which reads {FORMAT}")
     return ledger
 
 

@@ -11,6 +11,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 from metats.audit.checks import FAILS, SOUND, UNDECIDED, Check
 from metats.audit.domain import as_expression, refuse_namesakes, symbols_of
 from metats.audit.enclosure import enclose
+from metats.errors import InputError
 from metats.theory.symbols import d
 
 identity_matrix = sp.Identity(d)
@@ -218,10 +219,10 @@ def matrix_identity(
     named = {as_expression(x): as_expression(e) for x, e in (where or {}).items()}
     refuse_namesakes([left, right, *named, *named.values()])
     if left.shape != right.shape:
-        raise ValueError(f"the sides have the shapes {left.shape} and {right.shape}")
+        raise InputError(f"the sides have the shapes {left.shape} and {right.shape}")
     for x in named:
         if not (left.has(x) or right.has(x)):
-            raise ValueError(f"`where` names {x}, which is in neither side")
+            raise InputError(f"`where` names {x}, which is in neither side")
     if left == right:
         return SOUND
     difference = sp.MatAdd(left, -right).xreplace(named)

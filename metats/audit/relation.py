@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import sympy as sp
 
+from metats.errors import InputError, InputTypeError
 from metats.prose import spelled_agent, supposing
 from metats.theory.symbols import latex
 
@@ -41,9 +42,9 @@ class Relation:
         claim: str | None = None,
     ) -> None:
         if relation not in SIGNS:
-            raise ValueError(f"relation must be one of {', '.join(SIGNS)}; got {relation!r}")
+            raise InputError(f"relation must be one of {', '.join(SIGNS)}; got {relation!r}")
         if isinstance(left, str) or isinstance(right, str):
-            raise TypeError("both sides must be SymPy expressions, not text")
+            raise InputTypeError("both sides must be SymPy expressions, not text")
         self.id, self.relation, self.claim = name, relation, claim
         self.left, self.right = sp.sympify(left, strict=True), sp.sympify(right, strict=True)
         self.hypotheses, self.chance = dict(hypotheses or {}), chance

@@ -15,6 +15,7 @@ from scipy import special
 
 from metats.audit.operators import DEFINITIONS, Definitions, Expectation, Total
 from metats.bandit.validate import Array
+from metats.errors import InputError
 
 GROUPS = 20  # of runs, whose spread gives a simulated value's error
 _ROUNDING = 1e-12
@@ -52,7 +53,7 @@ def measured(scene: Scene, name: str, groups: int = 1) -> Array:
     try:
         values = np.asarray(scene[name], dtype=float)
     except KeyError:
-        raise ValueError(f"the family gives no value for {name}") from None
+        raise InputError(f"the family gives no value for {name}") from None
     values = values.reshape((1,) * (3 - values.ndim) + values.shape)
     if len(values) < groups:
         return values[None]
@@ -109,7 +110,7 @@ def _compiled(e: sp.Basic) -> _Compiled:
     if fold := _FOLDS.get(type(e)):
         return _applied(lambda *parts: functools.reduce(fold, parts), *e.args)
     if type(e) not in _FUNCTIONS:
-        raise ValueError(f"a fact cannot hold {type(e).__name__}; measure it in the family")
+        raise InputError(f"a fact cannot hold {type(e).__name__}; measure it in the family")
     return _applied(_FUNCTIONS[type(e)], *e.args)
 
 

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from typing import ClassVar, Generic, Self, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from metats.bandit import rules, validate
-from metats.bandit.features import Features
-from metats.bandit.gaussian import Prior
+from metats.bandit.features import Contexts, Features
+from metats.bandit.gaussian import Gaussian, Prior
 from metats.bandit.gaussian_model import GaussianModel
 from metats.bandit.mixture_model import MixtureModel
 from metats.bandit.model import Meta, Model
@@ -16,6 +17,7 @@ from metats.bandit.policy import Policy, policy_in
 from metats.bandit.state import State, read_names
 from metats.bandit.thompson import ThompsonSampling
 from metats.bandit.validate import Seed
+from metats.errors import InputError, InputTypeError
 
 MODELS: dict[str, type[GaussianModel | MixtureModel]] = {
     "GaussianModel": GaussianModel,
@@ -73,11 +75,11 @@ class Agent(Generic[Meta]):
         width: float | None = None,
     ) -> None:
         if not isinstance(model, Model):
-            raise TypeError(
+            raise InputTypeError(
                 f"model must be a GaussianModel or a MixtureModel, got {type(model).__name__}"
             )
         if not callable(rule):
-            raise TypeError(f"rule must be a function, got {type(rule).__name__}")
+            raise InputTypeError(f"rule must be a function, got {type(rule).__name__}")
         self._model, self._rule = model, rule
         self._forced_rounds = validate.whole(forced_rounds, "forced_rounds")
         self._policy = Policy.checked(policy, width)
@@ -163,19 +165,74 @@ class Agent(Generic[Meta]):
         Gaussian(mean=[1.5], sd=[1.])
         """
         if not isinstance(task, ThompsonSampling):
-            raise TypeError(f"task must come from start_task, got {type(task).__name__}")
+            raise InputTypeError(f"task must come from start_task, got {type(task).__name__}")
         record = task.record()
-        if record.ticket is None or record.ticket not in self._open:
-            raise ValueError("task is already finished, or was not started by this agent")
+        if record.is_finished or record.ticket is None or record.ticket not in self._open:
+            raise InputError(
+                "task is already finished, or was not started by this agent; if it was started "
+                "after the agent was last saved, give its data to agent.learn"
+            )
+        self._take_in(task)
+        self._open.remove(record.ticket)
+
+    def learn(
+        self, contexts: Contexts | ThompsonSampling, rewards: ArrayLike | None = None
+    ) -> None:
+        """Update the meta-posterior by Lemma 1, from one task that this agent did not start.
+
+        Use it for logged tasks, for those of another worker, and for one that was started after
+        the agent was last saved. The agent cannot tell if it is given the same rows twice.
+
+        Parameters
+        ----------
+        contexts : array_like of shape (n, d), or ThompsonSampling
+            All that was pulled in the task. Or the task itself, which is then finished.
+        rewards : array_like of shape (n,), optional
+            What each pull earned. Leave it out with a task.
+
+        Raises
+        ------
+        ValueError
+            If the shapes or the features do not match, or the task is finished. Nothing is then
+            changed.
+
+        Examples
+        --------
+        >>> import metats as mt
+        >>> agent = mt.MetaTSLB(mt.GaussianModel([0], meta_cov=2, task_cov=1, noise_sd=1))
+        >>> agent.learn([[1]], [3])
+        >>> agent.meta_posterior
+        Gaussian(mean=[1.5], sd=[1.])
+        """
+        if isinstance(contexts, ThompsonSampling) != (rewards is None):
+            raise InputTypeError("learn takes contexts and rewards, or a task alone")
+        if isinstance(contexts, ThompsonSampling):
+            task = contexts
+        else:
+            dim, names = self._features.dim, self._features.names
+            task = ThompsonSampling(Gaussian.from_root(np.zeros(dim), np.eye(dim), names), 1)
+            task.update(contexts, cast(ArrayLike, rewards))
+        if (record := task.record()).is_finished:
+            raise InputError("task is already finished")
+        self._take_in(task)
+        self._open.discard(record.ticket or "")
+
+    def _take_in(self, task: ThompsonSampling) -> None:
+        record = task.record()
         names = self._features.names or record.names
         if record.names not in (None, names):
-            raise ValueError(f"task has features {record.names}, the agent {names}")
+            raise InputError(f"task has features {record.names}, the agent {names}")
+        if (dim := len(record.summary) - 1) != self._features.dim:
+            raise InputError(f"task has {dim} features, the agent {self._features.dim}")
         if task.observations and self._learns:
             self._meta = self._model.learned(self._meta, record.summary)
         self._features.names = names
-        self._open.remove(record.ticket)
         self._finished_tasks += 1
         task.close()
+
+    def reseed(self, seed: Seed) -> None:
+        """:meta private:"""
+        self._rng = validate.generator(seed)
 
     def to_state(self) -> State:
         """:meta private:"""
@@ -239,7 +296,8 @@ class MetaTSLB(BuiltIn[Meta]):
     r"""The paper's Algorithm 2, which trusts its estimate of the tasks' mean.
 
     With meta-posterior :math:`\mathcal N(m, C)` and task covariance :math:`S`, a task's prior
-    is :math:`\mathcal N(m, S)`. In a `MixtureModel` it is the heaviest candidate.
+    is :math:`\mathcal N(m, S)`. In a `MixtureModel` it is the heaviest candidate, or the first
+    of several.
 
     Parameters
     ----------

@@ -2,25 +2,24 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from numbers import Number
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from metats.bandit import validate
+from metats.bandit.labels import Labelled, Names, as_pandas, is_pandas, labels_of
 from metats.bandit.validate import Array
+from metats.errors import InputError, InputTypeError
 
-Names = tuple[Hashable, ...]
 Row = Mapping[str, ArrayLike] | Mapping[Hashable, ArrayLike]
 Contexts = ArrayLike | Row | Sequence[Row | ArrayLike]
-Labelled = Any  # pandas objects are known by their attributes, so that it need not be imported
 
 
 def checked_names(names: Sequence[Hashable] | None, dim: int) -> Names | None:
     if names is None:
         return None
     if isinstance(names, str) or len(names) != dim or len(set(names)) != dim:
-        raise ValueError(f"feature_names must be {dim} distinct names, got {names!r}")
+        raise InputError(f"feature_names must be {dim} distinct names, got {names!r}")
     return tuple(names)
 
 
@@ -28,34 +27,8 @@ def numeric_column(column: Labelled, label: str) -> Array:
     """A pandas column as floats. Text and categories are refused even if they would parse."""
     column = column.infer_objects()
     if column.dtype.kind not in "biuf":
-        raise TypeError(f"{label} must be numeric, but has type {column.dtype}")
+        raise InputTypeError(f"{label} must be numeric, but has type {column.dtype}")
     return validate.numbers(column.to_numpy(dtype=float, na_value=np.nan), label)
-
-
-def _labels(value: Labelled, names: Names | None = None) -> list[Hashable] | None:
-    if isinstance(value, Mapping):
-        return list(value)
-    if not hasattr(value, "iloc"):
-        return None
-    labels = list(value.keys())
-    # pandas' default labels are positions, unless the model has just such names.
-    is_default = labels == list(range(len(labels)))
-    return None if is_default and not (names and set(names) <= set(labels)) else labels
-
-
-def ordered_by_label(
-    names: Sequence[Hashable] | None, **arguments: Labelled
-) -> tuple[Sequence[Hashable] | None, list[ArrayLike]]:
-    """The names, by default the first labels found, and the arguments in that order."""
-    values = []
-    for argument, value in arguments.items():
-        if hasattr(value, "iloc") and (labels := _labels(value, tuple(names or ()))):
-            names = labels if names is None else names
-            if any(set(axis) != set(names) for axis in value.axes):
-                raise ValueError(f"{argument} must be labelled {list(names)}, got {labels}")
-            value = value.loc[(list(names),) * value.ndim]
-        values.append(value)
-    return names, values
 
 
 class Features:
@@ -76,12 +49,13 @@ class Features:
         array = validate.numbers(value, name)
         if array.size and array.shape[-1:] != (self.dim,):
             width = array.shape[-1] if array.ndim else "a bare number"
-            raise ValueError(f"{name} must have width {self.dim}, got {width}")
+            raise InputError(f"{name} must have width {self.dim}, got {width}")
         return array, names
 
     def _ordered(
         self, value: Labelled, names: Names | None, name: str
     ) -> tuple[Labelled, Names | None]:
+        value = as_pandas(value, name)
         if isinstance(value, tuple) and hasattr(value, "_asdict"):
             value = value._asdict()
             value.pop("Index", None)  # DataFrame.itertuples adds it
@@ -93,18 +67,29 @@ class Features:
                 ordered, names = self._ordered(row, names, name)
                 rows.append(ordered)
             return rows, names
-        if (labels := _labels(value, names)) is not None:
+        if not (is_pandas(value) or isinstance(value, Mapping)):
+            return value, names
+        is_frame = is_pandas(value) and value.ndim == 2
+        if (
+            is_frame
+            and names
+            and not set(names) <= set(value.columns)
+            and set(names) <= set(labels_of(value.index) or ())
+        ):
+            value = value.T  # its features are its rows
+        labels = labels_of(value.keys(), names) if is_pandas(value) else list(value)
+        if labels is not None:
             names = names or tuple(labels)
             return self._by_name(value, labels, names, name), names
-        if hasattr(value, "columns") and hasattr(value, "iloc"):
-            return self._by_name(value, list(value), tuple(value), name), names
-        return value, names
+        return (
+            self._by_name(value, list(value), tuple(value), name) if is_frame else value
+        ), names
 
     @staticmethod
     def _by_name(value: Labelled, labels: list[Hashable], names: Names, name: str) -> Array:
         if missing := [label for label in names if label not in labels]:
-            raise ValueError(f"{name} lacks the columns {missing}; it has {labels}")
+            raise InputError(f"{name} lacks the columns {missing}; it has {labels}")
         if repeated := [label for label in names if labels.count(label) > 1]:
-            raise ValueError(f"{name} has more than one column named {repeated[0]!r}")
+            raise InputError(f"{name} has more than one column named {repeated[0]!r}")
         read = numeric_column if hasattr(value, "columns") else validate.numbers
         return np.stack([read(value[n], f"{name} column {n!r}") for n in names], axis=-1)

@@ -10,10 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metats.bandit import kernel, validate
-from metats.bandit.features import Names, checked_names, ordered_by_label
+from metats.bandit.features import checked_names
 from metats.bandit.kernel import Beliefs
+from metats.bandit.labels import Names, ordered_by_label
 from metats.bandit.state import State, finite_logs, read_array, read_names
 from metats.bandit.validate import Array, Integers
+from metats.errors import InputError
 
 Index = int | Integers | tuple[Integers, Integers]
 
@@ -177,7 +179,7 @@ class Gaussian:
         """:meta private: The mean must have this many axes, and this shape if one is given."""
         mean = read_array(state, "mean", shape)
         if mean.ndim != axes:
-            raise ValueError("a mean has the wrong number of axes")
+            raise InputError("a mean has the wrong number of axes")
         root = read_array(state, "root", (*mean.shape, mean.shape[-1]))
         return cls.from_root(mean, root, read_names(state, mean.shape[-1]))
 

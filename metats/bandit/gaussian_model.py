@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metats.bandit import kernel, validate
-from metats.bandit.features import Names, checked_names, ordered_by_label
+from metats.bandit.features import checked_names
 from metats.bandit.gaussian import Gaussian, brief, broadcast_kernel, dense, root_of_sum
+from metats.bandit.labels import Names, ordered_by_label
 from metats.bandit.model import Model
 from metats.bandit.state import State, read_array, read_names
 from metats.bandit.validate import Array
+from metats.errors import InputError
 
 
 class GaussianModel(Model[Gaussian]):
@@ -37,7 +39,7 @@ class GaussianModel(Model[Gaussian]):
         The standard deviation :math:`v` of a reward.
     feature_names : sequence, optional
         The names by which labelled contexts are matched. By default they are the labels of
-        any pandas argument.
+        any labelled argument.
 
     Raises
     ------
@@ -157,9 +159,10 @@ class GaussianModel(Model[Gaussian]):
         >>> mt.GaussianModel([0], 9, 16, noise_sd=1).given([2])
         Gaussian(mean=[2.], sd=[4.])
         """
+        _, (mu_star,) = ordered_by_label(self._feature_names, mu_star=mu_star)
         mean = validate.numbers(mu_star, "mu_star")
         if mean.shape != self._task_root.shape[:-1]:
-            raise ValueError(f"mu_star must have {self.dim} entries, got shape {mean.shape}")
+            raise InputError(f"mu_star must have {self.dim} entries, got shape {mean.shape}")
         return Gaussian.from_root(mean, self._task_root)
 
     def predictive(self, meta: Gaussian) -> Gaussian:

@@ -13,12 +13,13 @@ that length. The online classes call the same functions with one lane.
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple, ParamSpec, TypeVar
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 
+from metats.bandit.compiling import Arguments, Result, cached
 from metats.bandit.lanes import (
     ONE,
     Untyped,
@@ -34,15 +35,12 @@ from metats.bandit.lanes import (
 )
 from metats.bandit.validate import Array, Integers
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
-
 THOMPSON, GREEDY, UCB = range(3)
 
 
 def compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """For what Python calls. The machine code is kept on disk."""
-    return njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    return cached(function, no_cfunc_wrapper=True)
 
 
 def allocation_free(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -52,7 +50,7 @@ def allocation_free(function: Callable[Arguments, Result]) -> Callable[Arguments
 
 def allocation_free_entry(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Both: Python calls it, and it makes no array."""
-    return njit(cache=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
+    return cached(function, no_cfunc_wrapper=True, _nrt=False)
 
 
 class Beliefs(NamedTuple):
@@ -117,7 +115,7 @@ class Outcome(NamedTuple):
     history: Array  # (player, tile, lane, d + 1, round), the rows [b r]
 
 
-@njit(cache=True, error_model="numpy", fastmath={"reassoc"})
+@partial(cached, fastmath={"reassoc"})
 def fold(triangle: Array, columns: Array) -> None:
     """Add C Cᵀ to TᵀT in place by Householder reflections. Overwrites C."""
     size, count = columns.shape

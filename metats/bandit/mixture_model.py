@@ -7,11 +7,44 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metats.bandit import validate
-from metats.bandit.features import Names, checked_names
+from metats.bandit.features import checked_names
 from metats.bandit.gaussian import Categorical, Gaussian, GaussianMixture, brief
+from metats.bandit.labels import (
+    Labelled,
+    Names,
+    along,
+    as_pandas,
+    is_pandas,
+    matched_by_row,
+    ordered_by_label,
+)
 from metats.bandit.model import Model
 from metats.bandit.state import State, read_names
 from metats.bandit.validate import Array
+from metats.errors import InputError
+
+
+def _by_label(
+    names: Sequence[Hashable] | None, weights: Labelled, means: Labelled, covs: Labelled
+) -> tuple[Sequence[Hashable] | None, ArrayLike, ArrayLike, ArrayLike]:
+    """The arguments with features in one order, and candidates in that of `means`."""
+    weights, means, covs = map(as_pandas, (weights, means, covs), ("weights", "means", "covs"))
+    if is_pandas(means) and names and set(means.index) == set(names) != set(means.axes[-1]):
+        means = means.T
+    weights, covs = (
+        matched_by_row(means, weights, "weights"),
+        matched_by_row(means, covs, "covs"),
+    )
+    found = []
+    for name, value in {"means": means, "covs": covs}.items():
+        if isinstance(value, list | tuple):
+            names, value = ordered_by_label(
+                names, **{f"{name}[{j}]": x for j, x in enumerate(value)}
+            )
+        elif is_pandas(value) and value.ndim == 2:
+            value, names = along(value, -1, names, name)
+        found.append(value)
+    return names, weights, found[0], found[1]
 
 
 class MixtureModel(Model[Categorical]):
@@ -36,7 +69,8 @@ class MixtureModel(Model[Categorical]):
         The paper's printed update lacks a determinant, and so is not Bayes' rule when the
         covariances differ.
     feature_names : sequence, optional
-        The names by which labelled contexts are matched.
+        The names by which labelled contexts are matched. By default they are the labels of
+        `means` or `covs`.
 
     Raises
     ------
@@ -60,16 +94,17 @@ class MixtureModel(Model[Categorical]):
         weight_update: Literal["bayes", "printed"] = "bayes",
         feature_names: Sequence[Hashable] | None = None,
     ) -> None:
+        feature_names, weights, means, covs = _by_label(feature_names, weights, means, covs)
         mass = validate.vector(weights, "weights")
         if mass.min() < 0 or mass.sum() == 0:
-            raise ValueError("weights must be non-negative and not all zero")
+            raise InputError("weights must be non-negative and not all zero")
         centres, spreads = validate.numbers(means, "means"), validate.numbers(covs, "covs")
         if centres.ndim != 2 or len(centres) != len(mass) or not centres.size:
-            raise ValueError(f"means must have shape ({len(mass)}, d), got {centres.shape}")
+            raise InputError(f"means must have shape ({len(mass)}, d), got {centres.shape}")
         if spreads.shape[:1] != mass.shape:
-            raise ValueError(f"covs must hold {len(mass)} covariances, got {spreads.shape}")
+            raise InputError(f"covs must hold {len(mass)} covariances, got {spreads.shape}")
         if weight_update not in ("bayes", "printed"):
-            raise ValueError(f"weight_update must be 'bayes' or 'printed': {weight_update!r}")
+            raise InputError(f"weight_update must be 'bayes' or 'printed': {weight_update!r}")
         dim = centres.shape[1]
         roots = [validate.covariance_root(c, dim, f"covs[{j}]") for j, c in enumerate(spreads)]
         with np.errstate(divide="ignore"):

@@ -5,8 +5,8 @@ from typing import Generic, Self, TypeVar
 
 from numpy.typing import ArrayLike
 
-from metats.bandit.features import Names
 from metats.bandit.gaussian import Categorical, Gaussian, Prior
+from metats.bandit.labels import Names
 from metats.bandit.state import State
 from metats.bandit.validate import Array
 

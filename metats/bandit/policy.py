@@ -4,6 +4,7 @@ from typing import NamedTuple, Self
 
 from metats.bandit import validate
 from metats.bandit.state import State
+from metats.errors import InputError, InputTypeError
 from metats.spelling import resolve
 
 POLICIES = ("thompson", "greedy", "ucb")  # the kernel knows each by its place here
@@ -17,15 +18,15 @@ class Policy(NamedTuple):
     @classmethod
     def checked(cls, name: object, width: object) -> Self:
         if not isinstance(name, str):
-            raise TypeError(f"policy must be one of {', '.join(POLICIES)}; got {name!r}")
+            raise InputTypeError(f"policy must be one of {', '.join(POLICIES)}; got {name!r}")
         name = resolve(name, POLICIES, "policy")
         if name != "ucb":
             if width is not None:
-                raise ValueError(f"width belongs to the policy 'ucb', and not to {name!r}")
+                raise InputError(f"width belongs to the policy 'ucb', and not to {name!r}")
             return cls(name)
         number = validate.numbers(DEFAULT_WIDTH if width is None else width, "width")
         if number.ndim or number < 0:
-            raise ValueError(f"width must be one number that is not negative, got {width!r}")
+            raise InputError(f"width must be one number that is not negative, got {width!r}")
         return cls(name, float(number))
 
     @property
@@ -37,7 +38,7 @@ class Policy(NamedTuple):
 
     def check_prior(self, components: int) -> None:
         if self.name == "ucb" and components > 1:
-            raise ValueError(
+            raise InputError(
                 "the policy 'ucb' needs a Gaussian task prior, but this one is a mixture; "
                 "use 'greedy' or 'thompson', or an agent that picks one candidate"
             )

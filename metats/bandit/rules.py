@@ -12,6 +12,7 @@ from metats.bandit.gaussian import Categorical, Gaussian, Prior, Randomness
 from metats.bandit.gaussian_model import GaussianModel
 from metats.bandit.mixture_model import MixtureModel
 from metats.bandit.model import Meta, Model
+from metats.errors import InputError, InputTypeError
 
 Rule = (
     Callable[[GaussianModel, Gaussian, np.random.Generator], Prior]
@@ -50,7 +51,14 @@ def checked_prior(
         error.add_note(f"(in the rule {name})")
         raise
     if not isinstance(prior, Prior):
-        raise TypeError(f"the rule {name} must return a Gaussian, got {type(prior).__name__}")
+        raise InputTypeError(
+            f"the rule {name} must return a Gaussian, got {type(prior).__name__}"
+        )
     if (dim := prior.components().means.shape[-1]) != model.dim:
-        raise ValueError(f"the rule {name} returned dimension {dim}; the model has {model.dim}")
+        raise InputError(f"the rule {name} returned dimension {dim}; the model has {model.dim}")
+    if isinstance(prior, Gaussian) and prior.names and (names := model.feature_names):
+        if set(prior.names) != set(names):
+            raise InputError(f"the rule {name} returned features {prior.names}, not {names}")
+        order = [prior.names.index(x) for x in names]
+        return Gaussian.from_root(prior.mean[order], prior.root[order], names)
     return prior

@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from metats.bandit.features import Names, checked_names
+from metats.bandit.features import checked_names
+from metats.bandit.labels import Names
 from metats.bandit.validate import Array
+from metats.errors import InputError
 
 State = dict[str, Any]  # whatever a file holds; `from_state` checks it
 
@@ -21,7 +23,7 @@ def read_array(state: State, key: str, shape: tuple[int, ...] | None = None) -> 
         array[np.isnan(array)] = -np.inf
     finite = np.isfinite(array.max() if key == "log_weights" else array).all()
     if not finite or not array.size or shape not in (None, array.shape):
-        raise ValueError(f"{key} is not a finite array of the right shape")
+        raise InputError(f"{key} is not a finite array of the right shape")
     return array
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from metats import __version__
+from metats import __version__, files
 from metats.bandit import validate
 from metats.bandit.agents import AGENTS, MODELS, Agent
 from metats.bandit.gaussian import Categorical, Gaussian, GaussianMixture
@@ -15,13 +15,22 @@ from metats.bandit.model import Meta, Model
 from metats.bandit.rules import Rule
 from metats.bandit.state import State
 from metats.bandit.thompson import ThompsonSampling
-from metats.files import replacing
+from metats.bandit.validate import Seed
+from metats.errors import InputError, InputTypeError
 
 FORMAT = 2  # it adds `policy` and `width`
 
 
-class _RuleNeededError(ValueError):
+class _RuleNeededError(InputError):
     """The file is whole, but a rule is code, and the caller must supply it."""
+
+
+def _checksum(document: State) -> str:
+    """Of its contents, so that a change of layout does no harm."""
+    contents = {
+        x: e for x, e in document.items() if x not in ("format", "metats_version", "sha256")
+    }
+    return files.digest(json.dumps(contents, sort_keys=True, default=np.generic.item).encode())
 
 
 def _decoded(state: State, rule: Rule | None) -> object:
@@ -35,7 +44,7 @@ def _decoded(state: State, rule: Rule | None) -> object:
     if kind in AGENTS:
         return AGENTS[kind].from_state(state)
     if kind != "Agent":
-        raise ValueError(f"unknown type {kind!r}")
+        raise InputError(f"unknown type {kind!r}")
     if rule is None:
         raise _RuleNeededError(
             "this agent has a rule of your own: pass it as load(path, rule=...)"
@@ -48,8 +57,9 @@ def save(
 ) -> None:
     """Write an agent, a task or a model as JSON, with its random state.
 
-    The file is replaced atomically. An agent's file lists its open tasks but does not hold
-    them, so save each one too. After both are loaded, `finish_task` accepts the task as before.
+    The file is replaced atomically, and keeps its mode. An agent's file lists its open tasks
+    but does not hold them, so save each one too. After both are loaded, `finish_task` accepts
+    the task as before.
 
     Parameters
     ----------
@@ -72,22 +82,24 @@ def save(
     ...     mt.save(mt.AdaTS(mt.GaussianModel([0], 1, 1, 0.5)), f"{folder}/agent.json")
     """
     if isinstance(item, Categorical | GaussianMixture):
-        raise TypeError("save the agent or task that this posterior belongs to")
+        raise InputTypeError("save the agent or task that this posterior belongs to")
     if not isinstance(item, Agent | Model | ThompsonSampling | Gaussian):
-        raise TypeError(f"save takes an agent, a task or a model, got {type(item).__name__}")
+        raise InputTypeError(
+            f"save takes an agent, a task or a model, got {type(item).__name__}"
+        )
     state = item.to_state()
     # The first release would ignore a policy, so only a file without one may claim its format.
     document = {
         "format": FORMAT if "policy" in state else 1,
         "metats_version": __version__,
     } | state
+    document["sha256"] = _checksum(document)
     text = json.dumps(document, allow_nan=False, default=np.generic.item)
-    with replacing(Path(path)) as draft:
-        draft.write_text(text + "\n", encoding="utf-8")
+    files.write(Path(path), f"{text}\n".encode())
 
 
 # Only the file knows its type. As for json.load, a union would make every caller narrow it.
-def load(path: str | os.PathLike[str], *, rule: Rule | None = None) -> Any:
+def load(path: str | os.PathLike[str], *, rule: Rule | None = None, seed: Seed = None) -> Any:
     """Read what `save` wrote, in this or any earlier release. No code in the file is run.
 
     Parameters
@@ -96,11 +108,15 @@ def load(path: str | os.PathLike[str], *, rule: Rule | None = None) -> Any:
         The file.
     rule : callable, optional
         An `Agent` with a rule of your own needs that rule again.
+    seed : int or numpy.random.Generator, optional
+        Gives an agent or a task a fresh generator, so that two workers that load one file do
+        not make the same draws.
 
     Returns
     -------
     object
-        The agent, task or model. It makes the choices that the original would have made.
+        The agent, task or model. Without a seed, it makes the choices that the original would
+        have made.
 
     Raises
     ------
@@ -115,19 +131,31 @@ def load(path: str | os.PathLike[str], *, rule: Rule | None = None) -> Any:
     ...     mt.load(f"{folder}/model.json").noise_sd
     0.5
     """
-    content = Path(path).read_bytes()
+    item = _read(path, rule)
+    if seed is not None:
+        if not isinstance(item, Agent | ThompsonSampling):
+            raise InputError(f"{path} holds a {type(item).__name__}, which takes no seed")
+        item.reseed(seed)
+    return item
+
+
+def _read(path: str | os.PathLike[str], rule: Rule | None) -> object:
+    content = Path(path).expanduser().read_bytes()
     try:
         data = json.loads(content)
         if (version := validate.whole(data["format"], "format", 1)) <= FORMAT:
-            return _decoded(data, rule)
+            item = _decoded(data, rule)
+            if data.get("sha256") not in (None, _checksum(data)):
+                raise InputError("its contents do not match its sha256")
+            return item
     except _RuleNeededError:
         raise
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise ValueError(
+        raise InputError(
             f"{path} is truncated, damaged or not a metats file: {cause}"
         ) from None
-    raise ValueError(
+    raise InputError(
         f"{path} has format {version}, from a newer version of metats; this one reads "
         f"format {FORMAT}. Upgrade metats to load it"
     )

@@ -7,12 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metats.bandit import actions, kernel, validate
-from metats.bandit.features import Contexts, Features, Names
+from metats.bandit.features import Contexts, Features
 from metats.bandit.gaussian import Categorical, Gaussian, GaussianMixture, Prior
 from metats.bandit.kernel import Beliefs
+from metats.bandit.labels import Names, as_pandas, is_pandas, labels_of, matched_by_row
 from metats.bandit.policy import Policy, policy_in
+from metats.bandit.polytope import Polytope
 from metats.bandit.state import State, finite_logs, read_array, read_names
 from metats.bandit.validate import Array, Integers, Seed
+from metats.errors import InputError, InputTypeError
 
 
 class Record(NamedTuple):
@@ -21,6 +24,20 @@ class Record(NamedTuple):
     ticket: str | None
     names: Names | None
     summary: Array
+    is_finished: bool
+
+
+def _stage(arms: Contexts, name: str, features: Features, combine: object) -> Array:
+    """A user's own Γ may take columns that are not features, and gets those as they come."""
+    arms = as_pandas(arms, name)
+    labels = (
+        labels_of(arms.columns, features.names) if is_pandas(arms) and arms.ndim == 2 else None
+    )
+    are_features = bool(labels and features.names and set(labels) == set(features.names))
+    if combine is not actions.hadamard and not are_features:
+        return validate.numbers(arms, name)
+    found, features.names = features.read(arms, name)
+    return found
 
 
 class ThompsonSampling:
@@ -77,7 +94,7 @@ class ThompsonSampling:
         width: float | None = None,
     ) -> None:
         if not isinstance(prior, Prior):
-            raise TypeError(f"prior must be a Gaussian, got {type(prior).__name__}")
+            raise InputTypeError(f"prior must be a Gaussian, got {type(prior).__name__}")
         self._prior = prior
         self._noise_sd = validate.positive(noise_sd, "noise_sd")
         self._forced_rounds = validate.whole(forced_rounds, "forced_rounds")
@@ -108,7 +125,7 @@ class ThompsonSampling:
         return self._observations
 
     def select(self, contexts: Contexts) -> int:
-        """Choose an arm. Ties are broken at random, except in forced rounds.
+        """Choose an arm. Ties are broken at random, but in a forced round the first wins.
 
         Parameters
         ----------
@@ -191,7 +208,7 @@ class ThompsonSampling:
                 wins += np.bincount((samples @ distinct.T).argmax(axis=1), minlength=len(wins))
         return (wins / copies / draws)[which.ravel()]
 
-    def select_point(self, polytope: actions.Polytope) -> Array:
+    def select_point(self, polytope: Polytope) -> Array:
         """Choose among the infinitely many arms of Section V-B.
 
         Parameters
@@ -202,7 +219,7 @@ class ThompsonSampling:
         Returns
         -------
         ndarray of shape (d,)
-            The point to play, which is also its context.
+            The point to play, which is also its context, in the order of the task's features.
 
         Raises
         ------
@@ -218,13 +235,20 @@ class ThompsonSampling:
         array([2.])
         """
         self._refuse_unless_linear()
-        if not isinstance(polytope, actions.Polytope):
-            raise TypeError(f"polytope must be a Polytope, got {type(polytope).__name__}")
+        if not isinstance(polytope, Polytope):
+            raise InputTypeError(f"polytope must be a Polytope, got {type(polytope).__name__}")
         if polytope.dim != self._features.dim:
-            raise ValueError(
+            raise InputError(
                 f"polytope must have width {self._features.dim}, got {polytope.dim}"
             )
-        return polytope.best(self._weights())
+        own, names = polytope.names, self._features.names or polytope.names
+        if own is None or names is None:
+            return polytope.best(self._weights())
+        if set(own) != set(names):
+            raise InputError(f"polytope must be labelled {list(names)}, got {list(own)}")
+        point = polytope.best(self._weights()[[names.index(x) for x in own]])
+        self._features.names = names
+        return point[[own.index(x) for x in names]]
 
     def select_stages(
         self,
@@ -237,7 +261,8 @@ class ThompsonSampling:
         Parameters
         ----------
         stages : sequence of array_like
-            The arms of each stage, one a row.
+            The arms of each stage, one a row. Columns that are labelled with the task's
+            features are matched by name.
         previous : sequence of int, optional
             The last round's choice, at which later stages are held while an earlier one is
             chosen. By default it is each stage's first arm.
@@ -266,26 +291,31 @@ class ThompsonSampling:
         ((1, 0), array([6.]))
         """
         self._refuse_unless_linear()
-        sets = [validate.numbers(stage, f"stages[{i}]") for i, stage in enumerate(stages)]
+        features = Features(self._features.dim, self._features.names)
+        sets = [_stage(x, f"stages[{i}]", features, combine) for i, x in enumerate(stages)]
         if not sets or any(arms.ndim != 2 or not len(arms) for arms in sets):
-            raise ValueError("stages must be one or more arrays of shape (k, width), k >= 1")
+            raise InputError("stages must be one or more arrays of shape (k, width), k >= 1")
         start = [0] * len(sets) if previous is None else list(previous)
         if len(start) != len(sets) or any(
             validate.whole(arm, "previous") >= len(arms)
             for arm, arms in zip(start, sets, strict=True)
         ):
-            raise ValueError(f"previous must name one arm of each stage, got {previous!r}")
+            raise InputError(f"previous must name one arm of each stage, got {previous!r}")
 
         def checked(*parts: Array) -> Array:
-            name = "the result of combine"
-            return self._features.read(validate.vector(combine(*parts), name), name)[0]
+            name, combined = "the result of combine", combine(*parts)
+            is_number = np.isscalar(combined)
+            context, features.names = features.read([combined] if is_number else combined, name)
+            return validate.vector(context, name)
 
         state = self._rng.bit_generator.state
         try:
-            return actions.sweep(sets, checked, start, self._weights())
+            found = actions.sweep(sets, checked, start, self._weights())
         except Exception:
             self._rng.bit_generator.state = state
             raise
+        self._features.names = features.names
+        return found
 
     def update(self, context: Contexts, reward: ArrayLike) -> None:
         """Learn from one reward, or from a batch.
@@ -312,12 +342,12 @@ class ThompsonSampling:
         array([1., 2.])
         """
         if self._finished:
-            raise ValueError("this task is finished, so it takes no more rewards")
+            raise InputError("this task is finished, so it takes no more rewards")
         contexts, names = self._features.read(context, "context")
-        rewards = validate.numbers(reward, "reward")
+        rewards = validate.numbers(matched_by_row(context, reward, "reward"), "reward")
         dim = self._features.dim
         if contexts.ndim > 2 or rewards.ndim > 1 or contexts.size != rewards.size * dim:
-            raise ValueError(
+            raise InputError(
                 f"each context needs one reward, got context of shape {contexts.shape} "
                 f"and reward of shape {rewards.shape}"
             )
@@ -333,7 +363,11 @@ class ThompsonSampling:
 
     def record(self) -> Record:
         """:meta private:"""
-        return Record(self._ticket, self._features.names, self._summary)
+        return Record(self._ticket, self._features.names, self._summary, self._finished)
+
+    def reseed(self, seed: Seed) -> None:
+        """:meta private:"""
+        self._rng = validate.generator(seed)
 
     def close(self) -> None:
         """:meta private: Take no more rewards."""
@@ -377,7 +411,7 @@ class ThompsonSampling:
     def _arms(self, contexts: Contexts) -> tuple[Array, Names | None]:
         arms, names = self._features.read(contexts, "contexts")
         if arms.ndim != 2 or not arms.size:
-            raise ValueError(
+            raise InputError(
                 f"contexts must have shape (k, {self._features.dim}) with at least one arm, "
                 f"got {arms.shape}"
             )
@@ -405,9 +439,9 @@ class ThompsonSampling:
     def _refuse_unless_linear(self) -> None:
         """Polytopes and stages are searched only for the best of a linear score."""
         if self._policy.name == "ucb":
-            raise ValueError("the policy 'ucb' needs a finite list of arms: use select")
+            raise InputError("the policy 'ucb' needs a finite list of arms: use select")
         if self._forced_rounds:
-            raise ValueError("forced_rounds needs a finite list of arms: use select")
+            raise InputError("forced_rounds needs a finite list of arms: use select")
 
     def __repr__(self) -> str:
         state = ", finished" if self._finished else ""

@@ -5,6 +5,8 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import NDArray
 
+from metats.errors import InputError, InputTypeError
+
 Array = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Seed = int | np.integer | np.random.SeedSequence | np.random.Generator | None
@@ -20,38 +22,38 @@ def numbers(value: object, name: str) -> Array:
             value = np.ma.filled(value.astype(float), np.nan)
         raw = np.asarray(value)
         if raw.dtype == object and any(isinstance(x, str | bytes) for x in raw.flat):
-            raise TypeError("got text")
+            raise InputTypeError("got text")
         if raw.dtype.kind not in "biufO":
-            raise TypeError(f"got {raw.dtype} values")
+            raise InputTypeError(f"got {raw.dtype} values")
         array = raw.astype(np.float64, order="C")
     except TypeError as error:
-        raise TypeError(f"{name} must hold real numbers: {error}") from None
+        raise InputTypeError(f"{name} must hold real numbers: {error}") from None
     except (ValueError, OverflowError):
-        raise ValueError(f"{name} must be a rectangular array of real numbers") from None
+        raise InputError(f"{name} must be a rectangular array of real numbers") from None
     if not np.vdot(array, array) <= LARGEST**2:  # false for NaN too
-        raise ValueError(f"{name} must be finite (no NaN) and at most {LARGEST:g} in size")
+        raise InputError(f"{name} must be finite (no NaN) and at most {LARGEST:g} in size")
     return array
 
 
 def positive(value: object, name: str) -> float:
     number = numbers(value, name)
     if number.ndim or number < 1 / LARGEST:
-        raise ValueError(f"{name} must be one positive number, got {value!r}")
+        raise InputError(f"{name} must be one positive number, got {value!r}")
     return float(number)
 
 
 def whole(value: object, name: str, least: int = 0) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral):
-        raise TypeError(f"{name} must be a whole number, got {value!r}")
+        raise InputTypeError(f"{name} must be a whole number, got {value!r}")
     if int(value) < least:
-        raise ValueError(f"{name} must be at least {least}, got {value}")
+        raise InputError(f"{name} must be at least {least}, got {value}")
     return int(value)
 
 
 def vector(value: object, name: str) -> Array:
     array = np.atleast_1d(numbers(value, name))
     if array.ndim != 1 or not array.size:
-        raise ValueError(f"{name} must be a non-empty vector, got shape {array.shape}")
+        raise InputError(f"{name} must be a non-empty vector, got shape {array.shape}")
     return array
 
 
@@ -61,19 +63,19 @@ def covariance_root(value: object, dim: int, name: str) -> Array:
     if cov.shape in ((), (dim,)):
         cov = np.eye(dim) * cov
     if cov.shape != (dim, dim):
-        raise ValueError(
+        raise InputError(
             f"{name} must be a number, {dim} variances or a {dim} by {dim} matrix, "
             f"got shape {cov.shape}"
         )
     if np.diag(cov).min() <= 0:
-        raise ValueError(f"{name} must be positive definite, but a variance is not positive")
+        raise InputError(f"{name} must be positive definite, but a variance is not positive")
     # Judged on correlations, so that features in very different units are no obstacle.
     sds = np.sqrt(np.diag(cov))
     correlation = cov / np.outer(sds, sds)
     if np.abs(correlation - correlation.T).max() > 1e-6:
-        raise ValueError(f"{name} must be symmetric")
+        raise InputError(f"{name} must be symmetric")
     if np.linalg.eigvalsh((correlation + correlation.T) / 2)[0] <= rounding_level(dim):
-        raise ValueError(f"{name} must be positive definite, but is singular or indefinite")
+        raise InputError(f"{name} must be positive definite, but is singular or indefinite")
     return np.linalg.cholesky((cov + cov.T) / 2).astype(float)
 
 

@@ -14,6 +14,7 @@ from metats.book.execute import Settings, execute
 from metats.book.graph import graph_svg
 from metats.book.html import offer_pdfs, render_html
 from metats.book.staging import EXECUTED, mirror, staged
+from metats.errors import InputError
 from metats.shipped import PROFILES, ROOT
 from metats.simulation.variant import Variant
 from metats.spelling import resolve
@@ -26,19 +27,19 @@ def _say(message: str) -> None:
 def _notebooks(
     chapters: list[sources.Chapter],
     wanted: list[sources.Chapter],
-    out: Path,
+    stage: Path,
     settings: Settings,
     jobs: int,
 ) -> dict[str, NotebookNode]:
     """Executed notebooks in reading order. Those not wanted are the last build's."""
     found = {}
     for chapter in (chapter for chapter in chapters if chapter not in wanted):
-        if (earlier := out / EXECUTED / f"{chapter.name}.ipynb").exists():
+        if (earlier := stage / EXECUTED / f"{chapter.name}.ipynb").exists():
             found[chapter.name] = nbformat.v4.reads(earlier.read_text(encoding="utf-8"))
     if any(x.metadata.get("variant", "") != settings.variant for x in found.values()):
-        raise ValueError(
-            f"the other chapters in {out} are from other experiments; give the same --set and "
-            "--seed as then, or leave out --only"
+        raise InputError(
+            "the other chapters of the last build are from other experiments; give the same "
+            "--set and --seed as then, or leave out --only"
         )
     for count, (chapter, notebook, seconds) in enumerate(execute(wanted, settings, jobs), 1):
         _say(f"[{count}/{len(wanted)}] {chapter.name} ({seconds:.0f} s)")
@@ -90,7 +91,7 @@ def build(
     if variant:
         _say(f"This book is a variant. {variant}")
     with staged(out, from_last=bool(only)) as stage:
-        executed = _notebooks(chapters, wanted, out, settings, jobs)
+        executed = _notebooks(chapters, wanted, stage, settings, jobs)
         raw = {f"{name}.ipynb": nbformat.v4.writes(x).encode() for name, x in executed.items()}
         mirror(stage / EXECUTED, raw)
         notebooks = weave.numbered_throughout(executed)

@@ -32,7 +32,8 @@ def _least_intercept(bound: Bound) -> str | None:
     (tangent,) = (
         h for h in bound.hypotheses.values() if intercept in h.free_symbols and h.lhs.is_Mul
     )
-    return _function(*sp.solve(tangent.lhs - tangent.rhs, intercept), bound)
+    (least,) = sp.solve(tangent.lhs - tangent.rhs, intercept)
+    return _function(least, bound)
 
 
 def _column(name: str, reading: str, bound: Bound) -> dict[str, object]:

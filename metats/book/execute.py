@@ -9,9 +9,11 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from contextlib import ExitStack, suppress
+from functools import cache
+from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import nbformat
 from jupyter_client.manager import AsyncKernelManager
@@ -81,14 +83,14 @@ def _tidy(notebook: NotebookNode, settings: Settings) -> NotebookNode:
     return notebook
 
 
-def _execute(
-    chapter: Chapter, settings: Settings, scratch: Path
-) -> tuple[Chapter, NotebookNode, float]:
+def _execute(chapter: Chapter, settings: Settings) -> tuple[Chapter, NotebookNode, float]:
     import jupytext  # only the workers need these two, which are slow to import
     import papermill
 
-    started, converted = time.monotonic(), scratch / f"{chapter.name}.ipynb"
+    started, converted = time.monotonic(), f"{chapter.name}.ipynb"  # papermill formats a path
     source = _tidy(jupytext.read(chapter.path), settings)
+    if not any("parameters" in cell.metadata.tags for cell in source.cells):
+        raise BuildError(f"notebooks/{chapter.path.name} has no cell tagged 'parameters'")
     source.cells.append(new_code_cell("get_ipython().reset()"))  # for the next notebook
     nbformat.write(source, converted)
     try:
@@ -104,7 +106,9 @@ def _execute(
         ) from None
     except RuntimeError as error:
         raise BuildError(f"notebooks/{chapter.path.name} stopped: {error}") from None
-    executed.cells.pop()
+    # papermill takes SystemExit for a good ending, and skips the remaining cells.
+    if not executed.cells.pop().execution_count:
+        raise BuildError(f"notebooks/{chapter.path.name} exited before its last cell")
     return chapter, _tidy(executed, settings), time.monotonic() - started
 
 
@@ -117,14 +121,60 @@ def _schedule(chapters: Sequence[Chapter]) -> list[Chapter]:
     return [*slow[-1:], *slow[:-1], *(chapter for chapter in chapters if not chapter.slow)]
 
 
+def _work(pipe: Connection, settings: Settings, scratch: Path) -> None:
+    _isolate(scratch)
+    with suppress(EOFError, BrokenPipeError):  # the build is over, or was killed
+        while True:
+            chapter = pipe.recv()
+            try:
+                pipe.send(_execute(chapter, settings))
+            except BuildError as error:
+                pipe.send(error)
+
+
+def _in_turn(
+    pipes: Sequence[Connection], chapters: Sequence[Chapter]
+) -> Iterator[tuple[Chapter, NotebookNode, float]]:
+    waiting, idle = list(chapters), list(pipes)
+    busy: dict[Connection, Chapter] = {}
+    while waiting or busy:
+        try:
+            while waiting and idle:
+                pipe = idle.pop(0)
+                busy[pipe] = waiting.pop(0)
+                pipe.send(busy[pipe])
+            pipe = cast(Connection, wait(list(busy))[0])
+            found = pipe.recv()
+        except (EOFError, ConnectionError):
+            raise BuildError(
+                f"the worker that ran notebooks/{busy[pipe].path.name} died"
+            ) from None
+        if isinstance(found, BuildError):
+            raise found
+        del busy[pipe]
+        idle.append(pipe)
+        yield found
+
+
 def execute(
     chapters: Sequence[Chapter], settings: Settings, jobs: int
 ) -> Iterator[tuple[Chapter, NotebookNode, float]]:
-    """Each executed notebook and its seconds, as it finishes. The first failure stops all."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        scratch = Path(folder)
-        _write_kernel(scratch)
-        workers = min(jobs, len(chapters))
-        with multiprocessing.get_context("spawn").Pool(workers, _isolate, [scratch]) as pool:
-            run = partial(_execute, settings=settings, scratch=scratch)
-            yield from pool.imap_unordered(run, _schedule(chapters))
+    """Each executed notebook and its seconds, as it finishes. The first failure stops all.
+
+    A pool would wait for ever on a worker that was killed, so each has a pipe of its own.
+    """
+    context, pipes = multiprocessing.get_context("spawn"), []
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        ExitStack() as workers,
+    ):
+        _write_kernel(Path(folder))
+        for _ in range(min(jobs, len(chapters))):
+            ours, theirs = context.Pipe()
+            worker = context.Process(target=_work, args=(theirs, settings, Path(folder)))
+            worker.start()
+            theirs.close()
+            workers.callback(worker.join)
+            workers.callback(worker.terminate)
+            pipes.append(ours)
+        yield from _in_turn(pipes, _schedule(chapters))

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from metats.errors import RunError
 from metats.shipped import ROOT
 from metats.spelling import resolve
 
@@ -33,7 +34,7 @@ class Chapter:
         return bool(re.search(r"(?m)^changes = ", self.path.read_text(encoding="utf-8")))
 
 
-class BuildError(RuntimeError):
+class BuildError(RunError):
     """The book could not be built. The message says where it stopped."""
 
 

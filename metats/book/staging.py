@@ -1,69 +1,60 @@
 """Work in a staging folder, and publish the book only when it is whole."""
 
 import shutil
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from metats.errors import InputError
+from metats.files import Owned, locked
+
 SPHINX = ".sphinx"  # its sources and doctrees, which a partial build reuses
 EXECUTED = ".executed"  # the notebooks with their links, for the same purpose
 PDFS = ("paper.pdf", "erratum.pdf")
-_PRODUCTS = ("notebooks", "figures", "ledger.json", *PDFS, "html", SPHINX, EXECUTED)
-_MARK = ".metats-book"
+_PRODUCTS = ("notebooks", "figures", "ledger.json", "paper.pdf", "html", SPHINX, EXECUTED)
+_LIST = ".metats-book"
 
 
-@contextmanager
-def _claimed(out: Path) -> Iterator[None]:
-    """Publishing replaces whole folders, so they must be the book's, and this build's alone."""
-    if not (out / _MARK).exists():
-        for name in _PRODUCTS:
-            if (out / name).exists():
-                raise ValueError(
-                    f"{out / name} is not part of a built book; choose another --out"
-                )
-    out.mkdir(parents=True, exist_ok=True)
-    with (out / _MARK).open("a") as mark:
-        if sys.platform != "win32":
-            import fcntl
-
-            try:
-                fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise ValueError(f"another build is writing to {out}; let it finish") from None
-        yield
+def _is_from_first_release(out: Path) -> bool:
+    """That left an empty mark, and no list."""
+    mark, signs = out / _LIST, ("ledger.json", "html/searchindex.js")
+    return (
+        mark.is_file() and not mark.stat().st_size and all((out / x).is_file() for x in signs)
+    )
 
 
-def _publish(stage: Path, out: Path) -> None:
-    for name in _PRODUCTS:
-        if (stage / name).exists():
-            if (out / name).is_dir():
-                (out / name).rename(stage / f"old-{name}")
-            (stage / name).replace(out / name)
+def _refuse_strangers(out: Path, owned: Owned) -> None:
+    ours = {name.partition("/")[0] for name in owned.sums}
+    for name in _PRODUCTS if "ledger.json" not in ours else ():
+        if (out / name).exists() and name not in ours:
+            raise InputError(f"{out / name} is not part of a built book; choose another --out")
 
 
 @contextmanager
 def staged(out: Path, *, from_last: bool) -> Iterator[Path]:
     """A folder, empty or a copy of the last book, that is published if the block succeeds."""
-    with _claimed(out):
+    with locked(out, "build"):
+        owned, is_old = Owned(out, _LIST), _is_from_first_release(out)
+        if not is_old:
+            _refuse_strangers(out, owned)
         # Always the same path, since Sphinx discards its doctrees when the sources move.
-        stage = out.resolve() / ".staging"
+        stage = out.resolve() / ".metats-staging"
         shutil.rmtree(stage, ignore_errors=True)
         stage.mkdir()
         try:
-            for name in _PRODUCTS if from_last else ():
-                if (out / name).is_dir():
-                    shutil.copytree(out / name, stage / name)
-                elif name in PDFS and (out / name).exists():
-                    shutil.copy2(out / name, stage / name)
+            for name in filter(owned.is_intact, owned.sums if from_last else ()):
+                (stage / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(out / name, stage / name)
             yield stage
-            _publish(stage, out)
+            made = {x.relative_to(stage).as_posix(): x for x in stage.rglob("*") if x.is_file()}
+            owned.adopt(made if is_old else ())
+            owned.publish(made)
         finally:
             shutil.rmtree(stage, ignore_errors=True)
 
 
 def mirror(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Make the folder hold just these files. Unchanged ones keep their dates, for Sphinx."""
+    """Make a staged folder hold just these files. Sphinx needs unchanged ones' dates kept."""
     folder.mkdir(parents=True, exist_ok=True)
     for path in list(folder.rglob("*")):
         if path.is_file() and path.relative_to(folder).as_posix() not in files:

@@ -91,7 +91,7 @@ def header(book: Ledger, page: str) -> str:
             pointers.append(f"For what replaces “{claim['name']}”, see {'; '.join(repairs)}.")
         if faulty:
             pointers.append(f"For why “{claim['name']}” is needed, see {'; '.join(faulty)}.")
-    table = markdown_table(_row(claim) | {"Claim": claim["name"]} for claim in here)
+    table = markdown_table({**_row(claim), "Claim": claim["name"]} for claim in here)
     return f"{{.verdicts}}\n{table}\n\n{' '.join(pointers)}"
 
 

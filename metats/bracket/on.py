@@ -11,6 +11,7 @@ from metats.bracket import problem
 from metats.bracket.lower import least_regret
 from metats.bracket.prediction import predicted_regret
 from metats.bracket.upper import ALPHA, SecondOrder
+from metats.errors import InputError, InputTypeError
 from metats.simulation.experiment import BUILT_IN, Experiment, agent_name
 from metats.simulation.summary import Estimate, estimate
 from metats.simulation.tables import AgentTable
@@ -70,7 +71,7 @@ class Found:
     def total(self) -> Estimate:
         """The value with its error. Asking raises `ValueError` if the bound does not apply."""
         if self.value is None:
-            raise ValueError(f"the bound does not apply: {self.why_not}")
+            raise InputError(f"the bound does not apply: {self.why_not}")
         return Estimate(self.value, self.error)
 
     @property
@@ -165,7 +166,7 @@ def _by_formula(bound: Bound, experiment: Experiment, agent: str, given: Values)
     toml = experiment.replace(agents=["TS"], agent={"TS": forced}).to_toml()
     runs = problem.sampled_runs(experiment) if limits_vary(bound, experiment) else [0]
     if fixed := sorted((given.keys() & _symbols(toml, 0).keys()) - {"theta"}):
-        raise ValueError(f"{fixed[0]} is set by the experiment, so it cannot be given")
+        raise InputError(f"{fixed[0]} is set by the experiment, so it cannot be given")
     found, note = [], None
     for values in ({**_symbols(toml, run), **given} for run in runs):
         if float(values["b_max"]) > 1 and bound.quantity in ("regret", "reward gap"):
@@ -178,7 +179,7 @@ def _by_formula(bound: Bound, experiment: Experiment, agent: str, given: Values)
             return Found(says, why_not=why_not, hypotheses=each.hypotheses, note=note)
     if unchecked := [x for x, status in each.hypotheses.items() if status == "unchecked"]:
         missing = sorted(bound.mentions - {*values, *map(str, bound.constants)})
-        raise ValueError(f"{bound.name} needs a value for {', '.join(missing or unchecked)}")
+        raise InputError(f"{bound.name} needs a value for {', '.join(missing or unchecked)}")
     if (chance := each.failure_probability) is not None and chance >= 1:
         return Found(says, why_not=f"it may fail with probability {chance:.3g}")
     by_term = np.array([list(x.terms.values()) for x in found], float)
@@ -242,12 +243,14 @@ def bound_on(
     'it is about MetaTS'
     """
     if not isinstance(experiment, Experiment):
-        raise TypeError(f"experiment must be an Experiment, got {type(experiment).__name__}")
+        raise InputTypeError(
+            f"experiment must be an Experiment, got {type(experiment).__name__}"
+        )
     if not isinstance(bound, Bound):
         name = resolve(bound, [*READINGS, *ON_EXPERIMENTS], "bound")
         if name in ON_EXPERIMENTS:
             if values or reading:
-                raise ValueError(
+                raise InputError(
                     f"{name} takes no values and no reading: the file sets them all"
                 )
             return _sharper(name, experiment, built_in(agent or "MetaTSLB"))

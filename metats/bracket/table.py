@@ -7,6 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from metats.bracket.on import SHARPER, Found, bound_on, built_in, why_uncovered
+from metats.errors import InputError, InputTypeError
 from metats.prose import number
 from metats.simulation.experiment import Experiment
 from metats.simulation.run import simulate
@@ -107,13 +108,15 @@ def compare_bounds(
     ['lower', 'prediction', 'second-order', 'ada-ts']
     """
     if not isinstance(experiment, Experiment):
-        raise TypeError(f"experiment must be an Experiment, got {type(experiment).__name__}")
+        raise InputTypeError(
+            f"experiment must be an Experiment, got {type(experiment).__name__}"
+        )
     if why_not := why_uncovered(experiment.replace(agent={}), "TS"):
-        raise ValueError(f"no bound applies to this experiment: each {why_not[3:]}")
+        raise InputError(f"no bound applies to this experiment: each {why_not[3:]}")
     given = {resolve(x, ["delta", "q"], "value"): as_number(e, x) for x, e in values.items()}
     delta = float(given.get("delta", min(0.001, 0.05 / (experiment.tasks + 1))))
     if (q := given.get("q", 0)) != int(q) or q < 0:
-        raise ValueError(f"q must be a non-negative whole number, got {q}")
+        raise InputError(f"q must be a non-negative whole number, got {q}")
     rows = list(_rows(experiment, agent and built_in(agent), delta, int(q)))
     played = list(dict.fromkeys(who for *_, who, found in rows if found.value is not None))
     regrets, table = _regrets(experiment, played, int(q)) if played else {}, []

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import sympy as sp
 
 from metats.audit.operators import Mean, Rounds
+from metats.errors import InputError
 from metats.proofs.quantities import NAMED
 from metats.theory.bound import Bound
 from metats.theory.symbols import SYMBOLS
@@ -13,7 +14,7 @@ from metats.theory.symbols import SYMBOLS
 def _named(name: str, known: Mapping[str, sp.Expr], what: str) -> sp.Expr:
     # Case matters in mathematics (K is not k), so no near miss is forgiven.
     if name not in known:
-        raise ValueError(f"unknown {what} {name!r}: there are {', '.join(known) or 'none'}")
+        raise InputError(f"unknown {what} {name!r}: there are {', '.join(known) or 'none'}")
     return known[name]
 
 

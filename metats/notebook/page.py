@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from metats import plots
 from metats.audit.records import show
+from metats.errors import InputError
 from metats.notebook import statements
 from metats.prose import Printable, Row, markdown_table, number, unbroken
 from metats.shipped import PROFILES
@@ -48,7 +49,7 @@ class Page:
         self, profile: str = "full", changes: Typed = "", seed: int | None = None
     ) -> None:
         if profile not in PROFILES:
-            raise ValueError(f"profile must be 'full' or 'quick', got {profile!r}")
+            raise InputError(f"profile must be 'full' or 'quick', got {profile!r}")
         self.profile, self._variant = profile, Variant(changes, seed)
         described = self._variant.description
         statements.IS_VARIANT = bool(described)

@@ -15,6 +15,7 @@ from metats.audit.operators import DEFINITIONS, ROUND, TASK, Total, depends_on, 
 from metats.audit.records import Line, LinkDetails, Measured, show
 from metats.audit.relation import Relation, displayed
 from metats.audit.scene import GROUPS, standard_error, value
+from metats.errors import InputError
 from metats.proofs import links
 from metats.proofs.closing import Closing, compared
 from metats.proofs.links import Link, gathered
@@ -148,7 +149,7 @@ class Chain:
                 side.has(Total) for side in (relation.left, relation.right)
             )
             if depends_on(level) - ({TASK, ROUND} if is_termwise else set()):
-                raise ValueError(
+                raise InputError(
                     "a level cannot depend on chance, nor on the task or the round if the fact "
                     "has a sum or may fail"
                 )

@@ -7,14 +7,14 @@ along the line has a closed form. Only the other d − 1 directions need quadrat
 import math
 
 import numpy as np
-from numba import njit
 
+from metats.bandit.compiling import cached
 from metats.bandit.validate import Array
 
 COLUMNS = ("round_regret", "T_I", "T_II", "mean_width", "mean_square_width")
 
 
-@njit(cache=True, error_model="numpy")
+@cached
 def _chance_and_moment(low: float, high: float) -> tuple[float, float]:
     """P(low < Z < high) and E[Z; low < Z < high], accurate far into either tail."""
     near, far = (low, high) if low > 0 else (-high, -low)
@@ -23,7 +23,7 @@ def _chance_and_moment(low: float, high: float) -> tuple[float, float]:
     return chance, moment / math.sqrt(2 * math.pi)
 
 
-@njit(cache=True, error_model="numpy")
+@cached
 def round_means(scores: Array, white: Array, shift: Array, nodes: Array, each: int) -> Array:
     """The `COLUMNS` for each state, with widths in real units.
 

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
 from metats.bandit.validate import Array
+from metats.errors import InputError
 from metats.proofs import envelope
 from metats.simulation import probes
 from metats.simulation.block import RULES, Played
@@ -77,7 +78,7 @@ class Runs:
         self, experiment: Experiment, values: Mapping[str, float], nodes: int = 1
     ) -> None:
         if not has_one_problem(experiment):
-            raise ValueError("a chain is measured on one problem: set one_instance = true")
+            raise InputError("a chain is measured on one problem: set one_instance = true")
         self._experiment, self._values, self._each = experiment, values, nodes
         model, self._contexts, _ = one_run(experiment, 0)
         name = experiment.agents[0]
@@ -191,10 +192,11 @@ class Runs:
     def _means(self, scores: Array, shift: Array) -> Array:
         # The runs go last, so that each round of each task goes through all the nodes.
         states = [np.moveaxis(x, 0, 2) for x in (scores / self.v, self._white_arms, shift)]
-        flat = (np.ascontiguousarray(x.reshape(-1, *x.shape[3:])) for x in states)
-        means = envelope.round_means(
-            *flat, normal_nodes(self.d), 1 if self.d == 1 else self._each
+        scores, white, shift = (
+            np.ascontiguousarray(x.reshape(-1, *x.shape[3:])) for x in states
         )
+        each = 1 if self.d == 1 else self._each
+        means = envelope.round_means(scores, white, shift, normal_nodes(self.d), each)
         means = np.moveaxis(means.reshape(*states[0].shape[:3], -1), 2, 0)
         means[:, :, : self.q] = 0
         return means * [self.v, self.v, self.v, 1, 1]

@@ -8,6 +8,7 @@ from metats.audit.operators import GivenPrior, GivenTruth, Mean, Rounds, Tasks, 
 from metats.audit.relation import Relation
 from metats.bracket import formulas as f
 from metats.bracket.upper import ALPHA
+from metats.errors import InputError
 from metats.proofs import quantities as x
 from metats.proofs.facts import RIGHT_MEAN, UNFORCED
 from metats.proofs.links import gathered
@@ -207,7 +208,7 @@ def as_relation(bound: Bound) -> Relation:
         "width sum": Rounds(1 / sqrt(x.beta)),
     }
     if bound.quantity not in quantities:
-        raise ValueError(f"a chain cannot yet bound the {bound.quantity}")
+        raise InputError(f"a chain cannot yet bound the {bound.quantity}")
     unsaid = {"epsilon": RIGHT_MEAN, "q": UNFORCED}
     hypotheses = {
         name: expanded(h, bound.definitions).subs(bound.constants)

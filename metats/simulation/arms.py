@@ -13,6 +13,7 @@ from pydantic import Field, model_validator
 
 from metats.bandit.kernel import ActionSets
 from metats.bandit.validate import Array
+from metats.errors import InputError
 from metats.simulation.streams import Streams
 from metats.simulation.tables import Count, Numbers, Positive, Real, Table, Whole
 
@@ -124,7 +125,7 @@ class Basis(Arms):
 
     def check(self) -> None:
         if self.table.count not in (None, self.dim):
-            raise ValueError(
+            raise InputError(
                 f"arms: this basis has {self.dim} arms, but count is {self.table.count}"
             )
 
@@ -143,11 +144,11 @@ class Fixed(Arms):
     def check(self) -> None:
         shape, count = np.shape(self.table.vectors), self.table.count
         if len(shape) not in (2, 3) or 0 in shape:
-            raise ValueError("arms: vectors must be a list of arms, or a cycle of such lists")
+            raise InputError("arms: vectors must be a list of arms, or a cycle of such lists")
         if count not in (None, shape[-2]):
-            raise ValueError(f"arms: count is {count}, but vectors has {shape[-2]} arms")
+            raise InputError(f"arms: count is {count}, but vectors has {shape[-2]} arms")
         if shape[-1] != self.dim:
-            raise ValueError(
+            raise InputError(
                 f"arms.vectors have width {shape[-1]}, but model.dim is {self.dim}"
             )
 
@@ -173,7 +174,7 @@ class Polytopes(Arms):
 
     def check(self) -> None:
         if not 2 <= self.dim <= 8:
-            raise ValueError(f"model.dim must be from 2 to 8 for a polytope, got {self.dim}")
+            raise InputError(f"model.dim must be from 2 to 8 for a polytope, got {self.dim}")
 
     @property
     def size(self) -> int:
@@ -219,7 +220,7 @@ class Sequential(Arms):
 
     def check(self) -> None:
         if math.prod(self._counts) > MOST_COMBINATIONS:
-            raise ValueError(
+            raise InputError(
                 f"arms.counts give more than the limit of {MOST_COMBINATIONS:,} combinations"
             )
 
@@ -264,5 +265,5 @@ class ArmsTable(Table):
     def _check(self) -> Self:
         self._fit_kind(self.kind, KINDS[self.kind].needs, [*KINDS[self.kind].takes, "redraw"])
         if self.low >= self.high:
-            raise ValueError(f"low ({self.low:g}) must be below high ({self.high:g})")
+            raise InputError(f"low ({self.low:g}) must be below high ({self.high:g})")
         return self

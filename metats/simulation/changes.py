@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Iterable, Mapping
 
+from metats.errors import InputError
 from metats.simulation.experiment import Experiment, field_path
 
 Changes = dict[str, object]
@@ -26,14 +27,14 @@ def read_changes(typed: str | Iterable[str] | Mapping[str, object]) -> Changes:
         for word in filter(str.strip, typed.split(";") if isinstance(typed, str) else typed):
             key, equals, text = (part.strip() for part in word.partition("="))
             if not (key and equals and text):
-                raise ValueError(
+                raise InputError(
                     f"write a change as KEY=VALUE, as in model.dim=10; got {word!r}"
                 )
             pairs.append((key, _value(text)))
     changes: Changes = {}
     for key, value in pairs:
         if (path := field_path(key)) in changes:
-            raise ValueError(f"{path} is set twice")
+            raise InputError(f"{path} is set twice")
         changes[path] = value
     return changes
 

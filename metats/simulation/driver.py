@@ -4,7 +4,9 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from functools import cache, partial
+from itertools import starmap
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -12,6 +14,7 @@ from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
 from metats.bandit import validate
+from metats.errors import InputError, InputTypeError, RunError
 from metats.simulation import limits
 from metats.simulation.block import Probes, Readings, play_block
 from metats.simulation.experiment import Experiment
@@ -31,9 +34,13 @@ class Block(NamedTuple):
     runs: range
 
 
+_Play = Callable[[int, Block], tuple[int, Readings]]
+
+
 def blocks_of(experiment: Experiment) -> list[Block]:
-    blocks = []
-    for index, point in enumerate(experiment.points()):
+    blocks, points = [], experiment.points()
+    limits.check_blocks(points)
+    for index, point in enumerate(points):
         runs, size = range(point.runs), limits.block_size(point)
         blocks += [Block(index, point, runs[start : start + size]) for start in runs[::size]]
     return blocks
@@ -56,20 +63,24 @@ def _die_with(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _on_cluster(
-    play: Callable[[int, Block], tuple[int, Readings]],
-    blocks: Sequence[Block],
-    client: "Client",
+def _on_processes(
+    play: _Play, blocks: Sequence[Block], jobs: int
 ) -> Iterator[tuple[int, Readings]]:
-    from distributed import as_completed
-
-    futures = [client.submit(play, *call, pure=False) for call in enumerate(blocks)]
+    if min(jobs, len(blocks)) <= 1:
+        yield from starmap(play, enumerate(blocks))
+        return
+    pool = Parallel(
+        min(jobs, len(blocks)),
+        backend="loky",  # a caller's own choice of backend may not take these options
+        return_as="generator_unordered",
+        initializer=_die_with,
+        initargs=(os.getpid(),),
+    )
     try:
-        for future in as_completed(futures):
-            yield future.result()
-            future.release()
-    finally:
-        client.cancel(futures)
+        yield from pool(delayed(play)(*call) for call in enumerate(blocks))
+    except BrokenExecutor as error:
+        cause = " ".join(str(error).split())
+        raise RunError(f"a worker process failed: {cause}") from error
 
 
 def play_blocks(
@@ -77,20 +88,16 @@ def play_blocks(
 ) -> Iterator[tuple[Block, Readings]]:
     """Each block with its readings, in the order in which they finish."""
     if client is not None and not hasattr(client, "submit"):
-        raise TypeError(f"client must be a Dask Client, got {type(client).__name__}")
+        raise InputTypeError(f"client must be a Dask Client, got {type(client).__name__}")
     jobs, play = validate.whole(jobs, "jobs", least=1), partial(_play, probes, own)
     if blocks:
         kinds_of(blocks[0].experiment, own)
     if client is not None:
-        finished = _on_cluster(play, blocks, client)
+        from metats.simulation.cluster import on_cluster
+
+        finished = on_cluster(play, blocks, client)
     else:
-        pool = Parallel(
-            max(1, min(jobs, len(blocks))),
-            return_as="generator_unordered",
-            initializer=_die_with,
-            initargs=(os.getpid(),),
-        )
-        finished = pool(delayed(play)(*call) for call in enumerate(blocks))
+        finished = _on_processes(play, blocks, jobs)
     for index, readings in finished:
         yield blocks[index], readings
 
@@ -100,7 +107,7 @@ def observe(
 ) -> Readings:
     """What each probe reads in every task of every run, as (run, task, ...)."""
     if experiment.sweep:
-        raise ValueError("this takes one point of a sweep; use replace to choose it")
+        raise InputError("this takes one point of a sweep; use replace to choose it")
     whole: Readings = {}
     for block, readings in play_blocks(
         blocks_of(experiment), probes, Own(rules or {}, {}), jobs, None

@@ -3,8 +3,9 @@
 import itertools
 import math
 import os
+import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -12,6 +13,8 @@ import numpy as np
 import tomli_w
 from pydantic import Field, ValidationError, field_validator, model_validator
 
+from metats.bandit.labels import as_pandas, is_pandas, labels_of
+from metats.errors import InputError
 from metats.simulation import limits
 from metats.simulation.arms import KINDS, Arms, ArmsTable
 from metats.simulation.tables import (
@@ -36,7 +39,9 @@ _TABLES: dict[str, type[Table]] = {"model": ModelTable, "arms": ArmsTable, "shif
 
 
 def agent_name(typed: str) -> str:
-    return _SPELLINGS.get(plain(typed), typed.strip())
+    """A built-in agent's proper name. A sign, as in "TS+", makes a new name."""
+    is_spelling = re.fullmatch(r"[\w\s.\u2010-\u2015-]*", typed)
+    return _SPELLINGS.get(plain(typed) if is_spelling else "", typed.strip())
 
 
 def _explain(error: ValidationError) -> str:
@@ -51,13 +56,23 @@ def _explain(error: ValidationError) -> str:
     return f"{place}: {message}" if place else message
 
 
-def _flattened(table: Mapping[str, object], prefix: str = "") -> dict[str, object]:
+def _flattened(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
     """TOML reads the bare key a.b as a table in a table."""
-    flat: dict[str, object] = {}
     for key, value in table.items():
-        path = prefix + key
-        flat |= _flattened(value, f"{path}.") if isinstance(value, dict) else {path: value}
-    return flat
+        path = f"{prefix}{key}"
+        yield from _flattened(value, f"{path}.") if isinstance(value, dict) else [(path, value)]
+
+
+def _refuse_mixed_orders(data: Mapping[str, object]) -> None:
+    """An experiment keeps no feature names, so labelled values must agree on their order."""
+    found: dict[tuple[object, ...], str] = {}
+    for path, value in _flattened(data):
+        if is_pandas(value := as_pandas(value, path)) and not path.endswith("weights"):
+            axes = value.axes if path.endswith("cov") else value.axes[-1:]
+            found |= {tuple(labels): path for labels in map(labels_of, axes) if labels}
+    if len(found) > 1:
+        said = "; ".join(f"{path} has {list(labels)}" for labels, path in found.items())
+        raise InputError(f"give the features in one order: {said}")
 
 
 def field_path(typed: str) -> str:
@@ -99,7 +114,7 @@ class Experiment(Table):
     runs: Annotated[Count, Field(le=10_000_000)]
     tasks: Annotated[Count, Field(le=1_000_000)]
     rounds: Annotated[Count, Field(le=10_000_000)]
-    runs_per_prior: Count = 1
+    runs_per_prior: Annotated[Count, Field(lt=2**63)] = 1
     one_instance: bool = False
     agents: Annotated[tuple[str, ...], Field(min_length=1, max_length=100)] = DEFAULT_AGENTS
     model: ModelTable
@@ -131,12 +146,15 @@ class Experiment(Table):
         >>> import metats as mt
         >>> mt.Experiment.from_dict({"runs": 8, "tasks": 3})
         Traceback (most recent call last):
-        ValueError: rounds: this key is required
+        metats.errors.InputError: rounds: this key is required
         """
         try:
+            _refuse_mixed_orders(data if isinstance(data, Mapping) else {})
             experiment = cls.model_validate(dict(data) if isinstance(data, Mapping) else data)
         except ValidationError as error:
-            raise ValueError(_explain(error)) from None
+            raise InputError(_explain(error)) from None
+        except RecursionError:
+            raise InputError("its tables or lists are nested too deeply") from None
         if experiment.sweep:
             experiment.points()  # every point of a sweep must be valid before any is run
         return experiment
@@ -168,9 +186,11 @@ class Experiment(Table):
         200
         """
         try:
-            return cls.from_text(Path(path).read_text(encoding="utf-8-sig"))
+            return cls.from_text(Path(path).expanduser().read_text(encoding="utf-8-sig"))
         except ValueError as error:
-            raise ValueError(f"{os.fspath(path)}: {error}") from None
+            raise InputError(f"{os.fspath(path)}: {error}") from None
+        except RecursionError:
+            raise InputError(f"{os.fspath(path)}: its lists are nested too deeply") from None
 
     @classmethod
     def from_text(cls, toml: str) -> Self:
@@ -248,7 +268,7 @@ class Experiment(Table):
             try:
                 points.append(self.replace(point, sweep={}))
             except ValueError as error:
-                raise ValueError(f"sweep at {point}: {error}") from None
+                raise InputError(f"sweep at {point}: {error}") from None
         limits.check_result(len(points), len(self.agents), points)
         return points
 
@@ -264,7 +284,7 @@ class Experiment(Table):
     def _key(cls, typed: str) -> str:
         for name, table in _TABLES.items():
             if typed in table.model_fields:
-                raise ValueError(f"{typed} belongs under [{name}]")
+                raise InputError(f"{typed} belongs under [{name}]")
         return super()._key(typed)
 
     @field_validator("agents", mode="before")
@@ -272,14 +292,14 @@ class Experiment(Table):
     def _agent_names(cls, names: object) -> list[str]:
         names = names.split(",") if isinstance(names, str) else names
         if not isinstance(names, list | tuple) or not all(isinstance(n, str) for n in names):
-            raise ValueError("must be a list of names")
+            raise InputError("must be a list of names")
         spelled = [agent_name(name) for name in names]
         if repeated := [name for name in spelled if spelled.count(name) > 1]:
-            raise ValueError(f"{repeated[0]} is listed twice")
+            raise InputError(f"{repeated[0]} is listed twice")
         if clash := [
             x + end for x in spelled for end in ("_low", "_high") if x + end in spelled
         ]:
-            raise ValueError(f"rename {clash[0]}: summary.csv would use that for an interval")
+            raise InputError(f"rename {clash[0]}: summary.csv would use that for an interval")
         return spelled
 
     @field_validator("agent")
@@ -287,39 +307,42 @@ class Experiment(Table):
     def _agent_tables(cls, tables: dict[str, AgentTable]) -> dict[str, AgentTable]:
         spelled = {agent_name(name): table for name, table in tables.items()}
         if len(spelled) < len(tables):
-            raise ValueError("one agent has two tables")
+            raise InputError("one agent has two tables")
         return spelled
 
     @field_validator("sweep", mode="before")
     @classmethod
     def _sweep_paths(cls, sweep: object) -> dict[str, list[float]]:
         if not isinstance(sweep, dict):
-            raise ValueError("must be a table from fields to lists of numbers")
+            raise InputError("must be a table from fields to lists of numbers")
         axes = {}
-        for path, given in _flattened(sweep).items():
+        for path, given in _flattened(sweep):
             values = np.asarray(given, dtype=object)
             numeric = all(isinstance(v, int | float | np.number) for v in values.flat)
             if values.ndim != 1 or not numeric or not 0 < len(set(values)) == len(values):
-                raise ValueError(f"{path} must be a list of distinct numbers")
-            if "/" in path:
-                raise ValueError(
-                    f"{path} names a dimension of the result, so it cannot hold a /"
+                raise InputError(f"{path} must be a list of distinct numbers")
+            if "/" in path or not path.isprintable() or len(path.encode()) > 200:
+                raise InputError(
+                    f"{path!r} names a dimension of the result, so it must be short and "
+                    "printable, with no /"
                 )
+            if field_path(path) in axes:
+                raise InputError(f"{field_path(path)} is given twice")
             axes[field_path(path)] = values.tolist()
         if (points := math.prod(map(len, axes.values()))) > limits.SWEEP_POINTS:
-            raise ValueError(f"has {points:,} points; the limit is {limits.SWEEP_POINTS:,}")
+            raise InputError(f"has {points:,} points; the limit is {limits.SWEEP_POINTS:,}")
         return axes
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         self.arm_source().check()
         if self.shift and self.shift.after >= self.tasks:
-            raise ValueError(f"shift.after must be below tasks ({self.tasks})")
+            raise InputError(f"shift.after must be below tasks ({self.tasks})")
         if self.shift and self.model.kind == "mixture":
-            raise ValueError("shift needs model.kind 'gaussian'")
+            raise InputError("shift needs model.kind 'gaussian'")
         for name, options in self.agent.items():
             if name not in self.agents:
-                raise ValueError(f"agent.{name} is not in agents: {', '.join(self.agents)}")
+                raise InputError(f"agent.{name} is not in agents: {', '.join(self.agents)}")
             self._check_agent(name, options)
         limits.check_run(self)
         limits.check_result(1, len(self.agents), [self])
@@ -331,22 +354,22 @@ class Experiment(Table):
             agent_name(options.rule or name) == "OracleTS"
             and on_meta & options.model_fields_set
         ):
-            raise ValueError(
+            raise InputError(
                 f"{place}: OracleTS is told the true mean, so it has no meta-prior"
             )
         for key in ("prior_offset", "meta_mean"):
             check_vector(getattr(options, key), self.model.dim, f"{place}.{key}")
         for key in ("meta_cov", "task_cov"):
             if getattr(options, key) == "random":
-                raise ValueError(f"{place}.{key} must be numeric; leave it out for the truth")
+                raise InputError(f"{place}.{key} must be numeric; leave it out for the truth")
             check_covariance(getattr(options, key), self.model.dim, f"{place}.{key}")
         gaussian_only = on_meta | {"task_cov"}
         foreign = gaussian_only if self.model.kind == "mixture" else {"weight_update"}
         if unused := sorted(foreign & options.model_fields_set):
-            raise ValueError(f"{place}.{unused[0]} has no meaning in a {self.model.kind} model")
+            raise InputError(f"{place}.{unused[0]} has no meaning in a {self.model.kind} model")
         if options.forced_rounds and self.arm_source().is_staged:
-            raise ValueError(f"{place}.forced_rounds cannot be used with sequential arms")
+            raise InputError(f"{place}.forced_rounds cannot be used with sequential arms")
         if options.policy == "ucb" and self.arm_source().is_staged:
-            raise ValueError(f"{place}: the policy 'ucb' cannot search sequential arms")
+            raise InputError(f"{place}: the policy 'ucb' cannot search sequential arms")
         if options.restart_at_shift and not self.shift:
-            raise ValueError(f"{place}.restart_at_shift needs a [shift] table")
+            raise InputError(f"{place}.restart_at_shift needs a [shift] table")

@@ -1,63 +1,83 @@
 """A results folder: it belongs to one experiment, and keeps finished blocks until the end."""
 
+import io
 import json
-import shutil
-import tomllib
+import re
+import unicodedata
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import xarray as xr
 
-from metats import __version__
+from metats import __version__, files
 from metats.bandit.validate import Array
-from metats.files import replacing
+from metats.errors import InputError
 from metats.simulation.driver import Block
 from metats.simulation.experiment import Experiment
 from metats.simulation.run import RESULT_FORMAT
 
 RESULT = "regret.nc"
-REPORTS = ("summary.csv", "summary.tex", "regret.png", "regret.svg", "regret.pdf")
+_FIRST_REPORTS = ("summary.csv", "regret.png", "regret.svg")  # the first release wrote these
+_WORKING_FILE = re.compile(r"about\.json|\d+-\d+-\d+\.npy|\.draft-.*")
+
+
+def _checksum(result: xr.Dataset) -> str:
+    return files.digest(np.ascontiguousarray(result["regret"], dtype="<f8").tobytes())
 
 
 class Folder:
-    """Refuses, on creation, a folder that holds any other experiment's work."""
+    """Refuses, on creation, a folder that holds any other experiment's work. Lock it first."""
 
     def __init__(self, path: Path, experiment: Experiment, rules_source: str) -> None:
         self.path, self._partial = path, path / ".partial"
         self._about = {
             "format": RESULT_FORMAT,
             "metats_version": __version__,
+            "numpy_version": np.__version__,
             "experiment": experiment.to_toml(),
             "rules": rules_source,
         }
-        self._manifest = self._partial / "about.json"
+        self._manifest, self._is_claimed = self._partial / "about.json", False
+        self._owned = files.Owned(path, ".metats-files")
         self.finished = self._read_result() if (path / RESULT).exists() else None
         if self.finished is not None:
             self._require_same(self.finished.attrs, experiment)
-        elif self._manifest.exists():
-            about = json.loads(self._manifest.read_text(encoding="utf-8"))
+            self._owned.adopt(
+                () if "sha256" in self.finished.attrs or self._owned.sums else _FIRST_REPORTS
+            )
+        elif about := self._read_manifest():
             self._require_same(about, experiment)
-            if (version := about["metats_version"]) != __version__:
-                self._refuse(f"an unfinished run of metats {version}")
-        elif strangers := [x for x in REPORTS if (path / x).exists()]:
+        elif strangers := [x for x in _FIRST_REPORTS if (path / x).exists()]:
             self._refuse(f"a {strangers[0]} that this experiment did not write")
 
     def _refuse(self, contents: str) -> None:
-        raise ValueError(f"{self.path} holds {contents}; choose another --out")
+        raise InputError(f"{self.path} holds {contents}; choose another --out")
+
+    def _read_manifest(self) -> Mapping[Hashable, object] | None:
+        """A damaged one loses nothing, since each block's checksum says whose it is."""
+        try:
+            about = json.loads(self._manifest.read_bytes())
+            Experiment.from_text(about["experiment"])
+        except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
+            return None
+        return about
 
     def _read_result(self) -> xr.Dataset:
+        damaged = f"{self.path / RESULT} is damaged; move it away, or choose another --out"
         try:
-            return xr.load_dataset(self.path / RESULT, engine="netcdf4")
-        except OSError:
-            raise ValueError(
-                f"{self.path / RESULT} is unreadable; choose another --out"
-            ) from None
+            result = xr.load_dataset(self.path / RESULT, engine="netcdf4")
+        except (OSError, RuntimeError, ValueError):
+            raise InputError(damaged) from None
+        if "sha256" in result.attrs and result.attrs["sha256"] != _checksum(result):
+            raise InputError(damaged)
+        return result
 
     def _require_same(self, about: Mapping[Hashable, object], experiment: Experiment) -> None:
         if about.get("format") != RESULT_FORMAT or "experiment" not in about:
             self._refuse("results in a format that this version of metats does not know")
-        theirs = Experiment.from_dict(tomllib.loads(str(about["experiment"]))).model_dump()
+        theirs = Experiment.from_text(str(about["experiment"])).model_dump()
         changed = [
             key for key, value in experiment.model_dump().items() if value != theirs[key]
         ]
@@ -66,27 +86,44 @@ class Folder:
         if changed:
             self._refuse(f"a different experiment (it differs in {changed[0]})")
 
-    def _file(self, block: Block) -> Path:
-        return self._partial / f"{block.point}-{block.runs.start}-{block.runs.stop}.npy"
-
-    def has(self, block: Block) -> bool:
-        return self._manifest.exists() and self._file(block).exists()
+    def _file(self, block: Block) -> tuple[Path, str]:
+        """Its path, and all that its numbers depend on."""
+        name = f"{block.point}-{block.runs.start}-{block.runs.stop}.npy"
+        whole = self._about | {
+            "experiment": block.experiment.model_dump(mode="json"),
+            "block": name,
+        }
+        return self._partial / name, json.dumps(whole, sort_keys=True)
 
     def keep(self, block: Block, regret: Array) -> None:
-        # Written only now, so that a run that never began claims nothing.
-        if not self._manifest.exists():
+        if not self._is_claimed:  # only now, so that a run that never began claims nothing
             self._partial.mkdir(exist_ok=True)
-            with replacing(self._manifest) as draft:
-                draft.write_text(json.dumps(self._about), encoding="utf-8")
-        with replacing(self._file(block)) as draft:
-            np.save(draft, regret.transpose(2, 0, 1))
+            files.write(self._manifest, json.dumps(self._about).encode())
+            self._is_claimed = True
+        np.save(content := io.BytesIO(), regret)
+        path, purpose = self._file(block)
+        files.write_checked(path, content.getvalue(), purpose)
 
-    def kept(self, block: Block) -> Array:
-        return np.load(self._file(block)).transpose(1, 2, 0)
+    def kept(self, block: Block) -> Array | None:
+        """None if it is missing or damaged, or was made by another version."""
+        content = files.read_checked(*self._file(block))
+        return None if content is None else np.load(io.BytesIO(content))
 
     def finish(self, result: xr.Dataset) -> None:
         if self.finished is None:
-            self.finished = result.assign_attrs(rules=self._about["rules"])
-            with replacing(self.path / RESULT) as draft:
-                self.finished.to_netcdf(draft, engine="netcdf4")
-        shutil.rmtree(self._partial, ignore_errors=True)
+            self.finished = result.assign_attrs(
+                rules=self._about["rules"], sha256=_checksum(result)
+            )
+            # NetCDF composes the accents in a name, and would not find the one that we gave.
+            composed = {x: unicodedata.normalize("NFC", str(x)) for x in result.dims}
+            with files.replacing(self.path / RESULT) as draft:
+                renamed = self.finished.rename({x: y for x, y in composed.items() if x != y})
+                renamed.to_netcdf(draft, engine="netcdf4")
+        for path in self._partial.glob("*"):
+            if _WORKING_FILE.fullmatch(path.name):
+                path.unlink()
+        with suppress(OSError):  # it stays if it holds anything else
+            self._partial.rmdir()
+
+    def publish(self, reports: Mapping[str, bytes]) -> None:
+        self._owned.publish(reports)

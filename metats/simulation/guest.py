@@ -12,6 +12,7 @@ import numpy as np
 from metats.bandit.gaussian import Categorical, Gaussian
 from metats.bandit.kernel import Beliefs
 from metats.bandit.validate import Array
+from metats.errors import RunError
 from metats.simulation.world import Task, World
 from metats.spelling import plain
 
@@ -58,7 +59,7 @@ class Guest:
         try:
             yield
         except Exception as error:
-            raise RuntimeError(
+            raise RunError(
                 f"the agent {self._name!r} failed in run {self._world.runs[run]}, "
                 f"{self._place}: {type(error).__name__}: {error}{_source_line(error)}"
             ) from error

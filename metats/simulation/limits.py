@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from metats.bandit.lanes import EIGHT, ONE, Width
+from metats.errors import InputError
 
 if TYPE_CHECKING:
     from metats.simulation.experiment import Experiment
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
 RUN_BYTES = 4 * 2**30
 RESULT_BYTES = 4 * 2**30
 SWEEP_POINTS = 10_000
+BLOCKS = 1_000_000
 
 _TILE_BYTES = 256 * 2**20
 _BLOCK_BYTES = 48 * 2**20
@@ -42,7 +44,7 @@ def block_size(experiment: "Experiment") -> int:
 
 def check_run(experiment: "Experiment") -> None:
     if (needed := run_bytes(experiment)) > RUN_BYTES:
-        raise ValueError(
+        raise InputError(
             f"one run would need {needed / 2**30:,.1f} GiB; the limit is {RUN_BYTES >> 30}: "
             "lower rounds, model.dim or the number of arms"
         )
@@ -51,7 +53,7 @@ def check_run(experiment: "Experiment") -> None:
 def check_result(points: int, agents: int, experiments: Sequence["Experiment"]) -> None:
     cells = max(e.runs for e in experiments) * max(e.tasks for e in experiments)
     if (needed := 8 * points * agents * cells) > RESULT_BYTES:
-        raise ValueError(
+        raise InputError(
             f"the result would need {needed / 2**30:,.1f} GiB; the limit is "
             f"{RESULT_BYTES >> 30}: lower runs, tasks or the size of the sweep"
         )
@@ -59,7 +61,15 @@ def check_result(points: int, agents: int, experiments: Sequence["Experiment"]) 
 
 def check_records(numbers: int) -> None:
     if (needed := 8 * numbers) > RESULT_BYTES:
-        raise ValueError(
+        raise InputError(
             f"with these records the result would need {needed / 2**30:,.1f} GiB; the limit is "
             f"{RESULT_BYTES >> 30}: record less, or lower runs"
+        )
+
+
+def check_blocks(points: Sequence["Experiment"]) -> None:
+    if (count := sum(-(-point.runs // block_size(point)) for point in points)) > BLOCKS:
+        raise InputError(
+            f"this would take {count:,} blocks of runs; the limit is {BLOCKS:,}: lower runs, "
+            "tasks, rounds or the size of the sweep"
         )

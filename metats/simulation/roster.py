@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from metats.bandit.policy import Policy
 from metats.bandit.rules import Rule
+from metats.errors import InputError, InputTypeError
 from metats.simulation.experiment import BUILT_IN, Experiment, agent_name
 from metats.simulation.guest import Factory
 from metats.spelling import plain, resolve
@@ -24,14 +25,16 @@ class Own(NamedTuple):
     def check(self) -> None:
         for argument, table in self._asdict().items():
             if not isinstance(table, Mapping) or not all(isinstance(x, str) for x in table):
-                raise TypeError(f"{argument} must be a dict from names to functions or classes")
+                raise InputTypeError(
+                    f"{argument} must be a dict from names to functions or classes"
+                )
             for name, code in table.items():
                 if agent_name(name) in BUILT_IN or not plain(name):
-                    raise ValueError(f"{argument}: choose a name other than {name!r}")
+                    raise InputError(f"{argument}: choose a name other than {name!r}")
                 if not callable(code):
-                    raise TypeError(f"{argument}[{name!r}] must be a function or a class")
+                    raise InputTypeError(f"{argument}[{name!r}] must be a function or a class")
         if both := sorted(self.rules.keys() & self.agents.keys()):
-            raise ValueError(f"{both[0]!r} names both a rule and an agent")
+            raise InputError(f"{both[0]!r} names both a rule and an agent")
 
 
 def _typed(experiment: Experiment) -> list[str]:
@@ -40,9 +43,8 @@ def _typed(experiment: Experiment) -> list[str]:
 
 def with_unlisted(experiment: Experiment, own: Own) -> Experiment:
     """The experiment, with each of the user's objects that it does not mention added."""
-    own.check()
-    mentioned = {plain(name) for name in _typed(experiment)}
-    added = [name for name in own.agents if plain(name) not in mentioned]
+    mentioned = kinds_of(experiment, own)
+    added = [name for name in own.agents if name not in mentioned]
     return experiment.replace(agents=[*experiment.agents, *added]) if added else experiment
 
 
@@ -55,14 +57,14 @@ def kinds_of(experiment: Experiment, own: Own) -> list[str]:
         options = experiment.options(name)
         if kind in own.agents:
             if unused := sorted(_OF_A_PRIOR & options.model_fields_set):
-                raise ValueError(f"agent.{name}.{unused[0]} has no meaning for your own object")
+                raise InputError(f"agent.{name}.{unused[0]} has no meaning for your own object")
             if experiment.arm_source().is_staged:
-                raise ValueError(
+                raise InputError(
                     f"{name} selects from a list, so it cannot play sequential arms"
                 )
         elif kind in ("TS", "AdaTS"):
             try:
                 Policy(options.policy).check_prior(experiment.model.components or 1)
             except ValueError as error:
-                raise ValueError(f"agent.{name}: {error}") from None
+                raise InputError(f"agent.{name}: {error}") from None
     return kinds

@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from metats import __version__
+from metats.errors import InputTypeError
 from metats.simulation import limits, probes
 from metats.simulation.block import Probes, Readings
 from metats.simulation.driver import Block, blocks_of, play_blocks
@@ -88,7 +89,9 @@ def simulate(
     'TS'
     """
     if not isinstance(experiment, Experiment):
-        raise TypeError(f"experiment must be an Experiment, got {type(experiment).__name__}")
+        raise InputTypeError(
+            f"experiment must be an Experiment, got {type(experiment).__name__}"
+        )
     own = Own({} if rules is None else rules, {} if agents is None else agents)
     experiment = with_unlisted(experiment, own)
     blocks, wanted = blocks_of(experiment), {**REGRET, **_recorded(experiment, record)}
@@ -112,7 +115,10 @@ def _coordinates(
     points = {block.point: block.experiment for block in blocks}.values()
     dim = max(x.model.dim for x in points)
     return {
-        **experiment.sweep,
+        **{
+            x: [e if abs(e) < 2**63 else float(e) for e in es]
+            for x, es in experiment.sweep.items()
+        },
         "agent": experiment.agents,
         "run": range(max(x.runs for x in points)),
         "task": range(1, max(x.tasks for x in points) + 1),
@@ -146,6 +152,7 @@ def assemble(
     attrs = {
         "format": RESULT_FORMAT,
         "metats_version": __version__,
+        "numpy_version": np.__version__,  # NumPy promises a stream only within one version
         "seed": experiment.seed,
         "experiment": experiment.to_toml(),
     }

@@ -10,9 +10,10 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 
 import numpy as np
-from numba import njit, uint32, uint64
+from numba import uint32, uint64
 from numpy.typing import NDArray
 
+from metats.bandit.compiling import cached
 from metats.bandit.validate import Array
 
 Words = NDArray[np.uint32]
@@ -28,7 +29,7 @@ def stream(seed: int, run: int, purpose: str) -> np.random.Generator:
     return np.random.Generator(np.random.SFC64(np.frombuffer(_key(seed, run, purpose), "<u4")))
 
 
-@njit(cache=True)
+@cached
 def _step(a: int, b: int, c: int, count: int) -> tuple[int, int, int, int, int]:
     """SFC64's next 64 bits, and its next state."""
     bits = a + b + count
@@ -36,7 +37,7 @@ def _step(a: int, b: int, c: int, count: int) -> tuple[int, int, int, int, int]:
     return bits, b ^ (b >> uint64(11)), c + (c << uint64(3)), turned + bits, count + uint64(1)
 
 
-@njit(cache=True)
+@cached
 def _hashed(word: int, constant: int, multiplier: int) -> tuple[int, int]:
     """SeedSequence's hash of a word, and the constant for the next."""
     following = uint32(constant * multiplier)
@@ -44,7 +45,7 @@ def _hashed(word: int, constant: int, multiplier: int) -> tuple[int, int]:
     return uint32(word ^ (word >> 16)), following
 
 
-@njit(cache=True)
+@cached
 def _seed(keys: Words, states: States) -> None:
     """Seed SFC64 from each key as NumPy does, which has promised never to change how."""
     for run in range(len(keys)):
@@ -67,7 +68,7 @@ def _seed(keys: Words, states: States) -> None:
         states[run, 0], states[run, 1], states[run, 2], states[run, 3] = a, b, c, count
 
 
-@njit(cache=True)
+@cached
 def _fill_uniform(states: States, low: float, width: float, out: Array) -> None:
     for run in range(len(out)):
         a, b, c, count = states[run, 0], states[run, 1], states[run, 2], states[run, 3]
@@ -77,7 +78,7 @@ def _fill_uniform(states: States, low: float, width: float, out: Array) -> None:
         states[run, 0], states[run, 1], states[run, 2], states[run, 3] = a, b, c, count
 
 
-@njit(cache=True)
+@cached
 def _fill_normal(states: States, rng: np.random.Generator, own: States, out: Array) -> None:
     """`rng` takes on each run's state in turn. The GIL is held, so threads can share it."""
     for run in range(len(out)):

@@ -10,12 +10,13 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from metats.bandit import validate
 from metats.bandit.mixture_model import MixtureModel
 from metats.bandit.policy import POLICIES, Policy
+from metats.errors import InputError
 from metats.spelling import plain, resolve
 
 
 def _not_boolean(value: object) -> object:
     if isinstance(value, bool):
-        raise ValueError("must be a number")
+        raise InputError("must be a number")
     return value
 
 
@@ -26,14 +27,14 @@ def _listed(value: object) -> object:
     try:
         return None if value is None else validate.numbers(_not_boolean(value), "it").tolist()
     except TypeError:
-        raise ValueError("it must hold real numbers, without quotes") from None
+        raise InputError("it must hold real numbers, without quotes") from None
 
 
 def _number_or_word(text: str) -> float:
     try:
         return validate.numbers(float(text), "it").tolist()
     except ValueError:
-        raise ValueError(f"must be numeric, or 'random' where allowed; got {text!r}") from None
+        raise InputError(f"must be numeric, or 'random' where allowed; got {text!r}") from None
 
 
 Whole = Annotated[int, BeforeValidator(_not_boolean)]
@@ -47,7 +48,7 @@ Numbers = Annotated[Any, BeforeValidator(_listed)]
 def check_vector(value: ArrayLike | None, dim: int, name: str) -> None:
     if value is not None and (value == "random" or np.shape(value) not in ((), (dim,))):
         got = repr(value) if value == "random" else f"shape {np.shape(value)}"
-        raise ValueError(f"{name} must be a number or {dim} numbers, got {got}")
+        raise InputError(f"{name} must be a number or {dim} numbers, got {got}")
 
 
 def check_covariance(value: object, dim: int, name: str) -> None:
@@ -70,7 +71,7 @@ class Table(BaseModel):
         for typed, value in data.items():
             key = cls._key(str(typed))
             if key in spelled:
-                raise ValueError(f"{key} is given twice")
+                raise InputError(f"{key} is given twice")
             is_word = key in cls.words and isinstance(value, str)
             spelled[key] = resolve(value, cls.words[key], key) if is_word else value
         return spelled
@@ -82,15 +83,15 @@ class Table(BaseModel):
             typed in ("seed", "runs", "tasks", "rounds", "agents")
             and typed not in cls.model_fields
         ):
-            raise ValueError(f"{typed} belongs at the top of the file, before any [table]")
+            raise InputError(f"{typed} belongs at the top of the file, before any [table]")
         return resolve(typed, cls.model_fields, "key")
 
     def _fit_kind(self, kind: str, needed: Iterable[str], optional: Iterable[str]) -> None:
         for key in needed:
             if getattr(self, key) is None:
-                raise ValueError(f"kind {kind!r} needs {key}")
+                raise InputError(f"kind {kind!r} needs {key}")
         if unused := self.model_fields_set - {"kind", *needed, *optional}:
-            raise ValueError(f"kind {kind!r} does not use {', '.join(sorted(unused))}")
+            raise InputError(f"kind {kind!r} does not use {', '.join(sorted(unused))}")
 
 
 class ModelTable(Table):
@@ -129,9 +130,9 @@ class ModelTable(Table):
 
     def _check_mixture(self, count: int) -> None:
         if self.weights is not None and np.shape(self.weights) != (count,):
-            raise ValueError(f"weights must be {count} numbers, one for each component")
+            raise InputError(f"weights must be {count} numbers, one for each component")
         if self.means != "random" and np.shape(self.means) != (count, self.dim):
-            raise ValueError(f"means must be {count} rows of {self.dim} numbers")
+            raise InputError(f"means must be {count} rows of {self.dim} numbers")
         width = 1 if self.covs == "random" else self.dim
         covs = np.ones(count) if self.covs == "random" else self.covs
         MixtureModel(self.weights or np.ones(count), np.zeros((count, width)), covs, 1.0)

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from metats.errors import InputError
 from metats.shipped import ROOT
 from metats.simulation.changes import Changes, changed, read_changes
 from metats.simulation.experiment import Experiment
@@ -60,12 +61,12 @@ class Variant:
         self.changes = read_changes(changes or "")
         if seed is not None:
             if "seed" in self.changes:
-                raise ValueError("the seed is set twice")
+                raise InputError("the seed is set twice")
             self.changes["seed"] = seed
         if fixed := [path for path in self.changes if path in _FIXED]:
-            raise ValueError(f"the chapters rely on {fixed[0]}; change it with `metats run`")
+            raise InputError(f"the chapters rely on {fixed[0]}; change it with `metats run`")
         if len(self.changes) > _MOST_CHANGES:
-            raise ValueError(f"set at most {_MOST_CHANGES} fields; for more, edit the files")
+            raise InputError(f"set at most {_MOST_CHANGES} fields; for more, edit the files")
         published = json.loads(PUBLISHED.read_text(encoding="utf-8"))
         self.published = {name: Experiment.from_dict(x) for name, x in published.items()}
         paths = sorted(root.glob("paper/experiments/*.toml"))
@@ -79,7 +80,7 @@ class Variant:
         for path in self.changes:
             reasons = [refused.get(path) for _, refused in self._changed.values()]
             if all(reasons):
-                raise ValueError(
+                raise InputError(
                     f"no experiment can take this {path}: {next(iter(reasons), '')}"
                 )
 

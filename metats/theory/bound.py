@@ -10,7 +10,9 @@ from typing import Any, SupportsFloat, TypedDict
 
 import mpmath
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
+from metats.errors import InputError, InputTypeError
 from metats.spelling import resolve
 from metats.theory.statement import stated
 from metats.theory.symbols import MEANINGS, SYMBOLS
@@ -37,7 +39,7 @@ def as_number(value: Number, name: str) -> mpmath.mpf:
         with mpmath.workdps(_DIGITS):
             return mpmath.mpf(parts[0]) / mpmath.mpf(parts[1] if parts[1:] else 1)
     except (ValueError, TypeError, ZeroDivisionError):
-        raise ValueError(f"{name} must be a finite number or fraction, got {value!r}") from None
+        raise InputError(f"{name} must be a finite number or fraction, got {value!r}") from None
 
 
 def _in_domain(symbol: sp.Symbol, value: Number) -> mpmath.mpf:
@@ -46,7 +48,7 @@ def _in_domain(symbol: sp.Symbol, value: Number) -> mpmath.mpf:
     if wrong_sign or (symbol.is_integer and not mpmath.isint(number)):
         sign = "positive" if symbol.is_positive else "non-negative"
         kind = "whole number" if symbol.is_integer else "number"
-        raise ValueError(f"{symbol.name} must be a {sign} {kind}, got {value}")
+        raise InputError(f"{symbol.name} must be a {sign} {kind}, got {value}")
     return number
 
 
@@ -160,7 +162,8 @@ class Bound:
     Raises
     ------
     ValueError
-        If a symbol or the quantity is unknown, or a hypothesis is not a relation.
+        If a symbol or the quantity is unknown, a constant has a symbol's name, a formula is a
+        relation or is undefined, or a hypothesis is not a relation.
     TypeError
         If a formula is text. Text is never evaluated.
 
@@ -188,38 +191,69 @@ class Bound:
         self.name, self.agent = name, agent
         self.quantity = resolve(quantity, QUANTITIES, "quantity")
         own = [sp.Symbol(c) if isinstance(c, str) else c for c in constants or {}]
+        for argument, names in {"constants": own, "definitions": definitions or {}}.items():
+            if taken := sorted(set(map(str, names)) & SYMBOLS.keys()):
+                raise InputError(
+                    f"{argument}: {taken[0]} is the {MEANINGS[taken[0]]}; choose another name"
+                )
+        if not isinstance(agent, str):
+            raise InputTypeError(f"agent must be a name, got {agent!r}")
         self._symbols = SYMBOLS | {str(x): x for x in [*own, *(definitions or {})]}
         self.constants = {
             symbol: _constant(value, str(symbol))
             for symbol, value in zip(own, (constants or {}).values(), strict=True)
         }
-        self.definitions = {x: self._adopted(e) for x, e in (definitions or {}).items()}
+        self.definitions = {
+            x: self._formula(e, "definitions") for x, e in (definitions or {}).items()
+        }
         named = terms if isinstance(terms, Mapping) else {"bound": terms}
-        self.terms = {label: self._adopted(term) for label, term in named.items()}
-        if isinstance(hypotheses, sp.Basic):
+        self.terms = {label: self._formula(term, "terms") for label, term in named.items()}
+        if isinstance(hypotheses, sp.Basic | bool):
             hypotheses = [hypotheses]
         if not isinstance(hypotheses, Mapping):
             hypotheses = {str(relation): relation for relation in hypotheses}
+        if any(isinstance(relation, bool) for relation in hypotheses.values()):
+            raise InputError(
+                "hypotheses: Python turned one into True or False; for == and !=, write "
+                "sympy.Eq(d, 2) and sympy.Ne(d, 2)"
+            )
         relations = {label: self._adopted(relation) for label, relation in hypotheses.items()}
         self.hypotheses = {k: r for k, r in relations.items() if r is not sp.true}
         if not all(isinstance(r, sp.Rel) for r in self.hypotheses.values()):
-            raise ValueError("hypotheses must be relations that can hold, such as k >= 2")
+            raise InputError("hypotheses must be relations that can hold, such as k >= 2")
         given = failure_probability
-        self.failure_probability = None if given is None else self._adopted(given)
+        self.failure_probability = (
+            None if given is None else self._formula(given, "failure_probability")
+        )
         if self.failure_probability is not None and self.failure_probability.is_negative:
-            raise ValueError(f"failure_probability cannot be negative, got {given}")
+            raise InputError(f"failure_probability cannot be negative, got {given}")
         self._expanded: dict[sp.Basic, sp.Basic] = {}
+        if any(self._expand(x).has(*self.definitions) for x in self.definitions):
+            raise InputError("definitions: a shorthand is defined in terms of itself")
         if "s" in self.needs and not self.quantity.endswith("error"):
-            raise ValueError(f"s is one task's index, but {self.quantity} is a total: use m")
+            raise InputError(f"s is one task's index, but {self.quantity} is a total: use m")
+
+    def _formula(self, expression: object, argument: str) -> sp.Expr:
+        formula = self._adopted(expression)
+        undefined = sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I
+        limits = formula.atoms(sp.Sum, sp.Product, sp.Integral)  # these may run to infinity
+        plain = formula.xreplace(dict.fromkeys(limits, sp.S.One))
+        if not isinstance(formula, sp.Expr) or formula.is_Matrix:
+            raise InputError(
+                f"{argument} must be a formula, such as the right side of {formula}"
+            )
+        if plain.has(*undefined) or formula.atoms(AppliedUndef):
+            raise InputError(f"{argument} must be a finite real formula, got {formula}")
+        return formula
 
     def _adopted(self, expression: object) -> sp.Basic:
         if not isinstance(expression, sp.Basic | int | float | Fraction):
-            raise TypeError(f"a bound is made of SymPy expressions, got {expression!r}")
+            raise InputTypeError(f"a bound is made of SymPy expressions, got {expression!r}")
         formula = sp.sympify(expression, strict=True)
         for name in set(map(str, formula.free_symbols)) - set(self._symbols):
             # Case matters in mathematics (K is not k), so even a near miss is refused.
             near = resolve(name, self._symbols, "symbol")
-            raise ValueError(f"unknown symbol {name!r}: did you mean {near!r}?")
+            raise InputError(f"unknown symbol {name!r}: did you mean {near!r}?")
         return formula.xreplace({x: self._symbols[str(x)] for x in formula.free_symbols})
 
     def _expand(self, expression: sp.Basic) -> sp.Basic:
@@ -295,7 +329,10 @@ class Bound:
         {'lambda_min': 2}
         """
         known = [*SYMBOLS, *(x.name for x in self.constants)]
-        return {x if x in known else resolve(x, known, "symbol"): e for x, e in values.items()}
+        names = [x if x in known else resolve(x, known, "symbol") for x in values]
+        if len(set(names)) < len(names):
+            raise InputError(f"{max(names, key=names.count)} is given twice")
+        return dict(zip(names, values.values(), strict=True))
 
     def evaluate(self, **values: Number) -> Evaluation:
         """Evaluate the bound term by term, and see which hypotheses hold.
@@ -326,7 +363,7 @@ class Bound:
         for name, value in self.spelled(values).items():
             numbers[name] = _in_domain(self._symbols[name], value)
         if missing := [name for name in self.needs if name not in numbers]:
-            raise ValueError(f"{self.name} needs a value for {', '.join(missing)}")
+            raise InputError(f"{self.name} needs a value for {', '.join(missing)}")
 
         def at(expression: sp.Basic | None) -> float | None:
             whole = None if expression is None else self._expand(expression)
@@ -346,7 +383,7 @@ class Bound:
         """The bound's value. Outside its hypotheses this is an error, never NaN."""
         found = self.evaluate(**values)
         if found.failed or found.value is None:
-            raise ValueError(f"{self.name} does not apply; it needs: {'; '.join(found.failed)}")
+            raise InputError(f"{self.name} does not apply; it needs: {'; '.join(found.failed)}")
         return found.value
 
     def describe(self) -> Description:

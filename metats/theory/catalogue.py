@@ -1,5 +1,6 @@
 """Look a bound up by name."""
 
+from metats.errors import InputError
 from metats.spelling import resolve
 from metats.theory import derived, printed, repaired
 from metats.theory.bound import Bound
@@ -36,7 +37,7 @@ def get_bound(name: str, reading: str | None = None) -> Bound:
     """
     name = resolve(name, [*READINGS, *ON_EXPERIMENTS], "bound")
     if name in ON_EXPERIMENTS:
-        raise ValueError(
+        raise InputError(
             f"{name} is computed from an experiment: use `metats bound {name} --on FILE`, "
             "or mt.bound_on"
         )

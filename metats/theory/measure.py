@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from metats.bandit.validate import Array
+from metats.errors import InputError, InputTypeError
 from metats.simulation import probes
 from metats.simulation.block import Played, Probe
 from metats.simulation.driver import observe
@@ -18,6 +19,7 @@ from metats.theory.bound import Bound, Evaluation, Number, Values, as_number
 from metats.theory.settings import (
     gaussian_model,
     has_one_problem,
+    one_run,
     prior_precision,
     symbol_values,
 )
@@ -26,6 +28,7 @@ from metats.theory.symbols import SYMBOLS
 REPLICATES = 8
 GROUP_ERROR = 0.01
 _ROUNDING = 1 + 1e-9
+_FEW_RUNS, _FLAT = 10, 1e-5
 _REGRETS = ("regret", "reward gap")
 
 
@@ -76,7 +79,7 @@ def _with_its_agent(
     agent: dict[str, object] = {"rule": bound.agent}
     if "epsilon" in bound.needs or bound.quantity == "reward gap":
         if "epsilon" not in values:
-            raise ValueError(f"{bound.name} needs a value for epsilon")
+            raise InputError(f"{bound.name} needs a value for epsilon")
         shift = float(as_number(values["epsilon"], "epsilon"))
         agent["prior_offset"] = shift / np.sqrt(experiment.model.dim)
     if "q" in values:
@@ -169,9 +172,9 @@ def _limits(
     for run in range(experiment.runs if limits_vary(bound, experiment) else 1):
         measured = symbol_values(experiment, run)
         if fixed := sorted((values.keys() & measured.keys()) - {"theta"}):
-            raise ValueError(f"{fixed[0]} is set by the experiment, so it cannot be given")
+            raise InputError(f"{fixed[0]} is set by the experiment, so it cannot be given")
         if missing := mentions - {*measured, *values, *map(str, bound.constants), "s"}:
-            raise ValueError(f"{bound.name} needs a value for {', '.join(sorted(missing))}")
+            raise InputError(f"{bound.name} needs a value for {', '.join(sorted(missing))}")
         known = {x: e for x, e in {**measured, **values}.items() if x in wanted}
         first = bound.evaluate(**{**known, "s": 1})
         found = [first] * tasks
@@ -181,7 +184,12 @@ def _limits(
             if each.failed:
                 return f"it needs: {'; '.join(each.failed)}"
         limits.append([each.value for each in found])
-        chances.append(first.failure_probability or 0.0)
+        chance = 0.0 if bound.failure_probability is None else first.failure_probability
+        if chance is None or chance < 0:
+            raise InputError(
+                f"failure_probability is negative or undefined: {bound.failure_probability}"
+            )
+        chances.append(chance)
     allowed = None if bound.failure_probability is None else float(np.mean(chances))
     if allowed is not None and allowed >= 1:
         return f"it may fail with probability {allowed:.3g}, so it promises nothing"
@@ -262,12 +270,16 @@ def _with_exact_tail(report: Report, trial: Trial) -> Report:
 
 def _judged(trial: Trial, seen: Array, level: float) -> tuple[str, str, float]:
     allowed, group = trial.allowed, trial.experiment.runs_per_prior
-    stated, limits = trial.limits[:, -1].mean(), np.broadcast_to(trial.ceilings, seen.shape)
+    limits = np.broadcast_to(trial.ceilings, seen.shape)
     if allowed is None:
-        excess, limit = estimate(seen[:, -1] - limits[:, -1], level), limits[:, -1].mean()
-        mean = estimate(seen[:, -1])
-        summary = f"its mean is {mean}, and the bound is {stated:.4g}"
-        return _status(excess.low, excess.high, 0), summary, mean.low / limit
+        # It must hold in every task, so the tasks share the chance of an error.
+        excess = estimate(seen - limits, 1 - (1 - level) / seen.shape[1])
+        worst = int((excess.mean / limits.mean(axis=0)).argmax())
+        mean, place = estimate(seen[:, worst]), f" in task {worst + 1}" * (seen.shape[1] > 1)
+        stated = np.broadcast_to(trial.limits, seen.shape)[:, worst].mean()
+        summary = f"its mean{place} is {mean}, and the bound is {stated:.4g}"
+        status = _status(np.max(excess.low), np.max(excess.high), 0)
+        return status, summary, mean.low / limits[:, worst].mean()
     with np.errstate(over="ignore"):
         ratios = (seen / limits).max(axis=1).clip(-1e30, 1e30).reshape(-1, group)
     sure = maybe = ratios[:, 0] > 1
@@ -284,6 +296,49 @@ def _judged(trial: Trial, seen: Array, level: float) -> tuple[str, str, float]:
     return _status(low, high, allowed), summary, ratio
 
 
+def _unseen_cost(trial: Trial, seen: Array, level: float) -> float:
+    """What rare runs might add to the mean, if the sample is too flat to show its tail.
+
+    With this confidence, a kind of run that never came up is rarer than −log(1 − level) ÷ runs.
+    """
+    experiment, quantity, sizes = trial.experiment, trial.bound.quantity, abs(seen[:, 0])
+    if quantity.endswith("error"):  # these are normal, with no rare kind of run
+        return 0.0
+    model, contexts, _ = one_run(experiment, 0)
+    if quantity == "width sum":
+        outer = contexts[:-1, :, :, None] * contexts[:-1, :, None, :]
+        is_flat = np.ptp(sizes) <= 1e-9 * sizes.max() and not np.allclose(outer, outer[:, :1])
+        worst = experiment.rounds * np.linalg.eigvalsh(prior_precision(model))[0] ** -0.5
+    else:
+        centre = (
+            model.meta_mean
+            if experiment.model.true_mean is None
+            else experiment.model.true_mean
+        )
+        length = np.sqrt(
+            (np.full(model.dim, centre) ** 2).sum() + np.trace(model.meta_cov + model.task_cov)
+        )
+        worst = (
+            experiment.tasks * length * np.linalg.norm(np.ptp(contexts, axis=1), axis=-1).sum()
+        )
+        is_in_few_runs = sizes.sum() ** 2 <= min(_FEW_RUNS, len(sizes) / 4) * (sizes**2).sum()
+        is_flat = is_in_few_runs or sizes.max() < _FLAT * worst
+    return float(is_flat * worst * min(1, -np.log(1 - level) / len(sizes)))
+
+
+def _compared(trial: Trial) -> str:
+    bound, tasks = trial.bound, trial.experiment.tasks
+    if bound.quantity.endswith("error"):
+        span = f"in each of {tasks} tasks"
+    else:
+        span = (
+            f"over {tasks} tasks"
+            if "m" in bound.mentions
+            else "in one task, as the formula has no m"
+        )
+    return f"{bound.quantity} of {bound.agent} {span}, over {trial.experiment.runs:,} runs"
+
+
 def check_bound(
     bound: Bound,
     experiment: Experiment,
@@ -298,7 +353,8 @@ def check_bound(
     Symbols are measured from each run, with the largest ϑ that can be certified. The bound's
     own agent plays in place of the experiment's. A formula with no m is tested on one task.
     A radius is also judged by the error's exact law, if there is one task or each round's arms
-    differ only in sign.
+    differ only in sign. If nearly all the regret lies in a few runs, or there is almost none,
+    the bound is respected only if it leaves room for runs too rare to have been seen.
 
     Parameters
     ----------
@@ -336,10 +392,17 @@ def check_bound(
     'violated'
     """
     if not isinstance(bound, Bound) or not isinstance(experiment, Experiment):
-        raise TypeError("check_bound takes a Bound and then an Experiment")
+        raise InputTypeError("check_bound takes a Bound and then an Experiment")
     if not 0 < level < 1:
-        raise ValueError(f"level must be between 0 and 1, such as 0.999; got {level}")
+        raise InputError(f"level must be between 0 and 1, such as 0.999; got {level}")
     trial = set_up(bound, experiment, bound.spelled(values), {})
     if isinstance(trial, Report):
         return trial
-    return _with_exact_tail(trial.simulated(level, rules, jobs), trial)
+    seen = trial.measured(rules, jobs)
+    status, summary, ratio = _judged(trial, seen, level)
+    unseen = _unseen_cost(trial, seen, level) if status == "respected" else 0
+    if unseen and estimate(seen[:, 0], level).high + unseen > trial.ceilings.mean():
+        status = "unsettled"
+        summary += f"; but runs too rare to have been seen could add about {unseen:.3g}"
+    report = Report(status, f"{_compared(trial)}: {summary}", float(ratio), trial.experiment)
+    return _with_exact_tail(report, trial)

@@ -1,10 +1,11 @@
 """The path bound: the one-round lemma, summed along simulated runs."""
 
 import numpy as np
-from numba import njit
 from scipy.special import erf
 
+from metats.bandit.compiling import cached
 from metats.bandit.validate import Array
+from metats.errors import InputError
 from metats.simulation.block import Played
 from metats.simulation.driver import observe
 from metats.simulation.experiment import Experiment
@@ -13,7 +14,7 @@ from metats.theory.settings import contexts_of, gaussian_model, symbol_values
 from metats.theory.symbols import d, k
 
 
-@njit(cache=True, error_model="numpy")
+@cached
 def _solve(system: Array) -> None:
     """Turn [B R] into [· B⁻¹R]. B is positive definite, so it needs no pivoting."""
     dim, width = system.shape
@@ -27,7 +28,7 @@ def _solve(system: Array) -> None:
                     system[row, j] -= system[row, i] * system[i, j]
 
 
-@njit(cache=True, error_model="numpy")
+@cached
 def _solutions(first: Array, pulled: Array, error: Array, variance: float, out: Array) -> None:
     """B(t)⁻¹b and B(t)⁻¹ error, by run and round. LAPACK is slow on matrices so small."""
     runs, rounds, dim = pulled.shape
@@ -48,7 +49,7 @@ def _solutions(first: Array, pulled: Array, error: Array, variance: float, out: 
 def _round_terms(played: Played) -> Array:
     """By run and round, v² s² of the pulled arm, and the first form of bound (e)."""
     model = gaussian_model(played.world)
-    precision = np.linalg.inv(model.task_cov)
+    precision = np.linalg.inv(model.task_cov).astype(float)
     pulled = np.ascontiguousarray(played.history[:, 0, :, :-1])
     error = np.matvec(precision, played.prior_means[:, 0] - played.task.truth)
     solved = np.empty((2, *pulled.shape))
@@ -102,7 +103,7 @@ def path_bound(
     (array([1.5]), array([0.]))
     """
     if agent not in ("OracleTS", "MetaTS", "MetaTSLB"):
-        raise ValueError(
+        raise InputError(
             f"the path bound needs a prior with the true covariance, not {agent}'s"
         )
     experiment = experiment.replace(agents=[agent], agent={})

@@ -8,6 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from metats.bandit import validate
+from metats.errors import InputError, InputTypeError
 from metats.simulation.experiment import Experiment
 from metats.theory import wide
 from metats.theory.bound import Bound, Keywords, Number
@@ -78,7 +79,7 @@ def _members(family: OwnFamily, rng: np.random.Generator) -> Iterator[object]:
     if callable(family):
         return (family(rng) for _ in count())
     if isinstance(family, Experiment | str | Mapping) or not isinstance(family, Iterable):
-        raise TypeError(
+        raise InputTypeError(
             "family must be an iterable of Experiments, such as a list, or a function from a "
             f"NumPy generator to an Experiment; got {type(family).__name__}"
         )
@@ -91,7 +92,7 @@ def _own(
     screen = Screen(bound, rng)
     for index, member in enumerate(islice(_members(family, rng.spawn(1)[0]), instances)):
         if not isinstance(member, Experiment):
-            raise TypeError(
+            raise InputTypeError(
                 f"family must give Experiments, but its member {index} is {member!r:.60}"
             )
         try:
@@ -102,7 +103,7 @@ def _own(
         if screen.tally.found:
             break
     if not screen.tally.drawn:
-        raise ValueError("family is empty")
+        raise InputError("family is empty")
     screen.finish()
     size = f", which has {len(family)}" if isinstance(family, Sized) else ""
     yield screen.tally, f"your family{size}"
@@ -128,7 +129,7 @@ def _concluded(bound: Bound, stages: Iterator[_Stage], given: Keywords, seed: in
             return Search(True, witness, found.values, found.report.summary, "\n".join(lines))
     if not any(tally.tried for tally in tallies):
         drawn = sum(tally.drawn for tally in tallies)
-        raise ValueError(f"none of {drawn} instances met the hypotheses; {tallies[0].refusal}")
+        raise InputError(f"none of {drawn} instances met the hypotheses; {tallies[0].refusal}")
     evidence = (
         f"none found; in screening, {bound.quantity} reached "
         f"{max(tally.closest for tally in tallies):.2g} of the bound, "
@@ -194,7 +195,7 @@ def falsify(
     '3 instances that meet the hypotheses, of 3 drawn with seed 0: your family, which has 3'
     """
     if not isinstance(bound, Bound):
-        raise TypeError(f"bound must be a Bound, got {type(bound).__name__}")
+        raise InputTypeError(f"bound must be a Bound, got {type(bound).__name__}")
     rng = np.random.default_rng(validate.whole(seed, "seed"))
     instances, given = validate.whole(instances, "instances", 1), bound.spelled(constants)
     stages = (

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from metats.bandit.gaussian_model import GaussianModel
 from metats.bandit.thompson import ThompsonSampling
 from metats.bandit.validate import Array
+from metats.errors import InputError
 from metats.simulation.experiment import Experiment
 from metats.simulation.world import Task, World
 from metats.theory.theta import ThetaRange, bracket, certified_theta
@@ -112,7 +113,7 @@ def contexts_of(experiment: Experiment, task: Task) -> Array:
     """The contexts (run, round, arm, d) that every task of a run shares."""
     source, vectors = experiment.arm_source(), task.arms.vectors
     if not source.is_list or source.is_new_in_each_task:
-        raise ValueError("the bounds need a finite list of arms that all tasks share")
+        raise InputError("the bounds need a finite list of arms that all tasks share")
     return vectors[:, np.arange(experiment.rounds) % vectors.shape[1]]
 
 
@@ -126,7 +127,7 @@ def has_one_problem(experiment: Experiment) -> bool:
 def gaussian_model(world: World) -> GaussianModel:
     experiment = world.experiment
     if not isinstance(world.model, GaussianModel) or experiment.shift or experiment.sweep:
-        raise ValueError("the bounds need a Gaussian model, with no shift and no sweep")
+        raise InputError("the bounds need a Gaussian model, with no shift and no sweep")
     return world.model
 
 

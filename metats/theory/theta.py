@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from metats.bandit import validate
 from metats.bandit.validate import Array, Integers
+from metats.errors import InputError
 
 _MOST_SEQUENCES = 20_000
 
@@ -188,7 +189,7 @@ def theta_range(contexts: ArrayLike, Sigma_star: ArrayLike) -> ThetaRange:
     """
     arms = validate.numbers(contexts, "contexts")
     if arms.ndim != 3 or not arms.size:
-        raise ValueError(f"contexts must have shape (n, k, d), got {arms.shape}")
+        raise InputError(f"contexts must have shape (n, k, d), got {arms.shape}")
     inverse_root = np.linalg.inv(
         validate.covariance_root(Sigma_star, arms.shape[2], "Sigma_star")
     )

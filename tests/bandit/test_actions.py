@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -46,5 +48,24 @@ def test_stages_combine_by_any_map():
 def test_a_failed_sweep_uses_no_randomness(model):
     task, twin = (mt.MetaTSLB(model, seed=1).start_task() for _ in range(2))
     with pytest.raises(ValueError, match="combine must have width 3, got 2"):
-        task.select_stages([np.eye(2)])
-    assert (task._sample() == twin._sample()).all()
+        task.select_stages([np.eye(2)], combine=lambda x: x)
+    assert (task._weights() == twin._weights()).all()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_polytopes_best_point_does_not_depend_on_units(seed):
+    rng = np.random.default_rng(seed)
+    A = np.vstack([np.eye(3), -np.ones(3), rng.normal(size=(4, 3))])
+    c, direction = rng.uniform(1, 2, 8), rng.normal(size=3)
+    corners = [
+        np.linalg.solve(A[list(x)], c[list(x)]) for x in itertools.combinations(range(8), 3)
+    ]
+    best = max((x for x in corners if (A @ x <= c + 1e-9).all()), key=direction.dot)
+    units, rows = 10 ** rng.uniform(-10, 10, 3), 10 ** rng.uniform(-10, 10, 8)
+    found = mt.Polytope(rows[:, None] * A / units, rows * c).best(direction / units)
+    np.testing.assert_allclose(found / units, best, atol=1e-6)
+
+
+def test_a_tiny_coefficient_still_binds():
+    A, c = [[1, 1e-10], [-1, 0], [0, -1], [0, 1]], [1, 0, 0, 1e12]
+    np.testing.assert_allclose(mt.Polytope(A, c).best([0, 1]), [0, 1e10], atol=1e-6)

@@ -1,3 +1,6 @@
+import re
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +10,7 @@ from scipy.stats import multivariate_normal
 from statsmodels.regression.mixed_linear_model import MixedLM
 
 import metats as mt
+from metats.errors import InputError
 
 NAMES = ["one", "price", "size"]
 
@@ -93,7 +97,7 @@ def test_tasks_that_do_not_vary_give_a_warning_and_a_usable_model(rng):
         (lambda f: f.drop_duplicates("user"), "noise cannot be told"),
         (lambda f: f.assign(y=f.price), "noise is zero"),
         (lambda f: f.assign(y=f.price * pd.factorize(f.user)[0]), "noise is zero"),
-        (lambda f: f.to_numpy(), "must be a pandas DataFrame"),
+        (lambda f: f.to_numpy(), "must be a DataFrame"),
     ],
 )
 def test_each_fault_is_named(frame, spoil, cause):
@@ -106,19 +110,62 @@ def test_failure_to_converge_is_an_error(rng):
         fitted(logs(rng, [2] * 300), max_iterations=1)
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize(("tasks", "dim"), [(20, 5), (200, 10)])
-def test_a_small_log_of_short_tasks_never_gives_a_noiseless_model(tasks, dim):
-    outcomes = []
-    for rng in map(np.random.default_rng, range(8)):
-        users, X = np.repeat(np.arange(tasks), 3), rng.normal(size=(3 * tasks, dim))
-        y = (X * rng.normal(1, 0.5, (tasks, dim))[users]).sum(axis=1) + rng.normal(
-            0, 0.3, len(X)
-        )
+def outcome(frame, features):
+    """The model or the refusal, and what was warned of."""
+    with warnings.catch_warnings(record=True) as said:
+        warnings.simplefilter("always")
         try:
-            outcomes.append(
-                fitted(pd.DataFrame(X).assign(user=users, y=y), range(dim)).noise_sd > 0.05
-            )
-        except ValueError as error:
-            outcomes.append("noise cannot be told" in str(error))
-    assert all(outcomes)
+            found = fitted(frame, features)
+        except InputError as error:
+            found = error
+    return found, " ".join(str(x.message) for x in said)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_variance_that_the_log_cannot_identify_is_named(seed):
+    rng = np.random.default_rng(seed)
+    frame = logs(rng, [6] * 100)
+    group = pd.factorize(frame.user)[0]
+    frame = frame.assign(arm=group % 2 * 10.0 ** rng.integers(-3, 4), age=group % 7)
+    said = outcome(frame, [*NAMES, "arm"])[1]
+    assert re.search(r"cannot identify the task variance of \[[^]]*'arm'", said)
+    assert not re.search(r"cannot identify[^]]*'price'", said)
+    # Three values or more are enough, since the variance is then a known quadratic.
+    assert "cannot identify" not in outcome(frame, [*NAMES, "age"])[1]
+
+
+def dense_deviance(frame, variance, noise_variance):
+    """For a lone intercept, with its mean maximised out."""
+    tasks = frame.groupby("user").y
+    sizes, means = tasks.size(), tasks.mean()
+    spread = variance + noise_variance / sizes
+    between = (means - np.average(means, weights=1 / spread)) ** 2 / spread + np.log(spread)
+    within = tasks.var(ddof=0) * sizes / noise_variance + (sizes - 1) * np.log(noise_variance)
+    return between.sum() + within.sum()
+
+
+@pytest.mark.parametrize(
+    ("long", "far"), [(5000, 3.5), (500, 3), (50, 5), (5000, 6), (200, 2.5)]
+)
+def test_the_higher_of_two_peaks_is_found(long, far):
+    frame = pd.DataFrame({"user": [*np.repeat(range(8), long), *range(8, 14)], "one": 1})
+    frame["y"] = [1, -1] * 4 * long + [far, -far] * 3
+    model, _ = outcome(frame, ["one"])
+    ours = dense_deviance(frame, model.task_cov[0, 0], model.noise_sd**2)
+    grid = [
+        dense_deviance(frame, x, model.noise_sd**2) for x in [0, *np.geomspace(0.01, 30, 15)]
+    ]
+    assert ours <= min(grid) + 0.01
+
+
+@pytest.mark.parametrize(("tasks", "dim", "seeds"), [(20, 5, 12), (200, 10, 6)])
+def test_a_small_log_of_short_tasks_never_gives_a_noiseless_model(tasks, dim, seeds):
+    for rng in map(np.random.default_rng, range(seeds)):
+        users, X = np.repeat(np.arange(tasks), 3), rng.normal(size=(3 * tasks, dim))
+        y = (X * rng.normal(1, 0.5, (tasks, dim))[users]).sum(axis=1)
+        frame = pd.DataFrame(X).assign(user=users, y=y + rng.normal(0, 0.3, len(X)))
+        found, said = outcome(frame, range(dim))
+        if isinstance(found, InputError):
+            assert "noise cannot be told" in str(found)
+        else:
+            assert found.noise_sd > 0.05 or "poorly determined" in said

@@ -39,7 +39,7 @@ def test_draws_have_the_closed_form_covariance(rng, updates):
     task = mt.ThompsonSampling(mt.Gaussian([0, 0], np.diag([100, 0.01])), 0.2, seed=0)
     X = rng.normal(size=(updates, 2)) @ [[1, 0.9], [0, 0.1]]
     task.update(X, np.zeros(updates))
-    white = np.array([task._sample() for _ in range(10_000)]) @ np.linalg.cholesky(
+    white = np.array([task._weights() for _ in range(10_000)]) @ np.linalg.cholesky(
         np.diag([0.01, 100]) + X.T @ X / 0.04
     )
     assert_allclose(white.T @ white / 10_000, np.eye(2), atol=4 * np.sqrt(2 / 10_000))

@@ -115,6 +115,6 @@ def test_marginal_ts_samples_the_mixtures_posterior(mixture, rng):
     )
     assert_allclose(task.posterior.weights, weights)
     assert_allclose(task.posterior.cov, cov)
-    draws = np.array([task._sample() for _ in range(20_000)])
+    draws = np.array([task._weights() for _ in range(20_000)])
     white = np.linalg.solve(np.linalg.cholesky(cov), (draws - mean).T)
     assert_allclose(white @ white.T / 20_000, np.eye(3), atol=0.06)

@@ -115,3 +115,42 @@ def test_a_failed_save_leaves_the_old_file(model, mixture, tmp_path, monkeypatch
         mt.save(mixture, tmp_path / "m")
     assert [path.name for path in tmp_path.iterdir()] == ["m"]
     assert_allclose(mt.load(tmp_path / "m").task_cov, model.task_cov)
+
+
+@pytest.mark.parametrize("which", ["model", "mixture"])
+def test_a_task_started_after_the_last_save_is_learned(which, request, rng, tmp_path):
+    agent = mt.MetaTS(request.getfixturevalue(which), seed=0)
+    mt.save(agent, tmp_path / "a")
+    task, (contexts, rewards) = agent.start_task(), oracle.random_tasks(rng, 3, [5])[0]
+    task.update(contexts, rewards)
+    mt.save(task, tmp_path / "t")
+    agent.finish_task(task)
+
+    by_task, by_rows, orphan = (mt.load(tmp_path / name) for name in "aat")
+    with pytest.raises(ValueError, match=r"agent\.learn"):
+        by_task.finish_task(orphan)
+    with pytest.raises(ValueError, match="shape"):
+        by_rows.learn(contexts, rewards[1:])
+    by_task.learn(orphan)
+    by_rows.learn(contexts, rewards)
+    with pytest.raises(ValueError, match="already finished"):
+        by_task.learn(orphan)
+    field = "mean" if which == "model" else "probabilities"
+    for other in (by_task, by_rows):
+        assert "1 tasks finished, 0 open" in repr(other)
+        assert_allclose(*(getattr(x.meta_posterior, field) for x in (agent, other)))
+
+
+def test_a_seed_gives_each_worker_its_own_draws(model, tmp_path):
+    def choices(name, seed):
+        item = mt.load(tmp_path / name, seed=seed)
+        task = item.start_task() if name == "a" else item
+        return tuple(task.select(np.vstack([np.eye(3), -np.eye(3)])) for _ in range(40))
+
+    agent = mt.AdaTS(model, seed=0)
+    for name, item in {"t": agent.start_task(), "a": agent, "m": model}.items():
+        mt.save(item, tmp_path / name)
+    for name in "at":
+        assert len({choices(name, seed) for seed in (None, None, 1, 1, 2)}) == 3
+    with pytest.raises(ValueError, match="takes no seed"):
+        mt.load(tmp_path / "m", seed=1)

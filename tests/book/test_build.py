@@ -125,3 +125,29 @@ def test_a_variant_says_so_on_every_page_and_cannot_be_mixed_with_the_paper(tiny
     first.with_name("12-second.py").write_text(text)
     with pytest.raises(ValueError, match="other experiments"):
         build(out, only="second", root=tiny)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("page.quote(", "raise SystemExit\npage.quote(", "exited before its last cell"),
+        (' tags=["parameters"]', "", "no cell tagged 'parameters'"),
+        (
+            "page.quote(",
+            "import os\nos.kill(os.getppid(), 9)\nos._exit(1)\npage.quote(",
+            "died",
+        ),
+    ],
+)
+def test_a_chapter_that_stops_short_fails_the_build_by_name(
+    tiny, tmp_path, monkeypatch, old, new, cause
+):
+    (braced := tmp_path / "{temporary}").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(braced))
+    source = tiny / "notebooks" / "11-first.py"
+    text = source.read_text()
+    source.write_text(text[: text.index("from metats")] + "1\n\n# %%\npage.quote()\n")
+    source.write_text(source.read_text().replace(old, new))
+    with pytest.raises(BuildError, match=rf"11-first\.py.*{cause}"):
+        build(tmp_path / "out", root=tiny)
+    assert not (tmp_path / "out" / "html").exists()

@@ -61,7 +61,7 @@ agents = ["oracle ts", "MarginalTS", "Meta-TS", "meta-tslb", "ada_ts"]\r
         ({"agents": ["meta-tslb", "MetaTSLB"]}, "MetaTSLB is listed twice"),
         ({"agents": ["A", "A_low"]}, "rename A_low"),
         ({"agent.OracleTS.meta_mean": 1}, "no meta-prior"),
-        ({"agents": ["a/b"], "sweep": {"agent.a/b.noise_sd": [1]}}, "cannot hold a /"),
+        ({"agents": ["a/b"], "sweep": {"agent.a/b.noise_sd": [1]}}, "with no /"),
         ({"agent.Typo.noise_sd": 1}, "agent.Typo is not in agents"),
         ({"sweep": {"model.noise": [1]}}, "did you mean 'model.noise_sd'"),
         ({"sweep": {"model.noise_sd": [1, -1]}}, "sweep at .*-1"),
@@ -116,3 +116,58 @@ def test_a_users_rule_runs_beside_the_built_in_ones(small):
         mt.simulate(experiment, rules={"mine": lambda *_: 3})
     with pytest.raises(ValueError, match="returned dimension 1"):
         mt.simulate(experiment, rules={"mine": lambda *_: mt.Gaussian([0], 1)})
+
+
+def test_an_exact_name_wins_and_a_collision_is_refused(small):
+    def shifted(by):
+        return lambda model, meta, rng: model.given(meta.mean + by)
+
+    rules = {"offset+1": shifted(1), "offset-1": shifted(-1), "TS+": shifted(0)}
+    both = mt.simulate(small.replace(agents=[*rules, "TS", "MetaTSLB"]), rules=rules)["regret"]
+    for name, rule in rules.items():
+        alone = mt.simulate(small.replace(agents=[name]), rules={name: rule})["regret"]
+        assert (alone[0] == both.sel(agent=name)).all()
+    assert (both.sel(agent="TS+") == both.sel(agent="MetaTSLB")).all()
+    with pytest.raises(ValueError, match=r"could be 'offset\+1' or 'offset-1'"):
+        mt.simulate(small.replace(agents=["Offset 1"]), rules=rules)
+    for sweep in ({"model.dim": [2], "model": {"dim": [3]}}, {"rounds": [2], "Rounds": [3]}):
+        with pytest.raises(ValueError, match="given twice"):
+            small.replace(sweep=sweep)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        (
+            {
+                "runs": 10**7,
+                "rounds": 10**6,
+                "tasks": 1,
+                "agents": ["TS"],
+                "sweep": {"model.noise_sd": list(range(1, 51))},
+            },
+            "blocks",
+        ),
+        ({"runs_per_prior": 10**30}, "runs_per_prior"),
+        ({"rounds": 10**30}, "rounds"),
+        ({"sweep": {"runs_per_prior": [10**30]}}, "runs_per_prior"),
+    ],
+)
+def test_absurd_sizes_are_refused(small, changes, cause):
+    with pytest.raises(ValueError, match=cause):
+        mt.simulate(small.replace(**changes))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a = " + "[" * 2000 + "]" * 2000,
+        "a." * 2000 + "a = 1",
+        "[sweep]\n" + "a." * 2000 + "a = [1]",
+    ],
+    ids=["list", "table", "sweep"],
+)
+def test_deep_nesting_is_refused(tmp_path, text):
+    (tmp_path / "deep.toml").write_text(text)
+    with pytest.raises(ValueError, match=r"deep\.toml.*too deeply"):
+        mt.Experiment.from_toml(tmp_path / "deep.toml")

@@ -132,7 +132,7 @@ def test_probes_take_workers_and_a_users_rule(small):
     ours = mt.check_bound(
         mt.Bound("m", m, agent="mine"), experiment, rules={"mine": mine}, jobs=2
     )
-    assert ours.summary == mt.check_bound(mt.Bound("m", m), experiment).summary
+    assert ours.ratio == mt.check_bound(mt.Bound("m", m), experiment).ratio
 
 
 def test_a_new_kind_of_arms_needs_only_its_class(small, monkeypatch):

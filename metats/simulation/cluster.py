@@ -1,0 +1,69 @@
+"""Play blocks on a Dask cluster, and turn its failures into one line."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from typing import TypeVar
+
+import numpy as np
+from distributed import Client, KilledWorker, as_completed
+
+from metats import __version__
+from metats.errors import RunError
+
+Piece = TypeVar("Piece")
+Played = TypeVar("Played")
+
+
+def on_cluster(
+    play: Callable[[int, Piece], Played], blocks: Sequence[Piece], client: Client
+) -> Iterator[Played]:
+    ours = f"metats {__version__} and NumPy {np.__version__}"
+
+    # Local functions travel by value, so they also run on a worker with another metats.
+    def mismatch() -> str | None:
+        import distributed
+        import numpy
+
+        try:
+            from metats import __version__ as version
+        except ImportError:
+            version = "missing"
+        theirs = f"metats {version} and NumPy {numpy.__version__}"
+        address = distributed.get_worker().address
+        return (
+            None
+            if theirs == ours
+            else f"the worker {address} has {theirs}, but this run has {ours}"
+        )
+
+    def checked(index: int, block: Piece) -> Played | str:
+        return mismatch() or play(index, block)  # a worker may join at any time
+
+    futures = []
+    try:
+        for worker in client.nthreads():
+            asked = client.submit(
+                mismatch, workers=[worker], allow_other_workers=True, pure=False
+            )
+            if fault := asked.result():
+                raise RunError(fault)
+        futures = [client.submit(checked, *call, pure=False) for call in enumerate(blocks)]
+        for future in as_completed(futures):
+            if isinstance(found := future.result(), str):
+                raise RunError(found)
+            yield found
+            future.release()
+    except KilledWorker as error:
+        raise RunError(
+            f"a block killed every worker that tried it, the last being "
+            f"{error.last_worker.address}; it may need more memory"
+        ) from error
+    except Exception as error:
+        if client.status == "running" and not isinstance(error, CancelledError):
+            raise
+        raise RunError("the connection to the Dask scheduler was lost") from error
+    finally:
+        if client.status == "running":
+            with suppress(OSError):
+                client.cancel(futures)
