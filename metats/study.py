@@ -36,7 +36,8 @@ def _connected(address: str | None) -> Iterator["Client | None"]:
         raise InputError(
             '--scheduler needs Dask: in a clone, pip install ".[cluster]"'
         ) from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we report its failures
+    for name in ("distributed", "distributed.client"):  # we report its failures in one line
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=10)
     except (OSError, ValueError) as error:

@@ -328,7 +328,7 @@ page.figure(
 # %%
 slopes = [nb.growth_exponent(horizons[-3:], x[-3:]) for x in (regret, rooted, stuck, adaptive)]
 page.say(f"""
-From $n=1{{,}}000$ to $n=10{{,}}000$, Meta-TSLB's regret grows like $n$ to the power {slopes[0]} in the standard
+From $n=10^3$ to $n=10^4$, Meta-TSLB's regret grows like $n$ to the power {slopes[0]} in the standard
 setting, {slopes[1]} under the narrowing priors, and {slopes[2]} with the neglected arm. AdaTS's prior allows for its
 doubt about $\\mu_*$, and on the last problem its power is {slopes[3]}.
 """)

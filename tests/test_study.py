@@ -189,7 +189,7 @@ def test_a_lost_scheduler_is_one_line_and_the_run_resumes(long, tmp_path, capsys
         process = started(file, "--out", out, "--scheduler", cluster.scheduler_address)
     said = process.communicate(timeout=100)[1]
     assert process.returncode == 1
-    assert "Traceback" not in said
+    assert "Traceback" not in said, said
     assert said.splitlines()[-1].startswith("metats: the connection to the Dask scheduler")
     study.run(file, out)
     assert "Resuming" in capsys.readouterr().err

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Hashable, Sequence
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from metats.bandit import kernel, validate
 from metats.bandit.gaussian import Gaussian
@@ -108,7 +109,8 @@ def fit(
     # Work with orthonormal features and the pooled fit's residuals, whatever the units.
     whitening = np.linalg.inv(triangle) * np.sqrt(count)
     summaries = kernel.grouped_triangles(rows @ whitening, starts)
-    axes, spreads, _ = np.linalg.svd(checked_root(summaries, starts, max_iterations))
+    with threadpool_limits(1):  # on a busy machine, threads make small steps 30 times slower
+        axes, spreads, _ = np.linalg.svd(checked_root(summaries, starts, max_iterations))
     to_units = np.linalg.norm(triangle[:, :dim], axis=0)[:, None] * whitening[:dim, :dim]
     _warn_of_unseen(summaries, to_units, names)
     if (is_flat := spreads**2 < _LEAST_VARIANCE).any():

@@ -1,6 +1,7 @@
 """Cut an experiment into blocks, and play them here, in other processes, or on a cluster."""
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -52,7 +53,7 @@ def _play(probes: Probes, own: Own, index: int, block: Block) -> tuple[int, Read
         return index, play_block(block.experiment, block.runs, probes, own)
 
 
-def _die_with(parent: int) -> None:
+def _die_with(parent: int, _search_path: list[str]) -> None:
     """A worker must not outlive a run that was killed."""
 
     def watch() -> None:
@@ -74,7 +75,7 @@ def _on_processes(
         backend="loky",  # a caller's own choice of backend may not take these options
         return_as="generator_unordered",
         initializer=_die_with,
-        initargs=(os.getpid(),),
+        initargs=(os.getpid(), list(sys.path)),  # workers with another path are not reused
     )
     try:
         yield from pool(delayed(play)(*call) for call in enumerate(blocks))

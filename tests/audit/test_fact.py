@@ -38,7 +38,7 @@ def test_an_equation_fails_in_either_direction():
 
 def test_a_constant_with_room_to_spare_survives():
     assert fact(b, "<=", a).survivors == []
-    assert fact(b, "<=", 2 * a).survivors == [r"$b \le 1.2 a$"]
+    assert fact(b, "<=", 2 * a).survivors == [r"$b \le 1.2\,a$"]
 
 
 def test_hypotheses_set_instances_aside_and_are_dropped_in_turn():

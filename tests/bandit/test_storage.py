@@ -135,7 +135,7 @@ def test_a_task_started_after_the_last_save_is_learned(which, request, rng, tmp_
     by_rows.learn(contexts, rewards)
     with pytest.raises(ValueError, match="already finished"):
         by_task.learn(orphan)
-    field = "mean" if which == "model" else "probabilities"
+    field = "mean" if which == "model" else "weights"
     for other in (by_task, by_rows):
         assert "1 tasks finished, 0 open" in repr(other)
         assert_allclose(*(getattr(x.meta_posterior, field) for x in (agent, other)))

@@ -272,4 +272,5 @@ def test_a_bound_averaged_over_the_meta_prior_is_not_tested_at_one_mean():
         [[1], [0]], m=2, n=50, v=1, Sigma_star=0.01, Sigma_Q=0.01, mu_star=5, runs=9
     )
     assert mt.check_bound(mt.get_bound("ada-ts"), unlikely).status == "does not apply"
-    assert mt.check_bound(mt.get_bound("lemma-2-repaired"), unlikely).status == "respected"
+    # Nine runs with no regret are no evidence, but this bound does apply.
+    assert mt.check_bound(mt.get_bound("lemma-2-repaired"), unlikely).status == "unsettled"
