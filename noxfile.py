@@ -10,7 +10,11 @@ nox.needs_version = ">=2024.4.15"
 nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.reuse_venv = "yes"
 nox.options.sessions = ["paper"]
-PAGE_TESTS = "tests/book/test_browser.py"
+PAGE_TESTS = "tests/pages"
+LIBRARY_TESTS = [
+    f"tests/{x}"
+    for x in ("bandit", "simulation", "theory", "test_cli.py", "test_files.py", "test_study.py")
+]
 
 
 def install(session: nox.Session) -> None:
@@ -54,6 +58,14 @@ def pages(session: nox.Session) -> None:
     """Open every page of the built book in Chromium, and look for faults."""
     install(session)
     session.run("pytest", "-q", "-n", "2", PAGE_TESTS, env={"METATS_REQUIRE_BROWSER": "1"})
+
+
+@nox.session(venv_backend="uv")
+def lowest(session: nox.Session) -> None:
+    """Run the library's tests with each requirement at the lowest version that is allowed."""
+    session.env["PYTHONDONTWRITEBYTECODE"] = None
+    session.install("--resolution", "lowest-direct", "-e", ".[cluster,test]")
+    session.run("pytest", "-q", "-n", "2", *(session.posargs or LIBRARY_TESTS))
 
 
 @nox.session

@@ -466,13 +466,14 @@ def waterfall(lines: Sequence[Mapping[str, object]]) -> Figure:
     left /= span**0.08
     axes.barh(rows[1:-1], np.diff(values), 0.62, values[:-1], color=BLUE, edgecolor=BLUE)
     axes.barh(rows[[0, -1]], values[[0, -1]] - left, 0.8, left, color=[RED, GREY])
-    axes.errorbar(values[0], 0, xerr=np.array(lines[0].get("error", 0)), color=BLACK, capsize=2)
+    error = np.array(lines[0].get("error", 0))
+    axes.errorbar(values[0], 0, xerr=error, color=BLACK, capsize=2)
     axes.vlines(values, rows[:-1], rows[1:], color=GREY, linewidth=0.6)
     labels = [
         number(values[0]),
         *(f"× {x:.2f}" if x < 10 else f"× {number(x)}" for x in factors),
     ]
-    ends = np.maximum(np.append(values[0], values[:-1]), values)
+    ends = np.maximum(np.append(values[0] + error, values[:-1]), values)
     for row, (end, text) in enumerate(zip(ends, labels, strict=True)):
         axes.annotate(text, (end, row), (9, 0), textcoords="offset points", va="center")
     whole = f"{number(values[-1])}, or {number(values[-1] / values[0])} times"

@@ -65,4 +65,6 @@ def spelled_agent(name: str) -> str:
 def supposing(hypotheses: Sequence[str], conclusion: str) -> str:
     if not hypotheses:
         return capitalised(conclusion)
-    return f"Suppose that {listed(hypotheses)}. Then {conclusion}".rstrip()
+    *first, last = hypotheses
+    clauses = ", that ".join(first) + ", and that " * bool(first) + last
+    return f"Suppose that {clauses}. Then {conclusion}".rstrip()

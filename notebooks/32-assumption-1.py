@@ -41,8 +41,6 @@ lemma_6 = mt.get_bound("lemma-6")
 lemma_6
 
 # %% [markdown]
-# Here $\vartheta_{\max}$ is the largest valid $\vartheta$, so that hypothesis is Assumption 1.
-#
 # ## In one dimension
 #
 # With arms $\pm1$, every pull adds 1 to $B$, so $\vartheta$ is about $1/4$, the posterior's
@@ -103,11 +101,15 @@ rho, u, Delta = sp.symbols("rho u Delta", positive=True)
 least = sp.Symbol("least", positive=True)  # min(rho, lambda)
 either = {lambda_min: least + a, rho: least + e}
 
-recipe.step("Up to round Δ + 1", inequality(u * least, lambda_min, either | {u: 1 / (1 + w)}))
+recipe.step(
+    "Up to round Δ + 1 the prior is enough",
+    inequality(u * least, lambda_min, either | {u: 1 / (1 + w)}),
+)
 rounds_before = 1 + w * Delta + (Delta - 1 - a)
 recipe.step("There are at least u − 1 whole windows", inequality(rounds_before / Delta - 1, w))
 recipe.step(
-    "After round Δ + 1", inequality(u * least, lambda_min + (u - 1) * rho, either | {u: 1 + w})
+    "After that, the windows are enough",
+    inequality(u * least, lambda_min + (u - 1) * rho, either | {u: 1 + w}),
 )
 
 # %% [markdown]

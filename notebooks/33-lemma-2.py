@@ -40,9 +40,6 @@ lemma_2 = mt.get_bound("lemma-2")
 lemma_2
 
 # %% [markdown]
-# Here $b_{\max}$ is the longest context's length. Each $c$ is a printed number, named so that
-# it can be changed.
-#
 # ## In one dimension
 #
 # Given the history, the agent's draw and the true $\mu$ have the same law. So the agent pulls
@@ -93,7 +90,7 @@ density = exp(-(x**2) / (2 * (v * width) ** 2)) / (sqrt(2 * pi) * v * width)
 one_tail = sp.integrate(x * density, (x, v * width * z, oo))
 per_arm = delta * v / sqrt(2 * pi * lambda_min)
 claim.step(
-    "The tail integral",
+    "One arm's tail integrates as printed",
     identity(one_tail, v * width * delta / sqrt(2 * pi), {delta: exp(-(z**2) / 2)}),
 )
 claim.step(
@@ -121,7 +118,7 @@ claim.step(
         left_side,
         3 * 0.1 / np.sqrt(2 * np.pi),
         error,
-        what="with a standard normal prior in three dimensions, the axes as arms and δ = 0.1, the left side",
+        what="with a standard normal prior in three dimensions, the axes as arms and $\\delta=0.1$, the left side",
     ),
     equation=6,
 )

@@ -138,7 +138,10 @@ claim.step("The bad event has chance at most 2kδ", bad_event)
 x, z, a = sp.symbols("x z a", positive=True)
 phi = exp(-(x**2) / 2) / sqrt(2 * pi)
 tail = sp.integrate(x * phi, (x, z, oo))
-claim.step("The tail integral", identity(tail, delta / sqrt(2 * pi), {delta: exp(-(z**2) / 2)}))
+claim.step(
+    "The normal tail integrates to δ/√(2π)",
+    identity(tail, delta / sqrt(2 * pi), {delta: exp(-(z**2) / 2)}),
+)
 
 # %% [markdown]
 # It bounds $\mathbb E[|\theta_a-\theta_{a,*}|\mathbf 1\{\bar E\}]$ by the sum of each arm's own
@@ -329,7 +332,7 @@ score_shift = nb.Fact(
 S, B = nb.symmetric("S B")
 hat, tilde, Y, b = nb.vectors("hat tilde Y b")
 claim.step(
-    "The distance between shifted normals",
+    "Shifted normals differ by at most twice their peak times the shift",
     inequality(l1_distance(x), 2 * x / sqrt(2 * pi), along=x),
 )
 claim.step(

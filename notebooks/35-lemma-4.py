@@ -188,7 +188,7 @@ claim.step(
 # %%
 variance, after = sp.symbols("variance after", positive=True)
 claim.step(
-    "The recursion in units of 1/λ",
+    "In units of 1/λ, the recursion is y/(1 + y/2)",
     identity(
         lambda_min / (1 / variance + lambda_min / 2),
         y / (1 + y / 2),
@@ -214,7 +214,7 @@ claim.step(
 derived = mt.get_bound("lemma-4", "derived")
 rate, intercept = (nb.definition(derived, name) for name in ("rate", "intercept"))
 line = rate * y + intercept
-claim.step(f"The {rate} inequality", inequality(sqrt(1 + 2 * y), line))
+claim.step(f"The line of slope {rate} lies above the root", inequality(sqrt(1 + 2 * y), line))
 
 (touch,) = sp.solve(sp.diff(sqrt(1 + 2 * y) - rate * y, y), y)
 best = (sqrt(1 + 2 * y) - rate * y).subs(y, touch)

@@ -91,7 +91,7 @@ claim.remark(
 S_n = mt.get_bound("lemma-6").formula()
 exploration = 2 * v * S_n * sqrt(2 * log(n)) + k * v * sqrt(2 / (pi * lambda_min))
 claim.step(
-    "Lemma 2 at δ = 1/n",
+    "At δ = 1/n, Lemma 2 gives the first two terms",
     identity(mt.get_bound("lemma-2").formula().subs(delta, 1 / n), exploration),
     uses=["lemma-2"],
 )
@@ -106,7 +106,7 @@ slope = (
 )
 offset = 4 * k * v * (sqrt(1 / (2 * pi * lambda_min)) + mu_star_norm)
 claim.step(
-    "Lemma 3 at δ = 1/n",
+    "At δ = 1/n, Lemma 3 is linear in ε, as printed",
     identity(mt.get_bound("lemma-3").formula().subs(delta, 1 / n), slope * epsilon + offset),
     uses=["lemma-3"],
 )
@@ -177,7 +177,10 @@ def series(tasks):
     return (1 - ratio**tasks) / (1 - ratio)
 
 
-claim.step("The root of a sum", inequality(sqrt(a + u), sqrt(a) + sqrt(u)))
+claim.step(
+    "The root of a sum is at most the sum of the roots",
+    inequality(sqrt(a + u), sqrt(a) + sqrt(u)),
+)
 claim.step(
     "The series is at most 4 log m, for m ≥ 2",
     identity(series(m + 1) - series(m), ratio**m),

@@ -92,7 +92,7 @@ growth.remark(
 # ## Sublinear in $m$
 #
 # The paper describes its last two terms as the cost of learning $P_*$, sublinear in $m$. They
-# contain $mu_3$ and $4mkv(\cdots)$, so their ratio to $m$ has a positive limit, for all values
+# contain $m\,u_3$ and $4mkv(\cdots)$, so their ratio to $m$ has a positive limit, for all values
 # of the other symbols. We evaluate it in the [standard
 # setting](assumption-1.ipynb#the-standard-setting).
 

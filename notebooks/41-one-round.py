@@ -182,7 +182,10 @@ general.close("This is the first bound", "round-in-general")
 
 # %%
 total_variation = sp.Integral(phi(y) - phi(y - x), (y, -oo, x / 2))
-lemma.step("The distance between shifted normals", identity(total_variation, erf(x / sqrt(8))))
+lemma.step(
+    "Normals D apart differ by erf(D/√8) in total variation",
+    identity(total_variation, erf(x / sqrt(8))),
+)
 paths = Chain(lemma, "round-along-paths")
 paths.use("Split the regret again", "split")
 paths.use("Bound the first term as before", "exploration-a")

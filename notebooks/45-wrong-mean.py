@@ -155,7 +155,7 @@ lemma_3
 y = sp.Symbol("y", real=True)
 log_ratio = ((y - x) ** 2 - y**2) / 2
 gap.step(
-    "One round's divergence",
+    "One round's divergence is half the squared shift",
     identity(sp.Integral(log_ratio * exp(-(y**2) / 2) / sqrt(2 * pi), (y, -oo, oo)), x**2 / 2),
 )
 reward = Chain(gap, lemma_3)

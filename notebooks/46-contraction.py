@@ -64,7 +64,7 @@ R, V, G = nb.symmetric("R V G")
 S, one = R * R, nb.identity_matrix
 J = S.I - (S * V * S + S).I
 claim.step(
-    "What a task adds, in exact sights",
+    "A task adds one exact sight, less what its rewards leave unknown",
     nb.matrix_identity(R * J * R, one - (one + R * V * R).I, where={V: G - S.I}),
     uses=["lemma-1"],
 )

@@ -288,7 +288,9 @@ cost comes from the first rounds, and it grows more slowly than the square of th
 #
 # In both settings the printed bound is above the trivial one, so it adds nothing at these
 # sizes. The repaired bounds are linear in $m$ in the limit, and the regret is nearly so here.
-# They overstate the growth in $n$, and the repaired theorem also that in $d$.
+# They overstate the growth in $n$, and the repaired theorem also that in $d$. All of these are
+# formulas in a few scalars, or need a simulation. [The sharper bounds](bracket.ipynb) use the whole
+# matrices, and come much closer.
 
 # %%
 printed, printed_vi = (number(ratio(name, "theorem-1").mean) for name in settings)

@@ -178,7 +178,7 @@ differently, although they do so mostly when the two arms are nearly equal. The 
 that observation to make the cost of a wrong mean quadratic.
 
 In the repaired proof, the costliest step is {costliest(repaired_lines, 1)}. That step ignores the
-chance that the best arm is already clear, and it is the place to look for a sharper bound.
+chance that the best arm is already clear, and [the second-order bound](second-order.ipynb) avoids it.
 """)
 page.summary(f"""
 In the standard setting the printed Theorem 1 is {climb(printed_lines)} times the regret, and the

@@ -82,7 +82,7 @@ chain.since(
 c, a, spare = sp.symbols("c a spare", positive=True)
 generating = (1 - 2 * c) ** (-d / 2)
 forced.step(
-    "The tilted mean, and its denominator",
+    "The tilted mean has this form, and its denominator is bounded",
     identity(
         generating.diff(c).subs(c, a / 2) * (1 - a) ** (d / 2 + 1), d, {a: 1 / (1 + spare)}
     ),

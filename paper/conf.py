@@ -53,6 +53,7 @@ html_css_files = ["book.css", "calculator.css"]
 html_js_files = ["book.js"]
 html_use_index = False
 html_copy_source = False
+html_show_search_summary = False  # it would fetch each page, which file:// forbids
 html_show_copyright = False
 html_theme_options = {
     "home_page_in_toc": True,

@@ -42,7 +42,7 @@
 #show figure.where(kind: image): set block(above: 1.3em, below: 1.5em)
 #show figure.caption: it => align(left, text(9.5pt, it))
 #set figure.caption(separator: ". ")
-#show figure.where(kind: table): set block(breakable: true)
+#show figure.where(kind: table): set block(breakable: not is-erratum)
 #set table(inset: (x: 5pt, y: 3.5pt), stroke: (_, y) => (bottom: 0.3pt + luma(205)))
 #show table: set text(8.8pt, hyphenate: false)
 #show table: set par(justify: false)
@@ -55,6 +55,8 @@
   fill: tints.at(outcome).lighten(90%), stroke: (left: 2.5pt + tints.at(outcome)),
   { set text(9pt); set par(spacing: 0.6em, justify: false); body },
 )
+// A line must make room for a tall formula.
+#show math.equation.where(block: false): set text(top-edge: "bounds", bottom-edge: "bounds")
 #let statement(body) = block(width: 100%, inset: 8pt, stroke: 0.5pt + luma(150), radius: 2pt, body)
 #let verdict(word, body) = highlight(fill: tints.at(word).lighten(80%), extent: 1.5pt, body)
 
@@ -85,6 +87,6 @@
     strong[Abstract]
   })
   pad(x: 1.2cm, abstract)
-  outline(depth: 2)
+  { set text(9.5pt); outline(depth: 2) }
 }
 

@@ -90,7 +90,10 @@ REPAIRS = {
         "A fixed point is within 5% on two problems. It is not proved.",
     ),
     "logarithmic": ("Logarithmic", "With a constant ϑ, Meta-TSLB's regret is O(m log n)."),
-    "logarithmic-lower": ("Logarithmic, from below", "At μ_Q = 0, all regret is Ω(m log n)."),
+    "logarithmic-lower": (
+        "Logarithmic, from below",
+        "With a centred meta-prior, all regret is Ω(m log n).",
+    ),
     "root-worst-case": ("Worst model", "If the prior narrows with n, all regret is Ω(m√n)."),
     "linear-worst-case": ("Never exploring", "Meta-TSLB's regret can be linear in mn."),
     "one-round": ("One round", "A round's regret, with the prior mean right or wrong."),

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from metats.audit.records import TestedFact
 from metats.errors import InputTypeError
-from metats.prose import capitalised, listed
+from metats.prose import capitalised, listed, spelled_agent
 from metats.simulation.experiment import Experiment
 from metats.simulation.summary import estimate, proportion
 from metats.theory.bound import Bound
@@ -125,6 +125,10 @@ def _in_words(
     left: sp.Expr | float, relation: str, right: sp.Expr | float, what: str, holds: bool
 ) -> str:
     wanted = f"{_RELATIONS[relation]}${shown(right)}$"
+    if relation == "<" and right is sp.oo:
+        wanted = "finite"
+    elif relation in ("<", ">") and left == right:
+        wanted = {"<": "smaller", ">": "larger"}[relation] + " than that"
     ending = f"which is {wanted}" if holds else f"but it would have to be {wanted}"
     return f"{capitalised(what)} is ${shown(left)}$, {ending}."
 
@@ -183,6 +187,8 @@ def exact(
         return Check(UNDECIDED, "exact", "SymPy could not compare the two sides.")
     sign = {"<=": r"\le", ">=": r"\ge", "==": "="}.get(relation, relation)
     sentence = f"${shown(left)} {sign} {shown(right)}$"
+    if relation == "==":
+        sentence = f"both sides are ${shown(left)}$"
     said = _in_words(left, relation, right, what or "the left side", bool(truth))
     if truth:
         return Check(HOLDS, "exact", (said if what else f"Here {sentence}.") * show)
@@ -215,7 +221,9 @@ def numeric(value: float, bound: float, error: float = 0.0, *, what: str = "") -
     outcome = HOLDS if value + error <= bound else FAILS if value - error > bound else UNDECIDED
     if what and outcome != UNDECIDED:
         return Check(outcome, "numeric", _in_words(value, "<=", bound, what, outcome == HOLDS))
-    return Check(outcome, "numeric", f"Computed ${shown(value)}$ against ${shown(bound)}$.")
+    return Check(
+        outcome, "numeric", f"The value is ${shown(value)}$, and its limit is ${shown(bound)}$."
+    )
 
 
 def agree(ours: ArrayLike, theirs: ArrayLike, tolerance: float = 1e-9) -> Check:
@@ -365,7 +373,7 @@ def survives(bound: Bound, experiment: Experiment, **values: float | str) -> Che
     if report.status == "respected" and not report.ratio > 0:
         return Check(UNDECIDED, "simulated", "A bound of zero might pass this test too.")
     outcome = {"respected": HOLDS, "violated": FAILS}.get(report.status, UNDECIDED)
-    return Check(outcome, "simulated", f"{report.summary[0].upper()}{report.summary[1:]}.")
+    return Check(outcome, "simulated", f"{capitalised(spelled_agent(report.summary))}.")
 
 
 def meets(
@@ -418,7 +426,6 @@ def _instance(point: Mapping[sp.Symbol, sp.Expr | float], experiment: Experiment
     given = sorted(point, key=lambda x: order.index(x) if x in order else len(order))
     said = [f"${latex(x)}={shown(point[x])}$" for x in given]
     if np.shape(experiment.arms.vectors) == (2, 1):
-        said.insert(
-            0, "the two arms ${:g}$ and ${:g}$".format(*np.ravel(experiment.arms.vectors))
-        )
+        first, second = np.ravel(experiment.arms.vectors)
+        return f"Take the two arms ${first:g}$ and ${second:g}$, with {listed(said)}."
     return f"Take {listed(said)}." if said else ""

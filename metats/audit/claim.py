@@ -1,6 +1,7 @@
 """Record findings in a notebook. Each is a cell output; the ledger is derived from them."""
 
 import os
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 
@@ -203,7 +204,7 @@ class Claim:
         --------
         >>> from metats.notebook import numeric
         >>> Claim("lemma-2").simulation("One run", numeric(3, 4))
-        **Holds:** “One run”. Computed $3$ against $4$.
+        **Holds:** “One run”. The value is $3$, and its limit is $4$.
         <BLANKLINE>
         *Lemma 2, check 1 · simulation · numeric*
         """
@@ -326,13 +327,22 @@ def _name(claim: str) -> str:
     return CLAIMS[claim][0] if claim in CLAIMS else claim
 
 
+def _is_new_line(finding: Finding) -> bool:
+    """A chain's first line may be the very fact that the box has just stated."""
+    bare = re.sub(r"\\(begin|end)\{aligned\}|[&\s]", "", finding.get("line", ""))
+    return bool(bare) and f"${bare}$" not in finding["detail"].replace(" ", "")
+
+
 def _sentence(finding: Finding) -> str:
     label = f"{_name(finding['claim'])}, check {finding['number']}"
-    uses = ", ".join(map(_name, finding["uses"]))
-    label += f" · {finding['role']} · {finding['evidence']}{uses and ' · uses ' + uses}"
+    uses = "; ".join(map(_name, finding["uses"]))
+    kind = f"{finding['role']} · {finding['evidence']}".replace(
+        "simulation · simulated", "simulation"
+    )
+    label += f" · {kind}{uses and ' · uses ' + uses}"
     if "equation" in finding:
         label += f" · the paper's Eq. {finding['equation']}"
-    line = f"$$\n{finding['line']}\n$$\n\n" if "line" in finding else ""
+    line = f"$$\n{finding['line']}\n$$\n\n" if _is_new_line(finding) else ""
     return (
         f"**{finding['outcome'].capitalize()}:** “{finding['title']}”. {finding['detail']}\n\n"
         f"{line}*{label}*"

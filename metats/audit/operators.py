@@ -104,8 +104,14 @@ class Total(Linear):
     index: ClassVar[str]
     axis: ClassVar[int]
 
+    runs_on = True  # so the printer brackets it when another factor follows
+
     def _written(self, inside: str) -> str:
-        return rf"\Big({{\textstyle\sum_{self.index}}}\,{inside}\Big)"
+        return rf"{{\textstyle\sum_{self.index}}}\,{inside}"
+
+    def _latex(self, printer: LatexPrinter, exp: str | None = None) -> str:
+        written = super()._latex(printer)
+        return rf"\Big({written}\Big)^{{{exp}}}" if exp else written
 
 
 class Rounds(Total):
@@ -120,9 +126,7 @@ class Expectation(Linear):
     sign: ClassVar[str]
 
     def _written(self, inside: str) -> str:
-        if isinstance(self.args[0], Total):
-            inside = inside.removeprefix(r"\Big(").removesuffix(r"\Big)")
-        return rf"{self.sign}\big[{inside}\big]"
+        return rf"{self.sign}\left[{inside}\right]"
 
 
 class Mean(Expectation):

@@ -10,7 +10,7 @@ from metats.prose import spelled_agent, supposing
 from metats.theory.symbols import latex
 
 SIGNS = {"<=": r"\le", ">=": r"\ge", "==": "="}
-_LONG = 75  # about how many of its characters fit on a line, without LaTeX's own
+_LONG = 41  # about how many of its characters fit on a line, without LaTeX's own
 
 
 def displayed(left: sp.Expr | None, relation: str, right: sp.Expr) -> str:
@@ -60,7 +60,7 @@ class Relation:
         """What it assumes, in words."""
         said = list(self.hypotheses)
         if self.agents is not None:
-            said.append(f"the agent is {' or '.join(sorted(self.agents))}")
+            said.append(spelled_agent(f"the agent is {' or '.join(sorted(self.agents))}"))
         if self.chance is not None:
             said.append(f"it may fail with probability ${latex(self.chance)}$")
         return "; ".join(said)

@@ -129,7 +129,7 @@ class Polytope:
         sizes = abs(self._A) @ abs(solution.x) + abs(self._c)
         if (self._A @ solution.x - self._c > _SLACK * np.maximum(sizes, 1)).any():
             raise InputError("the polytope's numbers span too many decades for the solver")
-        return solution.x * self._units
+        return solution.x * self._units + 0.0  # this turns −0 into 0
 
     def __repr__(self) -> str:
         return f"Polytope({len(self._c)} half-spaces in {self.dim} dimensions)"

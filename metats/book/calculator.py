@@ -6,6 +6,7 @@ from pathlib import Path
 import sympy as sp
 
 from metats.audit.operators import expanded
+from metats.prose import spelled_agent
 from metats.simulation.experiment import Experiment
 from metats.theory import printed
 from metats.theory.bound import Bound
@@ -44,7 +45,7 @@ def _column(name: str, reading: str, bound: Bound) -> dict[str, object]:
         "name": name,
         "reading": reading,
         "label": kind.capitalize() + f" ({reading})" * has_siblings,
-        "about": f"{bound.quantity} of {bound.agent}",
+        "about": f"{bound.quantity} of {spelled_agent(bound.agent)}",
         "symbols": [x for x in SYMBOLS if x in bound.mentions],
         # A repair's only constant is a factor for testing, and not the paper's of that name.
         "constants": {x.name: str(c) for x, c in bound.constants.items() if is_printed},

@@ -109,7 +109,8 @@ def _print(name: str, pieces: list[Tag], frame: Path, stage: Path, variant: str)
         {"name": name, "variant": variant.replace("`", "")},
     )
     try:
-        body = pypandoc.convert_text(_joined(pieces), "typst", "html", extra_args=options)
+        # The quotes are already curly, and Typst would make a prime of the one in "Lemma 1's".
+        body = pypandoc.convert_text(_joined(pieces), "typst-smart", "html", extra_args=options)
         source.write_text((frame / "print.typ").read_text(encoding="utf-8") + body, "utf-8")
         output = str(stage / f"{name}.pdf")
         typst.compile(

@@ -74,23 +74,30 @@ def _row(claim: Ruling) -> dict[str, str]:
 
 
 def header(book: Ledger, page: str) -> str:
-    """The verdicts on the claims for which a chapter has more than remarks."""
+    """The verdicts that a chapter decides, with links between faults and their repairs."""
     claims = {claim["id"]: claim for claim in book["claims"]}
-    here = [
-        claim
-        for claim in claims.values()
-        if any(step["page"] == page and step["role"] != "remark" for step in claim["steps"])
-    ]
+
+    def is_decided_here(claim: Ruling) -> bool:
+        deciding = [step for step in claim["steps"] if step["role"] != "remark"]
+        return any(step["page"] == page for step in deciding or claim["steps"])
+
+    here = [claim for claim in claims.values() if is_decided_here(claim)]
     if not here:
         return ""
-    pointers = []
-    for claim in here:
-        repairs = [_named(claims[x]) for x in REPAIRED_BY.get(claim["id"], ())]
-        faulty = [_named(claims[x]) for x, own in REPAIRED_BY.items() if claim["id"] in own]
-        if repairs:
-            pointers.append(f"For what replaces “{claim['name']}”, see {'; '.join(repairs)}.")
-        if faulty:
-            pointers.append(f"For why “{claim['name']}” is needed, see {'; '.join(faulty)}.")
+    names = [claim["id"] for claim in here]
+    linked = {
+        "For what replaces this, see": dict.fromkeys(
+            x for name in names for x in REPAIRED_BY.get(name, ())
+        ),
+        "For what this replaces, see": [
+            x for x, own in REPAIRED_BY.items() if set(own) & set(names)
+        ],
+    }
+    pointers = [
+        f"{lead} {'; '.join(_named(claims[x]) for x in others)}."
+        for lead, others in linked.items()
+        if others
+    ]
     table = markdown_table({**_row(claim), "Claim": claim["name"]} for claim in here)
     return f"{{.verdicts}}\n{table}\n\n{' '.join(pointers)}"
 
@@ -132,7 +139,7 @@ def _try_it(row: Constant) -> str:
         return ""
     result = "theorem-2" if row["effect"] == "none" else "theorem-1"
     query = html.escape(urlencode({"result": result} | row["changes"]))
-    return f' <a class="calculate" href="calculator.html?{query}">try&nbsp;it</a>'
+    return f' <a class="calculate" href="calculator.html?{query}">(try&nbsp;it)</a>'
 
 
 def _equations(book: Ledger) -> dict[str, str]:
@@ -167,6 +174,12 @@ def values(book: Ledger) -> dict[str, str]:
     found["ledger:paper"] = "\n\n".join(
         f"**{cause.title}.** {cause.explanation}\n\n{markdown_table(map(_row, group))}"
         for cause, group in _by_cause(book).items()
+    )
+    found["ledger:brief"] = markdown_table(
+        {key: text for key, text in _row(claim).items() if key != "What it says"}
+        | {"Cause": cause.title}
+        for cause, group in _by_cause(book).items()
+        for claim in group
     )
     found["ledger:repair"] = markdown_table(map(_row, _repairs(book)))
     found["ledger:refuted"] = _refuted(book)

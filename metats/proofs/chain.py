@@ -24,6 +24,7 @@ from metats.proofs.monotone import is_nonnegative
 from metats.proofs.quantities import alpha, z
 from metats.proofs.results import as_relation, duties, result
 from metats.proofs.sharper_measures import runs_of
+from metats.prose import spelled_agent
 from metats.simulation.experiment import Experiment
 from metats.spelling import resolve
 from metats.theory.bound import Bound
@@ -294,7 +295,7 @@ class Chain:
         agent = resolve(agent, sorted(LEARNERS), "agent that learns")
         factor = error_variance(agent)
         found = Check(
-            HOLDS, "symbolic", rf"The rule of {agent} gives $\alpha={latex(factor)}$."
+            HOLDS, "symbolic", rf"{spelled_agent(agent)}'s rule gives $\alpha={latex(factor)}$."
         )
         line = self.line.xreplace({alpha: factor})
         self._add(Link(title, "==", line, (found,), agents=frozenset([agent])))
@@ -342,10 +343,11 @@ class Chain:
         check = every(closing.check(), *chains)
         details = LinkDetails(closes=target.id, duties=duties(self.claim.id))
         if check.outcome == HOLDS:
-            conditions = "; or else ".join(
-                dict.fromkeys(x.shown.conditions or "nothing" for x in chains)
+            conditions = dict.fromkeys(x.shown.conditions for x in chains if x.shown.conditions)
+            said = f"It needs: {'. Another case needs: '.join(conditions)}."
+            check = replace(
+                check, detail=said if conditions else "It needs no further hypothesis."
             )
-            check = replace(check, detail=f"The chain assumes: {conditions}.")
         if check.outcome == HOLDS and isinstance(claimed, Bound):
             caught = closing.mutants()
             details["mutants"], details["survivors"] = (

@@ -46,7 +46,7 @@ _SECOND_ORDER = Tasks(_OPENING + Rounds(x.opening * f.EXCESS + x.later * f.LATER
 NARROW = {
     "Λ is at most n": lambda_max <= n,
     "λ is at least n": lambda_min >= n,
-    "λ_Q is at most 1/n": lambda_Q <= 1 / n,
+    "the meta-prior has variance at most 1/n": lambda_Q <= 1 / n,
 }
 
 # By claim and name: the relation, its hypotheses, and the agents of whom it speaks.

@@ -98,7 +98,7 @@ class Experiment(Table):
     agents : tuple of str
         Who plays.
     model, arms, shift, agent, sweep
-        The tables of the file. The manual's page "Experiment files" lists their keys.
+        The tables of the file. :doc:`manual-experiments` lists their keys.
 
     Examples
     --------

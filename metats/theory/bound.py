@@ -416,9 +416,7 @@ class Bound:
         from metats.theory.catalogue import READINGS  # which is made of these
 
         readings = READINGS.get(self.name, {}).items()
-        return stated(
-            self, named=all(x is not self or name == "derived" for name, x in readings)
-        )
+        return stated(self, next((name for name, x in readings if x is self), None))
 
     def __repr__(self) -> str:
         return f"Bound({self.name!r}, {sp.Add(*self.terms.values())})"

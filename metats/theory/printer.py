@@ -16,7 +16,7 @@ def _place(factor: sp.Expr) -> tuple[int, int]:
         return 7, 0
     if factor.is_Pow and factor.exp == sp.S.Half:
         return (0, 1) if base.is_number else (4, 0)
-    if factor.is_number:
+    if factor.is_number and not isinstance(base, sp.log):
         return 0, 0
     if base.is_Symbol:
         return (
@@ -51,9 +51,10 @@ class Printer(LatexPrinter):
 
     def _row(self, factors: list[sp.Expr]) -> str:
         ordered = sorted(factors, key=_place)
+        has_two_last = sum(_place(x)[0] == 7 for x in factors) > 1
         written = [
             rf"\left({self._print(x)}\right)"
-            if x.is_Add and len(factors) > 1
+            if (x.is_Add and len(factors) > 1) or (has_two_last and hasattr(x, "runs_on"))
             else self._print(x)
             for x in ordered
         ]

@@ -51,8 +51,9 @@ def _aligned(lines: Iterable[str]) -> str:
     return "$$\n\\begin{aligned}\n" + "\\\\\n".join(lines) + "\n\\end{aligned}\n$$"
 
 
-def stated(bound: "Bound", named: bool) -> str:
-    """As Markdown. Constants appear as their values; if `named`, only those that are 1."""
+def stated(bound: "Bound", reading: str | None) -> str:
+    """As Markdown. Constants keep their names in a user's bound and in the derived reading."""
+    named = reading in (None, "derived")
     values = {x: c for x, c in bound.constants.items() if c == 1 or not named}
 
     def written(formula: sp.Basic) -> str:
@@ -79,7 +80,8 @@ def stated(bound: "Bound", named: bool) -> str:
         for i, (name, term) in enumerate(bound.terms.items())
     ]
     opening = supposing(hypotheses, f"{likely}{subject} is at most")
-    parts = [f"**{title(bound.name)}.** {opening}", _aligned(rows)]
+    heading = title(bound.name) + ", in the derived reading" * (reading == "derived")
+    parts = [f"**{heading}.** {opening}", _aligned(rows)]
     if bound.definitions:
         parts += [
             "where",

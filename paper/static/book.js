@@ -24,7 +24,7 @@ function labelCells(table) {
   if (heads.length < 3 || heads.some((head) => /\\[(a-z]/.test(head))) return;
   table.classList.add("cards");
   for (const row of table.querySelectorAll("tbody tr")) {
-    [...row.cells].forEach((cell, i) => (cell.dataset.label = heads[i]));
+    [...row.cells].forEach((cell, i) => (cell.dataset.label = cell.textContent.trim() && heads[i]));
   }
 }
 
@@ -42,6 +42,41 @@ function addSkipToNext() {
   box.append(Object.assign(document.createElement("a"), { href: next.href, textContent: "Go to the next page" }));
   skip.after(box);
 }
+
+// A browser would let the comma after a formula start the next line.
+function keepPunctuation(formula) {
+  const after = formula.nextSibling;
+  const marks = after?.nodeType === Node.TEXT_NODE && after.data.match(/^[.,;:)’”]+/);
+  if (!marks) return;
+  after.splitText(marks[0].length);
+  formula.append(after);
+}
+
+// A formula that is a little too wide shrinks. One that would then be too small scrolls.
+function fitFormulas() {
+  const formulas = [...document.querySelectorAll("article .math")];
+  formulas.forEach((formula) => (formula.style.fontSize = ""));
+  const isTight = (x) => x.matches("div") || x.scrollWidth > x.clientWidth + 4;
+  const scales = formulas.map((x) => (isTight(x) ? (x.clientWidth - 10) / x.querySelector("mjx-math")?.offsetWidth : 1));
+  formulas.forEach((formula, i) => {
+    if (scales[i] < 1) formula.style.fontSize = `${100 * Math.max(scales[i], 0.7)}%`;
+  });
+}
+
+window.addEventListener("load", async () => {
+  await window.MathJax?.startup?.promise;
+  await document.fonts.ready;
+  document.querySelectorAll("span.math").forEach(keepPunctuation);
+  fitFormulas();
+  let width = innerWidth; // a phone also resizes when its address bar slides away
+  window.addEventListener("resize", () => {
+    if (width !== innerWidth) fitFormulas();
+    width = innerWidth;
+  });
+  // Typesetting has moved the place that the address names.
+  document.querySelector(":target")?.scrollIntoView({ behavior: "instant" });
+  document.body.dataset.ready = "";
+});
 
 document.addEventListener("DOMContentLoaded", () => {
   document.querySelectorAll(".download-line a").forEach(offerDownload);

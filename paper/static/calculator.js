@@ -123,7 +123,7 @@ function drawCurves(columns, given, name) {
     const moves = ys.map((y, j) => (Number.isFinite(y) ? `${Number.isFinite(ys[j - 1]) ? "L" : "M"}${across(xs[j])} ${up(y)}` : ""));
     element("path", "", { ...pen, d: moves.join("") }, svg);
     element("path", "", { ...pen, d: `M62 ${height + 18 * i + 6}h36` }, svg);
-    element("text", columns[i].label, { x: 106, y: height + 18 * i + 10 }, svg);
+    element("text", `${columns[i].label}: ${written(evaluate(columns[i], columns[0], given).total)}`, { x: 106, y: height + 18 * i + 10 }, svg);
   });
 }
 

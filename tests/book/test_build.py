@@ -39,7 +39,9 @@ def test_a_book_is_built_twice_alike_and_a_failing_cell_leaves_it_in_place(
     before = contents(out)
     build(tmp_path / "elsewhere", "quick", jobs=1, root=tiny)
     again = contents(tmp_path / "elsewhere")
-    products = [path for path in before if path.parts[0] not in ("html", ".sphinx", ".metats-book")]
+    products = [
+        path for path in before if path.parts[0] not in ("html", ".sphinx", ".metats-book")
+    ]
     assert before[Path("paper.pdf")].startswith(b"%PDF")
     assert [path for path in products if before[path] != again[path]] == []
 
