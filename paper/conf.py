@@ -1,8 +1,12 @@
 """Sphinx settings. The notebooks arrive already executed."""
 
+import gc
+
 from sphinx.application import Sphinx
 
 import metats.book  # noqa: F401 (it spares nbformat a slow import)
+
+gc.set_threshold(200_000)  # Sphinx makes millions of nodes, and keeps most of them
 
 project = "metats"
 author = "The metats developers"
@@ -58,6 +62,7 @@ html_show_copyright = False
 html_theme_options = {
     "home_page_in_toc": True,
     "navigation_with_keys": True,
+    "max_navbar_depth": 1,
     "navbar_persistent": [],
     "use_download_button": False,
     "use_fullscreen_button": False,

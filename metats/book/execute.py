@@ -22,6 +22,9 @@ from nbformat.v4 import new_code_cell
 
 from metats.book.sources import BuildError, Chapter
 
+# What outlives a reset is the imports, which the garbage collector need not search again.
+_RESET = "get_ipython().reset(); __import__('gc').freeze()"
+
 
 class Settings(NamedTuple):
     """What the reader asked of a build. `variant` describes it, unless it is the paper's."""
@@ -91,7 +94,7 @@ def _execute(chapter: Chapter, settings: Settings) -> tuple[Chapter, NotebookNod
     source = _tidy(jupytext.read(chapter.path), settings)
     if not any("parameters" in cell.metadata.tags for cell in source.cells):
         raise BuildError(f"notebooks/{chapter.path.name} has no cell tagged 'parameters'")
-    source.cells.append(new_code_cell("get_ipython().reset()"))  # for the next notebook
+    source.cells.append(new_code_cell(_RESET))
     nbformat.write(source, converted)
     try:
         executed = papermill.execute_notebook(

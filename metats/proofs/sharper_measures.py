@@ -95,8 +95,11 @@ class SharperRuns(Runs):
 
     @cached_property
     def diameter(self) -> Array:
-        arms = self._white_arms
-        return self.v * norm(arms[..., None, :] - arms[..., None, :, :], axis=-1).max((-2, -1))
+        arms = np.moveaxis(self._white_arms, (-2, -1), (0, 1)).copy()  # short axes go first
+        squares = [
+            ((arms[i:] - arm) ** 2).sum(axis=1).max(axis=0) for i, arm in enumerate(arms)
+        ]
+        return self.v * np.sqrt(np.max(squares, axis=0))
 
     @cached_property
     def posterior_ratio(self) -> Array:
