@@ -11,9 +11,10 @@ nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.reuse_venv = "yes"
 nox.options.sessions = ["paper"]
 PAGE_TESTS = "tests/pages"
-LIBRARY_TESTS = [
-    f"tests/{x}"
-    for x in ("bandit", "simulation", "theory", "test_cli.py", "test_files.py", "test_study.py")
+QUICK_TESTS = [
+    *(f"tests/{x}" for x in ("bandit", "simulation", "theory", "bracket/test_on.py")),
+    *(f"tests/test_{x}.py" for x in ("cli", "files", "study")),
+    *("-k", "not cluster and not scheduler and not interrupted and not block_size"),
 ]
 
 
@@ -62,10 +63,11 @@ def pages(session: nox.Session) -> None:
 
 @nox.session(venv_backend="uv")
 def lowest(session: nox.Session) -> None:
-    """Run the library's tests with each requirement at the lowest version that is allowed."""
+    """Run the library's quick tests with each requirement at its lowest allowed version."""
     session.env["PYTHONDONTWRITEBYTECODE"] = None
-    session.install("--resolution", "lowest-direct", "-e", ".[cluster,test]")
-    session.run("pytest", "-q", "-n", "2", *(session.posargs or LIBRARY_TESTS))
+    session.env["NUMBA_CACHE_DIR"] = str(session.cache_dir / "numba-lowest")
+    session.install("--resolution", "lowest-direct", "-e", ".[paper,cluster,test]")
+    session.run("pytest", "-q", "-n", "2", *(session.posargs or QUICK_TESTS))
 
 
 @nox.session

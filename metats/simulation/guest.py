@@ -101,9 +101,9 @@ class Guest:
             for t, error in enumerate(errors.tolist()):
                 arms, method = sets[t % len(sets)], "select"
                 arm = own.select(arms)
-                if type(arm) is not int and not isinstance(arm, bool):
+                if type(arm) is not int and not isinstance(arm, bool | np.bool):
                     arm = operator.index(arm)
-                if isinstance(arm, bool) or not 0 <= arm < len(arms):
+                if type(arm) is not int or not 0 <= arm < len(arms):
                     raise IndexError(
                         f"it chose arm {arm}, but the arms are 0 to {len(arms) - 1}"
                     )

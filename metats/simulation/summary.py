@@ -150,7 +150,9 @@ def by_prior(regret: xr.DataArray, runs_per_prior: int) -> xr.DataArray:
         return xr.concat(parts, sizes, join="outer").transpose(*regret.dims)
     if runs_per_prior == 1:
         return regret
-    return regret.groupby(regret["run"] // runs_per_prior).mean().transpose(*regret.dims)
+    # In some versions of xarray, groupby would lose the other coordinates.
+    means = regret.coarsen(run=int(runs_per_prior), boundary="pad").mean()  # type: ignore[attr-defined]
+    return means.assign_coords(run=range(means.sizes["run"]))
 
 
 def baseline(regret: xr.DataArray) -> str:
