@@ -5,6 +5,7 @@ import io
 import json
 import sys
 from collections.abc import Mapping
+from errno import EACCES, EEXIST, EISDIR, ELOOP, ENAMETOOLONG, ENOENT, ENOTDIR, EPERM, EROFS
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -13,18 +14,14 @@ import typer
 
 from metats import __version__
 from metats.errors import BadInputError, InputError, RunError
+from metats.files import expanded, write
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
-_BAD_PATHS = (
-    FileNotFoundError,
-    FileExistsError,
-    IsADirectoryError,
-    NotADirectoryError,
-    PermissionError,
-)
+_BAD_PATHS = (ENOENT, EEXIST, EISDIR, ENOTDIR, EACCES, EPERM, EROFS, ELOOP, ENAMETOOLONG)
+_NOT_SYMBOLS = ("self", "bound", "experiment", "agent", "reading")
 
 _PAPER_EXTRA = (
     "jupytext",
@@ -59,6 +56,8 @@ def _assigned(words: list[str] | None) -> dict[str, str]:
         name, equals, value = (part.strip() for part in word.partition("="))
         if not (name and equals and value):
             raise InputError(f"write each value as symbol=number, without spaces; got {word!r}")
+        if name in _NOT_SYMBOLS:
+            raise InputError(f"{name} is not a symbol; see --help for the options")
         if name in values:
             raise InputError(f"{name} is given twice")
         values[name] = value
@@ -121,7 +120,7 @@ def paper(
         )
     from metats.book.build import build
 
-    build(out.expanduser(), profile, only, jobs, changes=changes or [], seed=seed)
+    build(expanded(out), profile, only, jobs, changes=changes or [], seed=seed)
 
 
 @app.command()
@@ -134,7 +133,7 @@ def audit(
     from metats.audit import ledger, report
     from metats.spelling import resolve
 
-    book = ledger.read(folder.expanduser())
+    book = ledger.read(expanded(folder))
     if "variant" in book:
         print(f"This book is a variant. {book['variant']}", file=sys.stderr)
     if claim:
@@ -203,7 +202,7 @@ def falsify(
 
     found = mt.get_bound(name, reading)
     given = found.spelled(_assigned(values))
-    out = out and out.expanduser()
+    out = out and expanded(out)
     if out and out.exists():
         raise InputError(f"{out} exists; choose another --out")
     if out and not out.parent.is_dir():
@@ -219,8 +218,6 @@ def falsify(
         del result["witness"]  # it is long, so it goes last
     _show(result | {"witness": witness}, as_json)
     if out and witness:
-        from metats.files import write
-
         write(out, witness.encode())
 
 
@@ -254,9 +251,11 @@ def main() -> None:
         sys.exit(app(args=sys.argv[1:] or ["--help"], standalone_mode=False) or 0)
     except typer.TyperException as error:
         _stop(error.format_message(), BAD_INPUT)
-    except (BadInputError, *_BAD_PATHS) as error:
+    except BadInputError as error:
         _stop(error, BAD_INPUT)
-    except (RunError, OSError) as error:
+    except RunError as error:
         _stop(error, FAILED)
+    except OSError as error:
+        _stop(error, BAD_INPUT if error.errno in _BAD_PATHS else FAILED)
     except MemoryError:
         _stop("the machine ran out of memory", FAILED)

@@ -1,5 +1,6 @@
 """The one way in which metats writes. It replaces whole files, and deletes only its own."""
 
+import errno
 import hashlib
 import itertools
 import json
@@ -16,6 +17,13 @@ from metats.errors import InputError
 _LOCK = ".metats-lock"
 
 
+def expanded(path: str | os.PathLike[str]) -> Path:
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        raise InputError(f"{path} starts with the home folder of an unknown user") from None
+
+
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
@@ -23,11 +31,11 @@ def digest(content: bytes) -> str:
 @contextmanager
 def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
     """A draft that replaces the file if the block succeeds. Its mode and symlinks are kept."""
-    target = Path(os.path.realpath(path.expanduser()))
+    target = Path(os.path.realpath(expanded(path)))
     if not target.parent.is_dir():
-        raise FileNotFoundError(f"cannot write {path}: its folder does not exist")
+        raise FileNotFoundError(errno.ENOENT, f"cannot write {path}: its folder does not exist")
     if target.exists() and not target.is_file():
-        raise IsADirectoryError(f"cannot write {path}: it is not a regular file")
+        raise IsADirectoryError(errno.EISDIR, f"cannot write {path}: it is not a regular file")
     draft = target.with_name(f".draft-{uuid.uuid4().hex}{target.suffix[:8]}")
     try:
         draft.touch(0o600 if target.exists() else 0o666)  # the file may be private

@@ -95,10 +95,10 @@ def run(
     """Write the result, its summary and its figure to `out`; return the summary as text."""
     experiment, out = (
         changed(Experiment.from_toml(file), read_changes(changes)),
-        out.expanduser(),
+        files.expanded(out),
     )
     blocks = blocks_of(experiment)
-    with own_file.loaded(rules and rules.expanduser()) as (own, source):
+    with own_file.loaded(rules and files.expanded(rules)) as (own, source):
         kinds_of(experiment, own)
         with files.locked(out, "run"):
             folder = Folder(out, experiment, source)

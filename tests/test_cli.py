@@ -10,6 +10,7 @@ import pytest
 from metats.shipped import ROOT
 
 FROZEN = Path(__file__).parent / "frozen"
+EXPERIMENT = FROZEN / "experiment-1.toml"
 LEMMA_4 = ["lemma-4", "d=1", "s=50", "v=1", "delta=1/1000", "lambda_min=1", "lambda_Q=1"]
 
 
@@ -40,6 +41,15 @@ def test_audit_shows_one_claim(metats):
         (["bound", "lemma-4", "d=1", "d=2"], "twice"),
         (["audit", "--from", FROZEN / "nowhere"], "metats paper"),
         (["paper", "--profile", "fast"], "unknown profile"),
+        (["bound", "lemma-6", "self=1"], "not a symbol"),
+        (["bound", "all", "agent=1", "--on", EXPERIMENT], "not a symbol"),
+        (["audit", "--from", "~no-such-user/x"], "unknown user"),
+        (["run", "~no-such-user/x", "--out", "x"], "unknown user"),
+        (["run", "x" * 300, "--out", "x"], "too long"),
+        (
+            ["run", EXPERIMENT, "--out", "x", "--set", "arms=3", "--set", "arms.count=2"],
+            "table",
+        ),
     ],
 )
 def test_bad_input_is_one_line_and_status_2(metats, words, cause):
@@ -105,3 +115,19 @@ def test_greek_prints_in_a_narrow_encoding(encoding):
 def test_help_prints(metats, command):
     status, out, _ = metats(*command, "--help")
     assert (status, "Usage" in out) == (0, True)
+
+
+@pytest.mark.parametrize("claims", [[{}], [1], 3, [{"id": "a", "steps": [{}]}]], ids=str)
+def test_a_ledger_that_is_not_whole_is_refused(metats, tmp_path, claims):
+    (tmp_path / "ledger.json").write_text(json.dumps({"format": 1, "claims": claims}))
+    status, _, err = metats("audit", "--from", tmp_path)
+    assert (status, "not a whole ledger" in err) == (2, True)
+
+
+@pytest.mark.parametrize("arguments", ["model, meta, rng", "model, seed"])
+def test_a_rule_or_a_factory_that_exits_fails_by_name(metats, tmp_path, arguments):
+    (tmp_path / "own.py").write_text(f"def mine({arguments}):\n    raise SystemExit\n")
+    own = ["--rules", tmp_path / "own.py", "--set", "agents=TS,mine"]
+    status, _, err = metats("run", EXPERIMENT, "--out", tmp_path / "out", *own)
+    assert status == 1
+    assert re.search(r"metats: the (rule mine tried|agent 'mine' failed)", err)

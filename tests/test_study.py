@@ -131,7 +131,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_serial_numbers(long, small, tmp
 
 def test_frozen_format_1_results_open_and_their_experiment_gives_the_same_numbers(tmp_path):
     shutil.copy(FROZEN / "regret-1.nc", tmp_path / "regret.nc")
+    (tmp_path / "summary.csv").write_text("a reader's edit")
     study.run(FROZEN / "experiment-1.toml", tmp_path)
+    assert (tmp_path / "summary.kept-1.csv").read_text() == "a reader's edit"
     again = mt.simulate(mt.Experiment.from_toml(FROZEN / "experiment-1.toml"))
     xr.testing.assert_allclose(xr.load_dataset(tmp_path / "regret.nc"), again)
 
@@ -224,7 +226,7 @@ def test_workers_import_a_rules_files_neighbour_under_any_joblib_backend(small, 
     (tmp_path / "helper.py").write_text("def same(x):\n    return x\n")
     rules = tmp_path / "rules.py"
     rules.write_text(
-        "import helper\ndef mine(model, meta, rng):\n"
+        "def mine(model, meta, rng):\n    import helper\n"
         "    return model.given(helper.same(meta.mean))\n"
     )
     file = written(small.replace(agents=["MetaTSLB", "mine"], runs=1100, tasks=1), tmp_path)

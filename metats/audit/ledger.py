@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from operator import itemgetter
 from pathlib import Path
 
 from metats.audit.catalogue import CLAIMS, PAPER, REPAIRS
@@ -140,6 +141,13 @@ def read(folder: Path) -> Ledger:
         raise InputError(f"{path} is not a whole ledger: build it again") from None
     if version != FORMAT:
         raise InputError(f"{path} has format {version}; upgrade metats, which reads {FORMAT}")
+    try:
+        for claim in ledger["claims"]:
+            itemgetter("id", "name", "says", "statement", "proof")(claim)
+            shown = itemgetter("number", "role", "title", "outcome", "evidence", "detail")
+            list(map(shown, claim["steps"]))
+    except (KeyError, TypeError):
+        raise InputError(f"{path} is not a whole ledger: build it again") from None
     return ledger
 
 

@@ -97,7 +97,10 @@ class Agent(Generic[Meta]):
     @property
     def meta_posterior(self) -> Meta:
         """The paper's Q_s. It has `mean` and `cov`, or `weights` for a `MixtureModel`."""
-        return self._meta
+        meta = self._meta
+        return (
+            cast(Meta, meta.named(self._features.names)) if isinstance(meta, Gaussian) else meta
+        )
 
     def start_task(self) -> ThompsonSampling:
         """Open a task, with a prior that reflects every task finished so far.
@@ -120,6 +123,8 @@ class Agent(Generic[Meta]):
         1
         """
         prior = rules.checked_prior(self._rule, self._model, self._meta, self._rng)
+        prior = rules.in_order(prior, self._features.names)
+        self._features.names = self._features.names or prior.names
         task = ThompsonSampling(
             prior,
             self._model.noise_sd,

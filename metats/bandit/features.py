@@ -1,13 +1,13 @@
 """Read contexts, matching labelled columns by name."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from numbers import Number
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from metats.bandit import validate
-from metats.bandit.labels import Labelled, Names, as_pandas, is_pandas, labels_of
+from metats.bandit.labels import Labelled, Names, as_labelled, as_pandas, is_pandas, labels_of
 from metats.bandit.validate import Array
 from metats.errors import InputError, InputTypeError
 
@@ -52,6 +52,24 @@ class Features:
             raise InputError(f"{name} must have width {self.dim}, got {width}")
         return array, names
 
+    def read_stages(self, stages: Iterable[Contexts], is_elementwise: bool) -> list[Array]:
+        """Each stage's arms. Columns that are not the features are taken as they come."""
+        sets = [as_labelled(x, f"stages[{i}]") for i, x in enumerate(stages)]
+        frames = {i: x for i, x in enumerate(sets) if is_pandas(x) and x.ndim == 2}
+        columns = [
+            x for frame in frames.values() if (x := labels_of(frame.columns, self.names))
+        ]
+        if self.names is None and columns and len(columns[0]) == self.dim:
+            are_alike = all(set(x) == set(columns[0]) for x in columns)
+            self.names = tuple(columns[0]) if are_alike else None
+        names = set(self.names or ())
+        for i, frame in frames.items():
+            axes = [set(labels_of(axis, self.names) or ()) for axis in frame.axes]
+            # A user's own Γ may need the further columns, but a product cannot use them.
+            if names and (names in axes or (is_elementwise and names & axes[1])):
+                sets[i] = self.read(frame, f"stages[{i}]")[0]
+        return [validate.numbers(x, f"stages[{i}]") for i, x in enumerate(sets)]
+
     def _ordered(
         self, value: Labelled, names: Names | None, name: str
     ) -> tuple[Labelled, Names | None]:
@@ -59,6 +77,8 @@ class Features:
         if isinstance(value, tuple) and hasattr(value, "_asdict"):
             value = value._asdict()
             value.pop("Index", None)  # DataFrame.itertuples adds it
+        if isinstance(value, Mapping) and any(map(is_pandas, value.values())):
+            value = as_labelled(value, name)  # its columns are matched by their rows' labels
         if isinstance(value, list | tuple):
             if not value or isinstance(value[0], Number):
                 return value, names

@@ -156,7 +156,11 @@ class Gaussian:
         """:meta private: The posterior given rows [R z], which say z = R x + N(0, I)."""
         parts = (self._mean, 1), (self._root, 2), (rows, 2)
         mean, root = broadcast_kernel(kernel.condition, *parts)
-        return self.from_root(mean, root)
+        return self.from_root(mean, root, self._names)
+
+    def named(self, names: Names | None) -> "Gaussian":
+        """:meta private: The same law, with these names for its coordinates."""
+        return self if names == self._names else self.from_root(self._mean, self._root, names)
 
     def components(self) -> Beliefs:
         """:meta private: As a mixture of one."""
@@ -165,7 +169,7 @@ class Gaussian:
 
     def at(self, index: Index) -> "Gaussian":
         """:meta private: One of a stack."""
-        return self.from_root(self._mean[index], self._root[index])
+        return self.from_root(self._mean[index], self._root[index], self._names)
 
     def to_state(self) -> State:
         """:meta private:"""
@@ -228,10 +232,15 @@ class Categorical:
 class GaussianMixture:
     """A weighted sum of Gaussians, which `parts` stacks along its last leading axis."""
 
-    names = None
-
     def __init__(self, mixing: Categorical, parts: Gaussian) -> None:
         self.mixing, self.parts = mixing, parts
+
+    @property
+    def names(self) -> Names | None:
+        return self.parts.names
+
+    def named(self, names: Names | None) -> "GaussianMixture":
+        return GaussianMixture(self.mixing, self.parts.named(names))
 
     @property
     def weights(self) -> Array:

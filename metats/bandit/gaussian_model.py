@@ -72,6 +72,7 @@ class GaussianModel(Model[Gaussian]):
         self._task_root = validate.covariance_root(task_cov, len(mean), "task_cov")
         self._noise_sd = validate.positive(noise_sd, "noise_sd")
         self._feature_names = checked_names(feature_names, len(mean))
+        self._meta_prior = self._meta_prior.named(self._feature_names)
 
     @classmethod
     def from_paper(
@@ -163,7 +164,7 @@ class GaussianModel(Model[Gaussian]):
         mean = validate.numbers(mu_star, "mu_star")
         if mean.shape != self._task_root.shape[:-1]:
             raise InputError(f"mu_star must have {self.dim} entries, got shape {mean.shape}")
-        return Gaussian.from_root(mean, self._task_root)
+        return Gaussian.from_root(mean, self._task_root, self._feature_names)
 
     def predictive(self, meta: Gaussian) -> Gaussian:
         r"""The law of the next task's parameter, :math:`\mathcal N(m, C + S)`.
@@ -184,7 +185,8 @@ class GaussianModel(Model[Gaussian]):
         >>> model.predictive(model.meta_prior)
         Gaussian(mean=[0.], sd=[5.])
         """
-        return Gaussian.from_root(meta.mean, root_of_sum(meta.root, self._task_root))
+        root = root_of_sum(meta.root, self._task_root)
+        return Gaussian.from_root(meta.mean, root, self._feature_names)
 
     @classmethod
     def from_parts(
@@ -194,6 +196,7 @@ class GaussianModel(Model[Gaussian]):
         self = cls.__new__(cls)
         self._meta_prior, self._task_root = meta_prior, task_root
         self._noise_sd, self._feature_names = noise_sd, names
+        self._meta_prior = meta_prior.named(names)
         return self
 
     @property

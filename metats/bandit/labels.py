@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from metats.bandit import validate
 from metats.errors import InputError, InputTypeError
 
 Names = tuple[Hashable, ...]
@@ -42,6 +43,33 @@ def as_pandas(value: Labelled, name: str) -> Labelled:
     return found.set_axis(range(found.shape[1]), axis=1) if is_default else found
 
 
+def _is_row(value: object) -> bool:
+    is_vector = getattr(value, "ndim", 0) == 1 and (
+        is_pandas(value) or hasattr(value, "coords")
+    )
+    return is_vector or isinstance(value, Mapping) or hasattr(value, "_asdict")
+
+
+def as_labelled(value: Labelled, name: str) -> Labelled:
+    """As `as_pandas`, and also for a dict, a named tuple, or a list of labelled rows."""
+    if isinstance(value, Mapping) or hasattr(value, "_asdict"):
+        import pandas as pd
+
+        entries = dict(value) if isinstance(value, Mapping) else value._asdict()
+        if not isinstance(value, Mapping):
+            entries.pop("Index", None)  # DataFrame.itertuples adds it
+        try:
+            return (pd.DataFrame if any(map(np.ndim, entries.values())) else pd.Series)(entries)
+        except ValueError as error:
+            raise InputError(f"{name}: {error}") from None
+    if isinstance(value, list | tuple) and any(map(_is_row, value)):
+        import pandas as pd
+
+        names, rows = ordered_by_label(None, **{f"{name}[{i}]": x for i, x in enumerate(value)})
+        return pd.DataFrame(validate.numbers(rows, name), columns=names)
+    return as_pandas(value, name)
+
+
 def labels_of(
     axis: Sequence[Hashable], names: Sequence[Hashable] | None = None
 ) -> list[Hashable] | None:
@@ -55,7 +83,7 @@ def along(
     value: Labelled, axis: int, names: Sequence[Hashable] | None, name: str
 ) -> tuple[Labelled, Sequence[Hashable] | None]:
     """The value with one axis in the names' order. With no names, it supplies its labels."""
-    value = as_pandas(value, name)
+    value = as_labelled(value, name)
     if not is_pandas(value) or (labels := labels_of(value.axes[axis], names)) is None:
         return value, names
     if names is None or list(names) == labels:
@@ -75,7 +103,7 @@ def ordered_by_label(
     """The names, by default the first found, and each vector or covariance in that order."""
     values = []
     for argument, value in arguments.items():
-        value = as_pandas(value, argument)
+        value = as_labelled(value, argument)
         if is_pandas(value) and value.ndim == 2 and value.shape[0] == value.shape[1]:
             rows, columns = (labels_of(axis, names) for axis in value.axes)
             if (rows is None) != (columns is None):  # a covariance's axes are in one order
@@ -89,12 +117,12 @@ def ordered_by_label(
 
 
 def matched_by_row(table: Labelled, column: Labelled, name: str) -> Labelled:
-    """One number for each row of a frame, in that frame's order if both have row labels."""
-    is_frame = is_pandas(table) and table.ndim == 2
-    if not (is_frame and is_pandas(column)) or table.index.equals(column.index):
+    """An entry for each row of a frame: by label if both have the same, else in order."""
+    if not is_pandas(column := as_pandas(column, name)):
         return column
-    if labels_of(column.index) is None or (
-        labels_of(table.index) is None and set(column.index) != set(table.index)
-    ):
+    if not is_pandas(table := as_pandas(table, name)) or table.ndim != 2:
         return column
-    return along(column, 0, list(table.index), name)[0]
+    ours, theirs = labels_of(table.index), labels_of(column.index)
+    if not ours or not theirs or ours == theirs or set(ours) != set(theirs):
+        return column
+    return along(column, 0, ours, name)[0]

@@ -13,7 +13,7 @@ from metats.bandit.labels import (
     Labelled,
     Names,
     along,
-    as_pandas,
+    as_labelled,
     is_pandas,
     matched_by_row,
     ordered_by_label,
@@ -28,23 +28,18 @@ def _by_label(
     names: Sequence[Hashable] | None, weights: Labelled, means: Labelled, covs: Labelled
 ) -> tuple[Sequence[Hashable] | None, ArrayLike, ArrayLike, ArrayLike]:
     """The arguments with features in one order, and candidates in that of `means`."""
-    weights, means, covs = map(as_pandas, (weights, means, covs), ("weights", "means", "covs"))
+    weights, means = as_labelled(weights, "weights"), as_labelled(means, "means")
     if is_pandas(means) and names and set(means.index) == set(names) != set(means.axes[-1]):
         means = means.T
-    weights, covs = (
-        matched_by_row(means, weights, "weights"),
-        matched_by_row(means, covs, "covs"),
-    )
-    found = []
-    for name, value in {"means": means, "covs": covs}.items():
-        if isinstance(value, list | tuple):
-            names, value = ordered_by_label(
-                names, **{f"{name}[{j}]": x for j, x in enumerate(value)}
-            )
-        elif is_pandas(value) and value.ndim == 2:
-            value, names = along(value, -1, names, name)
-        found.append(value)
-    return names, weights, found[0], found[1]
+    weights = matched_by_row(means, weights, "weights")
+    if is_pandas(means) and means.ndim == 2:
+        means, names = along(means, -1, names, "means")
+    covs = matched_by_row(means, covs, "covs")  # a list may hold matrices, so it stays one
+    if isinstance(covs, list | tuple):
+        names, covs = ordered_by_label(names, **{f"covs[{j}]": x for j, x in enumerate(covs)})
+    elif is_pandas(covs) and covs.ndim == 2:
+        covs, names = along(covs, -1, names, "covs")
+    return names, weights, means, covs
 
 
 class MixtureModel(Model[Categorical]):
@@ -158,7 +153,8 @@ class MixtureModel(Model[Categorical]):
         Gaussian(mean=[1.], sd=[3.])
         """
         which = np.asarray(index)
-        return self._parts.at((np.arange(len(which)), which) if which.ndim else which)
+        index = (np.arange(len(which)), which) if which.ndim else which
+        return self._parts.at(index).named(self._feature_names)
 
     def predictive(self, meta: Categorical) -> GaussianMixture:
         r"""The law of the next task's parameter, :math:`\sum_j w_j \mathcal N(m_j, S_j)`.
@@ -180,7 +176,7 @@ class MixtureModel(Model[Categorical]):
         >>> model.predictive(model.meta_prior)
         GaussianMixture(weights=[0.25, 0.75], mean=[0.5])
         """
-        return GaussianMixture(meta, self._parts)
+        return GaussianMixture(meta, self._parts.named(self._feature_names))
 
     @classmethod
     def from_parts(

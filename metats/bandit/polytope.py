@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metats.bandit import validate
-from metats.bandit.labels import Names, along, as_pandas, matched_by_row
+from metats.bandit.labels import Names, along, matched_by_row
 from metats.bandit.validate import Array
 from metats.errors import InputError
 
@@ -58,7 +58,6 @@ class Polytope:
     def __init__(self, A: ArrayLike, c: ArrayLike) -> None:
         from scipy.optimize import linprog  # slow to import, and needed only here
 
-        A, c = as_pandas(A, "A"), as_pandas(c, "c")
         A, names = along(A, -1, None, "A")
         self._names = None if names is None else tuple(names)
         normals = validate.numbers(A, "A")

@@ -10,9 +10,10 @@ import numpy as np
 
 from metats.bandit.gaussian import Categorical, Gaussian, Prior, Randomness
 from metats.bandit.gaussian_model import GaussianModel
+from metats.bandit.labels import Names
 from metats.bandit.mixture_model import MixtureModel
 from metats.bandit.model import Meta, Model
-from metats.errors import InputError, InputTypeError
+from metats.errors import InputError, InputTypeError, RunError
 
 Rule = (
     Callable[[GaussianModel, Gaussian, np.random.Generator], Prior]
@@ -50,15 +51,23 @@ def checked_prior(
     except Exception as error:
         error.add_note(f"(in the rule {name})")
         raise
+    except SystemExit:
+        raise RunError(f"the rule {name} tried to exit") from None
     if not isinstance(prior, Prior):
         raise InputTypeError(
             f"the rule {name} must return a Gaussian, got {type(prior).__name__}"
         )
     if (dim := prior.components().means.shape[-1]) != model.dim:
         raise InputError(f"the rule {name} returned dimension {dim}; the model has {model.dim}")
-    if isinstance(prior, Gaussian) and prior.names and (names := model.feature_names):
-        if set(prior.names) != set(names):
-            raise InputError(f"the rule {name} returned features {prior.names}, not {names}")
-        order = [prior.names.index(x) for x in names]
-        return Gaussian.from_root(prior.mean[order], prior.root[order], names)
     return prior
+
+
+def in_order(prior: Prior, names: Names | None) -> Prior:
+    """A rule's prior with its labelled features in the agent's order."""
+    if not isinstance(prior, Gaussian) or not names or prior.names in (None, names):
+        return prior
+    own = prior.names or ()
+    if set(own) != set(names):
+        raise InputError(f"the rule returned features {own}, not {names}")
+    order = [own.index(x) for x in names]
+    return Gaussian.from_root(prior.mean[order], prior.root[order], names)

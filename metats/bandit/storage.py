@@ -140,7 +140,7 @@ def load(path: str | os.PathLike[str], *, rule: Rule | None = None, seed: Seed =
 
 
 def _read(path: str | os.PathLike[str], rule: Rule | None) -> object:
-    content = Path(path).expanduser().read_bytes()
+    content = files.expanded(path).read_bytes()
     try:
         data = json.loads(content)
         if (version := validate.whole(data["format"], "format", 1)) <= FORMAT:

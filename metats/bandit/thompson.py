@@ -10,7 +10,7 @@ from metats.bandit import actions, kernel, validate
 from metats.bandit.features import Contexts, Features
 from metats.bandit.gaussian import Categorical, Gaussian, GaussianMixture, Prior
 from metats.bandit.kernel import Beliefs
-from metats.bandit.labels import Names, as_pandas, is_pandas, labels_of, matched_by_row
+from metats.bandit.labels import Names, matched_by_row
 from metats.bandit.policy import Policy, policy_in
 from metats.bandit.polytope import Polytope
 from metats.bandit.state import State, finite_logs, read_array, read_names
@@ -25,19 +25,6 @@ class Record(NamedTuple):
     names: Names | None
     summary: Array
     is_finished: bool
-
-
-def _stage(arms: Contexts, name: str, features: Features, combine: object) -> Array:
-    """A user's own Γ may take columns that are not features, and gets those as they come."""
-    arms = as_pandas(arms, name)
-    labels = (
-        labels_of(arms.columns, features.names) if is_pandas(arms) and arms.ndim == 2 else None
-    )
-    are_features = bool(labels and features.names and set(labels) == set(features.names))
-    if combine is not actions.hadamard and not are_features:
-        return validate.numbers(arms, name)
-    found, features.names = features.read(arms, name)
-    return found
 
 
 class ThompsonSampling:
@@ -112,12 +99,12 @@ class ThompsonSampling:
     @property
     def prior(self) -> Prior:
         """The prior that the task began with, which the paper calls P(1)."""
-        return self._prior
+        return self._prior.named(self._features.names)
 
     @property
     def posterior(self) -> Prior:
         """The belief about this task's μ, with `mean` and `cov`. The paper calls it P(t)."""
-        return self._prior.conditioned(self._summary[:-1] / self._noise_sd)
+        return self.prior.conditioned(self._summary[:-1] / self._noise_sd)
 
     @property
     def observations(self) -> int:
@@ -292,7 +279,7 @@ class ThompsonSampling:
         """
         self._refuse_unless_linear()
         features = Features(self._features.dim, self._features.names)
-        sets = [_stage(x, f"stages[{i}]", features, combine) for i, x in enumerate(stages)]
+        sets = features.read_stages(stages, combine is actions.hadamard)
         if not sets or any(arms.ndim != 2 or not len(arms) for arms in sets):
             raise InputError("stages must be one or more arrays of shape (k, width), k >= 1")
         start = [0] * len(sets) if previous is None else list(previous)

@@ -47,7 +47,8 @@ def staged(out: Path, *, from_last: bool) -> Iterator[Path]:
                 shutil.copy2(out / name, stage / name)
             yield stage
             made = {x.relative_to(stage).as_posix(): x for x in stage.rglob("*") if x.is_file()}
-            owned.adopt(made if is_old else ())
+            # A reader may have edited an old book's notebooks, and we cannot tell.
+            owned.adopt(x for x in made if is_old and not x.startswith("notebooks/"))
             owned.publish(made)
         finally:
             shutil.rmtree(stage, ignore_errors=True)

@@ -176,8 +176,11 @@ def values(book: Ledger) -> dict[str, str]:
         for cause, group in _by_cause(book).items()
     )
     found["ledger:brief"] = markdown_table(
-        {key: text for key, text in _row(claim).items() if key != "What it says"}
-        | {"Cause": cause.title}
+        {
+            x: text
+            for x, text in {**_row(claim), "Cause": cause.title}.items()
+            if x != "What it says"
+        }
         for cause, group in _by_cause(book).items()
         for claim in group
     )

@@ -6,15 +6,15 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import tomli_w
 from pydantic import Field, ValidationError, field_validator, model_validator
 
-from metats.bandit.labels import as_pandas, is_pandas, labels_of
+from metats.bandit.labels import as_labelled, as_pandas, is_pandas, labels_of
 from metats.errors import InputError
+from metats.files import expanded
 from metats.simulation import limits
 from metats.simulation.arms import KINDS, Arms, ArmsTable
 from metats.simulation.tables import (
@@ -63,16 +63,36 @@ def _flattened(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[
         yield from _flattened(value, f"{path}.") if isinstance(value, dict) else [(path, value)]
 
 
+def _orders(value: object, path: str) -> Iterator[tuple[str, tuple[object, ...]]]:
+    """The order in which each labelled axis gives the features, or a mixture's candidates."""
+    if hasattr(value, "_asdict") or not isinstance(
+        value := as_pandas(value, path), list | tuple
+    ):
+        if is_pandas(frame := as_labelled(value, path)):
+            rows = "features" if "cov" in path and not path.endswith("covs") else "candidates"
+            kinds = (
+                ["candidates"]
+                if path.endswith("weights")
+                else [rows, "features"][-frame.ndim :]
+            )
+            for kind, axis in zip(kinds, frame.axes, strict=False):
+                if (labels := labels_of(axis)) and (kind == "features" or "arms" not in path):
+                    yield kind, tuple(labels)
+    elif value and not isinstance(value[0], int | float):
+        for each in value:
+            yield from _orders(each, path.removesuffix("s"))
+
+
 def _refuse_mixed_orders(data: Mapping[str, object]) -> None:
-    """An experiment keeps no feature names, so labelled values must agree on their order."""
-    found: dict[tuple[object, ...], str] = {}
+    """An experiment keeps no names, so labelled values must agree on their order."""
+    found: dict[str, dict[tuple[object, ...], str]] = {"features": {}, "candidates": {}}
     for path, value in _flattened(data):
-        if is_pandas(value := as_pandas(value, path)) and not path.endswith("weights"):
-            axes = value.axes if path.endswith("cov") else value.axes[-1:]
-            found |= {tuple(labels): path for labels in map(labels_of, axes) if labels}
-    if len(found) > 1:
-        said = "; ".join(f"{path} has {list(labels)}" for labels, path in found.items())
-        raise InputError(f"give the features in one order: {said}")
+        for kind, labels in () if path.startswith("sweep") else _orders(value, path):
+            found[kind][labels] = path
+    for kind, orders in found.items():
+        if len(orders) > 1:
+            said = "; ".join(f"{path} has {list(labels)}" for labels, path in orders.items())
+            raise InputError(f"give the {kind} in one order: {said}")
 
 
 def field_path(typed: str) -> str:
@@ -186,7 +206,7 @@ class Experiment(Table):
         200
         """
         try:
-            return cls.from_text(Path(path).expanduser().read_text(encoding="utf-8-sig"))
+            return cls.from_text(expanded(path).read_text(encoding="utf-8-sig"))
         except ValueError as error:
             raise InputError(f"{os.fspath(path)}: {error}") from None
         except RecursionError:
@@ -249,6 +269,8 @@ class Experiment(Table):
             target = data
             for table in tables:
                 target = target.setdefault(table, {})
+                if not isinstance(target, dict):
+                    raise InputError(f"{table} must be a table, so {path} cannot be set")
             target[key] = value
         if "agents" in every and "agent" not in every:  # a dropped agent takes its table along
             kept = self._agent_names(every["agents"])

@@ -44,9 +44,6 @@ class Folder:
         self.finished = self._read_result() if (path / RESULT).exists() else None
         if self.finished is not None:
             self._require_same(self.finished.attrs, experiment)
-            self._owned.adopt(
-                () if "sha256" in self.finished.attrs or self._owned.sums else _FIRST_REPORTS
-            )
         elif about := self._read_manifest():
             self._require_same(about, experiment)
         elif strangers := [x for x in _FIRST_REPORTS if (path / x).exists()]:

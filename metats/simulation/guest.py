@@ -34,7 +34,7 @@ class OwnAgent(Protocol):
 Factory = Callable[[Any, int], OwnAgent]  # the model is of the experiment's kind
 
 
-def _source_line(error: Exception) -> str:
+def _source_line(error: BaseException) -> str:
     """The innermost line of the user's own code, which a one-line message would lose."""
     frames = traceback.extract_tb(error.__traceback__)
     own = [x for x in frames if not x.filename.startswith(_PACKAGE)]
@@ -58,7 +58,7 @@ class Guest:
         self._place = place
         try:
             yield
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise RunError(
                 f"the agent {self._name!r} failed in run {self._world.runs[run]}, "
                 f"{self._place}: {type(error).__name__}: {error}{_source_line(error)}"
@@ -110,7 +110,7 @@ class Guest:
                 method = "update"
                 own.update(arms[arm], rewards[t % len(sets)][arm] + error)
                 chosen.append(arm)
-        except Exception:
+        except (Exception, SystemExit):
             self._place = f"{place}, round {len(chosen) + 1}, in {method}"
             raise
         return chosen

@@ -1,11 +1,13 @@
 """Run a user's Python file of rules and agents, as `metats run --rules` does."""
 
 import inspect
+import os
 import runpy
 import sys
 import tokenize
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from modulefinder import ModuleFinder
 from pathlib import Path
 
 from metats.errors import InputError
@@ -15,28 +17,35 @@ from metats.simulation.roster import Own
 _MODULE = "metats_rules"
 
 
-def _neighbours(folder: Path, names: set[str]) -> dict[str, Path]:
-    """Those of the named modules that were found by way of this folder."""
-    found = {name: getattr(sys.modules[name], "__file__", None) for name in sorted(names)}
-    return {
-        name: Path(file)
-        for name, file in found.items()
-        if file
-        and (
-            Path(file) == folder / f"{name}.py"
-            or Path(file).is_relative_to(folder / name.partition(".")[0])
-        )
-    }
+def _neighbours(path: Path) -> dict[str, Path]:
+    """The modules beside the file that it may import, even from inside a function."""
+    finder = ModuleFinder([str(path.parent)])
+    with suppress(SyntaxError):  # in a neighbour that was never imported
+        finder.run_script(str(path))
+    files = {name: getattr(x, "__file__", None) for name, x in sorted(finder.modules.items())}
+    return {name: Path(file) for name, file in files.items() if file and name != "__main__"}
+
+
+def _is_factory(code: object) -> bool:
+    """An agent's class, or a function of a model and a seed. A rule takes three arguments."""
+    if not inspect.isfunction(code):
+        return callable(code) and hasattr(code, "start_task")
+    try:
+        inspect.signature(code).bind("model", "meta", "rng")
+    except TypeError:
+        return len(inspect.signature(code).parameters) == 2
+    return False
 
 
 @contextmanager
 def loaded(path: Path | None) -> Iterator[tuple[Own, str]]:
-    """Its public functions and agent classes, and a text that changes with their code."""
+    """Its public rules and agents, and a text that changes with their code."""
     if path is None:
         yield Own({}, {}), ""
         return
-    folder, before = path.resolve().parent, set(sys.modules)
+    folder, before = Path(os.path.realpath(path)).parent, set(sys.modules)
     sys.path.insert(0, str(folder))  # as for a script, and workers inherit it
+    neighbours: dict[str, Path] = {}
     try:
         try:
             found = runpy.run_path(str(path), run_name=_MODULE)
@@ -44,7 +53,7 @@ def loaded(path: Path | None) -> Iterator[tuple[Own, str]]:
             raise InputError(
                 f"{path} could not be run: {type(error).__name__}: {error}"
             ) from None
-        neighbours = _neighbours(folder, set(sys.modules) - before)
+        neighbours = _neighbours(Path(os.path.realpath(path)))
         own = {
             name: value
             for name, value in found.items()
@@ -55,19 +64,12 @@ def loaded(path: Path | None) -> Iterator[tuple[Own, str]]:
         source += "".join(
             f"\n# {x}: {digest(file.read_bytes())}" for x, file in neighbours.items()
         )
-        rules = {name: x for name, x in own.items() if inspect.isfunction(x)}
-        yield (
-            Own(
-                rules,
-                {
-                    name: x
-                    for name, x in own.items()
-                    if callable(x) and hasattr(x, "start_task")
-                },
-            ),
-            source,
-        )
+        agents = {name: x for name, x in own.items() if _is_factory(x)}
+        rules = {
+            name: x for name, x in own.items() if inspect.isfunction(x) and name not in agents
+        }
+        yield Own(rules, agents), source
     finally:
         sys.path.remove(str(folder))
-        for name in _neighbours(folder, set(sys.modules) - before):
-            del sys.modules[name]
+        for name in neighbours.keys() - before:
+            sys.modules.pop(name, None)

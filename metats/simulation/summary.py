@@ -151,7 +151,7 @@ def by_prior(regret: xr.DataArray, runs_per_prior: int) -> xr.DataArray:
     if runs_per_prior == 1:
         return regret
     # In some versions of xarray, groupby would lose the other coordinates.
-    means = regret.coarsen(run=int(runs_per_prior), boundary="pad").mean()  # type: ignore[attr-defined]
+    means = regret.coarsen(run=int(runs_per_prior), boundary="pad").mean()
     return means.assign_coords(run=range(means.sizes["run"]))
 
 

@@ -14,12 +14,11 @@ from metats.simulation.driver import observe
 from metats.simulation.experiment import Experiment
 from metats.simulation.roster import Rules
 from metats.simulation.summary import estimate, proportion
-from metats.theory import one_round, tails
+from metats.theory import one_round, rare, tails
 from metats.theory.bound import Bound, Evaluation, Number, Values, as_number
 from metats.theory.settings import (
     gaussian_model,
     has_one_problem,
-    one_run,
     prior_precision,
     symbol_values,
 )
@@ -28,7 +27,6 @@ from metats.theory.symbols import SYMBOLS
 REPLICATES = 8
 GROUP_ERROR = 0.01
 _ROUNDING = 1 + 1e-9
-_FEW_RUNS, _FLAT = 10, 1e-5
 _REGRETS = ("regret", "reward gap")
 
 
@@ -296,34 +294,19 @@ def _judged(trial: Trial, seen: Array, level: float) -> tuple[str, str, float]:
     return _status(low, high, allowed), summary, ratio
 
 
-def _unseen_cost(trial: Trial, seen: Array, level: float) -> float:
-    """What rare runs might add to the mean, if the sample is too flat to show its tail.
-
-    With this confidence, a kind of run that never came up is rarer than −log(1 − level) ÷ runs.
-    """
-    experiment, quantity, sizes = trial.experiment, trial.bound.quantity, abs(seen[:, 0])
+def _doubt(trial: Trial, seen: Array, level: float, rules: Rules | None, jobs: int) -> str:
+    """Why a sample that lies under the bound may still mislead, if it may."""
+    experiment, quantity, limit = trial.experiment, trial.bound.quantity, trial.ceilings.mean()
     if quantity.endswith("error"):  # these are normal, with no rare kind of run
-        return 0.0
-    model, contexts, _ = one_run(experiment, 0)
-    if quantity == "width sum":
-        outer = contexts[:-1, :, :, None] * contexts[:-1, :, None, :]
-        is_flat = np.ptp(sizes) <= 1e-9 * sizes.max() and not np.allclose(outer, outer[:, :1])
-        worst = experiment.rounds * np.linalg.eigvalsh(prior_precision(model))[0] ** -0.5
-    else:
-        centre = (
-            model.meta_mean
-            if experiment.model.true_mean is None
-            else experiment.model.true_mean
-        )
-        length = np.sqrt(
-            (np.full(model.dim, centre) ** 2).sum() + np.trace(model.meta_cov + model.task_cov)
-        )
-        worst = (
-            experiment.tasks * length * np.linalg.norm(np.ptp(contexts, axis=1), axis=-1).sum()
-        )
-        is_in_few_runs = sizes.sum() ** 2 <= min(_FEW_RUNS, len(sizes) / 4) * (sizes**2).sum()
-        is_flat = is_in_few_runs or sizes.max() < _FLAT * worst
-    return float(is_flat * worst * min(1, -np.log(1 - level) / len(sizes)))
+        return ""
+    unseen = rare.unseen_cost(experiment, quantity, seen[:, 0], level)
+    if unseen and estimate(seen[:, 0], level).high + unseen > limit:
+        return f"runs too rare to have been seen could add about {unseen:.3g}"
+    if trial.allowed is None and experiment.model.true_mean is None and quantity in _REGRETS:
+        added = rare.cost_of_far_means(experiment, _PROBES[quantity], rules, jobs)
+        if seen.mean() + added > limit:
+            return f"runs with an unusual mu_star could add about {added:.3g}"
+    return ""
 
 
 def _compared(trial: Trial) -> str:
@@ -353,8 +336,8 @@ def check_bound(
     Symbols are measured from each run, with the largest ϑ that can be certified. The bound's
     own agent plays in place of the experiment's. A formula with no m is tested on one task.
     A radius is also judged by the error's exact law, if there is one task or each round's arms
-    differ only in sign. If nearly all the regret lies in a few runs, or there is almost none,
-    the bound is respected only if it leaves room for runs too rare to have been seen.
+    differ only in sign. A bound is respected only if it also leaves room for the regret of
+    rare runs, which a second simulation looks for.
 
     Parameters
     ----------
@@ -400,9 +383,7 @@ def check_bound(
         return trial
     seen = trial.measured(rules, jobs)
     status, summary, ratio = _judged(trial, seen, level)
-    unseen = _unseen_cost(trial, seen, level) if status == "respected" else 0
-    if unseen and estimate(seen[:, 0], level).high + unseen > trial.ceilings.mean():
-        status = "unsettled"
-        summary += f"; but runs too rare to have been seen could add about {unseen:.3g}"
+    if status == "respected" and (doubt := _doubt(trial, seen, level, rules, jobs)):
+        status, summary = "unsettled", f"{summary}; but {doubt}"
     report = Report(status, f"{_compared(trial)}: {summary}", float(ratio), trial.experiment)
     return _with_exact_tail(report, trial)

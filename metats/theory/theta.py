@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metats.bandit import validate
+from metats.bandit.labels import along, as_pandas, ordered_by_label
 from metats.bandit.validate import Array, Integers
 from metats.errors import InputError
 
@@ -187,7 +188,13 @@ def theta_range(contexts: ArrayLike, Sigma_star: ArrayLike) -> ThetaRange:
     >>> round(found.lower, 4), found.exact
     (0.3125, True)
     """
-    arms = validate.numbers(contexts, "contexts")
+    names, (Sigma_star,) = ordered_by_label(None, Sigma_star=Sigma_star)
+    rounds = as_pandas(contexts, "contexts")
+    if isinstance(rounds, list | tuple):
+        rounds = list(rounds)
+        for t, offered in enumerate(rounds):
+            rounds[t], names = along(offered, -1, names, f"contexts[{t}]")
+    arms = validate.numbers(rounds, "contexts")
     if arms.ndim != 3 or not arms.size:
         raise InputError(f"contexts must have shape (n, k, d), got {arms.shape}")
     inverse_root = np.linalg.inv(

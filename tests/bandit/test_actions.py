@@ -48,7 +48,7 @@ def test_stages_combine_by_any_map():
 def test_a_failed_sweep_uses_no_randomness(model):
     task, twin = (mt.MetaTSLB(model, seed=1).start_task() for _ in range(2))
     with pytest.raises(ValueError, match="combine must have width 3, got 2"):
-        task.select_stages([np.eye(2)], combine=lambda x: x)
+        task.select_stages([np.eye(2)])
     assert (task._weights() == twin._weights()).all()
 
 

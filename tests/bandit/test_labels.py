@@ -1,6 +1,8 @@
 """Labelled input means the same in any order and from any library, or is refused."""
 
 import itertools
+import warnings
+from collections import namedtuple
 
 import numpy as np
 import pandas as pd
@@ -124,3 +126,95 @@ def test_other_labels_are_refused(named, small):
             attempt()
     with pytest.raises(TypeError, match="collect it first"):
         task.select(pl.LazyFrame({"gain": [1]}))
+
+
+Row = namedtuple("Row", NAMES[::-1])
+ROWS = {
+    "named tuple": lambda x: Row(*x[::-1]),
+    "dict": lambda x: dict(zip(NAMES[::-1], x[::-1], strict=True)),
+    "series": lambda x: pd.Series(x, NAMES)[::-1],
+    "xarray": lambda x: xr.DataArray(pd.Series(x, NAMES)[::-1]),
+}
+
+
+@pytest.mark.parametrize("row", ROWS.values(), ids=ROWS)
+def test_a_labelled_vector_and_a_list_of_them(named, row, rng):
+    x, rows = rng.uniform(1, 2, 3), rng.normal(size=(4, 3))
+    model = mt.GaussianModel(row(x), 1, row(x), 1, feature_names=NAMES)
+    assert_allclose(
+        [model.meta_mean, np.diag(model.task_cov), model.given(row(x)).mean], [x] * 3
+    )
+    blend = mt.MixtureModel(np.ones(4), [*map(row, rows)], [row(x)] * 4, 1, feature_names=NAMES)
+    assert_allclose([blend.means[2], np.diag(blend.covs[0])], [rows[2], x])
+    plain, labelled = twins(named)
+    A = np.vstack([np.eye(3), -np.eye(3)]) * x
+    point = labelled.select_point(mt.Polytope([*map(row, A)], np.ones(6)))
+    assert_allclose(point, plain.select_point(mt.Polytope(A, np.ones(6))))
+    ours = labelled.select_stages([[*map(row, rows)]] * 2, combine=np.add)
+    assert_allclose(ours[1], plain.select_stages([rows] * 2, combine=np.add)[1])
+
+
+def test_every_belief_keeps_the_names(shuffled):
+    model = mt.GaussianModel([1, -1, 0], 1e-9, 1e-9, 1, feature_names=NAMES)
+    blend = mt.MixtureModel([1], [[1, -1, 0]], [1e-9], 1, feature_names=NAMES)
+    agent, unnamed = mt.AdaTS(model), mt.GaussianModel(np.zeros(3), 1, 1, 1)
+    task, mixed = agent.start_task(), mt.AdaTS(blend).start_task()
+    beliefs = [
+        task.prior,
+        task.posterior,
+        agent.meta_posterior,
+        model.meta_prior,
+        mixed.posterior,
+    ]
+    beliefs += [model.given([1, -1, 0]), model.predictive(model.meta_prior), blend.given(0)]
+    tasks = [mt.ThompsonSampling(belief, 1) for belief in beliefs]
+    tasks.append(mt.Agent(unnamed, lambda *_: task.prior).start_task())
+    assert [each.select(shuffled(np.eye(3))) for each in tasks] == [0] * len(tasks)
+
+
+def test_theta_is_certified_for_the_labelled_problem(shuffled, rng):
+    contexts, variances = rng.normal(size=(6, 2, 3)), [0.01, 1, 100]
+    rounds = [
+        shuffled(x) if t % 2 else pd.DataFrame(x, columns=NAMES) for t, x in enumerate(contexts)
+    ]
+    with warnings.catch_warnings(action="ignore"):
+        labelled = mt.theta_range(rounds, pd.Series(variances, NAMES)[::-1])
+        assert labelled.upper == pytest.approx(mt.theta_range(contexts, variances).upper)
+
+
+@pytest.mark.parametrize(
+    ("rows", "rewards", "expected"),
+    [
+        (["a", "b"], ["b", "a"], [20, 10]),
+        ([0, 1], [1, 0], [10, 20]),  # default labels are positions
+        ([1, 0], [0, 1], [10, 20]),
+        (["x", "x"], [3, 4], [10, 20]),
+    ],
+)
+@pytest.mark.parametrize("kind", [lambda x: x, xr.DataArray])
+def test_rewards_follow_row_labels_only_if_both_have_the_same(rows, rewards, expected, kind):
+    task = mt.ThompsonSampling(mt.Gaussian([0, 0], 1), 1e-6)
+    task.update(kind(pd.DataFrame(np.eye(2), rows)), kind(pd.Series([10, 20], rewards)))
+    assert_allclose(task.posterior.mean, expected)
+
+
+def test_stages_may_have_columns_of_their_own(model, named, rng):
+    stages = rng.normal(size=(2, 4, 3))
+    frames = [
+        pd.DataFrame(x).add_prefix(prefix) for x, prefix in zip(stages, "ui", strict=True)
+    ]
+    for plain, labelled in (twins(model), twins(named)):
+        assert plain.select_stages(stages)[0] == labelled.select_stages(frames)[0]
+
+
+def test_an_experiment_refuses_labels_in_two_orders(small):
+    arms, mean = pd.DataFrame(np.eye(3), list("xyz"), NAMES), pd.Series([1, 2, 3], NAMES)
+    for vectors in ([arms, arms[NAMES[::-1]]], [mean[::-1]], [Row(1, 2, 3)]):
+        with pytest.raises(ValueError, match="features in one order"):
+            small.replace({"model.meta_mean": mean}, arms={"kind": "fixed", "vectors": vectors})
+    small.replace(
+        {"model.meta_mean": mean}, arms={"kind": "fixed", "vectors": [arms, arms[::-1]]}
+    )
+    blend = {"kind": "mixture", "dim": 3, "noise_sd": 1, "components": 3, "means": arms}
+    with pytest.raises(ValueError, match="candidates in one order"):
+        small.replace(model=blend | {"weights": pd.Series([1, 2, 3], list("zyx"))})

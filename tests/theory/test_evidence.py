@@ -1,7 +1,9 @@
 """A bound is "respected" only on evidence, and a malformed one is refused when it is made."""
 
+import numpy as np
 import pytest
 import sympy as sp
+from scipy import stats
 
 import metats as mt
 from metats.theory.symbols import d, delta, k, m, n, s
@@ -88,3 +90,22 @@ def test_a_malformed_bound_is_refused_by_argument(argument, value):
 def test_a_failure_probability_that_is_undefined_here_gives_no_verdict(chance):
     with pytest.raises(ValueError, match="failure_probability"):
         mt.check_bound(mt.Bound("mine", m * n, failure_probability=chance), signs())
+
+
+@pytest.mark.parametrize(("mean", "dim"), [(2.6, 2), (2.3, 4), (2.8, 3)])
+def test_a_little_common_regret_does_not_hide_the_rare_kind(mean, dim):
+    """If the first coordinate of μ* is negative, every round loses twice its size."""
+    rare = 50 * 2 * (stats.norm.pdf(mean) - mean * stats.norm.sf(mean))
+    first, rest = np.eye(dim)[0], 1 - np.eye(dim)[0]
+    model = {
+        "dim": dim,
+        "meta_mean": mean * first,
+        "meta_cov": first + 1e-9,
+        "task_cov": rest + 1e-6,
+    }
+    arms = {"kind": "fixed", "vectors": [first + 1e-4 * rest, first - 1e-4 * rest, -first]}
+    experiment = signs(rounds=50).replace(model=model | {"noise_sd": 0.7}, arms=arms)
+    for seed in range(8):
+        again = experiment.replace(seed=seed)
+        assert mt.check_bound(mt.Bound("low", float(rare / 4)), again).status != "respected"
+    assert mt.check_bound(mt.Bound("high", 50), experiment).status == "respected"
