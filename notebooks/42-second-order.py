@@ -89,7 +89,8 @@ nb.result("round-second-order")
 # %% [markdown]
 # When $\zeta_t$ is small we can take $u$ large, and this is close to $P_t$. We add these bounds over the rounds.
 # If the prior is much wider than the noise, it pays to treat the first $t_0$ rounds of a task
-# [differently](#the-opening-rounds), and the theorem allows any $t_0\ge0$. For Meta-TSLB it reads as follows.
+# [differently](#the-opening-rounds), and the theorem allows any $t_0\ge0$. That section defines $z_0$, $e_0$ and $C_0$,
+# whose terms vanish at $t_0=0$. With $L_s$ the regret in task $s$, the theorem for Meta-TSLB reads as follows.
 
 # %%
 nb.result("second-order, MetaTSLB")

@@ -68,7 +68,7 @@ CAUSES = (
         ("mixture-weights",),
     ),
     Cause(
-        "Asides that say too much",
+        "Asides that need a qualification",
         "No lemma or theorem rests on either.",
         ("sublinear-in-m", "oracle-optimal"),
     ),
