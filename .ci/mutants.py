@@ -5,36 +5,43 @@ not count, since whoever mistyped a constant might have mistyped it there too. f
 shows that the link holds in the unchanged book. Name mutants to run only those.
 """
 
+import multiprocessing
 import os
 import re
 import runpy
 import shutil
-import subprocess
 import sys
 import tempfile
 import tomllib
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
 from io import StringIO
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-CAUGHT = 3
+SLOW_IMPORTS = ["numba", "seaborn", "sympy", "xarray", "scipy.stats", "pydantic.main"]
 
 
-def watch(chapter: Path, claim: str) -> None:
+class Caught(BaseException):
+    """Carries the title of a link that does not hold."""
+
+
+def first_broken_link(chapter: Path, claim: str) -> str:
     """Run a chapter until a link of the claim does not hold."""
     from metats.audit import claim as module
 
     def show(kind: str, record: dict[str, str], markdown: str = "") -> None:
         is_link = kind == "finding" and (record["claim"], record["role"]) == (claim, "link")
         if is_link and record["outcome"] != "holds":
-            print(record["title"], file=sys.__stdout__)
-            raise SystemExit(CAUGHT)
+            raise Caught(record["title"])
 
     module.show = show
-    with redirect_stdout(StringIO()):
-        runpy.run_path(str(chapter))
+    try:
+        with redirect_stdout(StringIO()):
+            runpy.run_path(str(chapter))
+    except Caught as caught:
+        return str(caught)
+    return ""
 
 
 def planted(mutant: dict, copy: Path) -> None:
@@ -49,25 +56,23 @@ def planted(mutant: dict, copy: Path) -> None:
 
 
 def is_as_expected(name: str, mutant: dict) -> bool:
+    """It needs a process that has not yet imported metats."""
     with tempfile.TemporaryDirectory() as folder:
         planted(mutant, Path(folder))
+        sys.path.insert(0, folder)
         (chapter,) = Path(folder, "notebooks").glob(f"[0-9][0-9]-{mutant['chapter']}.py")
-        command = [sys.executable, __file__, "--watch", chapter, mutant["claim"]]
-        settings = os.environ | {"PYTHONPATH": folder, "OMP_NUM_THREADS": "1"}
-        done = subprocess.run(command, env=settings, capture_output=True, text=True)
-    link = done.stdout.strip()
-    said = {CAUGHT: f"“{link}” does not hold", 0: "every link holds"}
-    print(f"{name}: {said.get(done.returncode, done.stderr)}", flush=True)
-    return done.returncode in said and link == mutant["link"]
+        link = first_broken_link(chapter, mutant["claim"])
+    print(f"{name}: {f'“{link}” does not hold' if link else 'every link holds'}", flush=True)
+    return link == mutant["link"]
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["--watch"]:
-        watch(Path(sys.argv[2]), sys.argv[3])
-    else:
-        mutants = tomllib.loads((ROOT / ".ci" / "mutants.toml").read_text("utf-8"))
-        names = sys.argv[1:] or list(mutants)
-        with ThreadPoolExecutor(2) as pool:
-            outcomes = list(pool.map(is_as_expected, names, [mutants[x] for x in names]))
-        print(f"{sum(outcomes)} of {len(outcomes)} came out as they should")
-        sys.exit(not all(outcomes))
+    os.environ["OMP_NUM_THREADS"] = "1"
+    mutants = tomllib.loads((ROOT / ".ci" / "mutants.toml").read_text("utf-8"))
+    names = sys.argv[1:] or list(mutants)
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(SLOW_IMPORTS)
+    with ProcessPoolExecutor(2, context, max_tasks_per_child=1) as pool:
+        outcomes = list(pool.map(is_as_expected, names, [mutants[x] for x in names]))
+    print(f"{sum(outcomes)} of {len(outcomes)} came out as they should")
+    sys.exit(not all(outcomes))

@@ -42,7 +42,7 @@ page = nb.Page(profile)
 # everything except $\mu_*$ and the $\mu_s$. Before task $s$, its belief about $\mu_*$ is
 # the *meta-posterior* $Q_s=\mathcal N(\mu_{Q,s},v^2\Sigma_{Q,s})$.
 #
-# | Agent | Task prior: mean | Covariance ÷ $v^2$ | Source |
+# | Agent | Task prior: mean | Covariance ÷ v² | Source |
 # |---|---|---|---|
 # | OracleTS | $\mu_*$ | $\Sigma_*$ | a yardstick: it is told $\mu_*$ |
 # | TS | $\mu_Q$ | $\Sigma_Q+\Sigma_*$ | never learns across tasks |

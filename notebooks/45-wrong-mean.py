@@ -217,7 +217,7 @@ for reading in ("assumption-1", "general"):
         nb.survives(mt.get_bound("wrong-mean", reading), experiment, epsilon=0.2),
     )
 task.measure(experiment, "OracleTS", epsilon=0.2)
-reward.measure(experiment.replace(rounds=2), "OracleTS", epsilon=0.5)
+lines = reward.measure(experiment.replace(rounds=2), "OracleTS", epsilon=0.5)
 
 # %% [markdown]
 # A small error changes the reward there too little to test the repaired Lemma 3. So we test it

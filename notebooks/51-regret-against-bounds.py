@@ -245,14 +245,13 @@ page.figure(
 def exponent(setting, letter, name):
     grid, points = sizes[setting][letter], sweeps[setting, letter]
     if name in ("regret", "path"):
-        return nb.growth_exponent(
-            grid, [p[2] if name == "path" else p[0].sel(agent="MetaTSLB") for p in points]
-        )
+        samples = [p[2] if name == "path" else p[0].sel(agent="MetaTSLB") for p in points]
+        slope, margin = nb.growth_exponent(grid, samples)
+        return f"{slope:z.2f} ± {np.ceil(100 * margin) / 100:.2f}".replace("-", "−")
     if any(name not in terms for _, terms, _ in points):
         return "—"
-    return f"{np.polyfit(np.log(grid), np.log([sum(p[1][name].values()) for p in points]), 1)[0]:z.2f}".replace(
-        "-", "−"
-    )
+    totals = [sum(terms[name].values()) for _, terms, _ in points]
+    return f"{np.polyfit(np.log(grid), np.log(totals), 1)[0]:z.2f}".replace("-", "−")
 
 
 page.table(

@@ -55,7 +55,7 @@ html_theme = "sphinx_book_theme"
 html_static_path = ["static"]
 html_css_files = ["book.css", "calculator.css"]
 html_js_files = ["book.js"]
-html_use_index = False
+html_use_index = html_domain_indices = False
 html_copy_source = False
 html_show_search_summary = False  # it would fetch each page, which file:// forbids
 html_show_copyright = False

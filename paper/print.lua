@@ -11,7 +11,8 @@ local front = pandoc.Blocks({})
 
 function Div(div)
   if div.classes:includes("finding") then
-    return wrapped('#finding("' .. div.classes[2] .. '")[', div.content, "] <" .. div.identifier .. ">")
+    local label = div.identifier == "" and "" or " <" .. div.identifier .. ">"
+    return wrapped('#finding("' .. div.classes[2] .. '")[', div.content, "]" .. label)
   elseif div.classes:includes("statement") then
     return wrapped("#statement[", div.content, "]")
   elseif div.classes:includes("warning") then

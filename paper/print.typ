@@ -57,7 +57,7 @@
 )
 // A line must make room for a tall formula.
 #show math.equation.where(block: false): set text(top-edge: "bounds", bottom-edge: "bounds")
-#let statement(body) = block(width: 100%, inset: 8pt, stroke: 0.5pt + luma(150), radius: 2pt, body)
+#let statement(body) = block(width: 100%, inset: 8pt, stroke: 0.5pt + luma(150), radius: 2pt, breakable: false, body)
 #let verdict(word, body) = highlight(fill: tints.at(word).lighten(80%), extent: 1.5pt, body)
 
 #let front(abstract) = if is-erratum {

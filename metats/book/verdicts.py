@@ -86,10 +86,10 @@ def header(book: Ledger, page: str) -> str:
         return ""
     names = [claim["id"] for claim in here]
     linked = {
-        "For what replaces this, see": dict.fromkeys(
+        "For the repair, see": dict.fromkeys(
             x for name in names for x in REPAIRED_BY.get(name, ())
         ),
-        "For what this replaces, see": [
+        "For the fault that is mended here, see": [
             x for x, own in REPAIRED_BY.items() if set(own) & set(names)
         ],
     }

@@ -48,8 +48,9 @@ class Found:
         the experiment draws them, the covariances and the contexts.
     why_not : str or None
         Why it does not apply.
-    terms, hypotheses, failure_probability
-        For a bound with a formula, as in `Evaluation`.
+    terms : dict
+        For a bound with a formula, as in `Evaluation`, and so are `hypotheses` and
+        `failure_probability`.
     note : str or None
         Anything else to know, such as that the contexts were rescaled.
     samples : numpy.ndarray or None

@@ -401,7 +401,9 @@ class Chain:
             by_group = value(line, scene, groups=GROUPS).mean(axis=(1, 2, 3))
             error = stdtrit(GROUPS - 1, 0.975) * standard_error(by_group).item()
             mean = float(np.mean(value(line, scene)))
-            lines.append(Line(title=title, value=float(f"{mean:.6g}"), error=round(error, 6)))
+            lines.append(
+                Line(title=title, value=float(f"{mean:.6g}"), error=round(float(error), 6))
+            )
         if record:
             show("lines", Measured(claim=self.claim.id, lines=lines))
         return lines

@@ -111,14 +111,19 @@ class Experiment(Table):
 
     Attributes
     ----------
-    runs, tasks, rounds : int
-        The number of independent runs, the paper's m, and its n.
+    runs : int
+        The number of independent runs.
+    tasks : int
+        The paper's m.
+    rounds : int
+        The paper's n.
     seed : int
         The key of every random stream.
     agents : tuple of str
         Who plays.
-    model, arms, shift, agent, sweep
-        The tables of the file. :doc:`manual-experiments` lists their keys.
+    model : object
+        That table of the file, as are `arms`, `shift`, `agent` and `sweep`.
+        :doc:`manual-experiments` lists their keys.
 
     Examples
     --------

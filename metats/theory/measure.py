@@ -8,6 +8,7 @@ import numpy as np
 
 from metats.bandit.validate import Array
 from metats.errors import InputError, InputTypeError
+from metats.prose import number
 from metats.simulation import probes
 from metats.simulation.block import Played, Probe
 from metats.simulation.driver import observe
@@ -275,7 +276,8 @@ def _judged(trial: Trial, seen: Array, level: float) -> tuple[str, str, float]:
         worst = int((excess.mean / limits.mean(axis=0)).argmax())
         mean, place = estimate(seen[:, worst]), f" in task {worst + 1}" * (seen.shape[1] > 1)
         stated = np.broadcast_to(trial.limits, seen.shape)[:, worst].mean()
-        summary = f"its mean{place} is {mean}, and the bound is {stated:.4g}"
+        written = number(stated) if stated >= 1e4 else f"{stated:.4g}"
+        summary = f"its mean{place} is {mean}, and the bound is {written}"
         status = _status(np.max(excess.low), np.max(excess.high), 0)
         return status, summary, mean.low / limits[:, worst].mean()
     with np.errstate(over="ignore"):

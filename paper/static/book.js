@@ -56,7 +56,8 @@ function keepPunctuation(formula) {
 function fitFormulas() {
   const formulas = [...document.querySelectorAll("article .math")];
   formulas.forEach((formula) => (formula.style.fontSize = ""));
-  const isTight = (x) => x.matches("div") || x.scrollWidth > x.clientWidth + 4;
+  // Italic letters overhang even a short inline formula, which must keep its size.
+  const isTight = (x) => x.matches("div") || (x.scrollWidth > x.clientWidth + 4 && x.clientWidth > 0.9 * x.closest("p, section").clientWidth);
   const scales = formulas.map((x) => (isTight(x) ? (x.clientWidth - 10) / x.querySelector("mjx-math")?.offsetWidth : 1));
   formulas.forEach((formula, i) => {
     if (scales[i] < 1) formula.style.fontSize = `${100 * Math.max(scales[i], 0.7)}%`;

@@ -29,7 +29,7 @@ def test_a_book_is_built_twice_alike_and_a_failing_cell_leaves_it_in_place(
     assert r"\(6 x\)" in text
     assert article.select("p > a[href='index.html']")
     verdicts = article.select("table.verdicts a")
-    assert [link.get_text() for link in verdicts] == ["proved", "holds"]
+    assert [link.get_text() for link in verdicts] == ["proved", "holds", "open"]
     assert article.select(f".finding{verdicts[0]['href']}")
     assert "<strong>quick</strong> profile" in page
     assert 'alt="A rising line."' in page

@@ -24,7 +24,9 @@ def browser(html):
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
-            executable_path=program, args=quiet, ignore_default_args=["--hide-scrollbars"]
+            executable_path=program,
+            args=[*quiet, "--disable-gpu"],
+            ignore_default_args=["--hide-scrollbars"],
         )
 
 

@@ -139,6 +139,7 @@ def test_the_reference_is_not_garbled_and_the_manual_is_in_the_book(visit):
     page = visit("api.html")
     assert page.locator("dl.property").count() > 10
     assert page.locator("dl.property .field-list").count() == 0
+    assert not re.search(r"\w\w,\)", " ".join(page.locator(".field-list").all_inner_texts()))
     page.locator("dl.class:has(> [id='metats.Experiment']) a[href*='manual-']").first.click()
     assert visit().locator("article h1").inner_text().startswith("Experiment files")
 
@@ -170,7 +171,9 @@ def test_a_fault_and_its_repair_link_to_each_other(browser, html):
         ("theorem-1", "repaired-theorems"),
     ]:
         for one, other in ((fault, repair), (repair, fault)):
-            pointer = article(html / f"{one}.html").find(string=re.compile("^For what"))
+            pointer = article(html / f"{one}.html").find(
+                string=re.compile("^For the (repair|fault)")
+            )
             assert pointer.parent.select(f"a[href^='{other}.html']")
 
 
@@ -186,6 +189,12 @@ def test_a_phone_shows_verdicts_figures_and_the_contents(visit):
     visit("index.html").locator("button.primary-toggle:visible").click()
     page.locator("nav.bd-docs-nav a[href='figure-2a.html']").click(timeout=10_000)
     assert page.url.endswith("figure-2a.html")
+
+
+def test_on_a_phone_only_a_wide_formula_shrinks(visit):
+    shrunk = visit("lower-bound.html", width=390).locator(".math[style*='font-size']")
+    widths = shrunk.evaluate_all("all => all.map(x => x.clientWidth)")
+    assert min(widths) > 200
 
 
 def test_the_keyboard_skips_formulas_and_reaches_the_next_page_at_once(visit):
