@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from pathlib import Path
 
 import nox
@@ -42,7 +43,7 @@ def install(session: nox.Session) -> None:
 @nox.session
 def paper(session: nox.Session) -> None:
     """Rerun the paper into build/. Options follow `--`, as in: nox -- --profile quick"""
-    session.env["UV_COMPILE_BYTECODE"] = "1"
+    session.env["UV_COMPILE_BYTECODE"] = os.environ.get("UV_COMPILE_BYTECODE", "1")
     install(session)
     session.run("metats", "paper", *session.posargs)
 

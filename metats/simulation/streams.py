@@ -127,15 +127,20 @@ class Streams:
                 rng.bit_generator.state = {**rng.bit_generator.state, "state": {"state": state}}
         return found
 
+    @property
+    def _has_generators(self) -> bool:
+        """A lone run uses one, since starting Numba takes a second."""
+        return len(self) == 1 or "each" in vars(self)
+
     def standard_normal(self, size: tuple[int, ...]) -> Array:
-        if "each" in vars(self):
+        if self._has_generators:
             return np.stack([rng.standard_normal(size[1:]) for rng in self.each])
         out = np.empty(size)
         _fill_normal(self._states, *_shared(), self._rows(out))
         return out
 
     def uniform(self, low: float, high: float, size: tuple[int, ...]) -> Array:
-        if "each" in vars(self):
+        if self._has_generators:
             return np.stack([rng.random(size[1:]) for rng in self.each]) * (high - low) + low
         out = np.empty(size)
         _fill_uniform(self._states, float(low), float(high - low), self._rows(out))

@@ -29,6 +29,8 @@ DARK_FIGURES = """() => {
   return [...document.querySelectorAll("figure img")].map(getComputedStyle)
     .every((s) => s.filter === "none" && s.backgroundColor === "rgb(255, 255, 255)");
 }"""
+# This hidden copy of each formula is for screen readers, and is slow to lay out.
+WITHOUT_MATHML = """localStorage["MathJax-Menu-Settings"] = '{"assistiveMml": false}'"""
 BARS = """(selector) => [...document.querySelectorAll(selector)]
   .filter((x) => x.offsetHeight > x.clientHeight && getComputedStyle(x).overflowX !== "visible")
   .map((x) => x.closest("[id]").id)"""
@@ -52,6 +54,7 @@ def is_broken(link):
 
 def faults(page, visit, address):
     found = []
+    page.add_init_script(WITHOUT_MATHML)
     page.on(
         "request",
         lambda r: r.url.startswith(("file:", "data:")) or found.append(f"request {r.url}"),
