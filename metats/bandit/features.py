@@ -7,7 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metats.bandit import validate
-from metats.bandit.labels import Labelled, Names, as_labelled, as_pandas, is_pandas, labels_of
+from metats.bandit.labels import (
+    Labelled,
+    Names,
+    as_labelled,
+    as_pandas,
+    fields_of,
+    is_pandas,
+    labels_of,
+)
 from metats.bandit.validate import Array
 from metats.errors import InputError, InputTypeError
 
@@ -75,8 +83,7 @@ class Features:
     ) -> tuple[Labelled, Names | None]:
         value = as_pandas(value, name)
         if isinstance(value, tuple) and hasattr(value, "_asdict"):
-            value = value._asdict()
-            value.pop("Index", None)  # DataFrame.itertuples adds it
+            value = fields_of(value)
         if isinstance(value, Mapping) and any(map(is_pandas, value.values())):
             value = as_labelled(value, name)  # its columns are matched by their rows' labels
         if isinstance(value, list | tuple):

@@ -43,6 +43,11 @@ def as_pandas(value: Labelled, name: str) -> Labelled:
     return found.set_axis(range(found.shape[1]), axis=1) if is_default else found
 
 
+def fields_of(row: Labelled) -> dict[str, ArrayLike]:
+    """Those of a named tuple, without the index that DataFrame.itertuples adds."""
+    return {name: value for name, value in row._asdict().items() if name != "Index"}
+
+
 def _is_row(value: object) -> bool:
     is_vector = getattr(value, "ndim", 0) == 1 and (
         is_pandas(value) or hasattr(value, "coords")
@@ -55,9 +60,7 @@ def as_labelled(value: Labelled, name: str) -> Labelled:
     if isinstance(value, Mapping) or hasattr(value, "_asdict"):
         import pandas as pd
 
-        entries = dict(value) if isinstance(value, Mapping) else value._asdict()
-        if not isinstance(value, Mapping):
-            entries.pop("Index", None)  # DataFrame.itertuples adds it
+        entries = dict(value) if isinstance(value, Mapping) else fields_of(value)
         try:
             return (pd.DataFrame if any(map(np.ndim, entries.values())) else pd.Series)(entries)
         except ValueError as error:

@@ -43,8 +43,8 @@ def loaded(path: Path | None) -> Iterator[tuple[Own, str]]:
     if path is None:
         yield Own({}, {}), ""
         return
-    folder, before = Path(os.path.realpath(path)).parent, set(sys.modules)
-    sys.path.insert(0, str(folder))  # as for a script, and workers inherit it
+    real, before = Path(os.path.realpath(path)), set(sys.modules)
+    sys.path.insert(0, str(real.parent))  # as for a script, and workers inherit it
     neighbours: dict[str, Path] = {}
     try:
         try:
@@ -53,7 +53,7 @@ def loaded(path: Path | None) -> Iterator[tuple[Own, str]]:
             raise InputError(
                 f"{path} could not be run: {type(error).__name__}: {error}"
             ) from None
-        neighbours = _neighbours(Path(os.path.realpath(path)))
+        neighbours = _neighbours(real)
         own = {
             name: value
             for name, value in found.items()
@@ -70,6 +70,6 @@ def loaded(path: Path | None) -> Iterator[tuple[Own, str]]:
         }
         yield Own(rules, agents), source
     finally:
-        sys.path.remove(str(folder))
+        sys.path.remove(str(real.parent))
         for name in neighbours.keys() - before:
             sys.modules.pop(name, None)
