@@ -1,7 +1,7 @@
 """All compiled arithmetic, shared by the online classes and the simulator.
 
 It is one file because Numba's cache misses edits to functions in other files. After an edit
-to `lanes.py`, which is compiled into it, touch this file too.
+to `lanes.py`, which is compiled into it, delete the folder `__pycache__` beside them.
 
 A Gaussian is a mean and a *root* L with covariance L Lᵀ, so no update can make a variance
 negative. A task's data are a *summary*: the upper triangle T with TᵀT = [X r]ᵀ[X r], for
@@ -109,10 +109,10 @@ class Scratch(NamedTuple):
 class Outcome(NamedTuple):
     """What a task's rounds write."""
 
-    regret: Array  # (tile, player, lane), from zero
+    regret: Array  # (tile, player, lane)
     lost: Array  # (tile, round, player, lane), the regret of each round
-    chosen: Array  # (tile, player, stage, lane), the arm last pulled, from zero
-    history: Array  # (player, tile, lane, d + 1, round), the rows [b r]
+    chosen: Array  # (tile, player, stage, lane), the arm last pulled
+    history: Array  # (player, tile, d + 1, round, lane), the rows [b r]
 
 
 @partial(cached, fastmath={"reassoc"})
@@ -145,6 +145,20 @@ def triangles(columns: Array) -> Array:
     out = np.zeros((len(columns), columns.shape[1], columns.shape[1]))
     for b in range(len(columns)):
         fold(out[b], columns[b])
+    return out
+
+
+@compiled
+def interleaved_triangles(history: Array) -> Array:
+    """The summary of each run, from its rows [b r] as (tile, d + 1, round, lane)."""
+    tiles, size, rounds, width = history.shape
+    out, columns = np.zeros((tiles * width, size, size)), np.empty((size, rounds))
+    for run in range(len(out)):
+        tile, lane = history[run // width], run % width
+        for j in range(size):
+            for t in range(rounds):
+                columns[j, t] = tile[j, t, lane]
+        fold(out[run], columns)
     return out
 
 
@@ -511,8 +525,12 @@ def play(
     for tile in range(len(all_mu)):
         sets, mu = ActionSets(all_sets.vectors[tile], all_sets.counts[tile]), all_mu[tile]
         beliefs = Beliefs(priors.log_weights[tile], priors.means[tile], priors.roots[tile])
-        regret, at = out.regret[tile], 0
-        for t in range(noise.errors.shape[1]):
+        regret, rounds, at = out.regret[tile], noise.errors.shape[1], 0
+        for p in range(len(regret)):
+            store(regret, p, zero)
+        for i in range(len(regret) * stages):
+            store(out.chosen[tile], i, zero)
+        for t in range(rounds):
             normals, uniforms = noise.normals[tile, t], noise.uniforms[tile, t]
             best = _best_reward(lanes, sets, at, mu, work)
             for p in range(len(players.noise_sds)):
@@ -561,6 +579,5 @@ def play(
                     lanes, beliefs, first, stop, work.row, players.noise_sds[p], work.weights
                 )
                 for j in range(d + 1):
-                    for lane in range(len(lanes)):
-                        out.history[p, tile, lane, j, t] = work.row[j, lane]
+                    store(out.history[p, tile], j * rounds + t, load(lanes, work.row, j))
             at = at + stages if at + stages < len(sets.counts) else 0

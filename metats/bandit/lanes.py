@@ -19,6 +19,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from metats.bandit.compiling import cached
 from metats.bandit.validate import Array, Integers
 
 Width = tuple[int, ...]
@@ -29,22 +30,37 @@ Untyped = Any  # Numba's types and builders have no annotations
 
 
 def slots(shape: tuple[int, ...], lanes: Width) -> Array:
-    """Zeros of shape (*shape, lane). A slot that straddled two cache lines would be slow."""
+    """Unset floats of shape (*shape, lane). A slot across two cache lines would be slow."""
     size = math.prod(shape) * len(lanes)
-    spare = np.zeros(size + 8)
+    spare = np.empty(size + 8)
     start = -spare.ctypes.data % 64 // 8
     return spare[start : start + size].reshape(*shape, len(lanes))
 
 
-def interleaved(by_run: Array | Integers, lanes: Width) -> Array:
+def interleaved(runs: Array | Integers, lanes: Width) -> Array:
     """An array (run, ...) as (tile, ..., lane). The last run fills any spare lanes."""
-    whole, left = divmod(len(by_run), len(lanes))
-    tiles = slots((whole + (left > 0), *by_run.shape[1:]), lanes)
-    by_lane = tiles.transpose(0, -1, *range(1, by_run.ndim))
-    by_lane[:whole] = by_run[: whole * len(lanes)].reshape(whole, *by_lane.shape[1:])
-    if left:
-        by_lane[whole, :left], by_lane[whole, left:] = by_run[-left:], by_run[-1]
+    tiles = slots((-(-len(runs) // len(lanes)), *runs.shape[1:]), lanes)
+    rows = np.require(runs, float, ["C", "W"]).reshape(len(runs), -1)
+    _interleave(rows, tiles.reshape(len(tiles), -1, len(lanes)))
     return tiles
+
+
+@cached
+def _interleave(rows: Array, tiles: Array) -> None:
+    width, last = tiles.shape[2], len(rows) - 1
+    for tile in range(len(tiles)):
+        for start in range(0, rows.shape[1], 256):  # each piece stays in the fastest cache
+            for lane in range(width):
+                row = rows[min(tile * width + lane, last), start : start + 256]
+                piece = tiles[tile, start:]
+                for i in range(len(row)):
+                    piece[i, lane] = row[i]
+
+
+def by_run(tiles: Array, runs: int) -> Array:
+    """The reverse of `interleaved`."""
+    by_lane = tiles.transpose(0, -1, *range(1, tiles.ndim - 1))
+    return by_lane.reshape(-1, *by_lane.shape[2:])[:runs]
 
 
 class _Lanes(types.Type):
@@ -69,6 +85,8 @@ def _primitive(result: Untyped, kinds: tuple[Untyped, ...], emit: Untyped) -> Un
             else value
             for kind, value in zip(kinds, given, strict=True)
         ]
+        # Loops over d are short. Unrolling them doubles the compile time and slows the code.
+        builder.function.attributes.add("optsize")
         found = emit(builder, *values)
         return context.get_dummy_value() if result is types.none else found
 

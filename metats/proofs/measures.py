@@ -55,7 +55,7 @@ def normal_nodes(dim: int) -> Array:
 
 
 def _history(played: Played) -> Array:
-    return played.history[:, 0]
+    return played.rows(0)
 
 
 def _prior_cov(played: Played) -> Array:

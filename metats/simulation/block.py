@@ -11,7 +11,7 @@ import numpy as np
 from metats.bandit import kernel, rules
 from metats.bandit.gaussian import Categorical, Gaussian
 from metats.bandit.kernel import ActionSets, Beliefs, Noise, Outcome, Players, Scratch
-from metats.bandit.lanes import interleaved, slots
+from metats.bandit.lanes import by_run, interleaved, slots
 from metats.bandit.model import Meta, Model
 from metats.bandit.policy import POLICIES, Policy
 from metats.bandit.validate import Array
@@ -37,7 +37,7 @@ class Played(NamedTuple):
     task: Task
     metas: list[Gaussian | Categorical]
     priors: list[Beliefs]
-    history: Array  # the rows [b r], as (run, agent, round, d + 1); soon overwritten
+    rows: Callable[[int], Array]  # one agent's [b r], as (run, round, d + 1)
     regret: Array  # (run, agent)
     lost: Callable[[], Array]  # the same by round, which costs a copy
 
@@ -85,9 +85,12 @@ class _Player(Generic[Meta]):
     def restart(self) -> None:
         self.meta = self.model.meta_prior
 
-    def learn(self, columns: Array) -> None:
-        if self._rule not in ("OracleTS", "TS"):
-            self.meta = self.model.learned(self.meta, kernel.triangles(columns))
+    @property
+    def learns(self) -> bool:
+        return self._rule not in ("OracleTS", "TS")
+
+    def learn(self, summaries: Array) -> None:
+        self.meta = self.model.learned(self.meta, summaries)
 
 
 class _Rounds:
@@ -96,7 +99,7 @@ class _Rounds:
     def __init__(self, world: World, players: list[_Player | Guest]) -> None:
         experiment = world.experiment
         self._runs, self._lanes = len(world.runs), limits.lanes_for(experiment)
-        self._stages = experiment.arm_source().stages
+        stages = experiment.arm_source().stages
         options = [player.options for player in players]
         policies = [Policy.checked(x.policy, x.width) for x in options]
         self._settings = (
@@ -105,25 +108,26 @@ class _Rounds:
             np.array([POLICIES.index(policy.name) for policy in policies]),
             np.array([policy.width for policy in policies]),
         )
-        tiles, rows = (
-            -(-self._runs // len(self._lanes)),
-            (experiment.model.dim + 1, experiment.rounds),
+        lanes, agents, dim = self._lanes, len(players), experiment.model.dim
+        tiles, rounds = -(-self._runs // len(lanes)), experiment.rounds
+        self._work = Scratch.sized(dim, stages, lanes)
+        self._out = Outcome(
+            regret=slots((tiles, agents), lanes),
+            lost=slots((tiles, rounds, agents), lanes),
+            chosen=slots((tiles, agents, stages), lanes),
+            history=slots((agents, tiles, dim + 1, rounds), lanes),
         )
-        self._history = np.empty((len(players), tiles, len(self._lanes), *rows))
-        self.history = self._history.reshape(len(players), -1, *rows)[:, : self._runs]
-        self._lost = slots((tiles, experiment.rounds, len(players)), self._lanes)
         self._arms: ActionSets | None = None
 
     def play_task(self, task: Task, priors: list[Beliefs]) -> Array:
-        """Regret as (run, agent). Fills `history`, as (agent, run, d + 1, round)."""
-        lanes, (agents, tiles) = self._lanes, self._history.shape[:2]
+        """Regret as (run, agent). The other methods tell of the task that was played last."""
+        lanes = self._lanes
         if task.arms is not self._arms:
             counts = interleaved(task.arms.counts, lanes).max(axis=-1).astype(np.int64)
             self._sets = ActionSets(interleaved(task.arms.vectors, lanes), counts)
             self._arms = task.arms
         together = (np.concatenate(part, axis=1) for part in zip(*priors, strict=True))
         first = np.cumsum([0, *(prior.means.shape[1] for prior in priors)])
-        regret = slots((tiles, agents), lanes)
         kernel.play(
             lanes,
             self._sets,
@@ -131,25 +135,27 @@ class _Rounds:
             Noise(*(interleaved(part, lanes) for part in task.noise)),
             Beliefs(*(interleaved(part, lanes) for part in together)),
             Players(first, *self._settings),
-            Scratch.sized(task.mu.shape[1], self._stages, lanes),
-            Outcome(
-                regret, self._lost, slots((tiles, agents, self._stages), lanes), self._history
-            ),
+            self._work,
+            self._out,
         )
-        return regret.mT.reshape(-1, agents)[: self._runs]
+        return by_run(self._out.regret, self._runs).copy()
 
     def lost(self) -> Array:
-        """The last task's regret as (run, agent, round)."""
-        by_run = self._lost.transpose(0, 3, 2, 1)
-        return by_run.reshape(-1, *by_run.shape[2:])[: self._runs]
+        """Regret as (run, agent, round)."""
+        return by_run(self._out.lost.swapaxes(1, 2), self._runs)
+
+    def rows(self, place: int) -> Array:
+        return np.ascontiguousarray(by_run(self._out.history[place], self._runs)).mT
+
+    def summaries(self, place: int) -> Array:
+        return kernel.interleaved_triangles(self._out.history[place])[: self._runs]
 
     def host(self, place: int, guest: Guest, index: int, task: Task) -> Array:
         """Let a user's object play the same task, and keep what it did. Returns its regret."""
-        tiles, rounds, _, width = self._lost.shape
-        lost = np.zeros((tiles * width, rounds))
-        guest.play(index, task, self.history[place], lost[: self._runs])
-        self._lost[:, :, place] = lost.reshape(tiles, width, rounds).mT
-        return lost[: self._runs].sum(axis=1)
+        history, lost = guest.play(index, task)
+        self._out.history[place] = interleaved(history, self._lanes)
+        self._out.lost[:, :, place] = interleaved(lost, self._lanes)
+        return lost.sum(axis=1)
 
 
 def play_block(experiment: Experiment, runs: range, probes: Probes, own: Own) -> Readings:
@@ -161,7 +167,6 @@ def play_block(experiment: Experiment, runs: range, probes: Probes, own: Own) ->
         for name, kind in zip(experiment.agents, kinds_of(experiment, own), strict=True)
     ]
     rounds, readings = _Rounds(world, players), {}
-    history = rounds.history.transpose(1, 0, 3, 2)
     for index, task in enumerate(world.tasks()):
         for player in players:
             if shift and index == shift.after and player.options.restart_at_shift:
@@ -171,13 +176,14 @@ def play_block(experiment: Experiment, runs: range, probes: Probes, own: Own) ->
         for place, player in enumerate(players):
             if isinstance(player, Guest):
                 regret[:, place] = rounds.host(place, player, index, task)
-        played = Played(world, task, metas, priors, history, regret, rounds.lost)
+        played = Played(world, task, metas, priors, rounds.rows, regret, rounds.lost)
         for name, probe in probes.items():
             seen = probe(played)
             if index == 0:
                 readings[name] = np.empty((len(runs), experiment.tasks, *seen.shape[1:]))
             readings[name][:, index] = seen
         if index + 1 < experiment.tasks:
-            for player, columns in zip(players, rounds.history, strict=True):
-                player.learn(columns)
+            for place, player in enumerate(players):
+                if isinstance(player, _Player) and player.learns:
+                    player.learn(rounds.summaries(place))
     return readings

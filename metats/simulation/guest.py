@@ -115,11 +115,13 @@ class Guest:
             raise
         return chosen
 
-    def play(self, index: int, task: Task, history: Array, lost: Array) -> None:
-        """Fill `history`, as (run, d + 1, round), and `lost`, as (run, round)."""
+    def play(self, index: int, task: Task) -> tuple[Array, Array]:
+        """The rows [b r], as (run, d + 1, round), and the regret, as (run, round)."""
+        (runs, rounds), dim = task.noise.errors.shape, task.mu.shape[1]
+        history, lost = np.empty((runs, dim + 1, rounds)), np.empty((runs, rounds))
         vectors, place = task.arms.vectors.view(), f"task {index + 1}"
         vectors.flags.writeable = False  # the other agents meet the same arms
-        at = np.arange(lost.shape[1]) % vectors.shape[1]
+        at = np.arange(rounds) % vectors.shape[1]
         for run, agent in enumerate(self._agents):
             sets = [x[:k] for x, k in zip(vectors[run], task.arms.counts[run], strict=True)]
             means, errors = vectors[run] @ task.mu[run], task.noise.errors[run]
@@ -132,6 +134,4 @@ class Guest:
             history[run, :-1] = vectors[run, at, chosen].T
             history[run, -1] = means[at, chosen] + errors
             lost[run] = means.max(axis=1)[at] - means[at, chosen]
-
-    def learn(self, columns: Array) -> None:
-        """It has done so for itself, in `finish_task`."""
+        return history, lost

@@ -43,4 +43,4 @@ def meta_weights(played: Played) -> Array:
 
 
 def pulled(played: Played) -> Array:
-    return played.history[..., :-1]
+    return np.stack([played.rows(i)[..., :-1] for i in range(len(played.priors))], axis=1)

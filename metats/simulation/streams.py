@@ -8,16 +8,26 @@ import ctypes
 import hashlib
 from collections.abc import Sequence
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numba import uint32, uint64
 from numpy.typing import NDArray
 
 from metats.bandit.compiling import cached
-from metats.bandit.validate import Array
+from metats.bandit.validate import Array, Integers
 
 Words = NDArray[np.uint32]
 States = NDArray[np.uint64]  # four numbers for each SFC64 generator
+
+
+class _Shared(NamedTuple):
+    """A generator, a view of its state, and its ziggurat by sign and layer."""
+
+    rng: np.random.Generator
+    state: States
+    widths: Array
+    limits: Integers  # a smaller size is accepted at once
 
 
 def _key(seed: int, run: int, purpose: str) -> bytes:
@@ -79,15 +89,25 @@ def _fill_uniform(states: States, low: float, width: float, out: Array) -> None:
 
 
 @cached
-def _fill_normal(states: States, rng: np.random.Generator, own: States, out: Array) -> None:
-    """`rng` takes on each run's state in turn. The GIL is held, so threads can share it."""
+def _fill_normal(states: States, shared: _Shared, out: Array) -> None:
+    """NumPy's ziggurat. Its quick case is here, and the shared generator draws the rest.
+
+    The GIL is held, so threads can share that generator.
+    """
+    rng, own, widths, limits = shared
     for run in range(len(out)):
-        for i in range(4):
-            own[i] = states[run, i]
+        a, b, c, count = states[run, 0], states[run, 1], states[run, 2], states[run, 3]
         for i in range(out.shape[1]):
-            out[run, i] = rng.standard_normal()
-        for i in range(4):
-            states[run, i] = own[i]
+            before = a, b, c, count
+            bits, a, b, c, count = _step(a, b, c, count)
+            layer, size = bits & uint64(511), np.int64(bits >> uint64(9)) & (2**52 - 1)
+            if size < limits[layer]:
+                out[run, i] = size * widths[layer]
+            else:
+                own[0], own[1], own[2], own[3] = before
+                out[run, i] = rng.standard_normal()
+                a, b, c, count = own[0], own[1], own[2], own[3]
+        states[run, 0], states[run, 1], states[run, 2], states[run, 3] = a, b, c, count
 
 
 def _state_of(rng: np.random.Generator) -> States:
@@ -97,9 +117,16 @@ def _state_of(rng: np.random.Generator) -> States:
 
 
 @cache
-def _shared() -> tuple[np.random.Generator, States]:
-    rng = np.random.Generator(np.random.SFC64(0))
-    return rng, _state_of(rng)
+def _shared() -> _Shared:
+    rng, widths = np.random.Generator(np.random.SFC64(0)), np.empty(512)
+    state = _state_of(rng)
+    for layer in range(512):
+        state[:] = 512 + layer, 0, 0, 0  # its next bits then ask for a size of 1 in that layer
+        widths[layer] = rng.standard_normal()
+    # What lies under the layer above is accepted. Too low a limit costs only time.
+    limits = (np.roll(widths, 1) / widths * (2**52 - 2**20)).astype(np.int64)
+    limits.reshape(2, 256)[:, :2] = 0  # the tail and the peak
+    return _Shared(rng, state, widths, limits)
 
 
 class Streams:
@@ -136,7 +163,7 @@ class Streams:
         if self._has_generators:
             return np.stack([rng.standard_normal(size[1:]) for rng in self.each])
         out = np.empty(size)
-        _fill_normal(self._states, *_shared(), self._rows(out))
+        _fill_normal(self._states, _shared(), self._rows(out))
         return out
 
     def uniform(self, low: float, high: float, size: tuple[int, ...]) -> Array:

@@ -108,7 +108,7 @@ def _meta_error(played: Played) -> Array:
 
 
 def _width_sum(played: Played) -> Array:
-    pulled = played.history[:, 0, :, :-1]
+    pulled = played.rows(0)[..., :-1]
     outer = pulled[..., None] * pulled[..., None, :]
     prior = prior_precision(gaussian_model(played.world))[:, None]
     least = np.linalg.eigvalsh(prior + (outer.cumsum(axis=1) - outer))[..., 0]

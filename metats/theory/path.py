@@ -50,7 +50,7 @@ def _round_terms(played: Played) -> Array:
     """By run and round, v² s² of the pulled arm, and the first form of bound (e)."""
     model = gaussian_model(played.world)
     precision = np.linalg.inv(model.task_cov).astype(float)
-    pulled = np.ascontiguousarray(played.history[:, 0, :, :-1])
+    pulled = np.ascontiguousarray(played.rows(0)[..., :-1])
     error = np.matvec(precision, played.prior_means[:, 0] - played.task.truth)
     solved = np.empty((2, *pulled.shape))
     _solutions(precision, pulled, error, model.noise_sd**2, solved)

@@ -10,7 +10,7 @@ RUNS = [0, 0, *range(5, 40)]
 
 def test_draws_match_numpy_in_any_order() -> None:
     block, alone = Streams(7, RUNS, "arms"), [stream(7, run, "arms") for run in RUNS]
-    for shape in [(3,), (100, 200), (1,)]:  # enough normals to reach the ziggurat's tail
+    for shape in [(3,), (1000, 400), (1,)]:  # enough to meet the edge of every ziggurat layer
         size = (len(RUNS), *shape)
         normals = [rng.standard_normal(shape) for rng in alone]
         np.testing.assert_array_equal(block.standard_normal(size), normals)
