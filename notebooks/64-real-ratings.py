@@ -9,7 +9,7 @@
 # %% [markdown]
 # # Real ratings
 
-# %% tags=["parameters", "slow"]
+# %% tags=["parameters", "first"]
 profile = "full"
 
 # %% tags=["hide-input"]

@@ -1,12 +1,6 @@
 """Sphinx settings. The notebooks arrive already executed."""
 
-import gc
-
 from sphinx.application import Sphinx
-
-import metats.book  # noqa: F401 (it spares nbformat a slow import)
-
-gc.set_threshold(200_000)  # Sphinx makes millions of nodes, and keeps most of them
 
 project = "metats"
 author = "The metats developers"

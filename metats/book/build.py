@@ -12,8 +12,10 @@ from metats.audit.records import Ledger
 from metats.book import downloads, facts, provenance, sources, verdicts, weave
 from metats.book.execute import Settings, execute
 from metats.book.graph import graph_svg
-from metats.book.html import offer_pdfs, render_html
+from metats.book.html import offer_pdfs, prepare, render_html
+from metats.book.pdf import render_pdf
 from metats.book.staging import EXECUTED, mirror, staged
+from metats.book.worker import started
 from metats.errors import InputError
 from metats.shipped import PROFILES, ROOT
 from metats.simulation.variant import Variant
@@ -90,7 +92,8 @@ def build(
     settings = Settings(profile, changes, seed, variant)
     if variant:
         _say(f"This book is a variant. {variant}")
-    with staged(out, from_last=bool(only)) as stage:
+    with staged(out, from_last=bool(only)) as stage, started() as typesetter:
+        prepared = typesetter.start("Sphinx", prepare, root, not only)
         executed = _notebooks(chapters, wanted, stage, settings, jobs)
         raw = {f"{name}.ipynb": nbformat.v4.writes(x).encode() for name, x in executed.items()}
         mirror(stage / EXECUTED, raw)
@@ -105,13 +108,12 @@ def build(
             for name, notebook in notebooks.items()
         }
         values, whole = _values(book, chapters, notebooks), len(notebooks) == len(chapters)
-        render_html(root, pages, values, stage, whole, variant)
+        prepared()
+        typesetter.start("Sphinx", render_html, root, pages, values, stage, whole, variant)()
         if only:
             _say("The PDFs are left as they were; a build without --only renews them")
         else:
-            from metats.book.pdf import render_pdf  # a partial build is spared the import
-
             _say("Rendering the PDFs")
-            render_pdf(root.resolve() / "paper", stage, variant)
+            typesetter.start("Typst", render_pdf, root.resolve() / "paper", stage, variant)()
         offer_pdfs(stage)
     _say(f"Open {out / 'html' / 'index.html'}")

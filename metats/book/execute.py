@@ -2,18 +2,15 @@
 
 import json
 import logging
-import multiprocessing
 import os
-import signal
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from functools import cache
-from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import nbformat
 from jupyter_client.manager import AsyncKernelManager
@@ -21,9 +18,13 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
 from metats.book.sources import BuildError, Chapter
+from metats.book.worker import COLLECT_AFTER, Worker, first_done, started
 
 # What outlives a reset is the imports, which the garbage collector need not search again.
 _RESET = "get_ipython().reset(); __import__('gc').freeze()"
+_LAUNCH = f"import gc, ipykernel.kernelapp as k; gc.set_threshold({COLLECT_AFTER}); k.main()"
+
+Executed = tuple[Chapter, NotebookNode, float]  # the last is its seconds
 
 
 class Settings(NamedTuple):
@@ -42,7 +43,6 @@ class Settings(NamedTuple):
 
 def _isolate(scratch: Path) -> None:
     """Keep a user's kernels, IPython profile and thread settings out of the results."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops its workers
     logging.getLogger("papermill").setLevel(logging.ERROR)
     os.chdir(scratch)
     os.environ.update(
@@ -51,12 +51,11 @@ def _isolate(scratch: Path) -> None:
         MPLBACKEND="agg",
         OMP_NUM_THREADS="1",
         OPENBLAS_NUM_THREADS="1",
-        PYTHONHASHSEED="0",
     )
 
 
 def _write_kernel(scratch: Path) -> None:
-    command = [sys.executable, "-m", "ipykernel_launcher", "--log-level=CRITICAL"]
+    command = [sys.executable, "-P", "-c", _LAUNCH, "--log-level=CRITICAL"]
     spec = {"argv": [*command, "-f", "{connection_file}"], "display_name": "Python 3"}
     folder = scratch / "kernels" / "python3"
     folder.mkdir(parents=True)
@@ -86,11 +85,12 @@ def _tidy(notebook: NotebookNode, settings: Settings) -> NotebookNode:
     return notebook
 
 
-def _execute(chapter: Chapter, settings: Settings) -> tuple[Chapter, NotebookNode, float]:
+def _execute(chapter: Chapter, settings: Settings, scratch: Path) -> Executed:
     import jupytext  # only the workers need these two, which are slow to import
     import papermill
 
-    started, converted = time.monotonic(), f"{chapter.name}.ipynb"  # papermill formats a path
+    _isolate(scratch)
+    began, converted = time.monotonic(), f"{chapter.name}.ipynb"  # papermill formats a path
     source = _tidy(jupytext.read(chapter.path), settings)
     if not any("parameters" in cell.metadata.tags for cell in source.cells):
         raise BuildError(f"notebooks/{chapter.path.name} has no cell tagged 'parameters'")
@@ -112,72 +112,31 @@ def _execute(chapter: Chapter, settings: Settings) -> tuple[Chapter, NotebookNod
     # papermill takes SystemExit for a good ending, and skips the remaining cells.
     if not executed.cells.pop().execution_count:
         raise BuildError(f"notebooks/{chapter.path.name} exited before its last cell")
-    return chapter, _tidy(executed, settings), time.monotonic() - started
+    return chapter, _tidy(executed, settings), time.monotonic() - began
 
 
 def _schedule(chapters: Sequence[Chapter]) -> list[Chapter]:
     """Short chapters go last, so that the workers finish together.
 
-    The last slow chapter goes first. It needs no simulator, so only one worker compiles that.
+    One that needs no simulator goes first, so that only the other worker compiles that.
     """
-    slow = [chapter for chapter in chapters if chapter.slow]
-    return [*slow[-1:], *slow[:-1], *(chapter for chapter in chapters if not chapter.slow)]
+    return sorted(chapters, key=lambda x: (not x.is_tagged("first"), not x.is_tagged("slow")))
 
 
-def _work(pipe: Connection, settings: Settings, scratch: Path) -> None:
-    _isolate(scratch)
-    with suppress(EOFError, BrokenPipeError):  # the build is over, or was killed
-        while True:
-            chapter = pipe.recv()
-            try:
-                pipe.send(_execute(chapter, settings))
-            except BuildError as error:
-                pipe.send(error)
-
-
-def _in_turn(
-    pipes: Sequence[Connection], chapters: Sequence[Chapter]
-) -> Iterator[tuple[Chapter, NotebookNode, float]]:
-    waiting, idle = list(chapters), list(pipes)
-    busy: dict[Connection, Chapter] = {}
-    while waiting or busy:
-        try:
-            while waiting and idle:
-                pipe = idle.pop(0)
-                busy[pipe] = waiting.pop(0)
-                pipe.send(busy[pipe])
-            pipe = cast(Connection, wait(list(busy))[0])
-            found = pipe.recv()
-        except (EOFError, ConnectionError):
-            raise BuildError(
-                f"the worker that ran notebooks/{busy[pipe].path.name} died"
-            ) from None
-        if isinstance(found, BuildError):
-            raise found
-        del busy[pipe]
-        idle.append(pipe)
-        yield found
-
-
-def execute(
-    chapters: Sequence[Chapter], settings: Settings, jobs: int
-) -> Iterator[tuple[Chapter, NotebookNode, float]]:
-    """Each executed notebook and its seconds, as it finishes. The first failure stops all.
-
-    A pool would wait for ever on a worker that was killed, so each has a pipe of its own.
-    """
-    context, pipes = multiprocessing.get_context("spawn"), []
+def execute(chapters: Sequence[Chapter], settings: Settings, jobs: int) -> Iterator[Executed]:
+    """Each executed notebook, as it finishes. The first failure stops all."""
+    waiting = _schedule(chapters)
+    busy: dict[Worker, Callable[[], Executed]] = {}
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
         ExitStack() as workers,
     ):
         _write_kernel(Path(folder))
-        for _ in range(min(jobs, len(chapters))):
-            ours, theirs = context.Pipe()
-            worker = context.Process(target=_work, args=(theirs, settings, Path(folder)))
-            worker.start()
-            theirs.close()
-            workers.callback(worker.join)
-            workers.callback(worker.terminate)
-            pipes.append(ours)
-        yield from _in_turn(pipes, _schedule(chapters))
+        idle = [workers.enter_context(started()) for _ in chapters[:jobs]]
+        while waiting or busy:
+            while waiting and idle:
+                worker, chapter = idle.pop(0), waiting.pop(0)
+                name = f"notebooks/{chapter.path.name}"
+                busy[worker] = worker.start(name, _execute, chapter, settings, Path(folder))
+            idle.append(first_done(list(busy)))
+            yield busy.pop(idle[-1])()

@@ -1,12 +1,14 @@
 """Lay out the book's frame and pages, and render them with Sphinx."""
 
+import gc
 import html
-import os
+import io
 import re
 import shutil
-import subprocess
-import sys
 from collections.abc import Mapping
+from contextlib import redirect_stderr
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 from nbformat import NotebookNode, v4
@@ -33,17 +35,43 @@ def _manual(docs: Path) -> dict[str, bytes]:
     }
 
 
+@cache
+def _calculator(root: Path) -> dict[str, str]:
+    if not (root / "paper" / "calculator.md").exists():
+        return {}
+    from metats.book import calculator  # it brings in SymPy
+
+    return {"static/bounds.js": calculator.script(root)}
+
+
+def prepare(root: Path, with_reference: bool) -> None:
+    """Do what needs no chapter's results. Sphinx's forks will inherit the imports."""
+    _calculator(root)
+    is_documented = with_reference and (root / "paper" / "api.md").exists()
+    for name in [
+        "myst_nb.sphinx_ext",
+        "sphinx_book_theme",
+        *["metats.notebook"] * is_documented,
+    ]:
+        import_module(name)
+    gc.freeze()
+
+
 def _scripts(root: Path, stage: Path) -> dict[str, bytes]:
     """What pages load as data. From file://, that must come in a script."""
-    scripts = {
+    scripts = _calculator(root) | {
         f"static/notebooks/{path.name}.js": as_script(path.name, path.read_text("utf-8"))
         for path in (stage / "notebooks").glob("*.ipynb")
     }
-    if (root / "paper" / "calculator.md").exists():
-        from metats.book import calculator  # it brings in SymPy
-
-        scripts["static/bounds.js"] = calculator.script(root)
     return {name: text.encode() for name, text in scripts.items()}
+
+
+def _run_sphinx(arguments: list[str]) -> None:
+    from sphinx.cmd.build import build_main  # only the worker needs it
+
+    with redirect_stderr(io.StringIO()) as said:
+        if build_main(["-q", "-j2", "--no-color", *arguments]):
+            raise BuildError(f"Sphinx could not render the book:\n{said.getvalue().strip()}")
 
 
 def _start_afresh_unless(titles: Mapping[str, str], stage: Path) -> None:
@@ -85,18 +113,11 @@ def render_html(
     _start_afresh_unless(titles | {"": variant}, stage)
     source, doctrees = stage / SPHINX / "source", stage / SPHINX / "doctrees"
     mirror(source, files)
-    command = [sys.executable, "-m", "sphinx", "-q", "-j2", "-d", str(doctrees)]
+    options = ["-d", str(doctrees), *["-W"] * strict]
     if variant:  # the bar reaches every page, even that of the search
         bar = "A variant of the paper's experiments. " + variant.replace("`", "")
-        command += ["-D", f"html_theme_options.announcement={html.escape(bar)}"]
-    done = subprocess.run(
-        [*command, *(["-W"] if strict else []), str(source), str(stage / "html")],
-        env=os.environ | {"SOURCE_DATE_EPOCH": "0", "PYTHONHASHSEED": "0"},
-        capture_output=True,
-        text=True,
-    )
-    if done.returncode:
-        raise BuildError(f"Sphinx could not render the book:\n{done.stderr.strip()}")
+        options += ["-D", f"html_theme_options.announcement={html.escape(bar)}"]
+    _run_sphinx([*options, str(source), str(stage / "html")])
 
 
 def offer_pdfs(stage: Path) -> None:

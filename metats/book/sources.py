@@ -23,10 +23,9 @@ class Chapter:
     def part(self) -> str:
         return self.path.stem[0]
 
-    @property
-    def slow(self) -> bool:
-        """Whether one of its cells is tagged "slow"."""
-        return bool(re.search(r'(?m)^# %% .*"slow"', self.path.read_text(encoding="utf-8")))
+    def is_tagged(self, tag: str) -> bool:
+        """Whether one of its cells is."""
+        return bool(re.search(rf'(?m)^# %% .*"{tag}"', self.path.read_text(encoding="utf-8")))
 
     @property
     def takes_changes(self) -> bool:

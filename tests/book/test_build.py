@@ -107,7 +107,7 @@ def test_a_tag_marks_a_chapter_as_slow(tiny):
     first = tiny / "notebooks" / "11-first.py"
     tagged = first.read_text().replace('"parameters"', '"parameters", "slow"')
     first.with_name("12-second.py").write_text(tagged)
-    assert [chapter.slow for chapter in chapters(tiny)] == [False, True]
+    assert [chapter.is_tagged("slow") for chapter in chapters(tiny)] == [False, True]
 
 
 def test_a_variant_says_so_on_every_page_and_cannot_be_mixed_with_the_paper(tiny, tmp_path):
