@@ -65,6 +65,9 @@ class Relation:
             said.append(f"it may fail with probability ${latex(self.chance)}$")
         return "; ".join(said)
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.id!r})"
+
     def _repr_markdown_(self) -> str:
         said = [f"{x} holds" if x == "Assumption 1" else x for x in self.hypotheses]
         if self.agents is not None:

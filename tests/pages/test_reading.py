@@ -205,3 +205,9 @@ def test_the_keyboard_skips_formulas_and_reaches_the_next_page_at_once(visit):
     for key in ("Tab", "Tab", "Enter"):
         page.keyboard.press(key)
     page.wait_for_url("**/assumption-1.html")
+
+
+def test_no_output_holds_a_memory_address_which_would_differ_between_builds(html):
+    notebooks = list((html.parent / "notebooks").glob("*.ipynb"))
+    assert notebooks
+    assert [x.name for x in notebooks if " at 0x" in x.read_text("utf-8")] == []
