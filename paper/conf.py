@@ -57,6 +57,7 @@ html_theme_options = {
     "home_page_in_toc": True,
     "navigation_with_keys": True,
     "max_navbar_depth": 1,
+    "collapse_navbar": True,
     "navbar_persistent": [],
     "use_download_button": False,
     "use_fullscreen_button": False,

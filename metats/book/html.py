@@ -70,7 +70,7 @@ def _run_sphinx(arguments: list[str]) -> None:
     from sphinx.cmd.build import build_main  # only the worker needs it
 
     with redirect_stderr(io.StringIO()) as said:
-        if build_main(["-q", "-j2", "--no-color", *arguments]):
+        if build_main(["-q", "-j4", "--no-color", *arguments]):
             raise BuildError(f"Sphinx could not render the book:\n{said.getvalue().strip()}")
 
 

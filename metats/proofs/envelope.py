@@ -68,7 +68,9 @@ def round_means(scores: Array, white: Array, shift: Array, nodes: Array, each: i
                 if low >= high:
                     continue
                 best, best_moment = _chance_and_moment(low, high)
-                pulled, moment = _chance_and_moment(low - length, high - length)
+                pulled, moment = best, best_moment
+                if length > 0:
+                    pulled, moment = _chance_and_moment(low - length, high - length)
                 # Measuring from the likeliest arm changes no mean, and removes most noise.
                 score, side = scores[x, i] - scores[x, top], across[i] - across[top]
                 out[x, 0] += score * (best - pulled) + side * best + slope[i] * best_moment

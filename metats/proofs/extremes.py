@@ -1,5 +1,7 @@
 """Families that are too large to simulate, but simple enough to compute directly."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtri, log_ndtr, ndtr
@@ -188,10 +190,15 @@ TWO_SIGNS = Family(
 )
 
 
+@cache
+def _chi_square_slices(d: int) -> Array:
+    return chdtri(d, (np.arange(20_000) + 0.5) / 20_000)[:, None, None]
+
+
 def _one_error(rng: np.random.Generator, d: int, agent: str, tilt: float, z: float) -> Table:
     """The first round of an isotropic model, where D² is a multiple of χ²."""
     draws = 1 + (agent == "MetaTS")
-    slices = draws * chdtri(d, (np.arange(20_000) + 0.5) / 20_000)[:, None, None]
+    slices = draws * _chi_square_slices(d)
     ratio = tilt / (z * (1 + z) * draws * d)
     sizes = {"d": d, "agent": agent, "alpha": draws, "epsilon": 0, "drift": ratio * d}
     return {"shift": np.sqrt(ratio * slices), "chi_square": slices, "z": z, **sizes}

@@ -8,7 +8,6 @@ import ctypes
 import hashlib
 from collections.abc import Sequence
 from functools import cache, cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numba import uint32, uint64
@@ -19,15 +18,6 @@ from metats.bandit.validate import Array, Integers
 
 Words = NDArray[np.uint32]
 States = NDArray[np.uint64]  # four numbers for each SFC64 generator
-
-
-class _Shared(NamedTuple):
-    """A generator, a view of its state, and its ziggurat by sign and layer."""
-
-    rng: np.random.Generator
-    state: States
-    widths: Array
-    limits: Integers  # a smaller size is accepted at once
 
 
 def _key(seed: int, run: int, purpose: str) -> bytes:
@@ -89,12 +79,18 @@ def _fill_uniform(states: States, low: float, width: float, out: Array) -> None:
 
 
 @cached
-def _fill_normal(states: States, shared: _Shared, out: Array) -> None:
-    """NumPy's ziggurat. Its quick case is here, and the shared generator draws the rest.
+def _fill_normal(
+    states: States,
+    rng: np.random.Generator,
+    own: States,
+    widths: Array,
+    limits: Integers,
+    out: Array,
+) -> None:
+    """NumPy's ziggurat. Its quick case is here, and `rng` draws the rest.
 
-    The GIL is held, so threads can share that generator.
+    That takes on the run's state through `own`. The GIL is held, so threads can share it.
     """
-    rng, own, widths, limits = shared
     for run in range(len(out)):
         a, b, c, count = states[run, 0], states[run, 1], states[run, 2], states[run, 3]
         for i in range(out.shape[1]):
@@ -117,7 +113,8 @@ def _state_of(rng: np.random.Generator) -> States:
 
 
 @cache
-def _shared() -> _Shared:
+def _shared() -> tuple[np.random.Generator, States, Array, Integers]:
+    """A generator, a view of its state, and its ziggurat's layers, for each sign."""
     rng, widths = np.random.Generator(np.random.SFC64(0)), np.empty(512)
     state = _state_of(rng)
     for layer in range(512):
@@ -126,7 +123,7 @@ def _shared() -> _Shared:
     # What lies under the layer above is accepted. Too low a limit costs only time.
     limits = (np.roll(widths, 1) / widths * (2**52 - 2**20)).astype(np.int64)
     limits.reshape(2, 256)[:, :2] = 0  # the tail and the peak
-    return _Shared(rng, state, widths, limits)
+    return rng, state, widths, limits
 
 
 class Streams:
@@ -163,7 +160,7 @@ class Streams:
         if self._has_generators:
             return np.stack([rng.standard_normal(size[1:]) for rng in self.each])
         out = np.empty(size)
-        _fill_normal(self._states, _shared(), self._rows(out))
+        _fill_normal(self._states, *_shared(), self._rows(out))
         return out
 
     def uniform(self, low: float, high: float, size: tuple[int, ...]) -> Array:
