@@ -200,7 +200,7 @@ def _one_error(rng: np.random.Generator, d: int, agent: str, tilt: float, z: flo
     draws = 1 + (agent == "MetaTS")
     slices = draws * _chi_square_slices(d)
     ratio = tilt / (z * (1 + z) * draws * d)
-    sizes = {"d": d, "agent": agent, "alpha": draws, "epsilon": 0, "drift": ratio * d}
+    sizes: Table = {"d": d, "agent": agent, "alpha": draws, "epsilon": 0, "drift": ratio * d}
     return {"shift": np.sqrt(ratio * slices), "chi_square": slices, "z": z, **sizes}
 
 
