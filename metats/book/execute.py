@@ -23,6 +23,7 @@ from metats.book.worker import COLLECT_AFTER, Worker, first_done, started
 # What outlives a reset is the imports, which the garbage collector need not search again.
 _RESET = "get_ipython().reset(); __import__('gc').freeze()"
 _LAUNCH = f"import gc, ipykernel.kernelapp as k; gc.set_threshold({COLLECT_AFTER}); k.main()"
+_PARTS_WITH_PROOFS = "347"
 
 Executed = tuple[Chapter, NotebookNode, float]  # the last is its seconds
 
@@ -115,27 +116,37 @@ def _execute(chapter: Chapter, settings: Settings, scratch: Path) -> Executed:
     return chapter, _tidy(executed, settings), time.monotonic() - began
 
 
-def _schedule(chapters: Sequence[Chapter]) -> list[Chapter]:
-    """Short chapters go last, so that the workers finish together.
+def _next_for(place: int, waiting: Sequence[Chapter]) -> Chapter:
+    """The chapter that the worker in this place should take.
 
     One that needs no simulator goes first, so that only the other worker compiles that.
+    The proofs share their test cases, which a kernel remembers, so they keep to every other
+    worker. Short chapters go last, so that the workers finish together.
     """
-    return sorted(chapters, key=lambda x: (not x.is_tagged("first"), not x.is_tagged("slow")))
+
+    def rank(chapter: Chapter) -> tuple[bool, bool, bool]:
+        is_anothers = (chapter.part in _PARTS_WITH_PROOFS) == bool(place % 2)
+        return not chapter.is_tagged("first"), is_anothers, not chapter.is_tagged("slow")
+
+    return min(waiting, key=rank)
 
 
 def execute(chapters: Sequence[Chapter], settings: Settings, jobs: int) -> Iterator[Executed]:
     """Each executed notebook, as it finishes. The first failure stops all."""
-    waiting = _schedule(chapters)
+    waiting = list(chapters)
     busy: dict[Worker, Callable[[], Executed]] = {}
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
         ExitStack() as workers,
     ):
         _write_kernel(Path(folder))
-        idle = [workers.enter_context(started()) for _ in chapters[:jobs]]
+        everyone = [workers.enter_context(started()) for _ in chapters[:jobs]]
+        idle = list(everyone)
         while waiting or busy:
             while waiting and idle:
-                worker, chapter = idle.pop(0), waiting.pop(0)
+                worker = idle.pop(0)
+                chapter = _next_for(everyone.index(worker), waiting)
+                waiting.remove(chapter)
                 name = f"notebooks/{chapter.path.name}"
                 busy[worker] = worker.start(name, _execute, chapter, settings, Path(folder))
             idle.append(first_done(list(busy)))

@@ -23,6 +23,8 @@ Result = TypeVar("Result")
 # A build makes millions of objects and keeps most, so frequent collections find nothing.
 COLLECT_AFTER = 100_000
 _REPEATABLE = {"PYTHONHASHSEED": "0", "SOURCE_DATE_EPOCH": "0"}
+# By default glibc returns each large array's memory to the system, and then has to ask again.
+_KEEP_MEMORY = dict.fromkeys(["MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"], str(2**28))
 
 
 def _serve(pipe: Connection) -> None:
@@ -72,7 +74,7 @@ def started() -> Iterator[Worker]:
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
     process = context.Process(target=_serve, args=(theirs,))
-    with patch.dict(os.environ, _REPEATABLE):  # Python reads its hash seed only as it starts
+    with patch.dict(os.environ, _REPEATABLE | _KEEP_MEMORY):  # they are read only at the start
         process.start()
     theirs.close()
     try:
