@@ -48,7 +48,10 @@ function Table(tbl)
   return tbl
 end
 
+-- The pages arrive in batches, and only the first opens with the title.
 function Pandoc(document)
-  document.blocks = wrapped("#front[", front, "]") .. document.blocks
+  if document.meta.opens then
+    document.blocks = wrapped("#front[", front, "]") .. document.blocks
+  end
   return document
 end

@@ -1,6 +1,7 @@
 """Print the rendered HTML through pandoc and Typst, so that both editions say the same."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pypandoc
@@ -15,6 +16,7 @@ _SCREEN_ONLY = (
 )
 _NOT_PRINTED = re.compile("api|notebook-api|calculator|erratum|manual-.*")
 _SPAN = re.compile(r"</?span[^>]*>")
+_BATCH = 10
 
 
 def _element(html: Path, page: str, tag: str, name: str) -> Tag:
@@ -58,7 +60,7 @@ def _printable(html: Path, page: str, depth: int) -> Tag:
         node.replace_with(formula)
         if mode:
             formula.wrap(_tag("p", ""))
-    for node in article.select("[id]"):
+    for node in article.find_all(id=True):
         name = node.attrs.pop("id")
         if node.name == "section":
             heading = node.select("h1, h2, h3", limit=1)[0]
@@ -94,25 +96,34 @@ def _erratum(html: Path) -> list[Tag]:
     return [page]
 
 
-def _joined(pieces: list[Tag]) -> str:
-    anchors = {f"#{node['id']}" for piece in pieces for node in piece.select("[id]")}
-    for link in (link for piece in pieces for link in piece.select("a.internal")):
+def _drop_loose_links(pieces: list[Tag]) -> None:
+    anchors = {f"#{node['id']}" for piece in pieces for node in piece.find_all(id=True)}
+    for link in (link for piece in pieces for link in piece.find_all("a", class_="internal")):
         if link["href"] not in anchors:
             link.unwrap()
-    return "".join(piece.decode_contents() for piece in pieces)
+
+
+def _as_typst(pieces: list[Tag], frame: Path) -> str:
+    """pandoc uses one core, so it is given the pieces in a few batches at once."""
+    options = [f"--lua-filter={frame / 'print.lua'}", "--wrap=none", "--fail-if-warnings"]
+
+    def converted(start: int) -> str:
+        text = "".join(piece.decode_contents() for piece in pieces[start : start + _BATCH])
+        opens = ["--metadata=opens"] * (start == 0)
+        # The quotes are already curly, and Typst would make a prime of the one in "Lemma 1's".
+        return pypandoc.convert_text(text, "typst-smart", "html", extra_args=options + opens)
+
+    with ThreadPoolExecutor() as threads:
+        return "\n".join(threads.map(converted, range(0, len(pieces), _BATCH)))
 
 
 def _print(name: str, pieces: list[Tag], frame: Path, stage: Path, variant: str) -> None:
-    options = [f"--lua-filter={frame / 'print.lua'}", "--wrap=none", "--fail-if-warnings"]
-    source, inputs = (
-        stage / "html" / "print.typ",
-        {"name": name, "variant": variant.replace("`", "")},
-    )
+    source, output = stage / "html" / "print.typ", str(stage / f"{name}.pdf")
+    inputs = {"name": name, "variant": variant.replace("`", "")}
+    _drop_loose_links(pieces)
     try:
-        # The quotes are already curly, and Typst would make a prime of the one in "Lemma 1's".
-        body = pypandoc.convert_text(_joined(pieces), "typst-smart", "html", extra_args=options)
+        body = _as_typst(pieces, frame)
         source.write_text((frame / "print.typ").read_text(encoding="utf-8") + body, "utf-8")
-        output = str(stage / f"{name}.pdf")
         typst.compile(
             str(source), output, ignore_system_fonts=True, sys_inputs=inputs, timestamp=0
         )
