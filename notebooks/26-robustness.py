@@ -218,7 +218,7 @@ class Refitting:
 # %%
 alike = mt.Experiment.from_dict(
     {
-        "runs": page.size(40, 8),
+        "runs": page.size(20, 8),
         "tasks": 48,
         "rounds": 15,
         "agents": ["AdaTS", "AdaTS, wrong guess"],
