@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 import nbformat
@@ -32,6 +33,7 @@ def _notebooks(
     stage: Path,
     settings: Settings,
     jobs: int,
+    after_each: Callable[[], object],
 ) -> dict[str, NotebookNode]:
     """Executed notebooks in reading order. Those not wanted are the last build's."""
     found = {}
@@ -46,6 +48,7 @@ def _notebooks(
     for count, (chapter, notebook, seconds) in enumerate(execute(wanted, settings, jobs), 1):
         _say(f"[{count}/{len(wanted)}] {chapter.name} ({seconds:.0f} s)")
         found[chapter.name] = notebook
+        after_each()
     return {chapter.name: found[chapter.name] for chapter in chapters if chapter.name in found}
 
 
@@ -93,8 +96,11 @@ def build(
     if variant:
         _say(f"This book is a variant. {variant}")
     with staged(out, from_last=bool(only)) as stage, started() as typesetter:
-        prepared = typesetter.start("Sphinx", prepare, root, not only)
-        executed = _notebooks(chapters, wanted, stage, settings, jobs)
+        # In a whole build it waits for the first chapter, or both would compile the agents.
+        preparing = cache(lambda: typesetter.start("Sphinx", prepare, root, not only))
+        if only:
+            preparing()
+        executed = _notebooks(chapters, wanted, stage, settings, jobs, after_each=preparing)
         raw = {f"{name}.ipynb": nbformat.v4.writes(x).encode() for name, x in executed.items()}
         mirror(stage / EXECUTED, raw)
         notebooks = weave.numbered_throughout(executed)
@@ -108,7 +114,8 @@ def build(
             for name, notebook in notebooks.items()
         }
         values, whole = _values(book, chapters, notebooks), len(notebooks) == len(chapters)
-        prepared()
+        wait_until_prepared = preparing()
+        wait_until_prepared()
         typesetter.start("Sphinx", render_html, root, pages, values, stage, whole, variant)()
         if only:
             _say("The PDFs are left as they were; a build without --only renews them")
