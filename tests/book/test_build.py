@@ -6,6 +6,7 @@ from bs4 import BeautifulSoup
 
 from metats.book import weave
 from metats.book.build import build
+from metats.book.execute import _next_for
 from metats.book.sources import BuildError, chapters
 from metats.book.staging import staged
 
@@ -103,11 +104,19 @@ def test_two_builds_cannot_share_a_folder(tiny, tmp_path):
         build(out, root=tiny)
 
 
-def test_a_tag_marks_a_chapter_as_slow(tiny):
-    first = tiny / "notebooks" / "11-first.py"
-    tagged = first.read_text().replace('"parameters"', '"parameters", "slow"')
-    first.with_name("12-second.py").write_text(tagged)
-    assert [chapter.is_tagged("slow") for chapter in chapters(tiny)] == [False, True]
+def test_tags_and_parts_decide_which_chapter_a_worker_takes(tmp_path):
+    tags = {"11-a": "", "21-b": "slow", "31-c": "", "41-d": "slow", "61-e": "first"}
+    (tmp_path / "notebooks").mkdir()
+    for name, tag in tags.items():
+        (tmp_path / "notebooks" / f"{name}.py").write_text(f'# %% tags=["{tag}"]\n')
+
+    def taken_alone(place):
+        waiting = chapters(tmp_path)
+        while waiting:
+            yield waiting.pop(waiting.index(_next_for(place, waiting))).name
+
+    assert "".join(taken_alone(0)) == "edcba"
+    assert "".join(taken_alone(1)) == "ebadc"
 
 
 def test_a_variant_says_so_on_every_page_and_cannot_be_mixed_with_the_paper(tiny, tmp_path):
