@@ -26,13 +26,19 @@ ONE_CHAPTER_REPEATS = 8  # together about as long as the build that they take tu
 
 
 @contextmanager
-def installed(commit: str) -> Iterator[Path]:
-    """A fresh clone with its packages, in which Numba has compiled nothing."""
+def checkout(commit: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(["git", "clone", "-q", Path(__file__).parents[1], folder], check=True)
         subprocess.run(["git", "checkout", "-q", commit], cwd=folder, check=True)
-        subprocess.run(["nox", "--install-only"], cwd=folder, check=True)
         yield Path(folder)
+
+
+@contextmanager
+def installed(commit: str) -> Iterator[Path]:
+    """A fresh clone with its packages, in which Numba has compiled nothing."""
+    with checkout(commit) as clone:
+        subprocess.run(["nox", "--install-only"], cwd=clone, check=True)
+        yield clone
 
 
 def signal_tree(process: psutil.Process, signal: int) -> None:
