@@ -1,10 +1,39 @@
-"""Write numbers and tables as Markdown."""
+"""Write numbers, tables and other people's text as Markdown."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import SupportsFloat
 
 Printable = SupportsFloat | str | tuple[object, ...]
 Row = Mapping[str, Printable]
+
+# A dollar sign before a digit closes nothing, so "$5 or $6" is no formula.
+_FORMULA = re.compile(r"((?<!\\)\$[^$]+(?<!\\)\$(?!\d))")
+_MARKUP = re.compile(r"[\\`*_\[\]{}<>&~$|#]")
+_OPENS_A_BLOCK = re.compile(r"^(\d*)(^[-+:%]|^\((?=.*\)=$)|(?<=\d)[.)](?!\S))")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def as_text(text: str) -> str:
+    r"""One line of Markdown that shows the text literally, but `$…$` as mathematics.
+
+    >>> print(as_text("2*a*b <b> and $a*b<c$"))
+    2\*a\*b \<b\> and $a*b<c$
+    """
+    line = re.sub(r"\s*[\t\n\r]\s*", " ", text).strip()
+    pieces = []
+    for piece in _FORMULA.split(line):
+        if _FORMULA.fullmatch(piece):
+            # In a table's cell, Markdown would take the backslash from this norm.
+            pieces.append(_visible(piece).replace(r"\|", r"\Vert "))
+        else:
+            pieces.append(_MARKUP.sub(r"\\\g<0>", _visible(piece)))
+    return _OPENS_A_BLOCK.sub(r"\1\\\2", "".join(pieces))
+
+
+def _visible(text: str) -> str:
+    """A control character becomes its escape, such as `\\x07`."""
+    return _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
 
 
 def unbroken(text: str) -> str:
@@ -47,7 +76,12 @@ def markdown_table(rows: Iterable[Row]) -> str:
     heads = list(dict.fromkeys(key for row in listed for key in row))
     body = [[number(row.get(head, "")) for head in heads] for row in listed]
     lines = [heads, [":--"] * len(heads), *body] if listed else []
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return "\n".join(f"| {' | '.join(map(_cell, line))} |" for line in lines)
+
+
+def _cell(text: str) -> str:
+    """A bare bar would end the cell, even within a formula."""
+    return re.sub(r"(?<!\\)\|", r"\\|", text)
 
 
 def listed(items: Sequence[str]) -> str:

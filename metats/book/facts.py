@@ -1,7 +1,7 @@
 """Present the tested facts, and the mutants that no check caught."""
 
 from metats.audit.records import Ledger, TestedFact
-from metats.prose import markdown_table
+from metats.prose import as_text, markdown_table
 
 
 def _entry(fact: TestedFact, users: list[str]) -> str:
@@ -35,7 +35,7 @@ def values(book: Ledger) -> dict[str, str]:
     steps = [(claim["name"], step) for claim in book["claims"] for step in claim["steps"]]
     for fact in facts:
         links = {
-            name: f"[{name}]({step['page']}.ipynb)"
+            name: f"[{as_text(name)}]({step['page']}.ipynb)"
             for name, step in steps
             if fact["id"] in step.get("facts", [])
         }

@@ -12,7 +12,7 @@ from metats.audit import ledger
 from metats.audit.catalogue import CAUSES, EQUATIONS, REPAIRED_BY, Cause
 from metats.audit.records import Constant, Finding, Ledger, Measured, Ruling, TestedFact
 from metats.book import weave
-from metats.prose import listed, markdown_table
+from metats.prose import as_text, listed, markdown_table
 
 
 def collect(notebooks: Mapping[str, NotebookNode]) -> Ledger:
@@ -45,7 +45,8 @@ def _proof_word(claim: Ruling) -> str:
 
 def _named(claim: Ruling) -> str:
     pages = [step["page"] for step in claim["steps"]]
-    return f"[{claim['name']}]({pages[0]}.ipynb)" if pages else claim["name"]
+    name = as_text(claim["name"])
+    return f"[{name}]({pages[0]}.ipynb)" if pages else name
 
 
 def _row(claim: Ruling) -> dict[str, str]:
@@ -67,7 +68,7 @@ def _row(claim: Ruling) -> dict[str, str]:
     proof = failing if claim["proof"] == "broken" else steps
     return {
         "Claim": _named(claim),
-        "What it says": claim["says"],
+        "What it says": as_text(claim["says"]),
         "Statement": f"[{_linked(claim['statement'], deciding)}]{{.{claim['statement']}}}",
         "Proof": _linked(_proof_word(claim), proof),
     }
@@ -98,7 +99,7 @@ def header(book: Ledger, page: str) -> str:
         for lead, others in linked.items()
         if others
     ]
-    table = markdown_table({**_row(claim), "Claim": claim["name"]} for claim in here)
+    table = markdown_table({**_row(claim), "Claim": as_text(claim["name"])} for claim in here)
     return f"{{.verdicts}}\n{table}\n\n{' '.join(pointers)}"
 
 
@@ -116,7 +117,7 @@ def _refuted(book: Ledger) -> str:
     groups = []
     for cause, claims in _by_cause(book).items():
         numbered = [c for c in claims if c["id"].startswith(("lemma", "theorem"))]
-        if names := [c["name"] for c in numbered if c["statement"] == "refuted"]:
+        if names := [as_text(c["name"]) for c in numbered if c["statement"] == "refuted"]:
             groups.append(f"{listed(names)} (from {cause.title[0].lower()}{cause.title[1:]})")
     return "; ".join(groups) or "none"
 
@@ -206,7 +207,7 @@ def readme_table(book: Ledger) -> str:
             rows.append(
                 {
                     "Root cause": "" if index else f"**{title}**",
-                    "Claims": "; ".join(claim["name"] for claim in same),
+                    "Claims": "; ".join(as_text(claim["name"]) for claim in same),
                     "Statement": statement,
                     "Proof": proof,
                     "Its own steps": ledger.tally(pooled),
