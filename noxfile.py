@@ -19,47 +19,52 @@ QUICK_TESTS = [
 ]
 
 
-def install(session: nox.Session) -> None:
+def install(session: nox.Session, lock: str = "requirements.lock") -> None:
     """The locked versions, and this checkout as an editable package."""
-    session.env["PYTHONDONTWRITEBYTECODE"] = (
-        None  # without bytecode, imports take thrice as long
-    )
+    # Without bytecode, imports take thrice as long.
+    session.env["PYTHONDONTWRITEBYTECODE"] = None
     if session.venv_backend == "none":
         return
     # Even with nothing to do the installer takes seconds, so note what it last installed.
-    inputs = [Path(name).read_bytes() for name in ("requirements.lock", "pyproject.toml")]
+    inputs = [Path(name).read_bytes() for name in (lock, "pyproject.toml")]
     wanted = hashlib.sha256(b"".join([*inputs, bytes(Path.cwd())])).hexdigest()
     stamp = Path(session.bin).parent / "installed.sha256"
     if stamp.exists() and stamp.read_text() == wanted:
         return
     stamp.unlink(missing_ok=True)
-    session.install("-r", "requirements.lock")
+    session.install("-r", lock)
     session.install("--no-deps", "-e", ".")
     # This returns None if --no-install has skipped the work.
     if session.run_install("python", "-c", "import metats", log=False):
         stamp.write_text(wanted)
 
 
+def run(session: nox.Session, module: str, *arguments: str) -> None:
+    """Run a tool as a module. Its script has the path that the clone had before any rename."""
+    session.run("python", "-P", "-m", module, *arguments)
+
+
 @nox.session
 def paper(session: nox.Session) -> None:
     """Rerun the paper into build/. Options follow `--`, as in: nox -- --profile quick"""
     session.env["UV_COMPILE_BYTECODE"] = os.environ.get("UV_COMPILE_BYTECODE", "1")
-    install(session)
-    session.run("metats", "paper", *session.posargs)
+    install(session, "requirements-paper.lock")
+    run(session, "metats", "paper", *session.posargs)
 
 
 @nox.session
 def tests(session: nox.Session) -> None:
     """Run the tests, apart from those that need the built book."""
     install(session)
-    session.run("pytest", *(session.posargs or ["-q", "-n", "2", f"--ignore={PAGE_TESTS}"]))
+    run(session, "pytest", *(session.posargs or ["-q", "-n", "2", f"--ignore={PAGE_TESTS}"]))
 
 
 @nox.session
 def pages(session: nox.Session) -> None:
     """Open every page of the built book in Chromium, and look for faults."""
     install(session)
-    session.run("pytest", "-q", "-n", "2", PAGE_TESTS, env={"METATS_REQUIRE_BROWSER": "1"})
+    session.env["METATS_REQUIRE_BROWSER"] = "1"
+    run(session, "pytest", "-q", "-n", "2", PAGE_TESTS)
 
 
 @nox.session(venv_backend="uv")
@@ -68,16 +73,16 @@ def lowest(session: nox.Session) -> None:
     session.env["PYTHONDONTWRITEBYTECODE"] = None
     session.env["NUMBA_CACHE_DIR"] = str(session.cache_dir / "numba-lowest")
     session.install("--resolution", "lowest-direct", "-e", ".[paper,cluster,test]")
-    session.run("pytest", "-q", "-n", "2", *(session.posargs or QUICK_TESTS))
+    run(session, "pytest", "-q", "-n", "2", *(session.posargs or QUICK_TESTS))
 
 
 @nox.session
 def lint(session: nox.Session) -> None:
     """Run ruff on all code, and mypy on the package."""
     install(session)
-    session.run("ruff", "check", ".")
-    session.run("ruff", "format", "--check", ".")
-    session.run("mypy")
+    run(session, "ruff", "check", ".")
+    run(session, "ruff", "format", "--check", ".")
+    run(session, "mypy")
 
 
 @nox.session
@@ -110,4 +115,4 @@ def lab(session: nox.Session) -> None:
     viewers = {"defaultViewers": {"python": "Jupytext Notebook"}}
     overrides = {"@jupyterlab/docmanager-extension:plugin": viewers}
     (settings / "overrides.json").write_text(json.dumps(overrides))
-    session.run("jupyter", "lab", "notebooks", *session.posargs)
+    run(session, "jupyterlab", "notebooks", *session.posargs)
