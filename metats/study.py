@@ -14,7 +14,7 @@ from metats import files, report
 from metats.bandit.validate import Array
 from metats.errors import BadInputError, InputError, RunError
 from metats.simulation import own_file
-from metats.simulation.changes import changed, read_changes
+from metats.simulation.changes import read_changes
 from metats.simulation.driver import Block, blocks_of, play_blocks
 from metats.simulation.experiment import Experiment
 from metats.simulation.folder import Folder
@@ -93,10 +93,8 @@ def run(
     changes: Sequence[str] = (),
 ) -> str:
     """Write the result, its summary and its figure to `out`; return the summary as text."""
-    experiment, out = (
-        changed(Experiment.from_toml(file), read_changes(changes)),
-        files.expanded(out),
-    )
+    experiment = Experiment.from_toml(file).replace(read_changes(changes))
+    out = files.expanded(out)
     blocks = blocks_of(experiment)
     with own_file.loaded(rules and files.expanded(rules)) as (own, source):
         kinds_of(experiment, own)

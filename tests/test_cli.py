@@ -21,6 +21,22 @@ def test_bound_prints_json_and_takes_a_changed_constant(metats):
     assert json.loads(metats("bound", *LEMMA_4, "floor=2/25", "--json")[1])["value"] > 0.7
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "λ=1 Λ=2 ϑ=1/4 δ=1/100 λ_Q=3 ‖μ_Q‖=1",
+        "lambda=1 Lambda=2 θ=1/4 δ=1/100 λQ=3 |mu_Q|=1",
+        r"\lambda_{min}=1 λ_max=2 \vartheta=1/4 \delta=1/100 \lambda_Q=3 µ_Q_norm=1",
+    ],
+)
+def test_bound_takes_symbols_as_the_book_prints_them(metats, words):
+    rest = ["bound", "theorem-1", "m=5", "n=9", "k=3", "d=2", "v=2", "mu_star_norm=1"]
+    named = "lambda_min=1 lambda_max=2 theta=1/4 delta=1/100 lambda_Q=3 mu_Q_norm=1"
+    expected = metats(*rest, *named.split())
+    assert expected[0] == 0
+    assert metats(*rest, *words.split()) == expected
+
+
 def test_bound_without_values_shows_its_symbols(metats):
     status, out, _ = metats("bound", "Theorem 1")
     assert status == 0
@@ -39,6 +55,8 @@ def test_audit_shows_one_claim(metats):
         (["bound", "theorm-1"], "did you mean 'theorem-1'"),
         (["bound", "lemma-4", "d"], "symbol=number"),
         (["bound", "lemma-4", "d=1", "d=2"], "twice"),
+        (["bound", "lemma-4", "λ=1", "lambda_min=2"], "twice"),
+        (["paper", "--set", "sweep.rounds=[1,2]"], "rely on"),
         (["audit", "--from", FROZEN / "nowhere"], "metats paper"),
         (["paper", "--profile", "fast"], "unknown profile"),
         (["bound", "lemma-6", "self=1"], "not a symbol"),

@@ -12,7 +12,8 @@ from metats.bracket.lower import least_regret
 from metats.bracket.prediction import predicted_regret
 from metats.bracket.upper import ALPHA, SecondOrder
 from metats.errors import InputError, InputTypeError
-from metats.simulation.experiment import BUILT_IN, Experiment, agent_name
+from metats.simulation.experiment import Experiment
+from metats.simulation.names import BUILT_IN, agent_name
 from metats.simulation.summary import Estimate, estimate
 from metats.simulation.tables import AgentTable
 from metats.spelling import resolve

@@ -3,105 +3,48 @@
 import itertools
 import math
 import os
-import re
-import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import tomli_w
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    Field,
+    PrivateAttr,
+    ValidationError,
+    WrapValidator,
+    field_validator,
+    model_validator,
+)
 
-from metats.bandit.labels import as_labelled, as_pandas, is_pandas, labels_of
 from metats.errors import InputError
 from metats.files import expanded
-from metats.simulation import limits
+from metats.simulation import limits, paths
 from metats.simulation.arms import KINDS, Arms, ArmsTable
+from metats.simulation.names import agent_name, agent_names
+from metats.simulation.order import Order
 from metats.simulation.tables import (
     AgentTable,
     Count,
+    Grouped,
     ModelTable,
     ShiftTable,
     Table,
     Whole,
     check_covariance,
     check_vector,
+    read_toml,
 )
-from metats.spelling import plain, resolve
 
 DEFAULT_AGENTS = ("OracleTS", "TS", "MetaTS", "MetaTSLB", "AdaTS")
-BUILT_IN = DEFAULT_AGENTS
-_SPELLINGS = {plain(name): name for name in BUILT_IN} | {
-    "marginalts": "TS",
-    "oracle": "OracleTS",
-}
-_TABLES: dict[str, type[Table]] = {"model": ModelTable, "arms": ArmsTable, "shift": ShiftTable}
 
 
-def agent_name(typed: str) -> str:
-    """A built-in agent's proper name. A sign, as in "TS+", makes a new name."""
-    is_spelling = re.fullmatch(r"[\w\s.\u2010-\u2015-]*", typed)
-    return _SPELLINGS.get(plain(typed) if is_spelling else "", typed.strip())
+def _as_typed(value: object, convert: Callable[[object], object]) -> object:
+    """Only the swept field can tell whether 1.000 is ambiguous."""
+    return value if isinstance(value, Grouped) else convert(value)
 
 
-def _explain(error: ValidationError) -> str:
-    """Pydantic's first complaint, as one line that starts with the field."""
-    first = error.errors()[0]
-    message = first["msg"].removeprefix("Value error, ")
-    if first["type"] == "missing":
-        message = "this key is required"
-    elif first["type"] != "value_error":
-        message = f"{message[0].lower()}{message[1:]}, got {first['input']!r:.60}"
-    place = ".".join(str(part) for part in first["loc"])
-    return f"{place}: {message}" if place else message
-
-
-def _flattened(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
-    """TOML reads the bare key a.b as a table in a table."""
-    for key, value in table.items():
-        path = f"{prefix}{key}"
-        yield from _flattened(value, f"{path}.") if isinstance(value, dict) else [(path, value)]
-
-
-def _orders(value: object, path: str) -> Iterator[tuple[str, tuple[object, ...]]]:
-    """The order in which each labelled axis gives the features, or a mixture's candidates."""
-    if hasattr(value, "_asdict") or not isinstance(
-        value := as_pandas(value, path), list | tuple
-    ):
-        if is_pandas(frame := as_labelled(value, path)):
-            rows = "features" if "cov" in path and not path.endswith("covs") else "candidates"
-            kinds = (
-                ["candidates"]
-                if path.endswith("weights")
-                else [rows, "features"][-frame.ndim :]
-            )
-            for kind, axis in zip(kinds, frame.axes, strict=False):
-                if (labels := labels_of(axis)) and (kind == "features" or "arms" not in path):
-                    yield kind, tuple(labels)
-    elif value and not isinstance(value[0], int | float):
-        for each in value:
-            yield from _orders(each, path.removesuffix("s"))
-
-
-def _refuse_mixed_orders(data: Mapping[str, object]) -> None:
-    """An experiment keeps no names, so labelled values must agree on their order."""
-    found: dict[str, dict[tuple[object, ...], str]] = {"features": {}, "candidates": {}}
-    for path, value in _flattened(data):
-        for kind, labels in () if path.startswith("sweep") else _orders(value, path):
-            found[kind][labels] = path
-    for kind, orders in found.items():
-        if len(orders) > 1:
-            said = "; ".join(f"{path} has {list(labels)}" for labels, path in orders.items())
-            raise InputError(f"give the {kind} in one order: {said}")
-
-
-def field_path(typed: str) -> str:
-    head, _, rest = typed.partition(".")
-    if plain(head) == "agent" and rest:
-        name, _, key = rest.rpartition(".")
-        return f"agent.{agent_name(name)}.{resolve(key, AgentTable.model_fields, 'key')}"
-    paths = [f"{name}.{key}" for name, table in _TABLES.items() for key in table.model_fields]
-    return resolve(typed, [*Experiment.model_fields, *paths], "field")
+_Swept = Annotated[int | float, WrapValidator(_as_typed)]
 
 
 class Experiment(Table):
@@ -146,7 +89,8 @@ class Experiment(Table):
     arms: ArmsTable
     shift: ShiftTable | None = None
     agent: dict[str, AgentTable] = Field(default_factory=dict)
-    sweep: dict[str, tuple[int | float, ...]] = Field(default_factory=dict)
+    sweep: dict[str, tuple[_Swept, ...]] = Field(default_factory=dict)
+    _order: Order = PrivateAttr(default_factory=Order)
 
     @classmethod
     def from_dict(cls, data: Mapping[str, object]) -> Self:
@@ -173,13 +117,17 @@ class Experiment(Table):
         Traceback (most recent call last):
         metats.errors.InputError: rounds: this key is required
         """
+        return cls._checked(dict(data) if isinstance(data, Mapping) else data, Order())
+
+    @classmethod
+    def _checked(cls, data: object, order: Order) -> Self:
         try:
-            _refuse_mixed_orders(data if isinstance(data, Mapping) else {})
-            experiment = cls.model_validate(dict(data) if isinstance(data, Mapping) else data)
+            experiment = cls.model_validate(data, context=order)
         except ValidationError as error:
-            raise InputError(_explain(error)) from None
+            raise InputError(paths.explain(error)) from None
         except RecursionError:
             raise InputError("its tables or lists are nested too deeply") from None
+        experiment._order = order  # noqa: SLF001
         if experiment.sweep:
             experiment.points()  # every point of a sweep must be valid before any is run
         return experiment
@@ -211,7 +159,12 @@ class Experiment(Table):
         200
         """
         try:
-            return cls.from_text(expanded(path).read_text(encoding="utf-8-sig"))
+            text = expanded(path).read_text(encoding="utf-8-sig")
+            if "\0" in text:  # as in UTF-16 without its mark
+                raise UnicodeError
+            return cls.from_text(text)
+        except UnicodeError:
+            raise InputError(f"{os.fspath(path)} is not UTF-8 text; save it as UTF-8") from None
         except ValueError as error:
             raise InputError(f"{os.fspath(path)}: {error}") from None
         except RecursionError:
@@ -220,7 +173,7 @@ class Experiment(Table):
     @classmethod
     def from_text(cls, toml: str) -> Self:
         """:meta private: The reverse of `to_toml`."""
-        return cls.from_dict(tomllib.loads(toml))
+        return cls.from_dict(read_toml(toml))
 
     def to_toml(self) -> str:
         """Write the experiment out.
@@ -245,7 +198,8 @@ class Experiment(Table):
         Parameters
         ----------
         changes : dict, optional
-            New values by path, such as "model.dim" or "agent.AdaTS.noise_sd".
+            New values by path, such as "model.dim" or "agent.AdaTS.noise_sd". A swept field
+            that is set leaves the sweep.
         **top
             New values of top-level keys, or whole tables.
 
@@ -256,7 +210,8 @@ class Experiment(Table):
         Raises
         ------
         ValueError
-            If a path is unknown, or the result is not a valid experiment.
+            If a path is unknown, if labelled values are not in the order of those that the
+            experiment was given, or if the result is not a valid experiment.
 
         Examples
         --------
@@ -266,21 +221,28 @@ class Experiment(Table):
         >>> smaller.model.dim, smaller.runs
         (3, 10)
         """
+        typed = {**(changes or {}), **top}
+        new = {self.path(path): value for path, value in typed.items()}
         data = self._data()
-        every = {**(changes or {}), **top}
-        for path, value in every.items():
-            head, _, rest = field_path(path).partition(".")
-            *tables, key = filter(None, [head, *rest.rpartition(".")[::2]])
-            target = data
-            for table in tables:
-                target = target.setdefault(table, {})
-                if not isinstance(target, dict):
-                    raise InputError(f"{table} must be a table, so {path} cannot be set")
-            target[key] = value
-        if "agents" in every and "agent" not in every:  # a dropped agent takes its table along
-            kept = self._agent_names(every["agents"])
-            data["agent"] = {k: t for k, t in data.get("agent", {}).items() if k in kept}
-        return self.from_dict(data)
+        if "sweep" in data:  # it would override a new value
+            data["sweep"] = {x: values for x, values in data["sweep"].items() if x not in new}
+        if "agents" in new and "agent" not in new:  # a dropped agent takes its table along
+            staying = agent_names(new["agents"])
+            data["agent"] = {x: t for x, t in data.get("agent", {}).items() if x in staying}
+        order = self._order.binding(
+            (path.rpartition(".")[2], value)
+            for path, value in paths.flattened(data)
+            if not any(paths.is_within(path, outer) for outer in ["sweep", *new])
+        )
+        # Whole tables go first, so that none undoes a change to one of its fields.
+        for path in sorted(new, key=lambda path: "." in path):
+            paths.assign(data, path, new[path])
+        return self._checked(data, order)
+
+    @classmethod
+    def path(cls, typed: str) -> str:
+        """:meta private: The proper spelling of a field's path."""
+        return paths.spelled(typed, cls.model_fields)
 
     def _data(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_unset=True, exclude_none=True)
@@ -290,10 +252,11 @@ class Experiment(Table):
         if not self.sweep:
             return [self]
         points = []
+        unswept = self.replace(sweep={})  # or each point would copy the whole sweep
         for values in itertools.product(*self.sweep.values()):
             point = dict(zip(self.sweep, values, strict=True))
             try:
-                points.append(self.replace(point, sweep={}))
+                points.append(unswept.replace(point))
             except ValueError as error:
                 raise InputError(f"sweep at {point}: {error}") from None
         limits.check_result(len(points), len(self.agents), points)
@@ -309,7 +272,7 @@ class Experiment(Table):
 
     @classmethod
     def _key(cls, typed: str) -> str:
-        for name, table in _TABLES.items():
+        for name, table in paths.TABLES.items():
             if typed in table.model_fields:
                 raise InputError(f"{typed} belongs under [{name}]")
         return super()._key(typed)
@@ -317,17 +280,7 @@ class Experiment(Table):
     @field_validator("agents", mode="before")
     @classmethod
     def _agent_names(cls, names: object) -> list[str]:
-        names = names.split(",") if isinstance(names, str) else names
-        if not isinstance(names, list | tuple) or not all(isinstance(n, str) for n in names):
-            raise InputError("must be a list of names")
-        spelled = [agent_name(name) for name in names]
-        if repeated := [name for name in spelled if spelled.count(name) > 1]:
-            raise InputError(f"{repeated[0]} is listed twice")
-        if clash := [
-            x + end for x in spelled for end in ("_low", "_high") if x + end in spelled
-        ]:
-            raise InputError(f"rename {clash[0]}: summary.csv would use that for an interval")
-        return spelled
+        return agent_names(names)
 
     @field_validator("agent")
     @classmethod
@@ -343,7 +296,7 @@ class Experiment(Table):
         if not isinstance(sweep, dict):
             raise InputError("must be a table from fields to lists of numbers")
         axes = {}
-        for path, given in _flattened(sweep):
+        for path, given in paths.flattened(sweep):
             values = np.asarray(given, dtype=object)
             numeric = all(isinstance(v, int | float | np.number) for v in values.flat)
             if values.ndim != 1 or not numeric or not 0 < len(set(values)) == len(values):
@@ -353,9 +306,12 @@ class Experiment(Table):
                     f"{path!r} names a dimension of the result, so it must be short and "
                     "printable, with no /"
                 )
-            if field_path(path) in axes:
-                raise InputError(f"{field_path(path)} is given twice")
-            axes[field_path(path)] = values.tolist()
+            proper = cls.path(path)
+            if paths.is_within(proper, "sweep"):
+                raise InputError("a sweep cannot sweep itself")
+            if proper in axes:
+                raise InputError(f"{proper} is given twice")
+            axes[proper] = values.tolist()
         if (points := math.prod(map(len, axes.values()))) > limits.SWEEP_POINTS:
             raise InputError(f"has {points:,} points; the limit is {limits.SWEEP_POINTS:,}")
         return axes

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from metats.bandit.policy import Policy
 from metats.bandit.rules import Rule
 from metats.errors import InputError, InputTypeError
-from metats.simulation.experiment import BUILT_IN, Experiment, agent_name
+from metats.simulation.experiment import Experiment
 from metats.simulation.guest import Factory
+from metats.simulation.names import BUILT_IN, agent_name
 from metats.spelling import plain, resolve
 
 Rules = Mapping[str, Rule]
@@ -55,6 +56,10 @@ def kinds_of(experiment: Experiment, own: Own) -> list[str]:
     kinds = [resolve(name, known, "agent") for name in _typed(experiment)]
     for name, kind in zip(experiment.agents, kinds, strict=True):
         options = experiment.options(name)
+        if kind in BUILT_IN and name != kind and name not in experiment.agent:
+            raise InputError(
+                f"unknown agent {name!r}: did you mean {kind!r}? A variant of it needs a table"
+            )
         if kind in own.agents:
             if unused := sorted(_OF_A_PRIOR & options.model_fields_set):
                 raise InputError(f"agent.{name}.{unused[0]} has no meaning for your own object")

@@ -1,23 +1,56 @@
 """The tables of an experiment file: [model], [shift] and [agent.NAME]. See also arms.py."""
 
+import re
+import tomllib
 from collections.abc import Iterable
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    model_validator,
+)
 
 from metats.bandit import validate
 from metats.bandit.mixture_model import MixtureModel
 from metats.bandit.policy import POLICIES, Policy
 from metats.errors import InputError
+from metats.simulation.order import Order
 from metats.spelling import plain, resolve
+
+_GROUPED = re.compile(r"\s*\+?[1-9]\d{0,2}\.\d{3}\s*")
+
+
+class Grouped(float):
+    """A number typed like 1.000, which much of the world reads as a thousand."""
+
+
+def read_toml(text: str) -> dict[str, Any]:
+    def number(typed: str) -> float:
+        return Grouped(typed) if _GROUPED.fullmatch(typed) else float(typed)
+
+    return tomllib.loads(text, parse_float=number)
 
 
 def _not_boolean(value: object) -> object:
     if isinstance(value, bool):
         raise InputError("must be a number")
     return value
+
+
+def _unambiguous(value: object) -> object:
+    if isinstance(value, str) and _GROUPED.fullmatch(value):
+        value = Grouped(value)
+    if isinstance(value, Grouped):
+        raise InputError(
+            f"{value:.3f} is ambiguous; write a whole number, such as {1000 * value:.0f}"
+        )
+    return _not_boolean(value)
 
 
 def _listed(value: object) -> object:
@@ -30,6 +63,13 @@ def _listed(value: object) -> object:
         raise InputError("it must hold real numbers, without quotes") from None
 
 
+def _listed_in_order(value: object, info: ValidationInfo) -> object:
+    listed = _listed(value)
+    if isinstance(info.context, Order):
+        info.context.require(str(info.field_name), value, listed)
+    return listed
+
+
 def _number_or_word(text: str) -> float:
     try:
         return validate.numbers(float(text), "it").tolist()
@@ -37,12 +77,12 @@ def _number_or_word(text: str) -> float:
         raise InputError(f"must be numeric, or 'random' where allowed; got {text!r}") from None
 
 
-Whole = Annotated[int, BeforeValidator(_not_boolean)]
+Whole = Annotated[int, BeforeValidator(_unambiguous)]
 Count = Annotated[Whole, Field(ge=1)]
 Real = Annotated[float, BeforeValidator(_not_boolean), Field(ge=-1e30, le=1e30)]
 Positive = Annotated[Real, Field(gt=0)]
 # A number, nested lists of them, "random" or None; each table checks which, and the shape.
-Numbers = Annotated[Any, BeforeValidator(_listed)]
+Numbers = Annotated[Any, BeforeValidator(_listed_in_order)]
 
 
 def check_vector(value: ArrayLike | None, dim: int, name: str) -> None:

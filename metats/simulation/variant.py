@@ -7,7 +7,7 @@ from pathlib import Path
 
 from metats.errors import InputError
 from metats.shipped import ROOT
-from metats.simulation.changes import Changes, changed, read_changes
+from metats.simulation.changes import Changes, read_changes
 from metats.simulation.experiment import Experiment
 
 # The files in paper/experiments as they are published. A test holds the two together.
@@ -45,7 +45,7 @@ def _with_most_of(
     for size in range(len(paths), 0, -1):
         for kept in itertools.combinations(paths, size):
             try:
-                found = changed(experiment, {path: changes[path] for path in kept})
+                found = experiment.replace({path: changes[path] for path in kept})
             except ValueError as error:
                 why[frozenset(kept)] = str(error)
             else:
@@ -63,7 +63,7 @@ class Variant:
             if "seed" in self.changes:
                 raise InputError("the seed is set twice")
             self.changes["seed"] = seed
-        if fixed := [path for path in self.changes if path in _FIXED]:
+        if fixed := [path for path in self.changes if path.partition(".")[0] in _FIXED]:
             raise InputError(f"the chapters rely on {fixed[0]}; change it with `metats run`")
         if len(self.changes) > _MOST_CHANGES:
             raise InputError(f"set at most {_MOST_CHANGES} fields; for more, edit the files")

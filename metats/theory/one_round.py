@@ -3,7 +3,8 @@
 import numpy as np
 
 from metats.bandit.validate import Array
-from metats.simulation.experiment import BUILT_IN, Experiment
+from metats.simulation.experiment import Experiment
+from metats.simulation.names import BUILT_IN
 from metats.theory.settings import has_one_problem, one_run
 
 

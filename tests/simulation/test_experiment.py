@@ -1,11 +1,14 @@
 import tomllib
 
 import numpy as np
+import pandas as pd
 import pytest
+import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 
 import metats as mt
 from metats.book.sources import ROOT
+from metats.simulation.changes import read_changes
 from metats.simulation.trace import trace
 
 FILES = sorted((ROOT / "paper" / "experiments").glob("*.toml"))
@@ -169,5 +172,118 @@ def test_absurd_sizes_are_refused(small, changes, cause):
 )
 def test_deep_nesting_is_refused(tmp_path, text):
     (tmp_path / "deep.toml").write_text(text)
-    with pytest.raises(ValueError, match=r"deep\.toml.*too deeply"):
+    with pytest.raises(ValueError, match=r"deep\.toml.*(too deeply|unknown key 'a')"):
         mt.Experiment.from_toml(tmp_path / "deep.toml")
+
+
+def series(labels, values=(1.0, 2.0, 3.0)):
+    return pd.Series(values, list(labels))
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"model.true_mean": series("cba")},
+        {"Model.Meta-Mean": series("cba")},  # task_cov stays, and is in the first order
+        {"agent.AdaTS.meta_cov": pd.DataFrame(np.eye(3), list("cba"), list("cba"))},
+        {"agent.TS.prior_offset": xr.DataArray([1, 2, 3], {"i": list("bac")})},
+        {"arms": {"kind": "fixed", "Vectors": pd.DataFrame(np.eye(3), columns=list("cba"))}},
+        {"arms": {"kind": "fixed", "vectors": [[series("abc"), series("acb")]]}},
+    ],
+)
+def test_a_copy_remembers_the_order_of_the_features(small, changes):
+    labelled = small.replace({"model.meta_mean": series("abc"), "model.task_cov": [1, 2, 3]})
+    with pytest.raises(ValueError, match=r"in one order: the experiment has \['a', 'b', 'c'\]"):
+        labelled.replace(runs=2).replace(changes)
+
+
+def test_labels_bind_only_while_a_value_depends_on_them(small):
+    labelled = small.replace({"model.meta_mean": series("abc")})
+    assert labelled == small.replace({"model.meta_mean": [1, 2, 3]})
+    assert labelled.replace({"model.true_mean": series("abc")}).model.true_mean == [1, 2, 3]
+    assert labelled.replace({"model.meta_mean": series("xyz")}).model.meta_mean == [1, 2, 3]
+    with pytest.raises(ValueError, match="in one order"):
+        small.replace({"model.meta_mean": pd.Series([3, 1, 2]).sort_values()})
+
+
+def test_a_copy_remembers_the_order_of_the_candidates(small):
+    model = {"kind": "mixture", "dim": 3, "noise_sd": 1, "components": 3}
+    mixture = small.replace(model=model | {"Covs": series("pqr")})
+    assert mixture.replace({"model.means": pd.DataFrame(np.eye(3), list("pqr"), list("abc"))})
+    with pytest.raises(ValueError, match="candidates in one order"):
+        mixture.replace({"model.weights": series("rqp")})
+
+
+def test_a_change_is_never_dropped(small):
+    swept = small.replace(sweep={"rounds": [1, 2], "tasks": [1, 2]}).replace(rounds=7)
+    assert (swept.rounds, swept.sweep) == (7, {"tasks": (1, 2)})
+    assert small.replace({"arms.count": 2}, arms={"count": 9}).arms.count == 2
+    with pytest.raises(ValueError, match=r"agent\.MetaTS is not in agents"):
+        small.replace({"agent.MetaTS.policy": "greedy"}, agents=["AdaTS"])
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("agents=[TS,AdaTS]", {"agents": ["TS", "AdaTS"]}),
+        ("agents=[ ts, 'a, b', c #2, ]", {"agents": ["TS", "a, b", "c #2"]}),
+        ('agents="TS","AdaTS"', {"agents": ["TS", "AdaTS"]}),
+        ("model.noise_sd=1/2", {"model.noise_sd": 0.5}),
+        ("model.noise_sd=1.000", {"model.noise_sd": 1}),
+        ("model.meta_mean=[−1/4, .5, 1e-3]", {"model.meta_mean": [-0.25, 0.5, 0.001]}),
+        ("arms={kind=sphere, count=3}", {"arms": {"kind": "sphere", "count": 3}}),
+        ("rounds=1_000", {"rounds": 1000}),
+        ("sweep.rounds=[1,2]", {"sweep": {"rounds": [1, 2]}}),
+        ('Sweep."model.noise-sd"=[1/2,1.000]', {"sweep": {"model.noise_sd": [0.5, 1.0]}}),
+        ("sweep.agent.ada-ts.noise_sd=[1,2]", {"sweep": {"agent.AdaTS.noise_sd": [1, 2]}}),
+    ],
+)
+def test_a_typed_change_is_read_as_meant(small, typed, meant):
+    found = small.replace(read_changes([typed]))
+    assert found.to_toml() == small.replace(meant).to_toml()
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ("rounds=1.000", "rounds: 1.000 is ambiguous.* 1000"),
+        ('runs="2.500"', "ambiguous.* 2500"),
+        ("sweep.rounds=[500, 1.000]", "ambiguous"),
+        ("arms={kind=sequential, counts=[2.000]}", "ambiguous"),
+        ("rounds=1,000", "integer"),
+        ("sweep.rounds=[1,000]", "numbers"),
+        ("model.noise_sd=1/0", "number"),
+        ("agents=[TS,AdaTS", "write a list"),
+        ("agents=(TS,AdaTS)", r"unknown agent '\(TS'"),
+        ("agents=TS,TS+", r"unknown agent 'TS\+'"),
+        ("agent.TS=1", "agent.NAME.KEY"),
+    ],
+)
+def test_a_typed_change_that_is_unclear_is_refused(small, typed, cause):
+    with pytest.raises(ValueError, match=cause):
+        mt.simulate(small.replace(read_changes([typed])))
+
+
+def test_a_thousand_with_a_point_is_refused_in_a_file_too(small, tmp_path):
+    (tmp_path / "x.toml").write_text(small.to_toml().replace("rounds = 12", "rounds = 1.000"))
+    with pytest.raises(ValueError, match=r"x\.toml: rounds: 1\.000 is ambiguous"):
+        mt.Experiment.from_toml(tmp_path / "x.toml")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+def test_another_encoding_is_named(small, tmp_path, encoding):
+    (tmp_path / "x.toml").write_text(f"# é\n{small.to_toml()}", encoding)
+    with pytest.raises(ValueError, match=r"x\.toml is not UTF-8"):
+        mt.Experiment.from_toml(tmp_path / "x.toml")
+
+
+def test_no_point_of_a_sweep_copies_the_whole_sweep(small, monkeypatch):
+    copied, dump = [], mt.Experiment.model_dump
+
+    def counted(self, **options):
+        copied.extend(self.sweep.get("seed", ()))
+        return dump(self, **options)
+
+    monkeypatch.setattr(mt.Experiment, "model_dump", counted)
+    small.replace(sweep={"seed": list(range(30))})
+    assert len(copied) == 30

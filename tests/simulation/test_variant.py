@@ -7,7 +7,7 @@ import pytest
 import metats.notebook as nb
 from metats.shipped import ROOT
 from metats.simulation import variant
-from metats.simulation.changes import changed, read_changes
+from metats.simulation.changes import read_changes
 from metats.simulation.variant import Variant
 
 
@@ -23,7 +23,7 @@ def test_changes_are_read_as_people_type_them(small):
     typed = (
         "Model.Dim = 2; arms.kind=uniform; model.task_cov=[1, 2]; agents=TS,AdaTS; rounds=7;"
     )
-    found = changed(small.replace(sweep={"rounds": [1, 2]}), read_changes(typed))
+    found = small.replace(sweep={"rounds": [1, 2]}).replace(read_changes(typed))
     assert (found.model.task_cov, found.agents) == ([1, 2], ("TS", "AdaTS"))
     assert (found.rounds, found.sweep) == (7, {})
 
