@@ -87,7 +87,7 @@ claim.step(
 # %%
 width = sp.Symbol("width", positive=True)
 density = exp(-(x**2) / (2 * (v * width) ** 2)) / (sqrt(2 * pi) * v * width)
-one_tail = sp.integrate(x * density, (x, v * width * z, oo))
+one_tail = sp.Integral(x * density, (x, v * width * z, oo))
 per_arm = delta * v / sqrt(2 * pi * lambda_min)
 claim.step(
     "One arm's tail integrates as printed",
@@ -134,7 +134,7 @@ claim.step(
 # bounds the first part of the regret, and with $-$ it bounds the second part less $2C_A$.
 
 # %%
-positive_part = sp.integrate((x - v * width * z) * density, (x, v * width * z, oo))
+positive_part = sp.Integral((x - v * width * z) * density, (x, v * width * z, oo))
 claim.mend(
     "Positive parts give the same bound",
     identity(one_tail - positive_part, v * width * z * erfc(z / sqrt(2)) / 2),

@@ -137,7 +137,7 @@ claim.step("The bad event has chance at most 2kδ", bad_event)
 
 x, z, a = sp.symbols("x z a", positive=True)
 phi = exp(-(x**2) / 2) / sqrt(2 * pi)
-tail = sp.integrate(x * phi, (x, z, oo))
+tail = sp.Integral(x * phi, (x, z, oo))
 claim.step(
     "The normal tail integrates to δ/√(2π)",
     identity(tail, delta / sqrt(2 * pi), {delta: exp(-(z**2) / 2)}),
@@ -155,7 +155,7 @@ claim.step(
 
 # %%
 at_a_tenth = {z: sqrt(2 * log(10))}
-inside = sp.integrate(2 * x * phi, (x, 0, z))
+inside = sp.Integral(2 * x * phi, (x, 0, z))
 left_side = 2 * tail + inside * erfc(z / sqrt(2))
 claim.step(
     "Each arm is charged for its own tail only",
@@ -286,7 +286,7 @@ arm_from_scores = nb.Fact(
     families=[posteriors],
 )
 claim.step("The arm is a function of the scores", arm_from_scores)
-arms_differ = 2 * sp.integrate(phi, (x, 0, 1))
+arms_differ = 2 * sp.Integral(phi, (x, 0, 1))
 claim.step(
     "The joint distance is below the sum of the marginal ones",
     exact(

@@ -189,8 +189,8 @@ record("lemma-4", "Fixed point (`floor`)", f"${floor}$", f"${fixed_point}$", flo
 # %%
 x = sp.Symbol("x", positive=True)
 density = exp(-(x**2) / 2) / sqrt(2 * pi)
-tail = sp.limit(-(x**2) / log(density), x, oo)
-assert tail == nb.definition(derived, "tail")
+tail = nb.definition(derived, "tail")
+assert nb.exact(sp.Limit(-(x**2) / log(density), x, oo), "==", tail).outcome == "holds"
 record(
     "lemma-4",
     "Tail exponent (`tail`)",
@@ -282,9 +282,9 @@ record("lemma-3", "Factor on the mean", f"${on_mean[0]}$", f"${on_mean[1]}$", fa
 
 # %%
 C, deviation = sp.Symbol("C", positive=True), sp.Symbol("deviation", real=True)
-leading = sp.simplify(
-    sp.integrate((C - deviation) * density.subs(x, deviation), (deviation, -oo, oo)) / C
-)
+leading = sp.S.One
+mean_distance = sp.Integral((C - deviation) * density.subs(x, deviation), (deviation, -oo, oo))
+assert nb.identity(mean_distance, leading * C).outcome == "holds"
 record(
     "lemma-2",
     "Leading factor (`leading`)",

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from metats.audit.records import TestedFact
 from metats.errors import InputTypeError
-from metats.prose import capitalised, listed, spelled_agent
+from metats.prose import as_text, capitalised, listed, spelled_agent
 from metats.simulation.experiment import Experiment
 from metats.simulation.summary import estimate, proportion
 from metats.theory.bound import Bound
@@ -94,6 +94,7 @@ def every(*checks: Check | Testable) -> Check:
 
     Examples
     --------
+    >>> from metats.notebook import exact
     >>> every(exact(1, "<", 2), numeric(1.0, 2.0)).evidence
     'numeric'
     """
@@ -115,13 +116,13 @@ def shown(value: sp.Expr | float) -> str:
         return str(value)
     if not value.is_finite:
         return sp.latex(value)
-    mantissa, _, exponent = f"{float(value):.4g}".partition("e")
+    mantissa, _, exponent = f"{float(value.evalf(40)):.4g}".partition("e")
     if not exponent:
         return mantissa
     return (f"{mantissa}\\times" if mantissa != "1" else "") + f"10^{{{int(exponent)}}}"
 
 
-def _in_words(
+def in_words(
     left: sp.Expr | float, relation: str, right: sp.Expr | float, what: str, holds: bool
 ) -> str:
     wanted = f"{_RELATIONS[relation]}${shown(right)}$"
@@ -130,69 +131,7 @@ def _in_words(
     elif relation in ("<", ">") and left == right:
         wanted = {"<": "smaller", ">": "larger"}[relation] + " than that"
     ending = f"which is {wanted}" if holds else f"but it would have to be {wanted}"
-    return f"{capitalised(what)} is ${shown(left)}$, {ending}."
-
-
-def exact(
-    left: sp.Expr | int,
-    relation: str,
-    right: sp.Expr | int,
-    show: bool = True,
-    *,
-    what: str = "",
-) -> Check:
-    """Compare two closed forms without rounding.
-
-    Parameters
-    ----------
-    left : sympy.Expr or int
-        A number with no float in it.
-    relation : {"<", "<=", "==", ">=", ">"}
-        How the two should compare.
-    right : sympy.Expr or int
-        Another such number.
-    show : bool, optional
-        Whether to show the two numbers even if the relation holds.
-    what : str, optional
-        What the left side is, such as "the determinant", so that the check can say it in words.
-
-    Returns
-    -------
-    Check
-        It is undecided if a side is not real, or if SymPy cannot compare the two.
-
-    Raises
-    ------
-    TypeError
-        If a side holds a float, or the difference depends on a symbol.
-
-    Examples
-    --------
-    >>> exact(sp.sqrt(2), "<", sp.Rational(3, 2)).outcome
-    'holds'
-    """
-    left, right = sp.sympify(left, strict=True), sp.sympify(right, strict=True)
-    if left.has(sp.Float) or right.has(sp.Float) or (left - right).free_symbols:
-        raise InputTypeError("an exact check takes numbers without floats; use numeric")
-    if (
-        left.has(sp.nan)
-        or right.has(sp.nan)
-        or False in (left.is_extended_real, right.is_extended_real)
-    ):
-        return Check(UNDECIDED, "exact", "One side is not a real number.")
-    truth = sp.Rel(left, right, relation)
-    if truth not in (sp.true, sp.false):
-        truth = sp.Rel(sp.simplify(left - right), 0, relation)
-    if truth not in (sp.true, sp.false):
-        return Check(UNDECIDED, "exact", "SymPy could not compare the two sides.")
-    sign = {"<=": r"\le", ">=": r"\ge", "==": "="}.get(relation, relation)
-    sentence = f"${shown(left)} {sign} {shown(right)}$"
-    if relation == "==":
-        sentence = f"both sides are ${shown(left)}$"
-    said = _in_words(left, relation, right, what or "the left side", bool(truth))
-    if truth:
-        return Check(HOLDS, "exact", (said if what else f"Here {sentence}.") * show)
-    return Check(FAILS, "exact", said)
+    return f"{as_text(capitalised(what))} is ${shown(left)}$, {ending}."
 
 
 def numeric(value: float, bound: float, error: float = 0.0, *, what: str = "") -> Check:
@@ -220,7 +159,7 @@ def numeric(value: float, bound: float, error: float = 0.0, *, what: str = "") -
     value, bound = float(value), float(bound)
     outcome = HOLDS if value + error <= bound else FAILS if value - error > bound else UNDECIDED
     if what and outcome != UNDECIDED:
-        return Check(outcome, "numeric", _in_words(value, "<=", bound, what, outcome == HOLDS))
+        return Check(outcome, "numeric", in_words(value, "<=", bound, what, outcome == HOLDS))
     return Check(
         outcome, "numeric", f"The value is ${shown(value)}$, and its limit is ${shown(bound)}$."
     )

@@ -84,14 +84,16 @@ def from_slack(span: sp.Interval, integer: bool = False) -> tuple[sp.Expr, sp.Du
 class Domain:
     """What a `where` means: substitutions, and then intervals for the symbols that remain.
 
-    An interval comes after those that its ends depend on.
+    A substitution comes before those of the symbols in its value. An interval comes after
+    those that its ends depend on.
     """
 
     substitutions: dict[sp.Expr, sp.Expr]
     intervals: dict[sp.Symbol, sp.Interval]
 
     def substituted(self, expression: sp.Expr) -> sp.Expr:
-        return expression.subs(self.substitutions)
+        # Given a dict, SymPy would go by the order of the names.
+        return expression.subs(list(self.substitutions.items()))
 
 
 def _refuse_strays(sides: Sequence[sp.Expr], given: Mapping[sp.Expr, sp.Basic]) -> None:
@@ -104,8 +106,20 @@ def _refuse_strays(sides: Sequence[sp.Expr], given: Mapping[sp.Expr, sp.Basic]) 
         raise InputError(f"`where` names {next(iter(strays))}, which is in neither side")
 
 
+def _in_order(substitutions: dict[sp.Expr, sp.Expr]) -> dict[sp.Expr, sp.Expr]:
+    """Each key comes after those that bring it in, and after the larger keys that hold it."""
+    earlier = {
+        x: [y for y, value in substitutions.items() if y != x and (value.has(x) or y.has(x))]
+        for x in sorted(substitutions, key=sp.default_sort_key)
+    }
+    try:
+        return {x: substitutions[x] for x in graphlib.TopologicalSorter(earlier).static_order()}
+    except graphlib.CycleError:
+        raise InputError("the substitutions depend on each other in a circle") from None
+
+
 def _sorted_out(given: dict[sp.Expr, sp.Basic]) -> Domain:
-    substitutions = {x: e for x, e in given.items() if not isinstance(e, sp.Set)}
+    substitutions = _in_order({x: e for x, e in given.items() if not isinstance(e, sp.Set)})
     intervals = {}
     for x, span in given.items():
         if x in substitutions:
@@ -115,7 +129,7 @@ def _sorted_out(given: dict[sp.Expr, sp.Basic]) -> Domain:
             raise InputTypeError(f"a domain is one Interval for one symbol, not {span} for {x}")
         if span.has(sp.Float):
             raise InputTypeError("a symbolic check takes no floats; write fractions")
-        span = _narrowed(x, span.subs(substitutions))
+        span = _narrowed(x, span.subs(list(substitutions.items())))
         if span.is_Interval:
             intervals[x] = span
         else:  # SymPy turns Interval(1, 1) into a set of one point

@@ -7,7 +7,6 @@ from metats.audit.checks import (
     agree,
     chance_at_most,
     every,
-    exact,
     matches,
     mean_at_most,
     meets,
@@ -15,6 +14,7 @@ from metats.audit.checks import (
     survives,
 )
 from metats.audit.claim import Claim
+from metats.audit.exact import exact
 from metats.audit.fact import Fact
 from metats.audit.family import Family
 from metats.audit.matrices import identity_matrix, matrix_identity, symmetric, vectors

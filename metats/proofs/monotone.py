@@ -13,8 +13,8 @@ _INCREASING = (sp.Add, sp.Min, sp.Max, sp.exp, sp.log, sp.erf, Linear)
 
 @cache
 def is_nonnegative(e: sp.Expr) -> bool:
-    """SymPy's own test can be wrong for a sum, so it is asked only of numbers and symbols."""
-    if e.is_Symbol or e.is_number:
+    """SymPy's own test can be wrong, so it is asked only of fractions and symbols."""
+    if e.is_Symbol or e.is_Number:
         return bool(e.is_nonnegative)
     if e.is_Pow:  # a root counts, since a line is real wherever its hypotheses hold
         return abs(e.exp) == sp.S.Half or bool(e.exp.is_even) or is_nonnegative(e.base)

@@ -9,6 +9,7 @@ from metats.audit import checks
 from metats.audit.algebra import identity, inequality
 from metats.audit.checks import Check, every
 from metats.audit.claim import Claim
+from metats.audit.exact import exact
 from metats.audit.matrices import identity_matrix, matrix_identity, symmetric, vectors
 from metats.theory import printed, symbols
 from metats.theory.settings import fixed_arms_experiment
@@ -43,9 +44,9 @@ CASES = [
     ("fails", matrix_identity, (x * S, y * S)),
     ("fails", matrix_identity, (X.T * (X * X.T).I * X, identity_matrix)),
     ("undecided", matrix_identity, ((S + V).I * S + (S + V).I * V, identity_matrix)),
-    ("holds", checks.exact, (sqrt(2), "<", Rational(3, 2))),
-    ("fails", checks.exact, (sqrt(2), "<", sqrt(2))),
-    ("undecided", checks.exact, (sqrt(-2), "<", 1)),
+    ("holds", exact, (sqrt(2), "<", Rational(3, 2))),
+    ("fails", exact, (sqrt(2), "<", sqrt(2))),
+    ("undecided", exact, (sqrt(-2), "<", 1)),
     ("holds", checks.numeric, (1, 2, 0.5)),
     ("fails", checks.numeric, (3, 2, 0.5)),
     ("undecided", checks.numeric, (1.9, 2, 0.5)),
@@ -84,7 +85,7 @@ def test_equality_is_not_strict_inequality():
 
 def test_floats_are_never_called_exact():
     with pytest.raises(TypeError):
-        checks.exact(0.1, "<", 1)
+        exact(0.1, "<", 1)
     with pytest.raises(TypeError):
         identity(0.5 * x, x / 2)
 
