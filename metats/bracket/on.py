@@ -15,11 +15,12 @@ from metats.errors import InputError, InputTypeError
 from metats.simulation.experiment import Experiment
 from metats.simulation.names import BUILT_IN, agent_name
 from metats.simulation.summary import Estimate, estimate
-from metats.simulation.tables import AgentTable
 from metats.spelling import resolve
 from metats.theory.bound import Bound, Number, Values, as_number
 from metats.theory.catalogue import ON_EXPERIMENTS, READINGS, get_bound
-from metats.theory.measure import holds_for_each_mean, limits_vary
+from metats.theory.coverage import why_formula_fails_to_apply, why_uncovered
+from metats.theory.measure import limits_vary
+from metats.theory.scope import Scope
 from metats.theory.settings import symbol_values
 
 _Method = Callable[[problem.Problem, str], Array]
@@ -86,22 +87,6 @@ class Found:
         return {name: x for name, x in vars(self).items() if name != "samples"}
 
 
-def why_uncovered(experiment: Experiment, agent: str) -> str | None:
-    """What every bound asks of an experiment."""
-    if experiment.model.kind != "gaussian" or experiment.shift or experiment.sweep:
-        return "it needs a Gaussian model, with no shift and no sweep"
-    if not experiment.arm_source().is_list:
-        return "it needs a finite list of arms"
-    options = experiment.options(agent)
-    is_itself = agent_name(options.rule or agent) == agent
-    if not is_itself or options.model_copy(update={"rule": None}).model_dump() != _PLAIN:
-        return f"it is about {agent} as published, but [agent.{agent}] alters that"
-    return None
-
-
-_PLAIN = AgentTable().model_dump()
-
-
 def _spread(samples: Array) -> float:
     return float(estimate(samples.sum(axis=1)).margin) if len(samples) > 1 else 0.0
 
@@ -153,16 +138,11 @@ def _with_short_contexts(values: dict[str, Number]) -> dict[str, Number]:
 
 
 def _by_formula(bound: Bound, experiment: Experiment, agent: str, given: Values) -> Found:
-    is_one_task = bound.quantity == "regret" and "m" not in bound.mentions
+    is_one_task = bound.quantity == "regret" and not Scope.of(bound).is_total
     says = f"{bound.agent}'s {bound.quantity}{' in one task' * is_one_task} is at most"
-    why_not = why_uncovered(experiment, bound.agent)
     if agent != bound.agent:
-        why_not = f"it is about {bound.agent}"
-    elif experiment.arm_source().is_new_in_each_task:
-        why_not = why_not or "it needs arms that all tasks share"
-    elif experiment.model.true_mean is not None and not holds_for_each_mean(bound):
-        why_not = why_not or "it averages over mu_star, but model.true_mean fixes that"
-    if why_not:
+        return Found(says, why_not=f"it is about {bound.agent}")
+    if why_not := why_formula_fails_to_apply(bound, experiment):
         return Found(says, why_not=why_not)
     forced = {"forced_rounds": int(as_number(given.get("q", 0), "q"))}
     toml = experiment.replace(agents=["TS"], agent={"TS": forced}).to_toml()

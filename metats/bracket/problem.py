@@ -14,6 +14,7 @@ from metats.simulation.arms import KINDS, Law
 from metats.simulation.experiment import Experiment
 from metats.simulation.streams import Streams, stream
 from metats.simulation.world import World
+from metats.theory.coverage import FIXED_MEAN
 from metats.theory.settings import gaussian_model
 
 MOST_DIMENSIONS, MOST_ARMS, MOST_NUMBERS = 30, 300, 200_000
@@ -206,7 +207,7 @@ def why_not(experiment: Experiment) -> str | None:
     source, dim = experiment.arm_source(), experiment.model.dim
     is_averaged = source.is_random and not experiment.one_instance
     if experiment.model.true_mean is not None:
-        return "it averages over mu_star, but model.true_mean fixes that"
+        return FIXED_MEAN
     if is_averaged and source.law is None:
         return "it needs random contexts of bounded length, or one_instance = true"
     if experiment.one_instance and source.is_new_in_each_task:

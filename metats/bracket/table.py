@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from metats.bracket.on import SHARPER, Found, bound_on, built_in, why_uncovered
+from metats.bracket.on import SHARPER, Found, bound_on, built_in
 from metats.errors import InputError, InputTypeError
 from metats.prose import number
 from metats.simulation.experiment import Experiment
@@ -16,6 +16,8 @@ from metats.spelling import resolve
 from metats.theory import printed
 from metats.theory.bound import Bound, Number, as_number
 from metats.theory.catalogue import READINGS
+from metats.theory.coverage import unmet_need
+from metats.theory.scope import Scope
 
 _AGENTS = ("MetaTSLB", "MetaTS", "AdaTS", "OracleTS")
 _FORCED = "MetaTSLB, forced"
@@ -28,19 +30,20 @@ def _of_formula(bound: Bound, experiment: Experiment, delta: float, q: int) -> F
     """The bound on the total regret, at the printed theorems' chance of failure."""
     if bound.quantity != "regret":
         return Found("", why_not=f"it bounds the {bound.quantity}, and not the regret")
-    if "epsilon" in bound.mentions:
+    scope = Scope.of(bound)
+    if scope.is_offset:
         return Found("", why_not="it is about a prior mean that is wrong by a given epsilon")
-    if "q" in bound.mentions and not q:
+    if scope.is_forced and not q:
         return Found("", why_not="it needs forced rounds: give their number, as in q=4")
     m, chance = experiment.tasks, bound.failure_probability
-    values: dict[str, float] = {"q": q} if "q" in bound.mentions else {}
+    values: dict[str, float] = {"q": q} if scope.is_forced else {}
     if chance is not None:
         per_delta = chance.subs({x: m if x.name == "m" else 1 for x in chance.free_symbols})
         values["delta"] = delta * (m + 1) / float(per_delta)
     elif "delta" in bound.mentions:  # Lemma 2's is free, and the paper takes 1/n
         values["delta"] = 1 / experiment.rounds
     found = bound_on(bound, experiment, agent=None, reading=None, **values)
-    if found.value is None or "m" in bound.mentions:
+    if found.value is None or scope.is_total:
         return found
     return replace(found, value=m * found.value, error=m * found.error)
 
@@ -57,7 +60,7 @@ def _rows(experiment: Experiment, only: str | None, delta: float, q: int) -> Ite
                     yield (
                         f"{name}, {reading}" if index else name,
                         as_printed if name in printed.READINGS else "upper",
-                        _FORCED if q and "q" in bound.mentions else agent,
+                        _FORCED if q and Scope.of(bound).is_forced else agent,
                         _of_formula(bound, experiment, delta, q),
                     )
 
@@ -111,8 +114,8 @@ def compare_bounds(
         raise InputTypeError(
             f"experiment must be an Experiment, got {type(experiment).__name__}"
         )
-    if why_not := why_uncovered(experiment.replace(agent={}), "TS"):
-        raise InputError(f"no bound applies to this experiment: each {why_not[3:]}")
+    if need := unmet_need(experiment):
+        raise InputError(f"no bound applies to this experiment: each needs {need}")
     given = {resolve(x, ["delta", "q"], "value"): as_number(e, x) for x, e in values.items()}
     delta = float(given.get("delta", min(0.001, 0.05 / (experiment.tasks + 1))))
     if (q := given.get("q", 0)) != int(q) or q < 0:

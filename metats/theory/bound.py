@@ -156,8 +156,9 @@ class Bound:
     agent : str
         Whose quantity it is.
     failure_probability : sympy.Expr or float, optional
-        The chance that the bound may fail. For regret that chance is over μ*; with none, the
-        bound is on the average over μ*.
+        The chance that the bound may fail. For regret that chance is over μ*. With none, the
+        bound is on the average over μ*, unless it is about OracleTS or mentions `mu_star_norm`:
+        it must then hold for every μ*.
 
     Raises
     ------

@@ -17,6 +17,8 @@ from metats.simulation.roster import Rules
 from metats.simulation.summary import estimate, proportion
 from metats.theory import one_round, rare, tails
 from metats.theory.bound import Bound, Evaluation, Number, Values, as_number
+from metats.theory.coverage import unmet_need, why_formula_fails_to_apply
+from metats.theory.scope import OverMeans, Scope
 from metats.theory.settings import (
     gaussian_model,
     has_one_problem,
@@ -57,7 +59,7 @@ class Report:
 
 def holds_for_each_mean(bound: Bound) -> bool:
     """Whether the bound speaks of every μ*, and not of one drawn from the meta-prior."""
-    return bound.agent == "OracleTS" or "mu_star_norm" in bound.mentions
+    return Scope.of(bound).means is OverMeans.EACH
 
 
 def is_grouped(bound: Bound) -> bool:
@@ -76,17 +78,18 @@ def _with_its_agent(
 ) -> Experiment:
     """The experiment with the bound's agent, and with runs grouped if it is given μ*."""
     agent: dict[str, object] = {"rule": bound.agent}
-    if "epsilon" in bound.needs or bound.quantity == "reward gap":
+    scope = Scope.of(bound)
+    if scope.is_offset:
         if "epsilon" not in values:
             raise InputError(f"{bound.name} needs a value for epsilon")
         shift = float(as_number(values["epsilon"], "epsilon"))
         agent["prior_offset"] = shift / np.sqrt(experiment.model.dim)
-    if "q" in values:
+    if scope.is_forced and "q" in values:
         agent["forced_rounds"] = int(as_number(values["q"], "q"))
     name = bound.agent if len(agent) == 1 else f"{bound.agent}, altered"
     agents = [name, bound.agent] if bound.quantity == "reward gap" else [name]
     changes: dict[str, object] = {"agents": agents, "agent": {name: agent}, "runs_per_prior": 1}
-    if "m" not in bound.mentions and not bound.quantity.endswith("error"):
+    if not scope.is_total and not bound.quantity.endswith("error"):
         changes["tasks"] = 1
     if is_grouped(bound):
         size = sizes.get("runs_per_prior", experiment.runs_per_prior)
@@ -163,8 +166,6 @@ def _limits(
     bound: Bound, experiment: Experiment, values: Values
 ) -> tuple[Array, float | None] | str:
     """The bound by run and task with its failure probability, or why it does not apply."""
-    if experiment.model.true_mean is not None and not holds_for_each_mean(bound):
-        return "it needs mu_star drawn from the meta-prior, but model.true_mean fixes it"
     tasks = experiment.tasks if bound.quantity.endswith("error") else 1
     mentions, limits, chances = bound.mentions, [], []
     wanted = mentions | values.keys()  # reading a value to 50 digits is slow
@@ -247,6 +248,12 @@ def set_up(
     bound: Bound, experiment: Experiment, values: Values, sizes: Mapping[str, int]
 ) -> Trial | Report:
     """The trial with these runs and seed, or a report of why the bound does not apply."""
+    if need := unmet_need(experiment):
+        raise InputError(f"the bounds need {need}")
+    if experiment.arm_source().is_new_in_each_task:
+        raise InputError("the bounds need a finite list of arms that all tasks share")
+    if why_not := why_formula_fails_to_apply(bound, experiment):
+        return Report("does not apply", why_not, 0.0, experiment)
     experiment = _with_its_agent(bound, experiment, values, sizes)
     limits = _limits(bound, experiment, values)
     if isinstance(limits, str):
@@ -318,7 +325,7 @@ def _compared(trial: Trial) -> str:
     else:
         span = (
             f"over {tasks} tasks"
-            if "m" in bound.mentions
+            if Scope.of(bound).is_total
             else "in one task, as the formula has no m"
         )
     return f"{bound.quantity} of {bound.agent} {span}, over {trial.experiment.runs:,} runs"
@@ -336,7 +343,8 @@ def check_bound(
     """Simulate the quantity that a bound is about, and compare the two.
 
     Symbols are measured from each run, with the largest ϑ that can be certified. The bound's
-    own agent plays in place of the experiment's. A formula with no m is tested on one task.
+    own agent plays, and the bound does not apply if the file alters that agent.
+    A formula with no m is tested on one task.
     A radius is also judged by the error's exact law, if there is one task or each round's arms
     differ only in sign. A bound is respected only if it also leaves room for the regret of
     rare runs, which a second simulation looks for.

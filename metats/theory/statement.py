@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from metats.prose import listed, spelled_agent, supposing
+from metats.theory.scope import OverMeans, Scope
 from metats.theory.symbols import latex
 
 if TYPE_CHECKING:
@@ -64,13 +65,14 @@ def stated(bound: "Bound", reading: str | None) -> str:
         for label, relation in bound.hypotheses.items()
         if label != _BY_DEFINITION
     ]
-    span, chance = "in one task", bound.failure_probability
-    if "m" in bound.mentions:
-        span = (
-            "over $m$ tasks, " + ("averaged over" if chance is None else "given") + r" $\mu_*$,"
-        )
+    scope = Scope.of(bound)
+    chance = bound.failure_probability
+    span = "in one task"
+    if scope.is_total:
+        means = "averaged over" if scope.means is OverMeans.AVERAGED else "given"
+        span = rf"over $m$ tasks, {means} $\mu_*$,"
     subject = _QUANTITIES[bound.quantity].format(agent=spelled_agent(bound.agent), span=span)
-    if bound.quantity == "regret" and "epsilon" in bound.mentions:
+    if bound.quantity == "regret" and scope.is_offset and not scope.is_total:
         subject = (
             r"a task's expected regret, from a prior mean within $\varepsilon$ of $\mu_*$,"
         )
