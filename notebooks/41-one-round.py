@@ -50,7 +50,7 @@ lemma, claim = Claim("one-round"), Claim("lemma-2-repaired")
 S, B = nb.symmetric("S B")  # S is Σ*
 star, Delta, Y, nu, W, h, best, pulled = nb.vectors("star Delta Y nu W h best pulled")
 lemma.step(
-    "The two posterior means differ by h = B⁻¹Σ\\*⁻¹Δ",
+    "The two posterior means differ by h = B⁻¹Σ*⁻¹Δ",
     nb.matrix_identity(
         B.I * (S.I * (star + Delta) + Y) - B.I * (S.I * star + Y), B.I * S.I * Delta
     ),

@@ -1,5 +1,6 @@
 """Record findings in a notebook. Each is a cell output; the ledger is derived from them."""
 
+import itertools
 import os
 import re
 from collections.abc import Hashable, Mapping, Sequence
@@ -7,16 +8,19 @@ from pathlib import Path
 
 from metats.audit import ledger
 from metats.audit.catalogue import CLAIMS
+from metats.audit.cell import Execution, current_execution
 from metats.audit.checks import HOLDS, Check, Testable, every
 from metats.audit.records import Constant, Finding, LinkDetails, Ruling, show
 from metats.errors import InputError
+from metats.prose import as_text
 from metats.spelling import resolve
 
 
 class Claim:
     """A notebook's findings about one claim, and the verdicts that follow from them.
 
-    Each finding is a cell output. Outside IPython it is printed.
+    Each finding is a cell output. Outside IPython it is printed. Every finding counts, whatever
+    its title, until the cell that recorded it is run again.
 
     Parameters
     ----------
@@ -58,8 +62,9 @@ class Claim:
         elif name in CLAIMS:
             raise InputError(f"the book has a claim named {name!r}; choose another name")
         self.id, self._says = name, CLAIMS[name][1] if says is None else says
-        self._findings: dict[Hashable, Finding] = {}  # so that rerunning a cell is harmless
-        self._last_step: int | None = None
+        self._findings: dict[int, Finding] = {}  # by number
+        self._numbers: dict[Hashable, int] = {}  # of the links, which a chain may make again
+        self._executions: dict[int, Execution] = {}
         self._lemmas: dict[str, Claim] = {}
         self._book = [] if book is None else ledger.read(Path(book))["claims"]
 
@@ -77,7 +82,7 @@ class Claim:
         """:meta private: Its entry in a ledger."""
         if self in above:
             raise InputError(f"the proof of {self.id} is circular")
-        findings = list(self._findings.values())
+        findings = [self._findings[number] for number in sorted(self._findings)]
         judged = {name: ledger.ruling(name, "", [], {}) for f in findings for name in f["uses"]}
         judged |= {entry["id"]: entry for entry in self._book}
         judged |= {name: lemma.ruling((*above, self)) for name, lemma in self._lemmas.items()}
@@ -95,7 +100,7 @@ class Claim:
         Parameters
         ----------
         title : str
-            What is checked. Recording a title again reuses its number.
+            What is checked.
         *checks : Check or Fact
             One or more checks, all of which must hold.
         uses : sequence of str or Claim, optional
@@ -116,10 +121,8 @@ class Claim:
         <BLANKLINE>
         *Lemma 2, check 1 · step · exact*
         """
-        self.record(
-            "step", title, every(*checks), _with_their_lemmas(uses, checks), _about(equation)
-        )
-        self._last_step = self._findings[title]["number"]
+        lemmas = _with_their_lemmas(uses, checks)
+        self.record("step", title, every(*checks), lemmas, _about(equation))
 
     def mend(
         self, title: str, *checks: Check | Testable, uses: Sequence["str | Claim"] = ()
@@ -129,7 +132,7 @@ class Claim:
         Parameters
         ----------
         title : str
-            What is checked. Recording a title again reuses its number.
+            What is checked.
         *checks : Check or Fact
             One or more checks, all of which must hold.
         uses : sequence of str or Claim, optional
@@ -196,7 +199,7 @@ class Claim:
         Parameters
         ----------
         title : str
-            What is checked. Recording a title again reuses its number.
+            What is checked.
         *checks : Check or Fact
             One or more checks, all of which must hold.
 
@@ -218,7 +221,7 @@ class Claim:
         Parameters
         ----------
         title : str
-            What is checked. Recording a title again reuses its number.
+            What is checked.
         *checks : Check or Fact
             One or more checks, all of which must hold.
         equation : int, optional
@@ -281,14 +284,14 @@ class Claim:
         link: LinkDetails | None = None,
         key: Hashable = None,
     ) -> None:
-        """:meta private: It replaces a finding with the same key, by default its title."""
+        """:meta private: A link replaces the earlier one with the same key."""
         uses = [x for x in uses if x is not self and x != self.id]
         self._lemmas |= {x.id: x for x in uses if isinstance(x, Claim)}
         names = [x.id if isinstance(x, Claim) else resolve(x, CLAIMS, "claim") for x in uses]
-        earlier = self._findings.get(key or title)
+        number = self._next_number(key)
         finding: Finding = {
             "claim": self.id,
-            "number": earlier["number"] if earlier else len(self._findings) + 1,
+            "number": number,
             "role": role,
             "title": title,
             "outcome": check.outcome,
@@ -298,13 +301,32 @@ class Claim:
             **(link or LinkDetails()),
         }
         if role == "mend":
-            finding["replaces"] = earlier.get("replaces") if earlier else self._last_step
+            steps = [x for x, f in self._findings.items() if f["role"] == "step" and x < number]
+            finding["replaces"] = max(steps, default=None)
         if check.facts:
             finding["facts"] = [fact["id"] for fact in check.facts]
-        self._findings[key or title] = finding
+        self._findings[number] = finding
         show("finding", finding, _sentence(finding))
         for fact in check.facts:
             show("fact", fact)
+
+    def _next_number(self, key: Hashable) -> int:
+        """The least free number, once an earlier run of this cell has been forgotten."""
+        now = current_execution()
+        if now is not None:
+            self._forget_earlier_runs(now)
+        free = next(x for x in itertools.count(1) if x not in self._findings)
+        number = free if key is None else self._numbers.setdefault(key, free)
+        if now is not None:
+            self._executions[number] = now
+        return number
+
+    def _forget_earlier_runs(self, now: Execution) -> None:
+        for number, then in list(self._executions.items()):
+            if then.cell == now.cell and then.count != now.count:
+                del self._executions[number]
+                del self._findings[number]
+        self._numbers = {key: x for key, x in self._numbers.items() if x in self._findings}
 
     def has_closed(self, name: str) -> bool:
         """:meta private: Whether one of its chains has reached this result."""
@@ -342,8 +364,9 @@ def _sentence(finding: Finding) -> str:
     label += f" · {kind}{uses and ' · uses ' + uses}"
     if "equation" in finding:
         label += f" · the paper's Eq. {finding['equation']}"
+    title = as_text(finding["title"])
     line = f"$$\n{finding['line']}\n$$\n\n" if _is_new_line(finding) else ""
     return (
-        f"**{finding['outcome'].capitalize()}:** “{finding['title']}”. {finding['detail']}\n\n"
-        f"{line}*{label}*"
+        f"**{finding['outcome'].capitalize()}:** “{title}”. {finding['detail']}\n\n"
+        f"{line}*{as_text(label)}*"
     )

@@ -14,13 +14,15 @@ from metats.audit.operators import DEFINITIONS, DEPENDS, Definitions, Expectatio
 from metats.audit.records import TestedFact
 from metats.audit.relation import SIGNS, Relation
 from metats.audit.scene import GROUPS, Scene, measured, standard_error, value
+from metats.audit.shapes import refuse_wrong_shapes
 from metats.bandit.validate import Array
 from metats.errors import InputError
+from metats.prose import as_text
 from metats.theory.symbols import latex
 
 MUTATION = 0.6
 _STANDARD_ERRORS = 6  # a simulated fact makes hundreds of comparisons, and none may misfire
-_NEGLIGIBLE = 1e-10
+_ROUNDING = 1e-12  # as a share of an instance's largest value
 _AGENTS = "the restriction on the agent"
 
 
@@ -35,7 +37,7 @@ class _Version(NamedTuple):
 def _excess_ratio(small: Array, big: Array, margin: Array) -> Array:
     """small ÷ big, less what error could explain. It is above 1 just where small > big."""
     with np.errstate(all="ignore"):
-        surely = small - margin - _NEGLIGIBLE
+        surely = small - margin
         ratio = np.where(big > 0, surely / big, np.where(surely > big, np.inf, 0))
     ratio = np.where(big == np.inf, 0, ratio)  # an infinite bound is true, and has no error
     return np.where(np.isnan(small) | np.isnan(big) | np.isnan(ratio), np.inf, ratio.clip(0))
@@ -76,7 +78,8 @@ class Fact(Relation):
     Raises
     ------
     ValueError
-        If the relation is unknown, there is no family, or a family omits a symbol.
+        If the relation is unknown, there is no family, a family omits a symbol, or its values
+        have no runs, tasks or rounds for a mean or a sum to go over.
 
     Examples
     --------
@@ -143,16 +146,17 @@ class Fact(Relation):
         typical = right.mean(axis=1, keepdims=True)
         return typical + np.quantile(left - right, level, axis=1, keepdims=True), typical
 
-    def _refuse_wrong_signs(self, scene: Scene) -> None:
+    def _refuse_wrong_signs(self, family: Family, scene: Scene) -> None:
         """A chain trusts a symbol's sign. The book's own have theirs by definition."""
-        for symbol in self._unsigned:
-            values = measured(scene, symbol.name)
-            if values.min() < -_NEGLIGIBLE * max(1, values.max()):
+        values = {symbol: measured(scene, symbol.name) for symbol in self._unsigned}
+        largest = max((x.max() for x in values.values()), default=0)
+        for symbol, each in values.items():
+            if each.min() < -family.rounding - _ROUNDING * largest:
                 raise InputError(f"{symbol.name} was negative; make it with signed=True")
 
     def _ratios(self, version: _Version, family: Family, scene: Scene) -> Array:
         left, right = self._sides(version, scene, 1)
-        margin = family.tolerance * np.minimum(abs(left), abs(right))
+        margin = family.tolerance * np.minimum(abs(left), abs(right)) + family.rounding
         if family.simulated and self._is_averaged:
             with np.errstate(invalid="ignore", over="ignore"):
                 error = standard_error(np.subtract(*self._sides(version, scene, GROUPS)))
@@ -172,7 +176,7 @@ class Fact(Relation):
             if not self._applies(instance.scene, version.dropped):
                 return -1.0
             tried += 1
-            self._refuse_wrong_signs(instance.scene)
+            self._refuse_wrong_signs(family, instance.scene)
             return float(self._ratios(version, family, instance.scene).max())
 
         for family in self._families:
@@ -192,6 +196,9 @@ class Fact(Relation):
 
     @cached_property
     def _as_stated(self) -> tuple[float, int]:
+        drawn = (x.scene for family in self._families for x in family.drawn)
+        scenes = [scene for scene in drawn if self._applies(scene, None)]
+        refuse_wrong_shapes(self, scenes)
         return self._search(_Version(self.right))
 
     @property
@@ -257,7 +264,7 @@ class Fact(Relation):
             survivors=self.survivors if holds else [],
         )
         detail = (
-            f"By {self.source}, ${self.formula}$ "
+            f"By {as_text(self.source)}, ${self.formula}$ "
             f"(tested; tightest ratio {min(self.tightest, 1e9):.2f})."
         )
         return Check(self.outcome, "tested", detail, (record,))

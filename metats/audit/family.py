@@ -35,7 +35,8 @@ class Family:
         What the instances are, for the book's page of facts.
     make : callable
         `make(rng, **knobs)` returns a dict with a value for each symbol of the fact, by name.
-        It should compute each from its own definition. An array stands for several cases.
+        It should compute each from its own definition. An array stands for several cases. For
+        a fact with a sum, a mean or a chance, its axes are (runs, tasks, rounds).
     knobs : dict
         For each argument of `make`, a list of choices, or a pair of positive ends between which
         it is drawn on a logarithmic scale. With whole ends it is whole.
@@ -45,6 +46,8 @@ class Family:
         How many more are made by nudging the worst so far.
     tolerance : float
         The relative error of the computed values.
+    rounding : float
+        Their absolute error, if a value that is truly zero may come out as noise.
     simulated : bool
         Whether a first axis of 20 or more runs holds samples, whose means have an error.
 
@@ -71,11 +74,14 @@ class Family:
         draws: int = 100,
         climbs: int = 60,
         tolerance: float = 1e-8,
+        rounding: float = 0.0,
         simulated: bool = False,
     ) -> None:
         self.description, self._make, self._knobs = description, make, dict(knobs or {})
         self._draws, self.climbs = draws, 0 if simulated else climbs  # it would climb the noise
-        self.tolerance, self.simulated = tolerance, simulated
+        self.tolerance = tolerance
+        self.rounding = rounding
+        self.simulated = simulated
         for name, knob in self._knobs.items():
             if not (knob if isinstance(knob, list) else 0 < _ends(knob)[0] <= _ends(knob)[1]):
                 raise InputError(f"{name} needs choices, or two positive ends; got {knob}")

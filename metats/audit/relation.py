@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 import sympy as sp
 
 from metats.errors import InputError, InputTypeError
-from metats.prose import spelled_agent, supposing
+from metats.prose import as_text, spelled_agent, supposing
 from metats.theory.symbols import latex
 
 SIGNS = {"<=": r"\le", ">=": r"\ge", "==": "="}
@@ -58,7 +58,7 @@ class Relation:
     @property
     def conditions(self) -> str:
         """What it assumes, in words."""
-        said = list(self.hypotheses)
+        said = [as_text(name) for name in self.hypotheses]
         if self.agents is not None:
             said.append(spelled_agent(f"the agent is {' or '.join(sorted(self.agents))}"))
         if self.chance is not None:
@@ -69,7 +69,7 @@ class Relation:
         return f"{type(self).__name__}({self.id!r})"
 
     def _repr_markdown_(self) -> str:
-        said = [f"{x} holds" if x == "Assumption 1" else x for x in self.hypotheses]
+        said = [f"{x} holds" if x == "Assumption 1" else as_text(x) for x in self.hypotheses]
         if self.agents is not None:
             said.insert(
                 0, f"the agent is {' or '.join(map(spelled_agent, sorted(self.agents)))}"

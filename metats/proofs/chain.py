@@ -66,6 +66,7 @@ class Chain:
         self.claim, self._quiet = claim, quiet
         self._start = _relation(start).left if isinstance(start, Bound | str) else start
         self._links: list[Link] = []
+        self._closing: Check | None = None
 
     @property
     def line(self) -> sp.Expr:
@@ -89,6 +90,15 @@ class Chain:
         )
 
     def check(self) -> Check:
+        """:meta private: As a step of another proof, it must have been closed."""
+        links = self.check_links()
+        if links.outcome != HOLDS:
+            return links
+        if self._closing is None:
+            return Check(UNDECIDED, "symbolic", "The chain has not been closed.")
+        return replace(self._closing, detail="")
+
+    def check_links(self) -> Check:
         """:meta private: Whether every link holds."""
         if not self._links:
             return Check(UNDECIDED, "symbolic", "The chain has no link.")
@@ -140,7 +150,9 @@ class Chain:
         self._rewind(title)
         grounds: list[Check | Testable]
         if isinstance(used, Chain):  # judged now, since its cells may be run again later
-            relation, grounds, lemmas = used.shown, [used.check()], [used.claim, *used.rests_on]
+            relation = used.shown
+            grounds = [used.check_links()]
+            lemmas = used.rests_on
         else:
             relation = result(used) if isinstance(used, str) else used
             grounds = [relation if isinstance(relation, Fact) else self._earlier(relation)]
@@ -340,7 +352,8 @@ class Chain:
                 x: e.xreplace(claimed.constants) for x, e in claimed.definitions.items()
             }
         closing = Closing([chain.shown for chain in chains], target, definitions)
-        check = every(closing.check(), *chains)
+        check = every(closing.check(), *(chain.check_links() for chain in chains))
+        self._closing = check
         details = LinkDetails(closes=target.id, duties=duties(self.claim.id))
         if check.outcome == HOLDS:
             conditions = dict.fromkeys(x.shown.conditions for x in chains if x.shown.conditions)
@@ -367,7 +380,8 @@ class Chain:
         Parameters
         ----------
         experiment : Experiment
-            One problem, as `symbol_values` needs it, with at least 20 runs.
+            One problem, as `symbol_values` needs it, with at least 20 runs. Every round of
+            every run is kept, in at most 4 GiB.
         agent : str
             The built-in agent that plays.
         record : bool
@@ -425,6 +439,7 @@ class Chain:
             link = replace(link, grounds=(*link.grounds, wrong_way))
         before, first = self.line, None if self._links else self._start
         self._links.append(replace(link, uses=tuple(uses)))
+        self._closing = None
         if not self._quiet:
             details = LinkDetails(line=displayed(first, link.relation, link.line))
             self.claim.record(
@@ -433,8 +448,8 @@ class Chain:
 
     @property
     def rests_on(self) -> list[str | Claim]:
-        """:meta private: The claims that its links use."""
-        return [lemma for link in self._links for lemma in link.uses]
+        """:meta private: Its own claim, and those that its links use."""
+        return [self.claim, *(lemma for link in self._links for lemma in link.uses)]
 
 
 def _relation(claimed: Bound | str) -> Relation:

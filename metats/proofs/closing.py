@@ -15,6 +15,7 @@ from metats.audit.relation import Relation
 from metats.audit.scene import value
 from metats.bandit.validate import Array
 from metats.proofs.monotone import RISES, is_nonnegative, slope
+from metats.prose import as_text
 from metats.theory.symbols import latex
 
 MUTATION = 0.99
@@ -107,7 +108,9 @@ def _conditions(shown: Sequence[Relation], claimed: Relation, dropped: str = "")
     checks = [SOUND]
     for each in shown:
         faults = [
-            f"“{x}”" for x, h in each.hypotheses.items() if not _implied(expanded(h), stated)
+            f"“{as_text(x)}”"
+            for x, h in each.hypotheses.items()
+            if not _implied(expanded(h), stated)
         ]
         if each.agents is not None and not (claimed.agents and claimed.agents <= each.agents):
             faults.append(f"the agent to be {' or '.join(sorted(each.agents)) or 'none'}")

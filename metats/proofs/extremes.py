@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import chdtri, log_ndtr, ndtr
+from scipy.special import chdtri, chndtrix, log_ndtr, ndtr
 
 from metats.audit.family import Family
 from metats.audit.scene import value
@@ -63,7 +63,8 @@ def _isotropic(
     p = 1 / (1 + (s - 1) * worth * a)
     rounds = {"n": 2, "theta": 1 / (4 * (1 - worth)), "lambda_max": 1, "lambda_Q": a}
     sizes = {"d": d, "m": m, "s": s, "delta": delta, "agent": agent, "alpha": 1 + draws}
-    return {"chi_square": p * chdtri(d, delta) + d * (1 - p + draws), **rounds, **sizes}
+    chi_square = p * chdtri(d, delta) + d * (1 - p + draws)
+    return {"chi_square": chi_square[None], "epsilon": 0, **rounds, **sizes}
 
 
 ISOTROPIC = Family(
@@ -77,7 +78,7 @@ ISOTROPIC = Family(
 def _quantile(rng: np.random.Generator, d: int, delta: float, agent: str) -> Table:
     terms = 1 + (agent == "MetaTS")  # independent normal vectors in the error
     sizes = {"d": d, "delta": delta, "agent": agent, "alpha": terms}
-    return {"chi_square": terms * chdtri(d, delta), **sizes}
+    return {"chi_square": terms * chdtri(d, delta), "epsilon": 0, **sizes}
 
 
 TAILS = Family(
@@ -88,19 +89,21 @@ TAILS = Family(
 
 
 def _late_task(
-    rng: np.random.Generator, d: int, later: int, agent: str, **scales: float
+    rng: np.random.Generator, d: int, later: int, agent: str, offset: float, **scales: float
 ) -> Table:
+    """`offset` moves the prior mean by that many of its own deviations."""
     sizes: Table = {"d": d, "agent": agent, **scales}
-    slices = chdtri(d, (np.arange(1000) + 0.5) / 1000) * (1 + (agent == "MetaTS"))
+    slices = chndtrix((np.arange(1000) + 0.5) / 1000, d, offset**2) * (1 + (agent == "MetaTS"))
     task = value(first_tasks, sizes).item() + later
-    return {"chi_square": slices[:, None, None], "s": task, **sizes}
+    return {"chi_square": slices[:, None, None], "s": task, "epsilon": offset, **sizes}
 
 
 LATE_TASKS = Family(
     "tasks soon after the first s₀, with d ≤ 30, by quadrature over χ²",
     _late_task,
     {"d": (1, 30), "later": (1, 10), "agent": ["MetaTSLB", "MetaTSLB", "MetaTS"]}
-    | {"g": (0.1, 100.0), "lambda_max": (0.3, 3.0), "lambda_Q": (0.1, 1000.0)},
+    | {"g": (0.1, 100.0), "lambda_max": (0.3, 3.0), "lambda_Q": (0.1, 1000.0)}
+    | {"offset": [0, 0, 0, 4]},
     draws=30,
     climbs=10,
 )
@@ -147,7 +150,8 @@ def _two_means(
         ) * mu.T.clip(0)
         gaps, squares = (earned[0] - earned[1]).T, apart**2 * waiting[1]
     means = {"gap": _WEIGHTS @ gaps.sum(axis=1), "mu_norm": np.sqrt(_WEIGHTS @ mu[:, 0] ** 2)}
-    return {"divergence": squares.cumsum() / 2, "n": n, "agent": "OracleTS", "q": 0, **means}
+    divergence = squares.cumsum().reshape(1, 1, n) / 2
+    return {"divergence": divergence, "n": n, "agent": "OracleTS", "q": 0, **means}
 
 
 TWO_MEANS = Family(
@@ -223,6 +227,7 @@ SCALARS = Family(
     _scalars,
     {"t": (1, 10**6), "d": (1, 30), "lambda_min": (0.01, 100.0), "lambda_Q": (1e-6, 1e6)}
     | {"theta": (1e-3, 1e2), "prior_noise": (0.01, 100.0)},
+    draws=300,
 )
 
 

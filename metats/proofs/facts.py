@@ -173,13 +173,21 @@ fact(
     "the norms of the factors of h",
     PATHS,
     needs=UNIT_CONTEXTS,
+    agents=TRUE_COVARIANCE,
 )
-fact("shift-shrinks", x.shift <= x.deviations, "the order of inverse matrices", PATHS)
+fact(
+    "shift-shrinks",
+    x.shift <= x.deviations,
+    "the order of inverse matrices",
+    PATHS,
+    agents=TRUE_COVARIANCE,
+)
 fact(
     "shift-falls",
     x.shift <= x.deviations * sqrt(Min(1, lambda_max / x.beta)),
     "the order of inverse matrices",
     PATHS,
+    agents=TRUE_COVARIANCE,
 )
 fact(
     "deviations", x.deviations <= x.error * sqrt(lambda_max) / v, "the Rayleigh quotient", PATHS
@@ -246,13 +254,13 @@ fact(
     TWO_MEANS,
     PAIRS,
     needs=UNFORCED,
-    agents=TRUE_COVARIANCE,
 )
 fact(
     "divergence",
     x.divergence <= x.t * x.deviations**2 / 2,
     "the chain rule for divergence",
     PATHS,
+    agents=TRUE_COVARIANCE,
 )
 fact(
     "rising-roots",
@@ -315,6 +323,7 @@ fact(
     sp.Eq(Mean(x.chi_square), x.alpha * d),
     "Lemma 1 and the mean of χ²",
     AVERAGES,
+    needs=RIGHT_MEAN,
     agents=LEARNERS,
     claim="lemma-1",
 )
@@ -324,6 +333,7 @@ fact(
     "Lemma 1 and Chernoff's bound",
     TAILS,
     AVERAGES,
+    needs=RIGHT_MEAN,
     agents=LEARNERS,
     chance=delta,
     claim="lemma-1",
@@ -338,6 +348,7 @@ fact(
     "Jensen's inequality and Chernoff's bound",
     ISOTROPIC,
     AVERAGES,
+    needs=RIGHT_MEAN,
     agents=LEARNERS,
     chance=delta,
     claim="lemma-1",
@@ -348,6 +359,7 @@ fact(
     "Jensen's inequality and Chernoff's bound",
     ISOTROPIC,
     AVERAGES,
+    needs=RIGHT_MEAN,
     agents=LEARNERS,
     chance=delta,
     claim="lemma-1",
@@ -417,6 +429,7 @@ fact(
     x.late * Mean(x.chi_square * exp(x.weight_forced * x.chi_square / 2)) <= 2 * d * x.late,
     "the generating function of χ² and Bernoulli's inequality",
     LATE_TASKS,
+    needs=RIGHT_MEAN,
     agents=["MetaTSLB"],
     claim="lemma-1",
 )

@@ -87,7 +87,8 @@ class Runs:
         self.m, (self.n, self.k, self.d) = experiment.tasks, self._contexts.shape
         self.v, self.mu_Q_norm = model.noise_sd, norm(model.meta_mean)
         self.b_max = norm(self._contexts, axis=-1).max()
-        self.epsilon = norm(np.full(self.d, options.prior_offset or 0.0))
+        self._prior_offset = np.full(self.d, options.prior_offset or 0.0)
+        self.epsilon = norm(self._prior_offset)
         self._precision, self._Sigma_Q = prior_precision(model), model.meta_cov / self.v**2
         self.lambda_min, self.lambda_max = eigvalsh(self._precision)[[0, -1]]
         self.lambda_Q, self.alpha = (
@@ -141,14 +142,15 @@ class Runs:
 
     @cached_property
     def _offset(self) -> Array:
-        """Δ, by which the agent's posteriors are shifted. AdaTS's prior is not taken to err."""
-        if len(self._experiment.agents) > 1:
-            return (self._prior_mean - self._seen["prior_mean"][..., 1, :]) * self._can_err
-        return (self._prior_mean - self._seen["mu_star"]) * self._can_err
+        """Δ, by which the agent's posteriors are shifted from the true ones.
 
-    @property
-    def _can_err(self) -> bool:
-        return self.agent in TRUE_COVARIANCE
+        AdaTS's prior is the true law of a task given the past, so it errs only by its offset.
+        """
+        if len(self._experiment.agents) > 1:
+            return self._prior_mean - self._seen["prior_mean"][..., 1, :]
+        if self.agent in TRUE_COVARIANCE:
+            return self._prior_mean - self._seen["mu_star"]
+        return np.broadcast_to(self._prior_offset, self._prior_mean.shape)
 
     @cached_property
     def _first_precision(self) -> Array:
@@ -287,7 +289,9 @@ class Runs:
 
     @property
     def _error(self) -> Array:
-        return self._offset if self._can_err else self._prior_mean - self._seen["mu_star"]
+        if self.agent in TRUE_COVARIANCE:
+            return self._offset
+        return self._prior_mean - self._seen["mu_star"]
 
     @property
     def error(self) -> Array:

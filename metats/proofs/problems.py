@@ -12,6 +12,9 @@ from metats.theory.settings import cone_arms, fixed_arms_experiment
 _SHAPES: list[object] = ["± axes", "axes and zero", "one axis a round", "± pairs", "scattered"]
 _AGENTS: list[object] = ["OracleTS", "OracleTS", "MetaTSLB", "MetaTS", "AdaTS"]
 
+# Differences of matrices leave noise where the true value is zero.
+_family = partial(Family, rounding=1e-10)
+
 
 def _arms(rng: np.random.Generator, shape: str, d: int) -> Array:
     axes, sets = np.eye(d), rng.normal(size=(3, rng.integers(2, 5), d))
@@ -57,7 +60,7 @@ def _played(
     direction = rng.normal(size=(2, d))
     centre, moved = v * np.sqrt(Sigma) * direction / np.linalg.norm(direction, axis=1)[:, None]
     options: dict[str, object] = {"rule": agent, "forced_rounds": forced}
-    if agent == "OracleTS" and is_offset:
+    if is_offset:
         options["prior_offset"] = offset * moved
     tables = {"played": options} | (
         {"other": {"rule": "OracleTS"}} if truth == "paired" else {}
@@ -90,10 +93,10 @@ _MILD: dict[str, Knob] = {
     "condition": (1.0, 3.0),
     "mean": (0.1, 1.5),
     "offset": (0.5, 3.0),
-    "is_offset": [True, False],
+    "is_offset": [True, False, False],
 }
 
-ROUNDS = Family(
+ROUNDS = _family(
     "the first rounds of problems with d ≤ 3 and up to six arms, by quadrature",
     partial(_played, runs=4, nodes=512),
     _MILD
@@ -102,7 +105,7 @@ ROUNDS = Family(
     climbs=40,
     tolerance=0.01,
 )
-PATHS = Family(
+PATHS = _family(
     "every round of runs with d ≤ 3, m ≤ 8 and n ≤ 24, whose covariances span six decades",
     partial(_played, runs=8),
     _MILD
@@ -113,14 +116,16 @@ PATHS = Family(
     climbs=20,
     tolerance=1e-6,
 )
-AVERAGES = Family(
+AVERAGES = _family(
     "means over 1,000 runs of small problems, with μ\\* drawn from the meta-prior",
     partial(_played, runs=1000, nodes=2),
-    _MILD | {"m": (2, 3), "forced": [0, 0, 1], "delta": (0.05, 0.3), "mean": (0.1, 3.0)},
-    draws=15,
+    _MILD
+    | {"m": (2, 3), "forced": [0, 0, 1], "delta": (0.05, 0.3), "mean": (0.1, 3.0)}
+    | {"agent": ["OracleTS", "TS", "MetaTSLB", "MetaTS", "AdaTS"], "z": (0.01, 0.3)},
+    draws=20,
     simulated=True,
 )
-GIVEN = Family(
+GIVEN = _family(
     "means over 1,000 runs of one task, with μ\\* and the prior fixed",
     partial(_played, runs=1000, nodes=2, truth="fixed"),
     _MILD
@@ -128,7 +133,7 @@ GIVEN = Family(
     draws=12,
     simulated=True,
 )
-PAIRS = Family(
+PAIRS = _family(
     "means over 1,000 runs of one task, played from two priors",
     partial(_played, runs=1000, truth="paired"),
     _MILD
@@ -148,7 +153,7 @@ _EXPLORING: dict[str, Knob] = _MILD | {
     "agent": ["OracleTS", "MetaTSLB", "MetaTSLB", "MetaTS", "AdaTS"],
 }
 
-CEILINGS = Family(
+CEILINGS = _family(
     "every round of runs with d ≤ 3, m ≤ 4 and n ≤ 40, on arms that include narrow fans",
     partial(_played, runs=8),
     _EXPLORING
@@ -158,7 +163,7 @@ CEILINGS = Family(
     climbs=15,
     tolerance=1e-6,
 )
-MEANS = Family(
+MEANS = _family(
     "means over 2,000 runs of small problems, with contexts of several lengths",
     partial(_played, runs=2000, nodes=4),
     _EXPLORING
@@ -178,7 +183,7 @@ MEANS = Family(
     tolerance=0.01,
     simulated=True,
 )
-FIRST_ROUNDS = Family(
+FIRST_ROUNDS = _family(
     "the first rounds of problems with d ≤ 3 and up to six arms, by two quadratures",
     partial(_played, runs=4, nodes=512),
     _EXPLORING | {"n": (1, 3), "Sigma": (0.01, 100.0), "level": (0.003, 3.0)},
@@ -186,16 +191,18 @@ FIRST_ROUNDS = Family(
     climbs=10,
     tolerance=0.03,
 )
-ON_A_LINE = Family(
+ON_A_LINE = _family(
     "means over 500 runs of up to eight tasks with two opposite arms",
-    partial(_played, runs=500, d=1, arms="± axes", condition=1, mean=0, offset=0),
+    partial(
+        _played, runs=500, d=1, arms="± axes", condition=1, mean=0, offset=0, is_offset=False
+    ),
     {"agent": ["OracleTS", "MetaTSLB"], "m": (4, 8), "n": (1, 6), "v": (0.2, 5.0)}
     | {"Sigma": (0.1, 3.0), "meta_ratio": [0.01, 30, 30], "length": [1, 1, 6]},
     draws=10,
     tolerance=0.01,
     simulated=True,
 )
-STUBBORN = Family(
+STUBBORN = _family(
     "means over 200 runs of one round, from a prior that may be sure of the wrong arm",
     partial(
         _played, runs=200, d=1, n=1, arms="± axes", agent="OracleTS", condition=1, offset=20
@@ -232,7 +239,7 @@ def _neglected(
     return SharperRuns(experiment, {})
 
 
-NEGLECTED = Family(
+NEGLECTED = _family(
     "means over 1,000 runs in one dimension, with a pessimistic meta-prior",
     _neglected,
     {

@@ -18,6 +18,7 @@ from metats.spelling import resolve
 from metats.theory.bound import Bound
 from metats.theory.catalogue import READINGS
 from metats.theory.repaired import Gamma, K, S_n, T_n, envelope, kappa, rho
+from metats.theory.scope import OverMeans, Scope
 from metats.theory.symbols import (
     ASSUMPTION_1,
     UNIT_CONTEXTS,
@@ -57,14 +58,14 @@ _STATED: dict[str, dict[str, tuple[sp.Rel, dict[str, sp.Rel], frozenset[str] | N
         "round-in-general": (
             x.round_regret <= _PULLED + v * _DEVIATIONS * sqrt(x.mean_square_width),
             {},
-            None,
+            TRUE_COVARIANCE,
         ),
         "round-exploration": (x.T_I <= v * sqrt(Min(d, 2 * log(k)) / x.beta), _SHORT, None),
         "round-wrong-mean": (
             x.T_II
             <= sqrt(2 / pi) * v * x.deviations**2 * Min(1, lambda_max / x.beta) / sqrt(x.beta),
             _SHORT,
-            None,
+            TRUE_COVARIANCE,
         ),
     },
     "lemma-2-repaired": {
@@ -199,23 +200,24 @@ def duties(claim: str) -> list[str]:
 
 def as_relation(bound: Bound) -> Relation:
     """What a bound asserts, read just as `check_bound` reads it. Its shorthands remain."""
-    is_given_truth = bound.failure_probability is not None
-    total = (GivenTruth if is_given_truth else Mean)(Tasks(x.loss))
+    scope = Scope.of(bound)
+    mean = Mean if scope.means is OverMeans.AVERAGED else GivenTruth
     quantities = {
-        "regret": total if "m" in bound.mentions else GivenPrior(x.loss),
+        "regret": mean(Tasks(x.loss)) if scope.is_total else GivenPrior(x.loss),
         "reward gap": GivenPrior(x.gap),
         "prior error": x.error,
         "width sum": Rounds(1 / sqrt(x.beta)),
     }
     if bound.quantity not in quantities:
         raise InputError(f"a chain cannot yet bound the {bound.quantity}")
-    unsaid = {"epsilon": RIGHT_MEAN, "q": UNFORCED}
     hypotheses = {
         name: expanded(h, bound.definitions).subs(bound.constants)
         for name, h in bound.hypotheses.items()
     }
-    for symbol, hypothesis in unsaid.items():
-        hypotheses = gathered(hypotheses, {} if symbol in bound.mentions else hypothesis)
+    if not scope.is_offset:
+        hypotheses = gathered(hypotheses, RIGHT_MEAN)
+    if not scope.is_forced:
+        hypotheses = gathered(hypotheses, UNFORCED)
     right = sp.Add(*bound.terms.values()).xreplace(bound.constants)
     return Relation(
         _id(bound),

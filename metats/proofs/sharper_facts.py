@@ -11,6 +11,7 @@ from metats.proofs.extremes import FIRST_PULL, MANY_ARMS, ONE_ERROR, SCALARS, SU
 from metats.proofs.facts import FACTS, RIGHT_MEAN, fact
 from metats.proofs.measures import LEARNERS, TRUE_COVARIANCE
 from metats.proofs.problems import (
+    AVERAGES,
     CEILINGS,
     FIRST_ROUNDS,
     MEANS,
@@ -259,6 +260,8 @@ fact(
     "Lemma 1 and the generating function of χ²",
     ONE_ERROR,
     MEANS,
+    AVERAGES,
+    needs=RIGHT_MEAN,
     agents=LEARNERS,
     claim="lemma-1",
 )

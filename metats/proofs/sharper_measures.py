@@ -12,14 +12,17 @@ from numpy.linalg import cholesky, eigvalsh, inv, norm, svd
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
+from metats.audit.scene import GROUPS
 from metats.bandit.validate import Array, Integers
 from metats.bracket import lower
 from metats.bracket.problem import Problem
 from metats.bracket.upper import SecondOrder, best_holder
+from metats.errors import InputError
 from metats.proofs import envelope
 from metats.proofs.measures import Runs, normal_nodes
 from metats.simulation.experiment import Experiment
 
+_MOST_BYTES = 4 * 2**30
 _T_I = envelope.COLUMNS.index("T_I")
 _OF_A_CELL = (
     "curvature",
@@ -223,8 +226,24 @@ class SharperRuns(Runs):
         return ndtr(self.mu_Q / np.sqrt(self._problem.task_cov[0, 0]))
 
 
+def _refuse_bad_sizes(experiment: Experiment) -> None:
+    if experiment.runs < GROUPS:
+        raise InputError(f"a chain is measured on at least {GROUPS} runs, to give its error")
+    d = experiment.model.dim
+    k = experiment.arm_source().count
+    # A round keeps a few d × d matrices, a few copies of its arms, and some dozens of numbers.
+    bytes_a_round = 8 * (8 * d * d + 4 * k * d + 16 * k + 40)
+    most = _MOST_BYTES // (bytes_a_round * experiment.tasks * experiment.rounds)
+    if experiment.runs > most:
+        raise InputError(
+            f"measuring a chain keeps every round in memory, and 4 GiB holds {most:,} runs of "
+            f"this experiment, not {experiment.runs:,}"
+        )
+
+
 def runs_of(experiment: Experiment, agent: str, values: Mapping[str, float]) -> Runs:
     """One agent's runs, with its prior offset by `epsilon` and `q` forced rounds if given."""
+    _refuse_bad_sizes(experiment)
     options: dict[str, object] = {"rule": agent, "forced_rounds": int(values.get("q", 0))}
     if "epsilon" in values:
         options["prior_offset"] = values["epsilon"] / np.sqrt(experiment.model.dim)

@@ -78,7 +78,7 @@ def test_a_claim_of_ones_own_rests_on_its_facts_and_lemmas():
     assert theorem.statement == "open"
     lemma.step("A fact", fact(b, "<=", a))
     assert (theorem.statement, theorem.proof) == ("proved", "holds")
-    lemma.step("A fact", fact(b, "<=", a / 2))
+    lemma.step("Another", fact(b, "<=", a / 2))
     assert (theorem.statement, theorem.proof) == ("open", "broken")
 
 

@@ -165,7 +165,7 @@ def test_two_hypotheses_with_one_name_are_both_gathered():
     chain.since("Wide", 1 / sp.sqrt(lambda_min), sp.S.One, assuming={"h": lambda_min >= 1})
     chain.since("Double", n, 2 * n, assuming={"h": d >= 2})
     chain.close("The end", bound)
-    assert (chain.check().outcome, claim.statement) == ("holds", "open")
+    assert (chain.check_links().outcome, claim.statement) == ("holds", "open")
 
 
 def test_a_hypothesis_means_what_its_own_side_defines():

@@ -1,0 +1,54 @@
+"""Refuse values whose shape would let a sum or a mean go over nothing, or the wrong thing."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import sympy as sp
+
+from metats.audit.operators import CHANCE, Expectation, Total, depends_on, expanded
+from metats.audit.relation import Relation
+from metats.audit.scene import Scene, value
+from metats.errors import InputError
+from metats.theory.symbols import latex
+
+_RUNS = 1  # the axis, after that of the groups
+
+
+def _refuse_unnamed_axes(symbol: sp.Symbol, scene: Scene) -> None:
+    """Broadcasting would take a vector of samples for the rounds of one run."""
+    value(symbol, scene)  # it names a symbol that the family omits
+    shape = np.shape(scene[symbol.name])
+    if len(shape) in (1, 2):
+        raise InputError(
+            f"{symbol.name} has shape {shape}, but a fact with a mean or a chance needs "
+            f"(runs, tasks, rounds), such as ({shape[0]}, 1, 1)"
+        )
+
+
+def _length(operator: Expectation | Total, scene: Scene) -> int:
+    """How many values a sum or a mean goes over. A lone value stands for all of them."""
+    if isinstance(operator, Expectation):
+        return value(operator.args[0], scene).shape[_RUNS]
+    length = value(operator.args[0], scene).shape[operator.axis]
+    count = value(operator.of_one, scene).item()
+    if length not in (1, count):
+        raise InputError(
+            f"${latex(operator)}$ is given {length} terms, but {operator.of_one} is {count:g}"
+        )
+    return length
+
+
+def refuse_wrong_shapes(fact: Relation, scenes: Sequence[Scene]) -> None:
+    """Raise `InputError` unless these instances can test each sum and mean of the fact."""
+    sides = expanded(sp.Tuple(fact.left, fact.right))
+    if fact.chance is not None or sides.has(Expectation):
+        for symbol in sorted(sides.free_symbols, key=str):
+            if depends_on(symbol) & CHANCE:
+                for scene in scenes:
+                    _refuse_unnamed_axes(symbol, scene)
+    for operator in sp.ordered(sides.atoms(Expectation, Total)):
+        if scenes and max(_length(operator, scene) for scene in scenes) == 1:
+            raise InputError(
+                f"every instance gives ${latex(operator)}$ a single value to go over, which "
+                "cannot test it; return arrays of shape (runs, tasks, rounds)"
+            )
