@@ -61,4 +61,4 @@ def test_code_is_compiled_where_no_cache_can_be_written(monkeypatch):
     monkeypatch.setattr("numba.core.caching.CacheImpl._locator_classes", [])
     assert cached(lambda x: x + 1)(1) == 2
     sources = PACKAGE.rglob("*.py")
-    assert [x.name for x in sources if "cache=True" in x.read_text("utf-8")] == ["compiling.py"]
+    assert [x.name for x in sources if "njit" in x.read_text("utf-8")] == ["compiling.py"]

@@ -1,7 +1,7 @@
 """All compiled arithmetic, shared by the online classes and the simulator.
 
-It is one file because Numba's cache misses edits to functions in other files. After an edit
-to `lanes.py`, which is compiled into it, delete the folder `__pycache__` beside them.
+It is one file because Numba's cache misses edits to functions in other files. `compiling.py`
+makes it see those to `lanes.py`.
 
 A Gaussian is a mean and a *root* L with covariance L Lᵀ, so no update can make a variance
 negative. A task's data are a *summary*: the upper triangle T with TᵀT = [X r]ᵀ[X r], for
@@ -9,6 +9,8 @@ contexts X and rewards r. Its first d rows [R z] give V = RᵀR and Y = Rᵀz.
 
 A function that takes `lanes` works on that many runs at once, and its arrays end in an axis of
 that length. The online classes call the same functions with one lane.
+
+Scores that differ only by rounding are *tied*, since symmetric arms need not round alike.
 """
 
 import math
@@ -24,6 +26,7 @@ from metats.bandit.lanes import (
     ONE,
     Untyped,
     Width,
+    any_above,
     gather,
     if_above,
     load,
@@ -36,6 +39,10 @@ from metats.bandit.lanes import (
 from metats.bandit.validate import Array, Integers
 
 THOMPSON, GREEDY, UCB = range(3)
+
+TIED_SCORES = 2.0**-44  # as a share of the top score: 256 units in the last place, or more
+TIED_LOG_WEIGHTS = 1e-9
+_NEGLIGIBLE_LOG_WEIGHT = 60.0  # far below the heaviest: a uniform's 53 bits cannot resolve it
 
 
 def compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -74,6 +81,7 @@ class Noise(NamedTuple):
     normals: Array  # (run, round, d), for posterior draws
     uniforms: Array  # (run, round), to pick a mixture's component
     errors: Array  # (run, round), added to mean rewards
+    tie_seeds: Array  # (run,), from which all the ties of a task are broken
 
 
 class Players(NamedTuple):
@@ -94,13 +102,14 @@ class Scratch(NamedTuple):
     row: Array  # (d + 1), the pulled context and its reward
     mean: Array  # (d), of one component
     root: Array  # (d, d)
-    picked: Array  # (), the component's index
+    picked: Array  # (), the index of a component or an arm
     ones: Array  # (d)
+    scores: Array  # (arm)
     combination: Integers  # (stage), all zero
 
     @classmethod
-    def sized(cls, d: int, stages: int, lanes: Width) -> "Scratch":
-        shapes = (d,), (d,), (d + 1,), (d,), (d, d), (), (d,)
+    def sized(cls, d: int, stages: int, arms: int, lanes: Width) -> "Scratch":
+        shapes = (d,), (d,), (d + 1,), (d,), (d, d), (), (d,), (arms,)
         work = cls._make([*(slots(x, lanes) for x in shapes), np.zeros(stages, np.int64)])
         work.ones.fill(1)
         return work
@@ -233,17 +242,18 @@ def condition(means: Array, roots: Array, rows: Array) -> tuple[Array, Array]:
 
 
 @allocation_free
-def _pick_component(log_weights: Array, uniform: float) -> int:
+def _pick_component(log_weights: Array, uniform: float, reach: float) -> int:
+    """Draw by weight, among those whose log-weight is within `reach` of the heaviest."""
     top = log_weights[0]
     for c in range(1, len(log_weights)):
         top = max(top, log_weights[c])
-    total, negligible = 0.0, top - 60  # far below what a uniform's 53 bits can resolve
+    total = 0.0
     for c in range(len(log_weights)):
-        if log_weights[c] > negligible:
+        if log_weights[c] >= top - reach:
             total += math.exp(log_weights[c] - top)
     remaining = uniform * total
     for c in range(len(log_weights)):
-        if log_weights[c] > negligible:
+        if log_weights[c] >= top - reach:
             remaining -= math.exp(log_weights[c] - top)
             if remaining < 0.0:
                 return c
@@ -315,99 +325,93 @@ def _variance(lanes: Width, arms: Array, arm: int, root: Array) -> Untyped:
 
 @allocation_free
 def _optimistic(
-    lanes: Width, arms: Array, arm: int, mean: Array, root: Array, width: float
+    lanes: Width, arms: Array, arm: int, mean: Array, variance: Untyped, width: float
 ) -> Untyped:
     """One arm's mean reward plus `width` of its standard deviations."""
     score, d = spread(lanes, 0.0), len(mean)
     for j in range(d):
         score += load(lanes, arms, arm * d + j) * load(lanes, mean, j)
-    return score + spread(lanes, width) * sqrt(_variance(lanes, arms, arm, root))
+    return score + spread(lanes, width) * sqrt(variance)
 
 
 @allocation_free
-def _most_optimistic(
-    lanes: Width, arms: Array, count: int, mean: Array, root: Array, width: float
-) -> Untyped:
-    best, top = spread(lanes, 0.0), spread(lanes, -np.inf)
-    for i in range(count):
-        score = _optimistic(lanes, arms, i, mean, root, width)
-        best, top = (
-            if_above(score, top, spread(lanes, i), best),
-            if_above(score, top, score, top),
-        )
-    return best
-
-
-@allocation_free
-def _mixture_mean(log_weights: Array, means: Array, out: Array) -> None:
-    """Up to a positive factor, which changes no choice."""
+def _mixture_mean(log_weights: Array, means: Array, out: Array, sizes: Array) -> None:
+    """Up to a positive factor, which changes no choice. `sizes` is working space."""
     top = log_weights[0]
     for c in range(1, len(log_weights)):
         top = max(top, log_weights[c])
     for j in range(len(out)):
-        out[j] = 0.0
+        out[j] = sizes[j] = 0.0
     for c in range(len(log_weights)):
-        if log_weights[c] > top - 60:
+        if log_weights[c] > top - _NEGLIGIBLE_LOG_WEIGHT:
             weight = math.exp(log_weights[c] - top)
             for j in range(len(out)):
                 out[j] += weight * means[c, j]
-
-
-@allocation_free
-def _least_known(lanes: Width, arms: Array, count: int, root: Array) -> Untyped:
-    """The first of the arms whose mean reward has the largest variance."""
-    best, top = spread(lanes, 0.0), spread(lanes, -1.0)
-    for i in range(count):
-        variance = _variance(lanes, arms, i, root)
-        best = if_above(variance, top, spread(lanes, i), best)
-        top = if_above(variance, top, variance, top)
-    return best
+                sizes[j] += weight * abs(means[c, j])
+    for j in range(len(out)):
+        # Where the means cancel, the sign of what is left depends on their order.
+        if abs(out[j]) < TIED_SCORES * sizes[j]:
+            out[j] = 0.0
 
 
 @compiled
 def draw(beliefs: Beliefs, uniform: float, normals: Array) -> Array:
     """One sample from a mixture."""
-    c, sample = _pick_component(beliefs.log_weights, uniform), np.empty(len(normals))
+    c = _pick_component(beliefs.log_weights, uniform, _NEGLIGIBLE_LOG_WEIGHT)
+    sample = np.empty(len(normals))
     _draw(ONE, beliefs.means[c], beliefs.roots[c], normals, sample)
     return sample
 
 
 @compiled
-def best_rows(arms: Array, sample: Array) -> Integers:
-    """Every row with the top score. BLAS might round equal rows differently and hide a tie."""
-    found, count, top = np.empty(len(arms), np.int64), 0, -np.inf
-    for i in range(len(arms)):
-        score = 0.0
-        for j in range(len(sample)):
-            score += arms[i, j] * sample[j]
-        if score > top:
-            count, top = 0, score
-        if score == top:
+def tied_for_top(scores: Array) -> Integers:
+    """The places of the top score, and of those that tie with it."""
+    top = -np.inf
+    for score in scores:
+        top = max(top, score)
+    least = min(top * (1 - TIED_SCORES), top * (1 + TIED_SCORES))
+    found, count = np.empty(len(scores), np.int64), 0
+    for i in range(len(scores)):
+        if scores[i] >= least:
             found[count] = i
             count += 1
     return found[:count]
 
 
 @compiled
+def best_rows(arms: Array, sample: Array) -> Integers:
+    """Every row that ties for the top score."""
+    scores = np.empty(len(arms))
+    for i in range(len(arms)):
+        score = 0.0
+        for j in range(len(sample)):
+            score += arms[i, j] * sample[j]
+        scores[i] = score
+    return tied_for_top(scores)
+
+
+@compiled
 def optimistic_scores(arms: Array, mean: Array, root: Array, width: float) -> Array:
     scores = np.empty(len(arms))
     for i in range(len(arms)):
-        store(scores, i, _optimistic(ONE, arms, i, mean, root, width))
+        variance = _variance(ONE, arms, i, root)
+        store(scores, i, _optimistic(ONE, arms, i, mean, variance, width))
     return scores
 
 
 @compiled
 def mixture_mean(beliefs: Beliefs) -> Array:
     mean = np.empty(beliefs.means.shape[1])
-    _mixture_mean(beliefs.log_weights, beliefs.means, mean)
+    _mixture_mean(beliefs.log_weights, beliefs.means, mean, np.empty(len(mean)))
     return mean
 
 
 @compiled
 def least_known_arm(arms: Array, root: Array) -> int:
-    index = np.empty(1)
-    store(index, 0, _least_known(ONE, arms, len(arms), root))
-    return int(index[0])
+    variances = np.empty(len(arms))
+    for i in range(len(arms)):
+        store(variances, i, _variance(ONE, arms, i, root))
+    return int(tied_for_top(variances)[0])
 
 
 @compiled
@@ -422,9 +426,16 @@ def observe(beliefs: Beliefs, summary: Array, rows: Array, noise_sd: float) -> N
 
 
 @allocation_free
-def _best_arm(lanes: Width, arms: Array, count: int, weights: Array) -> tuple[Untyped, Untyped]:
-    """The first arm with the top score, and that score."""
-    best, top, d, last = spread(lanes, 0.0), spread(lanes, -np.inf), len(weights), count - 1
+def _larger(a: Untyped, b: Untyped) -> Untyped:
+    return if_above(a, b, a, b)
+
+
+@allocation_free
+def _score_arms(
+    lanes: Width, arms: Array, count: int, weights: Array, scores: Array
+) -> Untyped:
+    """Fill in each arm's linear score, and return the top one."""
+    top, d, last = spread(lanes, -np.inf), len(weights), count - 1
     for i in range(0, count, 4):  # four at a time, so that no sum waits for the one before
         second, third, fourth = min(i + 1, last), min(i + 2, last), min(i + 3, last)
         a = b = c = e = spread(lanes, 0.0)
@@ -434,11 +445,56 @@ def _best_arm(lanes: Width, arms: Array, count: int, weights: Array) -> tuple[Un
             b += load(lanes, arms, second * d + j) * weight
             c += load(lanes, arms, third * d + j) * weight
             e += load(lanes, arms, fourth * d + j) * weight
-        best, top = if_above(a, top, spread(lanes, i), best), if_above(a, top, a, top)
-        best, top = if_above(b, top, spread(lanes, second), best), if_above(b, top, b, top)
-        best, top = if_above(c, top, spread(lanes, third), best), if_above(c, top, c, top)
-        best, top = if_above(e, top, spread(lanes, fourth), best), if_above(e, top, e, top)
-    return best, top
+        store(scores, i, a)
+        store(scores, second, b)
+        store(scores, third, c)
+        store(scores, fourth, e)
+        top = _larger(_larger(_larger(a, b), _larger(c, e)), top)
+    return top
+
+
+@allocation_free
+def _hashed(state: np.uint64, number: float) -> np.uint64:
+    """Stir a number into a hash, by SplitMix64's output function."""
+    bits = np.float64(number + 0.0).view(np.uint64)  # adding zero turns -0.0 into 0.0
+    state = (state ^ bits) + np.uint64(0x9E3779B97F4A7C15)
+    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return state ^ (state >> np.uint64(31))
+
+
+@allocation_free
+def _choose(
+    lanes: Width, arms: Array, count: int, top: Untyped, seeds: Array, turn: int, work: Scratch
+) -> Untyped:
+    """The arm with the top score in `work.scores`, or a random one of those that tie for it.
+
+    Each tied arm draws a lot: a hash of the run's seed, the turn and the arm's own numbers. So
+    neither the order of the arms nor the copies that pad a set can change what is pulled.
+    """
+    zero, one = spread(lanes, 0.0), spread(lanes, 1.0)
+    margin = spread(lanes, TIED_SCORES)
+    least = top * if_above(top, zero, one - margin, one + margin)
+    best = rival = spread(lanes, -1.0)  # the last two arms that reach `least`
+    for i in range(count):
+        score = load(lanes, work.scores, i)
+        rival = if_above(least, score, rival, best)
+        best = if_above(least, score, best, spread(lanes, i))
+    if not any_above(rival, spread(lanes, -1.0)):
+        return best
+    store(work.picked, 0, least)
+    for lane in range(len(lanes)):
+        start = _hashed(_hashed(np.uint64(0), seeds[lane]), float(turn))
+        winner, highest = 0, np.uint64(0)
+        for i in range(count):
+            if work.scores[i, lane] >= work.picked[lane]:
+                lot = start
+                for j in range(arms.shape[1]):
+                    lot = _hashed(lot, arms[i, j, lane])
+                if lot >= highest:
+                    winner, highest = i, lot
+        work.picked[lane] = winner
+    return load(lanes, work.picked, 0)
 
 
 @allocation_free
@@ -452,8 +508,8 @@ def _best_reward(lanes: Width, sets: ActionSets, at: int, mu: Array, work: Scrat
             for later in range(1, len(combination)):
                 weight *= load(lanes, sets.vectors[at + later], combination[later] * d + j)
             store(work.weights, j, weight)
-        score = _best_arm(lanes, sets.vectors[at], sets.counts[at], work.weights)[1]
-        top = if_above(score, top, score, top)
+        score = _score_arms(lanes, sets.vectors[at], sets.counts[at], work.weights, work.scores)
+        top = _larger(score, top)
         stage = 1
         while stage < len(combination):
             combination[stage] += 1
@@ -489,15 +545,11 @@ def _copy_one_component(
     forced: bool,
     work: Scratch,
 ) -> None:
-    """Put a random component in each lane of `work`; in a forced round, the heaviest."""
+    """Put a random component in each lane of `work`; in a forced round, one of the heaviest."""
+    reach = TIED_LOG_WEIGHTS if forced else _NEGLIGIBLE_LOG_WEIGHT
     for lane in range(len(lanes)):
-        own, c = beliefs.log_weights[first:stop, lane], 0
-        if forced:
-            for other in range(len(own)):
-                c = other if own[other] > own[c] else c
-        else:
-            c = _pick_component(own, uniforms[lane])
-        work.picked[lane] = first + c
+        own = beliefs.log_weights[first:stop, lane]
+        work.picked[lane] = first + _pick_component(own, uniforms[lane], reach)
     d, picked = len(work.mean), load(lanes, work.picked, 0)
     for i in range(d):
         store(work.mean, i, gather(beliefs.means, i, picked * spread(lanes, d)))
@@ -543,7 +595,6 @@ def play(
                     beliefs.roots[first],
                     players.policies[p],
                 )
-                arms, count = sets.vectors[at], sets.counts[at]
                 if stop - first > 1:
                     mean, root = work.mean, work.root
                     if forced or policy == THOMPSON:
@@ -551,22 +602,29 @@ def play(
                     else:
                         for lane in range(len(lanes)):
                             weights = beliefs.log_weights[first:stop, lane]
-                            _mixture_mean(
-                                weights, beliefs.means[first:stop, :, lane], mean[:, lane]
-                            )
-                if forced:
-                    store(chosen, 0, _least_known(lanes, arms, count, root))
-                elif policy == UCB:
-                    width = players.widths[p]
-                    store(chosen, 0, _most_optimistic(lanes, arms, count, mean, root, width))
-                else:  # Algorithm 3's sweep, which for one stage is Algorithm 1's choice
-                    if policy == THOMPSON:
-                        _draw(lanes, mean, root, normals, work.sample)
-                        mean = work.sample
-                    for stage in range(stages):
+                            means = beliefs.means[first:stop, :, lane]
+                            _mixture_mean(weights, means, mean[:, lane], work.sample[:, lane])
+                if policy == THOMPSON and not forced:
+                    _draw(lanes, mean, root, normals, work.sample)
+                    mean = work.sample
+                # Algorithm 3's sweep, which for one stage is Algorithm 1's choice.
+                for stage in range(stages):
+                    arms, count = sets.vectors[at + stage], sets.counts[at + stage]
+                    if forced or policy == UCB:
+                        top = spread(lanes, -np.inf)
+                        for i in range(count):
+                            score = _variance(lanes, arms, i, root)
+                            if not forced:
+                                score = _optimistic(
+                                    lanes, arms, i, mean, score, players.widths[p]
+                                )
+                            store(work.scores, i, score)
+                            top = _larger(score, top)
+                    else:
                         _times_stages(lanes, sets, at, chosen, stage, mean, work.weights)
-                        arms, count = sets.vectors[at + stage], sets.counts[at + stage]
-                        store(chosen, stage, _best_arm(lanes, arms, count, work.weights)[0])
+                        top = _score_arms(lanes, arms, count, work.weights, work.scores)
+                    seeds, turn = noise.tie_seeds[tile], t * stages + stage
+                    store(chosen, stage, _choose(lanes, arms, count, top, seeds, turn, work))
                 _times_stages(lanes, sets, at, chosen, stages, work.ones, work.row)
                 reward = zero
                 for j in range(d):

@@ -161,6 +161,17 @@ def if_above(_: Untyped, a: Untyped, b: Untyped, then: Untyped, otherwise: Untyp
     return _primitive(then, (a, b, then, otherwise), emit)
 
 
+@intrinsic
+def any_above(_: Untyped, a: Untyped, b: Untyped) -> Untyped:
+    """Whether a > b in some lane."""
+
+    def emit(builder: Untyped, *values: Untyped) -> Untyped:
+        bits = builder.bitcast(builder.fcmp_ordered(">", *values), ir.IntType(a.width))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return _primitive(types.boolean, (a, b), emit)
+
+
 def _lane_by_lane(name: str) -> Untyped:
     @intrinsic
     def function(_: Untyped, kind: Untyped) -> Untyped:

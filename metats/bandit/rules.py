@@ -10,9 +10,11 @@ import numpy as np
 
 from metats.bandit.gaussian import Categorical, Gaussian, Prior, Randomness
 from metats.bandit.gaussian_model import GaussianModel
+from metats.bandit.kernel import TIED_LOG_WEIGHTS
 from metats.bandit.labels import Names
 from metats.bandit.mixture_model import MixtureModel
 from metats.bandit.model import Meta, Model
+from metats.bandit.validate import Integers
 from metats.errors import InputError, InputTypeError, RunError
 
 Rule = (
@@ -21,9 +23,20 @@ Rule = (
 )
 
 
+def _heaviest(meta: Categorical, rng: Randomness) -> Integers:
+    """The heaviest candidate, or a random one of those that tie."""
+    log_weights = meta.log_weights
+    tied = log_weights >= log_weights.max(axis=-1, keepdims=True) - TIED_LOG_WEIGHTS
+    # Online, `rng` also chooses the arms, so it is left alone unless there is a tie. A block of
+    # runs always draws, so that one run's tie does not move another's stream.
+    if tied.ndim == 1 and tied.sum() == 1:
+        return meta.mode
+    return np.where(tied, rng.standard_normal(tied.shape), -np.inf).argmax(axis=-1)
+
+
 def meta_tslb(model: Model[Meta], meta: Meta, rng: Randomness) -> Prior:
     """Act as if the most probable instance prior were the true one."""
-    return model.given(meta.mode)
+    return model.given(_heaviest(meta, rng) if isinstance(meta, Categorical) else meta.mode)
 
 
 def meta_ts(model: Model[Meta], meta: Meta, rng: Randomness) -> Prior:

@@ -19,6 +19,7 @@ from metats.simulation.tables import Count, Numbers, Positive, Real, Table, Whol
 
 MOST_COMBINATIONS = 10_000_000
 _MOST_CORNERS = 1024
+_NARROWEST_BOX = 1e-10  # as a share of its distance from zero; that leaves it five digits
 
 
 class Law(NamedTuple):
@@ -181,8 +182,11 @@ class Polytopes(Arms):
         vertices = 2**self.dim * (1 + self.table.halfspaces)  # a generous guess
         return self.sets * vertices * self.dim
 
-    def half_spaces(self, rng: np.random.Generator) -> tuple[Array, Array]:
-        """A and c by set: random half-spaces that contain the box's centre, and the box."""
+    def half_spaces(self, rng: np.random.Generator, origin: float = 0.0) -> tuple[Array, Array]:
+        """A and c by set: random half-spaces that contain the box's centre, and the box.
+
+        Every coordinate is measured from `origin`.
+        """
         table, dim, count = self.table, self.dim, self.table.halfspaces
         centre, reach = (table.low + table.high) / 2, (table.high - table.low) / 2
         uniforms = rng.random((self.sets, count * (dim + 1)))
@@ -192,21 +196,26 @@ class Polytopes(Arms):
         A = np.concatenate([normals, box], axis=1)
         slack = np.full(A.shape[:2], reach)
         slack[:, :count] = distances * np.linalg.norm(normals, axis=-1)
-        return A, A.sum(axis=-1) * centre + slack
+        return A, A.sum(axis=-1) * (centre - origin) + slack
 
     def draw(self, streams: Streams) -> ActionSets:
         from scipy.spatial import HalfspaceIntersection  # slow to import, and needed only here
 
-        centre = np.full(self.dim, (self.table.low + self.table.high) / 2)
+        low, high = self.table.low, self.table.high
+        centre = (low + high) / 2
+        # Far from zero, a face that passes close to the centre could round to its wrong side.
+        origin = centre if abs(centre) > 100 * (high - low) else 0.0
+        inside = np.full(self.dim, centre - origin)
         found = [
-            HalfspaceIntersection(system, centre).intersections
-            for A, c in map(self.half_spaces, streams.each)
+            HalfspaceIntersection(system, inside).intersections
+            for A, c in (self.half_spaces(rng, origin) for rng in streams.each)
             for system in np.concatenate([A, -c[..., None]], axis=-1)
         ]
         counts = np.array([len(vertices) for vertices in found]).reshape(-1, self.sets, 1)
         starts = counts.cumsum().reshape(counts.shape) - counts
         repeating_the_last = np.minimum(np.arange(counts.max()), counts - 1)
-        return ActionSets(np.concatenate(found)[starts + repeating_the_last], counts[..., 0])
+        vertices = np.concatenate(found) + origin
+        return ActionSets(vertices[starts + repeating_the_last], counts[..., 0])
 
 
 class Sequential(Arms):
@@ -266,4 +275,10 @@ class ArmsTable(Table):
         self._fit_kind(self.kind, KINDS[self.kind].needs, [*KINDS[self.kind].takes, "redraw"])
         if self.low >= self.high:
             raise InputError(f"low ({self.low:g}) must be below high ({self.high:g})")
+        width, distance = self.high - self.low, max(abs(self.low), abs(self.high))
+        if width < _NARROWEST_BOX * distance:
+            raise InputError(
+                f"a box of width {width:.2g} at {self.low:g} is lost in rounding: "
+                f"high - low must be at least {_NARROWEST_BOX * distance:.2g} there"
+            )
         return self

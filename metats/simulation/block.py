@@ -99,7 +99,7 @@ class _Rounds:
     def __init__(self, world: World, players: list[_Player | Guest]) -> None:
         experiment = world.experiment
         self._runs, self._lanes = len(world.runs), limits.lanes_for(experiment)
-        stages = experiment.arm_source().stages
+        stages = self._stages = experiment.arm_source().stages
         options = [player.options for player in players]
         policies = [Policy.checked(x.policy, x.width) for x in options]
         self._settings = (
@@ -110,7 +110,6 @@ class _Rounds:
         )
         lanes, agents, dim = self._lanes, len(players), experiment.model.dim
         tiles, rounds = -(-self._runs // len(lanes)), experiment.rounds
-        self._work = Scratch.sized(dim, stages, lanes)
         self._out = Outcome(
             regret=slots((tiles, agents), lanes),
             lost=slots((tiles, rounds, agents), lanes),
@@ -126,6 +125,8 @@ class _Rounds:
             counts = interleaved(task.arms.counts, lanes).max(axis=-1).astype(np.int64)
             self._sets = ActionSets(interleaved(task.arms.vectors, lanes), counts)
             self._arms = task.arms
+            arms, dim = task.arms.vectors.shape[2:]
+            self._work = Scratch.sized(dim, self._stages, arms, lanes)
         together = (np.concatenate(part, axis=1) for part in zip(*priors, strict=True))
         first = np.cumsum([0, *(prior.means.shape[1] for prior in priors)])
         kernel.play(

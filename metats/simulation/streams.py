@@ -2,6 +2,7 @@
 
 A NumPy generator takes longer to make than a short run takes to play. So a block keeps only
 each run's state, and compiled loops draw from it the very numbers that `stream` would.
+NumPy may change how it draws, so the loops are used only once they are seen to agree with it.
 """
 
 import ctypes
@@ -89,7 +90,7 @@ def _fill_normal(
 ) -> None:
     """NumPy's ziggurat. Its quick case is here, and `rng` draws the rest.
 
-    That takes on the run's state through `own`. The GIL is held, so threads can share it.
+    That takes on the run's state through `own`, so no other thread may be using it.
     """
     for run in range(len(out)):
         a, b, c, count = states[run, 0], states[run, 1], states[run, 2], states[run, 3]
@@ -113,8 +114,8 @@ def _state_of(rng: np.random.Generator) -> States:
 
 
 @cache
-def _shared() -> tuple[np.random.Generator, States, Array, Integers]:
-    """A generator, a view of its state, and its ziggurat's layers, for each sign."""
+def _ziggurat() -> tuple[Array, Integers]:
+    """The widths of NumPy's layers, for each sign, and the sizes that each accepts at once."""
     rng, widths = np.random.Generator(np.random.SFC64(0)), np.empty(512)
     state = _state_of(rng)
     for layer in range(512):
@@ -123,7 +124,29 @@ def _shared() -> tuple[np.random.Generator, States, Array, Integers]:
     # What lies under the layer above is accepted. Too low a limit costs only time.
     limits = (np.roll(widths, 1) / widths * (2**52 - 2**20)).astype(np.int64)
     limits.reshape(2, 256)[:, :2] = 0  # the tail and the peak
-    return rng, state, widths, limits
+    return widths, limits
+
+
+def _seeded(seed: int, runs: Sequence[int], purpose: str) -> States:
+    keys = b"".join([_key(seed, run, purpose) for run in runs])
+    states = np.zeros((len(runs), 4), np.uint64)
+    _seed(np.frombuffer(keys, "<u4").astype(np.uint32).reshape(-1, 8), states)
+    return states
+
+
+@cache
+def _matches_numpy() -> bool:
+    """Whether the compiled loops seed and draw as the installed NumPy does."""
+    states, expected = _seeded(0, [0], "check"), stream(0, 0, "check")
+    rng = stream(0, 0, "check")
+    if not np.array_equal(_state_of(rng), states[0]):  # then it is not safe to write there
+        return False
+    normals = np.empty((1, 2**16))  # enough to meet every layer, and the tail
+    uniforms = np.empty((1, 16))
+    _fill_normal(states, rng, _state_of(rng), *_ziggurat(), normals)
+    _fill_uniform(states, 0.0, 1.0, uniforms)
+    same_normals = np.array_equal(normals, expected.standard_normal(normals.shape))
+    return same_normals and np.array_equal(uniforms, expected.random(uniforms.shape))
 
 
 class Streams:
@@ -137,10 +160,13 @@ class Streams:
 
     @cached_property
     def _states(self) -> States:
-        keys = b"".join([_key(self._seed, run, self._purpose) for run in self._runs])
-        states = np.zeros((len(self), 4), np.uint64)
-        _seed(np.frombuffer(keys, "<u4").astype(np.uint32).reshape(-1, 8), states)
-        return states
+        return _seeded(self._seed, self._runs, self._purpose)
+
+    @cached_property
+    def _spare(self) -> tuple[np.random.Generator, States]:
+        """A generator for the ziggurat's slow case, and a view of its state."""
+        rng = np.random.Generator(np.random.SFC64(0))
+        return rng, _state_of(rng)
 
     @cached_property
     def each(self) -> list[np.random.Generator]:
@@ -154,13 +180,13 @@ class Streams:
     @property
     def _has_generators(self) -> bool:
         """A lone run uses one, since starting Numba takes a second."""
-        return len(self) == 1 or "each" in vars(self)
+        return len(self) == 1 or "each" in vars(self) or not _matches_numpy()
 
     def standard_normal(self, size: tuple[int, ...]) -> Array:
         if self._has_generators:
             return np.stack([rng.standard_normal(size[1:]) for rng in self.each])
         out = np.empty(size)
-        _fill_normal(self._states, *_shared(), self._rows(out))
+        _fill_normal(self._states, *self._spare, *_ziggurat(), self._rows(out))
         return out
 
     def uniform(self, low: float, high: float, size: tuple[int, ...]) -> Array:

@@ -13,6 +13,7 @@ from metats.bandit.kernel import ActionSets, Noise
 from metats.bandit.mixture_model import MixtureModel
 from metats.bandit.validate import Array, Integers
 from metats.simulation.experiment import Experiment
+from metats.simulation.names import BUILT_IN
 from metats.simulation.streams import Streams
 from metats.simulation.tables import AgentTable, ModelTable
 
@@ -113,7 +114,11 @@ class World:
         parameters, contexts = self.streams("instances"), self._problem_streams("arms")
         source = experiment.arm_source()
         normals, picks = self.streams("posterior draws"), self.streams("components")
-        errors, uniforms = self.streams("rewards"), np.zeros((runs, rounds))
+        errors, ties = self.streams("rewards"), self.streams("ties")
+        uniforms = np.zeros((runs, rounds))
+        # A user's rule may return a mixture in a Gaussian model too.
+        rules = {experiment.options(name).rule or name for name in experiment.agents}
+        may_mix = experiment.model.kind == "mixture" or not rules.issubset(BUILT_IN)
         for index in range(experiment.tasks):
             if shift and index == shift.after:
                 direction = self._prior_streams("shift").standard_normal(self._shape)
@@ -121,11 +126,12 @@ class World:
                 truth = truth + shift.norm * direction / length
             if index == 0 or source.is_new_in_each_task:
                 arms = source.draw(contexts)
-            if experiment.model.kind == "mixture":
+            if may_mix:
                 uniforms = picks.uniform(0, 1, (runs, rounds))
             noise = Noise(
                 normals.standard_normal((runs, rounds, dim)),
                 uniforms,
                 experiment.model.noise_sd * errors.standard_normal((runs, rounds)),
+                ties.uniform(0, 1, (runs,)),
             )
             yield Task(truth, self.model.given(truth).sample(parameters), arms, noise)

@@ -11,7 +11,13 @@ import metats as mt
 from metats.simulation import limits
 from metats.simulation.trace import trace
 
-MIXTURE = {"kind": "mixture", "dim": 3, "noise_sd": 0.7, "components": 4}
+MIXTURE = {
+    "kind": "mixture",
+    "dim": 3,
+    "noise_sd": 0.7,
+    "components": 4,
+    "weights": [4, 3, 2, 1],
+}
 
 
 class First:

@@ -33,13 +33,13 @@ def online_regret(world, name, run):
     experiment, model = world.experiment, world.model.at(run)
     stages, forced = len(experiment.arms.counts or [1]), experiment.options(name).forced_rounds
     agent = CLASSES.get(name, mt.MetaTSLB)(model, forced_rounds=forced)
-    rule_rng = stream(experiment.seed, run, "rule metats")
+    rule_rng = stream(experiment.seed, run, f"rule {name.lower()}")
     for seen in world.tasks():
         prior = agent._rule(model, agent.meta_posterior, rule_rng)
         prior = model.given(seen.truth[run]) if name == "OracleTS" else prior
         task = mt.ThompsonSampling(prior, model.noise_sd, forced_rounds=forced)
         task._ticket = agent.start_task()._ticket
-        normals, uniforms, errors = (part[run] for part in seen.noise)
+        normals, uniforms, errors = (part[run] for part in seen.noise[:3])
         task._rng = Replay(normals[forced:], uniforms[forced:])
         task._rng.bit_generator = np.random.PCG64()
         pairs = zip(seen.arms.vectors[run], seen.arms.counts[run], strict=True)
