@@ -31,7 +31,7 @@ def _heaviest(meta: Categorical, rng: Randomness) -> Integers:
     # runs always draws, so that one run's tie does not move another's stream.
     if tied.ndim == 1 and tied.sum() == 1:
         return meta.mode
-    return np.where(tied, rng.standard_normal(tied.shape), -np.inf).argmax(axis=-1)
+    return Categorical(np.where(tied, 0.0, -np.inf)).sample(rng)
 
 
 def meta_tslb(model: Model[Meta], meta: Meta, rng: Randomness) -> Prior:

@@ -64,7 +64,10 @@ class _Player(Generic[Meta]):
         self.policy = Policy.checked(self.options.policy, self.options.width)
         self._rule, self._own_rule = rule, own_rules.get(rule)
         # Keyed by rule, so that two variants of Meta-TS differ only where they were told to.
-        self._streams = world.streams(f"rule {plain(rule)}")
+        # Meta-TSLB breaks ties with a copy of Meta-TS's stream. On equal weights the two then
+        # pick the same candidate, and the luck of that pick does not drown their difference.
+        key = "MetaTS" if rule == "MetaTSLB" else rule
+        self._streams = world.streams(f"rule {plain(key)}")
 
     def prior(self, task: Task) -> Beliefs:
         if self._own_rule:

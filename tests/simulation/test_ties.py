@@ -121,6 +121,12 @@ def test_simulated_meta_tslb_picks_among_its_heaviest_candidates():
     assert_evenly_spread(means, 2)
 
 
+def test_on_equal_weights_meta_tslb_and_meta_ts_share_their_luck():
+    model = TWO_CANDIDATES | {"means": [[1], [-1]]}
+    pair = experiment(fixed([[1], [-1]]), {}, model=model, agents=["MetaTSLB", "MetaTS"])
+    assert_array_equal(*trace(pair)["prior_mean"].values)
+
+
 def test_online_meta_tslb_picks_among_its_heaviest_candidates():
     model = mt.MixtureModel([0.1 + 0.2, 0.1, 0.3], [[1], [2], [3]], [1, 1, 1], noise_sd=1)
     means = np.array([mt.MetaTSLB(model, seed).start_task().prior.mean for seed in range(200)])
