@@ -11,7 +11,6 @@ from functools import partial
 from pathlib import Path
 
 import baselines
-import builds
 import numpy as np
 import pandas as pd
 from bayesianbandits import NormalRegressor
@@ -40,9 +39,9 @@ def show(name: str, values: Collection[float], unit: str) -> None:
     print(f"  {name:<44}{text[0]:>11} {unit}  ({text[1]} to {text[2]})", flush=True)
 
 
-def fresh_process(code: str, checkout: Path | None = None) -> str:
+def fresh_process(code: str) -> str:
     script = f"import metats as mt; e = mt.Experiment.from_toml({str(FILE)!r}); {code}"
-    return subprocess.check_output([sys.executable, "-c", script], text=True, cwd=checkout)
+    return subprocess.check_output([sys.executable, "-c", script], text=True)
 
 
 def one_core() -> None:
@@ -126,25 +125,6 @@ def policies() -> None:
     show("UCB", sampling / ucb, "times")
     idle = partial(mt.simulate, FIGURE_2A.replace(agents=["idle"]), agents={"idle": Idle})
     show("a round of an agent that does nothing", np.array(*timed(3, idle)) / 0.4, "µs")
-
-
-def against_release() -> None:
-    """The released simulator's time over this one's, on Figure 2a with other sizes"""
-    cases = [{"runs": 50}, {"runs": 99}, {"runs": 100}, {"runs": 500}, {"model.dim": 20}]
-    cases.append({"model.dim": 50, "arms.count": 1000, "runs": 2})
-    code = "e = e.replace({}); mt.simulate(e); import time, zlib; t = time.perf_counter(); "
-    code += "r = mt.simulate(e).regret.values; print(time.perf_counter() - t, zlib.crc32(r))"
-    with builds.checkout(builds.RELEASE) as released:
-        for changes in cases:
-            seen = np.array(
-                [
-                    [fresh_process(code.format(changes), at).split() for at in (released, None)]
-                    for _ in range(3)
-                ],
-                dtype=float,
-            )
-            show(str(changes), seen[:, 0, 0] / seen[:, 1, 0], "times")
-            print("    identical numbers:", len(set(seen[..., 1].flat)) == 1)
 
 
 def two_cores() -> None:
@@ -235,7 +215,6 @@ SECTIONS = [
     where_time_goes,
     few_runs,
     policies,
-    against_release,
     two_cores,
     scaling,
     start_up,
