@@ -33,6 +33,7 @@ page = nb.Page(profile)
 #
 # An agent is a prior and a *policy*. Thompson sampling pulls the best arm for a draw from the posterior. *Greedy* pulls the best arm
 # for the posterior's mean, and so never explores on purpose. *UCB* adds two posterior standard deviations to each arm's mean.
+# Ties are broken at random. Greedy meets one in its very first round, since $\mu_Q=0$ makes all arms look alike.
 
 # %%
 figure_2a = page.experiment("figure-2a")

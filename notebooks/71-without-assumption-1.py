@@ -33,8 +33,9 @@ forced, ada, path = Claim("forced-exploration"), Claim("ada-ts"), Claim("path-bo
 # ## Forced exploration
 #
 # Let Meta-TSLB spend the first $q$ rounds of each task on pulls whose $\sum bb^\top$ is at least $gI$.
-# In the library, `mt.MetaTSLB(model, forced_rounds=q)` pulls the least certain arm in those rounds. The
-# $g$ that this achieves depends on the arms, and `mt.check_bound` measures it.
+# In the library, `mt.MetaTSLB(model, forced_rounds=q)` pulls the least certain arm in those rounds, and
+# breaks ties at random. The $g$ that this achieves depends on the arms. `mt.check_bound` measures one that holds
+# however the ties fall.
 
 # %%
 with_forcing = mt.get_bound("forced-exploration")

@@ -11,6 +11,7 @@ from metats.bandit.thompson import ThompsonSampling
 from metats.bandit.validate import Array
 from metats.errors import InputError
 from metats.simulation.experiment import Experiment
+from metats.simulation.forced import least_information
 from metats.simulation.world import Task, World
 from metats.theory.theta import ThetaRange, bracket, certified_theta
 
@@ -234,4 +235,4 @@ def symbol_values(experiment: Experiment, run: int = 0) -> dict[str, float]:
         "mu_star_norm": np.linalg.norm(task.truth),
     }
     forced = experiment.options(experiment.agents[0]).forced_rounds
-    return values | {"g": _forced_information(model, contexts[:forced]) if forced else 0.0}
+    return values | {"g": least_information(model, contexts[:forced])}
