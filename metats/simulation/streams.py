@@ -138,9 +138,9 @@ def _seeded(seed: int, runs: Sequence[int], purpose: str) -> States:
 def _matches_numpy() -> bool:
     """Whether the compiled loops seed and draw as the installed NumPy does."""
     states, expected = _seeded(0, [0], "check"), stream(0, 0, "check")
-    rng = stream(0, 0, "check")
-    if not np.array_equal(_state_of(rng), states[0]):  # then it is not safe to write there
+    if not np.array_equal(_state_of(expected), states[0]):  # then it is not safe to write there
         return False
+    rng = np.random.Generator(np.random.SFC64(0))
     normals = np.empty((1, 2**16))  # enough to meet every layer, and the tail
     uniforms = np.empty((1, 16))
     _fill_normal(states, rng, _state_of(rng), *_ziggurat(), normals)

@@ -33,7 +33,7 @@ def online_regret(world, name, run):
     experiment, model = world.experiment, world.model.at(run)
     stages, forced = len(experiment.arms.counts or [1]), experiment.options(name).forced_rounds
     agent = CLASSES.get(name, mt.MetaTSLB)(model, forced_rounds=forced)
-    rule_rng = stream(experiment.seed, run, f"rule {name.lower()}")
+    rule_rng = stream(experiment.seed, run, "rule metats")
     for seen in world.tasks():
         prior = agent._rule(model, agent.meta_posterior, rule_rng)
         prior = model.given(seen.truth[run]) if name == "OracleTS" else prior
@@ -165,6 +165,27 @@ def test_listed_vertices_agree_with_linear_programming(small, rng):
         assert (vertices[:count] @ direction).max() == pytest.approx(
             polytope.best(direction) @ direction
         )
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [{"kind": "polytope"}, {"count": 3}, {"kind": "sequential", "counts": [2, 2]}],
+    ids=str,
+)
+def test_a_box_that_rounding_would_swallow_is_refused(small, kind):
+    with pytest.raises(
+        ValueError, match=r"a box of width 9.5e-07 at 1e\+09 is lost in rounding"
+    ):
+        small.replace(arms=kind | {"low": 1e9, "high": 1e9 + 1e-6})
+
+
+def test_a_polytope_far_from_zero_is_the_same_one_moved(small):
+    def vertices(low):
+        box = {"kind": "polytope", "halfspaces": 50, "low": low, "high": low + 0.125}
+        source = small.replace({"model.dim": 2}, arms=box, rounds=1000).arm_source()
+        return source.draw(Streams(0, range(2), "arms")).vectors - low
+
+    assert_allclose(np.sort(vertices(1e9), axis=2), np.sort(vertices(0), axis=2), atol=1e-6)
 
 
 def test_random_covariances_follow_the_recipe(small):
