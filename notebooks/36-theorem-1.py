@@ -9,11 +9,11 @@
 # %% [markdown]
 # # Theorem 1: the regret of Meta-TSLB
 #
-# Theorem 1 is the paper's main result. Our example against it uses a very narrow task prior,
-# and rests on one exponent. [A later
+# Theorem 1 is the paper's main result. Our examples against it use a very narrow task prior,
+# and either an enormous $\vartheta$ or an enormous $n$. They rest on one exponent. [A later
 # chapter](repaired-theorems.ipynb#where-the-printed-theorem-is-true) proves that the theorem is
-# true as printed on the paper's own experiment, and that at the paper's sizes, correcting that
-# exponent makes it true for every prior.
+# true as printed for a wider prior, and that at the paper's sizes, correcting that exponent makes
+# it true for every prior.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -32,6 +32,7 @@ page = nb.Page(profile)
 d, delta, epsilon, k, m, n, theta, v = nb.symbols("d delta epsilon k m n theta v")
 lambda_max, lambda_min, lambda_Q = nb.symbols("lambda_max lambda_min lambda_Q")
 mu_Q_norm, mu_star_norm = nb.symbols("mu_Q_norm mu_star_norm")
+b_max, theta_max = nb.symbols("b_max theta_max")
 claim = Claim("theorem-1")
 
 # %% [markdown]
@@ -211,7 +212,8 @@ claim.remark(
 # ## A counterexample
 #
 # Take $d=1$, arms $\pm1$, $\mu_Q=0$, $v=1$, $m=2$, $n=1000$, $\Sigma_*=10^{-12}$,
-# $\Sigma_Q=10^{-6}$ and $\delta=1/100$. We count the first task only.
+# $\Sigma_Q=10^{-6}$ and $\delta=1/100$. We count the first task only, and take the largest
+# $\vartheta$ that Assumption 1 allows, which is $(\lambda+n-1)/(4(n-1))$.
 #
 # After $j$ rounds, whichever arms were pulled, the posterior has precision $\lambda+j$. Given
 # $\mu$, the posterior mean is normal, and the agent's draw adds independent normal noise to it.
@@ -328,6 +330,76 @@ claim.remark(
 )
 
 # %% [markdown]
+# ### With the paper's own ϑ
+#
+# The theorem allows any $\vartheta$ that meets Assumption 1, but the paper's recipe gives $1/4$ for
+# these arms, and with that value the example above is no counterexample.
+
+# %%
+recipe = Rational(1, 4)
+with_recipe = theorem_1.formula().subs(point | {theta: recipe})
+claim.remark(
+    "With the recipe's ϑ, the bound exceeds all possible regret at |μ| = 0.01",
+    nb.agree(nb.theta_range_of(witness).recipe, recipe),
+    exact(2 * 2 * 1000 * Rational(1, 100), "<", with_recipe),
+)
+
+# %% [markdown]
+# A far longer task is one. Now let $\mu_Q>0$, and suppose that $-h\le\mu\le-l<0$. The draw in round
+# $j+1$ has mean $(\lambda\mu_Q+j\mu)/(\lambda+j)$, and the same variance as before. If $\lambda\mu_Q>nh$,
+# every round therefore goes wrong with probability at least
+# $w=\Phi\big((\lambda\mu_Q-nh)/\sqrt{\lambda+2n}\big)$, and the task costs at least $2nlw$. If $\mu_*$ is
+# inside that interval by a margin $e$, then $\mu$ is inside it with probability at least
+# $2\Phi(e\sqrt\lambda)-1$. The regret may be conditioned on $\mu_*$ or on $\mu$, so we take the smaller of
+# their chances of lying that far inside.
+
+# %%
+rounds, narrow, centre = 10**8, 10**9, Rational(1, 1000)
+far = point | {n: rounds, lambda_min: narrow, lambda_max: narrow, theta: recipe}
+far |= {lambda_Q: Rational(1, 10**5), mu_Q_norm: centre, b_max: 1}
+far[theta_max] = Rational(narrow + rounds - 1, 4 * (rounds - 1))
+low, high, margin = Rational(42, 10**4), Rational(9, 1000), Rational(1, 10**4)
+
+
+def Phi(x):
+    return (1 + erf(x / sqrt(2))) / 2
+
+
+def chance_inside(variance):
+    near_end = Phi((-low - margin - centre) / sqrt(variance))
+    far_end = Phi((-high + margin - centre) / sqrt(variance))
+    return near_end - far_end
+
+
+wrong = Phi((narrow * centre - rounds * high) / sqrt(narrow + 2 * rounds))
+loses = 2 * rounds * low * wrong * (2 * Phi(margin * sqrt(narrow)) - 1)
+far_chance = sp.Min(*(chance_inside(far[lambda_Q] + x) for x in (0, Rational(1, narrow))))
+at_far = far | theorem_1.constants
+claim.witness(
+    "The failures are as rare as claimed, with the recipe's ϑ",
+    nb.every(
+        *(
+            exact(h.lhs.subs(at_far), h.rel_op, h.rhs.subs(at_far), show=False)
+            for h in theorem_1.hypotheses.values()
+        ),
+        exact(narrow * centre, ">", rounds * high, show=False),
+        exact(loses, ">", theorem_1.formula().subs(far), show=False),
+    ),
+    exact(far_chance, "<=", 3 * far[delta], what="a lower bound on the chance of failure"),
+    instance=rf"Change the first example to $\vartheta={recipe}$, $n=10^{{{log(rounds, 10)}}}$, "
+    rf"$\lambda=\Lambda=10^{{{log(narrow, 10)}}}$, $\mu_Q={float(centre)}$ and "
+    rf"$\lambda_Q=10^{{{-log(1 / far[lambda_Q], 10)}}}$.",
+)
+
+# %%
+page.quote(theta=point[theta], with_recipe=with_recipe, rounds=rounds)
+page.say(rf"""
+So the first example needs $\vartheta$ = {number(point[theta])}. The second needs {number(rounds)} rounds
+in a task, and noise {number(sqrt(narrow))} times the deviation between tasks. We have not shown that no
+milder example exists, but neither of these is a problem that one would meet in practice.
+""")
+
+# %% [markdown]
 # ## By hand
 #
 # At $m=n=1$ both logarithms vanish. With $k=2$, $d=v=\lambda=\Lambda=\lambda_Q=1$, $\mu_Q=0$
@@ -374,11 +446,12 @@ page.figure(
 
 # %%
 ratio = curve[-1] / regret[:, -1].mean()
+trivial = mt.get_bound("trivial")(**values)
 page.say(rf"""
-With the certified $\vartheta$ the bound is {number(ratio)} times the regret (the summary's
-figure uses a kinder $\vartheta$), so no ordinary simulation would reveal the error. On the
-paper's own experiment there is none to reveal, since [the printed bound is true
-there](repaired-theorems.ipynb#where-the-printed-theorem-is-true). What survives in general is
+With the certified $\vartheta$ the bound is {number(curve[-1])}, which is {number(ratio)} times the regret
+(the front page uses a kinder $\vartheta$). Even the trivial bound is only {number(trivial)}, so no simulation at
+these sizes could reveal the error. On our draws of the paper's experiment, rescaled to meet its hypotheses, the
+printed bound is true, but [it is vacuous there too](regret-against-bounds.ipynb#the-trivial-bound). What survives in general is
 the plan of the proof: the cost of exploring each task, plus the cost of a wrong
 prior mean, which shrinks as tasks accumulate. [The repaired theorem](repaired-theorems.ipynb)
 follows that plan, and reaches a better rate than the paper claims.

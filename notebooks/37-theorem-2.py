@@ -23,12 +23,12 @@ from sympy import Rational, erf, erfc, exp, log, pi, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Claim, exact, identity, plots
+from metats.notebook import Claim, exact, identity, number, plots
 
 page = nb.Page(profile)
 d, delta, k, m, n, s, theta, v = nb.symbols("d delta k m n s theta v")
 lambda_max, lambda_min, lambda_Q = nb.symbols("lambda_max lambda_min lambda_Q")
-(mu_Q_norm,) = nb.symbols("mu_Q_norm")
+mu_Q_norm, b_max, theta_max = nb.symbols("mu_Q_norm b_max theta_max")
 lemma, theorem = Claim("lemma-5"), Claim("theorem-2")
 
 # %% [markdown]
@@ -226,7 +226,7 @@ theorem.step(
 )
 
 # %% [markdown]
-# ### Two counterexamples
+# ### Counterexamples
 #
 # Take arms $\pm1$, $\mu_Q=0$, $v=1$, $m=2$ and $\delta=1/100$. In the first task the prior mean
 # is a draw $p\sim\mathcal N(0,\Sigma_Q)$. As in Theorem 1, round $j+1$ goes wrong with
@@ -241,6 +241,9 @@ theorem.step(
 # conditioning the regret on them. Then, whenever $p$ has the wrong sign and
 # $\lambda|p|\ge n|\mu_1|$, each round goes wrong at least half the time, and the regret is at
 # least $n|\mu_1|$. We take the smaller of the two chances of failure.
+#
+# The first example takes the largest $\vartheta$ that Assumption 1 allows, which is enormous. The
+# other two take the paper's recipe, $\vartheta=1/4$. For the product we then need a task far too long to simulate.
 
 
 # %%
@@ -248,38 +251,24 @@ def chance_between(low, high, variance):
     return erf(high / sqrt(2 * variance)) - erf(low / sqrt(2 * variance))
 
 
-for reading, rounds, precision, Sigma_Q in [
-    ("proof", 1000, 10**12, Rational(1, 10**6)),
-    ("statement", 10**5, 10**8, 400),
+for reading, which, rounds, precision, Sigma_Q in [
+    ("proof", "the largest", 1000, 10**12, Rational(1, 10**6)),
+    ("proof", "the recipe's", 10**10, 10**11, Rational(1, 10**6)),
+    ("statement", "the recipe's", 10**4, 10**5, 400),
 ]:
     bound = mt.get_bound("theorem-2", reading)
-    point = {
-        m: 2,
-        n: rounds,
-        k: 2,
-        d: 1,
-        v: 1,
-        mu_Q_norm: 0,
-        delta: Rational(1, 100),
-        lambda_Q: Sigma_Q,
-    }
-    point |= {
-        lambda_min: precision,
-        lambda_max: precision,
-        theta: Rational(precision + rounds - 1, 4 * (rounds - 1)),
-    }
-    witness = nb.fixed_arms_experiment(
-        [[1], [-1]],
-        m=2,
-        n=rounds,
-        v=1,
-        Sigma_star=1 / precision,
-        Sigma_Q=Sigma_Q,
-        agents=["MetaTS"],
-    )
+    largest = Rational(precision + rounds - 1, 4 * (rounds - 1))
+    point = {m: 2, n: rounds, k: 2, d: 1, v: 1, b_max: 1, mu_Q_norm: 0, lambda_Q: Sigma_Q}
+    point |= {lambda_min: precision, lambda_max: precision, delta: Rational(1, 100)}
+    point |= {theta: largest if which == "the largest" else Rational(1, 4), theta_max: largest}
+    at = point | bound.constants
+    allowed = [
+        exact(h.lhs.subs(at), h.rel_op, h.rhs.subs(at), show=False)
+        for h in bound.hypotheses.values()
+    ]
 
     value, Sigma_star = bound.formula().subs(point), Rational(1, precision)
-    low, high = value / rounds * (1 + Rational(1, 100)), 5 * sqrt(Sigma_Q)
+    low, high = value / rounds * Rational(11, 10), 5 * sqrt(Sigma_Q)
     curvature = rounds * (rounds - 1) / sqrt(2 * pi * (precision + precision**2 * Sigma_Q))
     ends = [
         exact(rounds * x - curvature * (x**2 + Sigma_star), ">", value, show=False)
@@ -292,23 +281,35 @@ for reading, rounds, precision, Sigma_Q in [
         / 2
     )
     name = "a product" if reading == "proof" else "a sum"
-    hypotheses = nb.every(nb.meets(bound, point, witness), *ends)
     theorem.witness(
-        f"The failures are as rare as claimed, read as {name}",
-        hypotheses,
+        f"The failures are as rare as claimed, read as {name}, with {which} ϑ",
+        nb.every(*allowed, *ends),
         exact(
             sp.Min(given_prior, given_draws),
             "<=",
             3 * point[delta],
             what="a lower bound on the chance that the regret exceeds the theorem's value",
         ),
+        instance=f"Take ϑ = {number(point[theta])}, n = {number(rounds)}, "
+        rf"λ = Λ = {number(precision)} and $\lambda_Q$ = {number(Sigma_Q)}.",
     )
 
-    typical = witness.replace({"model.true_mean": float(sqrt(Sigma_Q))}, tasks=1, runs=50)
-    theorem.remark(
-        f"Read as {name}: the simulated regret at a typical μ\\* is within the bound",
-        nb.mean_at_most(mt.simulate(typical)["regret"].squeeze(), value),
-    )
+    if rounds <= 10**4:
+        typical = nb.fixed_arms_experiment(
+            [[1], [-1]],
+            m=1,
+            n=rounds,
+            v=1,
+            Sigma_star=1 / precision,
+            Sigma_Q=Sigma_Q,
+            mu_star=float(sqrt(Sigma_Q)),
+            agents=["MetaTS"],
+            runs=200,
+        )
+        theorem.remark(
+            f"Read as {name}: the simulated regret at a typical μ\\* is within the bound",
+            nb.mean_at_most(mt.simulate(typical)["regret"].squeeze(), value),
+        )
 
 # %% [markdown]
 # ## In simulation
@@ -357,10 +358,10 @@ page.figure(
 # %% [markdown]
 # ## How to read it
 #
-# As with Theorem 1, the witness against the product reading exploits only Lemma 3's
-# $\sqrt\Lambda$, and says nothing against the rate. For Theorem 1, [a later
+# As with Theorem 1, the witnesses against the product reading exploit only Lemma 3's
+# $\sqrt\Lambda$, and say nothing against the rate. For Theorem 1, [a later
 # chapter](repaired-theorems.ipynb#where-the-printed-theorem-is-true) proves that the printed
-# bound is true on the paper's own experiment, and that at the paper's sizes, $\Lambda$ in place
+# bound is true for a wide enough prior, and that at the paper's sizes, $\Lambda$ in place
 # of $\sqrt\Lambda$ makes it true for every prior. That proof is written for Meta-TSLB only, and
 # for Meta-TS we prove [a different bound](repaired-theorems.ipynb).
 #
