@@ -179,17 +179,15 @@ lemma.remark(
 # ## How large is ϑ?
 #
 # The assumption can always be met, with $\vartheta=\lambda/(4(n-1))$, since $B(t)\succeq B(1)$.
-# Often nothing much better is true. If the arms are the same in every round and $d\ge2$, one
-# arm can be pulled for ever; in a direction at right angles to it, $B(t)$ never grows, so
-# $\vartheta\le\Lambda/(4(n-1))$. Then $S_n$ is linear in $n$, and every regret bound in the
-# paper is at least linear in $n$.
+# Often nothing much better is true. If the arms are the same in every round and $d\ge2$, then
+# [$\vartheta\le\Lambda/(4(n-1))$](rates.ipynb#fixed-arms). So $S_n$ is linear in $n$, and every
+# regret bound in the paper is at least linear in $n$.
 
 # %%
+per_round = S_n.subs(theta, lambda_max / (4 * (n - 1))) / n
 lemma.remark(
     "With fixed arms the bound grows linearly",
-    identity(
-        sp.limit(S_n.subs(theta, lambda_max / (4 * (n - 1))) / n, n, oo), 2 / sqrt(lambda_max)
-    ),
+    identity(sp.Limit(per_round, n, oo), 2 / sqrt(lambda_max)),
 )
 
 # %% [markdown]

@@ -9,9 +9,9 @@
 # %% [markdown]
 # # What the paper says about its bounds
 #
-# The paper says that Theorem 1's formula has the advertised order, that its learning term is
-# sublinear in $m$, and that it is smaller than Theorem 2's. It also calls the oracle optimal.
-# We take these in turn.
+# The paper says that Theorem 1's formula has the advertised order, that this improves on an
+# earlier bound for Gaussian bandits, that its learning term is sublinear in $m$, and that it is
+# smaller than Theorem 2's. It also calls the oracle optimal. We take these in turn.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -30,6 +30,7 @@ page = nb.Page(profile)
 d, delta, k, m, n, theta, v = nb.symbols("d delta k m n theta v")
 lambda_max, lambda_min, lambda_Q = nb.symbols("lambda_max lambda_min lambda_Q")
 growth, sublinear = Claim("growth-rate"), Claim("sublinear-in-m")
+improves = Claim("gaussian-bandits")
 smaller, optimal, beats = (
     Claim("smaller-bound"),
     Claim("oracle-optimal"),
@@ -37,56 +38,113 @@ smaller, optimal, beats = (
 )
 
 # %% [markdown]
-# The first three claims concern the printed formulas, and can be judged whether or not those
+# The first four claims concern the printed formulas, and can be judged whether or not those
 # bound the regret.
 #
 # ## The order of growth
 #
-# The abstract gives $O((m+\log m)\sqrt{n\log n})$, which is $O(m\sqrt{n\log n})$. The formula
-# is a sum of terms, each a function of $m$ times a function of $n$. It is linear in $m$ and
-# $\log m$, so it is enough to find the limits in $n$ of the two coefficients, with every other
-# symbol fixed.
+# The abstract gives $O((m+\log m)\sqrt{n\log n})$, which is $O(m\sqrt{n\log n})$. Put $X=\sqrt{n-1}$ and
+# $Y=\sqrt{\log n}$, and fix every symbol but $m$ and $n$. The formula is linear in $m$ and $\log m$, and of degree one
+# in each of $X$ and $Y$, so it has that order.
 
 # %%
 theorem_1 = mt.get_bound("theorem-1")
-a, L, log_m = sp.symbols("a L log_m", positive=True)
+a, L, log_m, X, Y = sp.symbols("a L log_m X Y", positive=True)
 floor = nb.definition(theorem_1, "floor")
 domain = {lambda_Q: floor / lambda_min + a, delta: 2 * d * exp(-L)}
 first = theorem_1.formula().subs(domain)
-linear = first.subs(log(m), log_m)
-limits = [sp.limit(sp.expand(linear.diff(x) / sqrt(n * log(n))), n, oo) for x in (m, log_m)]
+linear = first.subs({log(m): log_m, log(n): Y**2}).subs(n, 1 + X**2)
 growth.mend(
-    "Both coefficients grow like √(n log n)",
+    "Its largest term is a multiple of m√(n log n)",
     identity(linear, m * linear.diff(m) + log_m * linear.diff(log_m)),
-    *(
-        exact(limit.subs(dict.fromkeys(limit.free_symbols, 1)), "<", oo, show=False)
-        for limit in limits
-    ),
-    *(inequality(0, limit, strict=True) for limit in limits),
+    *(identity(linear.diff(x, 2), 0) for x in (m, log_m, X, Y)),
+    inequality(0, linear.diff(m, X, Y), strict=True),
 )
 
 # %% [markdown]
 # The fixed symbols include $\vartheta$ and $\delta$. To keep the probability $1-(m+1)\delta$
 # away from zero, $\delta$ must fall like $1/m$, which costs a further $\log m$.
 #
+# ## Fixed arms
+#
 # The paper calls its rate an improvement on the $O(m\sqrt{n\log n}+\sqrt m\,n^2\sqrt{\log n})$
 # of {cite:t}`kveton2021` for Gaussian bandits. As expressions, it is. But a Gaussian bandit has
-# the same $k=d\ge2$ arms in every round, so [$\vartheta$ is at most
-# $\Lambda/(4(n-1))$](assumption-1.ipynb). On those problems the formula grows like
-# $mn\sqrt{\log n}$, and neither bound is always the smaller.
+# the same $k=d\ge2$ arms in every round, and then $\vartheta$ cannot be held fixed.
+#
+# Let one arm $b$ be pulled in every round. Assumption 1 covers that sequence, and in a Gaussian
+# bandit Thompson sampling plays it with positive probability. Since $d\ge2$, some unit vector $x$
+# is at right angles to $b$, and so
+#
+# $$
+# 4\vartheta(n-1)\le\lambda_{\min}(B(n))\le x^\top B(n)x=x^\top B(1)x\le\Lambda.
+# $$
+
+
+# %% tags=["hide-input"]
+def one_arm_for_ever(rng, d, n, condition):
+    rotation = np.linalg.qr(rng.normal(size=(d, d)))[0]
+    B_1 = rotation * np.geomspace(1, condition, d) @ rotation.T
+    b = rng.normal(size=d)
+    B_n = B_1 + (n - 1) * np.outer(b, b) / (b @ b)
+    return {
+        "least": np.linalg.eigvalsh(B_n)[0],
+        "lambda_max": np.linalg.eigvalsh(B_1)[-1],
+        "d": d,
+    }
+
+
+one_arm = nb.Family(
+    "one arm pulled up to 10,000 times, with d ≤ 5",
+    one_arm_for_ever,
+    {"d": (1, 5), "n": (2, 10_000), "condition": (1.0, 100.0)},
+)
 
 # %%
-fixed_arms = first.subs(theta, lambda_max / (4 * (n - 1)))
-fixed_arms = fixed_arms.subs(dict.fromkeys(fixed_arms.free_symbols - {n}, 2))
-growth.remark(
-    "The order is still √(n log n) on Gaussian bandits",
-    exact(
-        sp.limit(fixed_arms / sqrt(n * log(n)), n, oo),
-        "<",
-        oo,
-        what="the limit of the formula over √(n log n)",
-    ),
+unlearned = nb.Fact(
+    "one-arm-for-ever",
+    nb.quantity("least", r"\lambda_{\min}(B(1)+(n-1)bb^\top)"),
+    "<=",
+    lambda_max,
+    source="the Rayleigh quotient at right angles to the arm",
+    families=[one_arm],
+    hypotheses={"d is at least 2": d >= 2},
 )
+improves.remark("Fixed arms leave a direction unlearned", unlearned)
+
+# %% [markdown]
+# The formula is at least its first term, which falls as $\vartheta$ rises. So for every valid
+# $\vartheta$ it is at least $4mv(n-1)\sqrt{2\log n/\Lambda}$. That is of a larger order than the earlier
+# bound whenever $m$ grows faster than $n^2$. For an exact instance, take the two-armed Gaussian
+# bandit with $\Sigma_*=\Sigma_Q=I$ and $v=1$, and let $m=n^4$.
+
+# %%
+j, spare = sp.symbols("j spare", nonnegative=True)
+largest = lambda_max / (4 * (n - 1))
+first_term = theorem_1.formula("exploration")
+at_least = 4 * m * v * (n - 1) * sqrt(2 * log(n) / lambda_max)
+earlier = m * sqrt(n * log(n)) + sqrt(m) * n**2 * sqrt(log(n))
+ratio = (at_least / earlier).subs({m: n**4, v: 1, lambda_max: 1})
+gaussian = nb.fixed_arms_experiment(np.eye(2), m=2, n=9, v=1, Sigma_star=1)
+B_n = sp.eye(2) + (n - 1) * sp.diag(1, 0)
+improves.witness(
+    "The formula is at most a constant times the earlier bound",
+    nb.every(
+        nb.meets(theorem_1, {delta: sp.Rational(1, 100)}, gaussian),
+        identity((B_n - sp.eye(2)).det(), 0),  # so its least eigenvalue is at most 1
+        inequality(at_least, first_term.subs(theta, largest / (1 + spare)), {n: 2 + j}),
+    ),
+    identity(sp.Limit(ratio / sqrt(n), n, oo), 0),
+    instance="With $m=n^4$, the ratio of that lower value to the earlier bound, divided by "
+    r"$\sqrt n$, would have to tend to zero.",
+)
+improves.remark(
+    "At n = 9 the library finds that largest ϑ",
+    nb.agree(nb.theta_range_of(gaussian).upper, largest.subs({lambda_max: 1, n: 9})),
+)
+
+# %% [markdown]
+# For a fixed number of tasks the formula, of order $n\sqrt{\log n}$ here, is still below the earlier
+# bound. But so is the [trivial bound](regret-against-bounds.ipynb#the-trivial-bound), of order $n$.
 
 # %% [markdown]
 # ## Sublinear in $m$

@@ -149,15 +149,20 @@ page.table(
 # Here $\Sigma_s$ is the prior covariance of one who has seen the earlier tasks' parameters. We solve for $S$, and add
 # $\operatorname{tr}(SH)$ over the rounds and the tasks. This ignores that Meta-TSLB is overconfident, and that one task's pulls all
 # lean towards the same $\mu$.
+#
+# We conjecture that it is within 5% of the regret on two of the problems above. Runs show that only if the whole 99.9% interval
+# lies within 5%, which asks more than the table's 95% intervals do.
 
 # %%
+found_on = {}
 for setting in ("Standard", "Figure 2a"):
     totals, values = measured[setting]
-    claim.simulation(
-        f"It is neither 5% too high nor 5% too low: {setting}",
+    within = nb.every(
         nb.mean_at_most(values["prediction"] - 1.05 * totals, 0),
         nb.mean_at_most(0.95 * totals - values["prediction"], 0),
     )
+    claim.simulation(f"It is neither 5% too high nor 5% too low: {setting}", within)
+    found_on[setting] = within.outcome
 
 # %% [markdown]
 # It can be much worse, as the table shows for the sphere. There the best arm points along $\mu$, so a task's pulls teach little across that direction, which is
@@ -177,6 +182,7 @@ where Meta-TSLB's regret is {missed}.
 
 # %%
 ours, paper = ratios["Standard"], ratios["Figure 2a"]
+said = {"holds": "show", "fails": "contradict", "undecided": "neither show nor contradict"}
 page.quote(
     lower=ours["lower"],
     upper=ours["second-order"],
@@ -187,6 +193,8 @@ page.quote(
 )
 page.summary(f"""
 On a problem that meets the paper's hypotheses, our lower and upper bounds are {ours["lower"]} and
-{ours["second-order"]} times Meta-TSLB's regret. On the paper's Figure 2a they are {paper["lower"]} and
+{ours["second-order"]} times Meta-TSLB's regret. On our version of Figure 2a they are {paper["lower"]} and
 {paper["second-order"]} times. An unproved prediction is {ours["prediction"]} and {paper["prediction"]} times.
+Our runs {said[found_on["Standard"]]} that it is within 5% on the first problem, and they
+{said[found_on["Figure 2a"]]} it on the second.
 """)

@@ -226,21 +226,20 @@ narrow.since("It is not narrower still", lambda_max, n, assuming=needs)
 narrow.close("This is the bound", "at-least-root")
 
 # %% [markdown]
-# Such a model meets Assumption 1 with $\vartheta=1/4$, because $B(t)\succeq nI$. There the repaired Theorem 1 is at most a
-# constant times $mv\sqrt n$ for each $d$. So its rate cannot be improved without knowing more about the model.
+# Such a model meets Assumption 1 with $\vartheta=1/4$, because $B(t)\succeq nI$. The repaired Theorem 1 is then at most a
+# constant times $mv\sqrt n$ for each $d$, so its rate cannot be improved without knowing more about the model. The same is true for
+# any fixed $\vartheta$, if $1/n\le\lambda\le\Lambda\le n$ and $\Lambda\lambda_Q$ stays bounded.
 
 # %%
 theorem = mt.get_bound("theorem-1-repaired")
-S_n, K = (nb.definition(theorem, name) for name in ("S_n", "K"))
-there = {lambda_min: n, lambda_max: n, theta: sp.Rational(1, 4)}
+S_n, K, W_m = (nb.definition(theorem, name) for name in ("S_n", "K", "W_m"))
+a, e = sp.symbols("a e", nonnegative=True)
+there = {lambda_min: (1 + a) / n, lambda_max: n / (1 + e)}
 root.step(
-    "There S and K are at most 4√n, and W is at most m",
-    inequality(S_n.subs(there), 4 * sp.sqrt(n)),
-    inequality(K.subs(there), 4 * sp.sqrt(n)),
-    inequality(
-        sp.simplify(nb.definition(theorem, "W_m").args[0][0].subs(there | {lambda_Q: 1 / n})), m
-    ),
-    nb.identity(nb.definition(theorem, "rho").subs(there), 0),
+    "There S and K are O(√n), and W is O(m)",
+    inequality(S_n.subs(there), (1 + 1 / sp.sqrt(theta)) * sp.sqrt(n)),
+    inequality(K.subs(there), (1 + 1 / theta) * sp.sqrt(n)),
+    *(inequality(case, m * lambda_max * lambda_Q) for case, _ in W_m.args),
     uses=["theorem-1-repaired"],
 )
 
@@ -334,7 +333,23 @@ doubt about $\\mu_*$, and on the last problem its power is {slopes[3]}.
 """)
 
 # %% [markdown]
-# We have shown that the root is the worst case when the meta-prior is no wider than a fixed multiple of the task prior, and
-# $\Lambda\le n$. Some such condition is needed. For $n\ge2\log mn$ the last problem stays linear if we narrow its task prior
-# further, to $\Sigma_*=1/n$, and it then meets Assumption 1 with $\vartheta=1/4$. So over *all*
-# models, that assumption alone does not make Meta-TSLB's regret sublinear.
+# We have shown that, for a fixed $\vartheta$, the root is the worst case when $\Lambda\lambda_Q$ is bounded and
+# $1/n\le\lambda\le\Lambda\le n$. Some such conditions are needed. For $n\ge2\log mn$ the last problem stays linear if we narrow its
+# task prior further, to $\Sigma_*=1/n$, and it then meets Assumption 1 with $\vartheta=1/4$.
+#
+# The priors must not be too wide either. Arms $\pm1$ with $\Sigma_*=\Sigma_Q=n^2$ and $v=1$ meet every condition but $\lambda\ge1/n$. The
+# very first pull is a guess, which costs $\mathbb E|\mu|=2n/\sqrt\pi$ and leaves almost nothing to learn. So over *all*
+# models, Assumption 1 alone does not make Meta-TSLB's regret sublinear.
+
+# %%
+mu = sp.Symbol("mu", positive=True)
+density = sp.exp(-(mu**2) / (4 * n**2)) / sp.sqrt(4 * sp.pi * n**2)
+guess = 2 * n / sp.sqrt(sp.pi)
+wide = nb.fixed_arms_experiment(
+    [[1], [-1]], m=1, n=100, v=1, Sigma_star=100**2, Sigma_Q=100**2, runs=4000
+)
+root.remark(
+    "With priors that wide, regret is linear in n",
+    nb.identity(sp.Integral(2 * mu * density, (mu, 0, sp.oo)), guess),
+    nb.matches(totals([wide])[0], guess.subs(n, wide.rounds)),
+)

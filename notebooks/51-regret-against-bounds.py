@@ -17,9 +17,10 @@ import numpy as np
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import number, plots
+from metats.notebook import Chain, Claim, number, plots
 
 page = nb.Page(profile)
+n, b_max, loss, mu_norm = nb.symbols("n b_max loss mu_norm")
 
 
 # %% [markdown]
@@ -28,7 +29,7 @@ page = nb.Page(profile)
 # The first is the [standard setting](assumption-1.ipynb#the-standard-setting). To vary $d$ or
 # $k$ we use more or wider fans of arms, and let each covariance keep its extreme eigenvalues.
 #
-# The second is Figure 2a's. Its contexts are too long for the theorems, so we divide them by
+# The second is our version of Figure 2a's. Its contexts are too long for the theorems, so we divide them by
 # $50\sqrt d$ and multiply $\mu$ by the same number, which changes no reward. A bound belongs to
 # one pair of covariances and one sequence of contexts, so we keep those of the first run.
 
@@ -82,6 +83,87 @@ page.table(
 # it, and $\delta=0.001$. The repaired bounds get the certified value. There it is so small that the
 # repaired theorems can promise no learning, and their learning term is linear in both $m$ and $n$.
 #
+# ## The trivial bound
+#
+# A bound says something only if it is below what the worst agent could lose.
+
+# %%
+trivial = mt.get_bound("trivial")
+trivial
+
+# %% [markdown]
+# Two contexts differ by a vector of length at most 2. So by the Cauchy–Schwarz inequality no round costs more than
+# $2\lVert\mu_s\rVert$, whatever is pulled. The mean of $\lVert\mu_s\rVert$ is at most the root of its mean square, which is
+# at most $M/2$.
+
+
+# %% tags=["hide-input"]
+def worst_pulls(rng, d, n, b_max):
+    arms = rng.normal(size=(n, 8, d))
+    arms *= b_max / np.linalg.norm(arms, axis=-1, keepdims=True)
+    mu = rng.normal(size=d)
+    gaps = np.ptp(arms @ mu, axis=1)
+    return {"loss": gaps.sum(), "mu_norm": np.linalg.norm(mu), "n": n, "b_max": b_max}
+
+
+worst_agent = nb.Family(
+    "the worst of eight random arms in every round, with d ≤ 5",
+    worst_pulls,
+    {"d": (1, 5), "n": (1, 30), "b_max": [0.2, 1, 1, 3]},
+)
+
+# %%
+any_pulls = nb.Fact(
+    "any-pulls",
+    loss,
+    "<=",
+    2 * n * mu_norm,
+    source="Cauchy–Schwarz in each round",
+    families=[worst_agent],
+    hypotheses={"contexts have length at most 1": b_max <= 1},
+)
+chain = Chain(Claim("trivial"), trivial)
+chain.use("Charge the worst pull in every round", any_pulls)
+chain.exchange("Take the mean task by task")
+chain.use("The size of the parameter", "mean-length")
+chain.close("This is the bound", trivial)
+
+# %% [markdown]
+# The printed Theorem 1 [is true](repaired-theorems.ipynb#where-the-printed-theorem-is-true) on our rescaled draws of Figure 2a,
+# and the table shows why. For those draws it gives means over all of them, and uses $\vartheta=\Lambda/(4(d-1))$. No valid $\vartheta$
+# is kinder, because $d-1$ pulls leave [a direction unlearned](rates.ipynb#fixed-arms).
+
+# %%
+rescaled = section_vi().replace(one_instance=False)
+draws = [nb.symbol_values(rescaled, run) for run in range(rescaled.runs)]
+kindest_draws = [x | {"theta": x["lambda_max"] / (4 * (x["d"] - 1))} for x in draws]
+kindest_standard = nb.symbol_values(base) | {"theta": nb.theta_range_of(base).upper}
+
+
+def beside_trivial(experiment, points):
+    """The printed bound, the trivial one, their least ratio, and Meta-TSLB's regret."""
+    theorem = mt.get_bound("theorem-1")
+    printed = np.array([theorem(**x | {"theta_max": x["theta"]}, delta=0.001) for x in points])
+    worst = np.array([trivial(**x) for x in points])
+    regret = mt.simulate(experiment.replace(agents=["MetaTSLB"]))["regret"].sum("task")
+    return {
+        "Printed Theorem 1": printed.mean(),
+        "Trivial bound": worst.mean(),
+        "Least ratio": (printed / worst).min(),
+        "Regret": nb.estimate(regret.squeeze()),
+    }
+
+
+here, there = beside_trivial(base, [kindest_standard]), beside_trivial(rescaled, kindest_draws)
+page.table(
+    [{"Problem": "Standard"} | here, {"Problem": f"{len(draws)} draws of Figure 2a"} | there]
+)
+Claim("theorem-1").remark(
+    "It is above the trivial bound in the standard setting, and on every draw",
+    nb.numeric(1, min(here["Least ratio"], there["Least ratio"])),
+)
+
+# %% [markdown]
 # ## Bound ÷ regret
 #
 # Each bound is compared with the mean regret of the agent that it is about. The printed
@@ -296,9 +378,19 @@ printed, printed_vi = (number(ratio(name, "theorem-1").mean) for name in setting
 conditional = ratio("Standard", "theorem-1-repaired, conditional")
 repaired = ratio("Standard", "theorem-1-repaired")
 page.quote(printed=printed, conditional=conditional, repaired=repaired)
+page.quote(
+    value=here["Printed Theorem 1"],
+    trivial=here["Trivial bound"],
+    regret=here["Regret"],
+    value_2a=there["Printed Theorem 1"],
+    trivial_2a=there["Trivial bound"],
+    regret_2a=there["Regret"],
+)
 page.summary(rf"""
 Where Assumption 1 holds with a constant $\vartheta$, the printed Theorem 1 is {printed} times
 Meta-TSLB's regret and the repaired one is {conditional} times at the same confidence, or
-{repaired} times when averaged over $\mu_*$. On Section VI's problem the printed bound is
-{printed_vi} times the regret, and the path bound is {ratio("Section VI", "path")} times.
+{repaired} times when averaged over $\mu_*$. On one draw of Section VI's problem the printed bound is
+{printed_vi} times the regret, and the path bound is {ratio("Section VI", "path")} times. The printed
+bound is {number(here["Least ratio"])} times the trivial one in the first setting, and at least
+{number(there["Least ratio"])} times on every draw of the second.
 """)

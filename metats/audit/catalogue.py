@@ -12,7 +12,14 @@ PAPER = {
     "theorem-1": ("Theorem 1", "The regret bound for Meta-TSLB."),
     "lemma-5": ("Lemma 5", "Lemma 4 for Meta-TS, with twice the radius."),
     "theorem-2": ("Theorem 2", "The regret bound for Meta-TS."),
-    "growth-rate": ("Growth rate", "Theorem 1's formula is O((m + log m)√(n log n))."),
+    "growth-rate": (
+        "Growth rate",
+        "With a constant ϑ, Theorem 1's formula is O((m + log m)√(n log n)).",
+    ),
+    "gaussian-bandits": (
+        "Better on Gaussian bandits",
+        "There its order improves on that of Kveton et al.",
+    ),
     "sublinear-in-m": ("Sublinear in m", "Theorem 1's last two terms are sublinear in m."),
     "smaller-bound": ("Smaller bound", "Theorem 1's formula is below Theorem 2's."),
     "oracle-optimal": ("Optimal oracle", "TS with the true prior is the optimal policy."),
@@ -36,12 +43,13 @@ class Cause(NamedTuple):
 CAUSES = (
     Cause(
         "No fault found",
-        "The last two are about the printed formulas, whether or not those bound the regret.",
-        ("lemma-1", "theta-recipe", "lemma-6", "growth-rate", "smaller-bound"),
+        "The last is about the printed formulas, whether or not those bound the regret.",
+        ("lemma-1", "theta-recipe", "lemma-6", "smaller-bound"),
     ),
     Cause(
         "Findings from experiments",
-        "A simulation can support these, but cannot prove them.",
+        "A simulation can support these, but cannot prove them. One comparison that the runs "
+        "do not settle leaves a claim open.",
         ("beats-meta-ts", "algorithm-3"),
     ),
     Cause(
@@ -61,6 +69,12 @@ CAUSES = (
         "Its proof assumes that every task is informative, and slips in the floor and in the "
         "Gaussian tail. The other three claims reuse that radius.",
         ("lemma-4", "lemma-5", "generalization", "shift-threshold"),
+    ),
+    Cause(
+        "No constant ϑ for fixed arms",
+        "The advertised order needs a constant ϑ. If the arms never change and d ≥ 2, as in a "
+        "Gaussian bandit, ϑ falls like 1/n and the formula is at least linear in n.",
+        ("growth-rate", "gaussian-bandits"),
     ),
     Cause(
         "A dropped determinant",
@@ -87,14 +101,19 @@ REPAIRS = {
     "lower": ("Lower bound", "What every algorithm must lose."),
     "prediction": (
         "Prediction",
-        "A fixed point is within 5% on two problems. It is not proved.",
+        "A conjecture, tested on two problems: a fixed point is within 5% of the regret.",
     ),
     "logarithmic": ("Logarithmic", "With a constant ϑ, Meta-TSLB's regret is O(m log n)."),
     "logarithmic-lower": (
         "Logarithmic, from below",
-        "With a centred meta-prior, all regret is Ω(m log n).",
+        "With a centred meta-prior and two arms a fixed distance apart, all regret is "
+        "Ω(m log n).",
     ),
-    "root-worst-case": ("Worst model", "If the prior narrows with n, all regret is Ω(m√n)."),
+    "root-worst-case": (
+        "Worst model",
+        "With a centred meta-prior, two arms a fixed distance apart and both priors narrowing "
+        "like 1/n, all regret is Ω(m√n).",
+    ),
     "linear-worst-case": ("Never exploring", "Meta-TSLB's regret can be linear in mn."),
     "one-round": ("One round", "A round's regret, with the prior mean right or wrong."),
     "lemma-2-repaired": ("Lemma 2, repaired", "Regret with the true prior, without δ."),
@@ -105,12 +124,13 @@ REPAIRS = {
     "lemma-5-repaired": ("Lemma 5, repaired", "For Meta-TS, √2 times that radius."),
     "theorem-1-repaired": (
         "Theorem 1, repaired",
-        "With a constant ϑ, Meta-TSLB's regret is O(m√n + log m).",
+        "With a constant ϑ, Meta-TSLB's regret is O(m√n). If 4ϑ(n − 1) > Λ, its learning term "
+        "is O(log m).",
     ),
     "theorem-2-repaired": ("Theorem 2, repaired", "For Meta-TS, twice the learning term."),
     "theorem-1-region": (
         "Theorem 1, restricted",
-        "It is true when the task prior is wide enough.",
+        "It is true when the task prior is wide enough, though it may then say nothing.",
     ),
     "theorem-1-corrected": (
         "Theorem 1, with Λ for √Λ",
@@ -119,6 +139,7 @@ REPAIRS = {
     "forced-exploration": ("Forced exploration", "A bound without Assumption 1."),
     "ada-ts": ("AdaTS", "A bound without Assumption 1 or forced rounds."),
     "path-bound": ("Path bound", "A bound that a simulation can estimate."),
+    "trivial": ("Trivial bound", "What an agent can lose at worst, whatever it pulls."),
 }
 
 CLAIMS = PAPER | REPAIRS
@@ -133,13 +154,14 @@ REPAIRED_BY = {
     "theorem-2": ("theorem-2-repaired",),
     "generalization": ("lemma-4-repaired",),
     "sublinear-in-m": ("theorem-1-repaired",),
+    "gaussian-bandits": ("forced-exploration", "ada-ts"),
 }
 
 EQUATIONS = {
     1: "Least eigenvalues add. It needs the unit sphere, and is transcribed with the ball.",
     2: "It defines a sequential bandit's context; we check that the library follows it.",
     3: "No arm is wider than the least precision allows.",
-    4: "It restates Lemma 6, but is transcribed without a root.",
+    4: "It restates Lemma 6, but is transcribed without the root of its first term.",
     5: "The likelihood of a task's history.",
     6: "The regret off the good event. It misses one case, which can be mended.",
     7: "A long error has a large coordinate.",
