@@ -27,7 +27,7 @@ hypotheses: {bounds[value]}, against a trivial bound of {bounds[trivial]} and a 
 there, averaged over the meta-prior, and grow like log n. On Figure 2a they are \
 {bracket[lower_2a]} and {bracket[upper_2a]} times, and an unproved prediction is \
 {bracket[prediction_2a]} times.
-- **The printed Theorem 1 is {statement[theorem-1]}, though only by extreme examples**: a very \
+- **The printed Theorem 1 is {statement[theorem-1]}, but our examples are extreme**: a very \
 narrow prior, with ϑ = {theorem-1[theta]}, or with the paper's own ϑ and {theorem-1[rounds]} \
 rounds. It is true on {theorems[met]} of our {theorems[draws]} rescaled draws of Figure 2a's \
 problem, but vacuous: on average at least {bounds[value_2a]}, against a trivial bound of \

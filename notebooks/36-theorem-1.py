@@ -386,7 +386,7 @@ claim.witness(
         exact(loses, ">", theorem_1.formula().subs(far), show=False),
     ),
     exact(far_chance, "<=", 3 * far[delta], what="a lower bound on the chance of failure"),
-    instance=rf"Change the first example to $\vartheta={recipe}$, $n=10^{{{log(rounds, 10)}}}$, "
+    instance=rf"Keep the other values, but take $\vartheta={recipe}$, $n=10^{{{log(rounds, 10)}}}$, "
     rf"$\lambda=\Lambda=10^{{{log(narrow, 10)}}}$, $\mu_Q={float(centre)}$ and "
     rf"$\lambda_Q=10^{{{-log(1 / far[lambda_Q], 10)}}}$.",
 )
@@ -394,7 +394,7 @@ claim.witness(
 # %%
 page.quote(theta=point[theta], with_recipe=with_recipe, rounds=rounds)
 page.say(rf"""
-So the first example needs $\vartheta$ = {number(point[theta])}. The second needs {number(rounds)} rounds
+So the first example takes $\vartheta$ = {number(point[theta])}. The second takes {number(rounds)} rounds
 in a task, and noise {number(sqrt(narrow))} times the deviation between tasks. We have not shown that no
 milder example exists, but neither of these is a problem that one would meet in practice.
 """)
