@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from oracle import random_cov
+from scipy.optimize import minimize
 from scipy.stats import multivariate_normal
 from statsmodels.regression.mixed_linear_model import MixedLM
 
@@ -37,7 +38,7 @@ def frame(rng):
 
 
 def test_the_fit_matches_statsmodels(frame):
-    ours = fitted(frame)
+    ours = fitted(frame, method="ml")
     theirs = MixedLM(frame.y, frame[NAMES], frame.user, frame[NAMES]).fit(reml=False, gtol=1e-7)
     assert_allclose(ours.meta_mean, theirs.fe_params, atol=1e-4)
     assert_allclose(ours.task_cov, theirs.cov_re, atol=1e-3)
@@ -54,12 +55,85 @@ def test_the_fit_matches_statsmodels(frame):
     assert likelihood >= theirs.llf - 1e-6
 
 
-def test_units_and_order_do_not_matter(frame):
-    scales, plain = np.array([1, 1e6, 1e-5]), fitted(frame)
+def dense_objective(frame, mean, task_cov, noise_sd):
+    total = np.linalg.slogdet(task_cov).logabsdet / 2 + np.log(noise_sd)
+    for X, y in frame:
+        cov = X @ task_cov @ X.T + noise_sd**2 * np.eye(len(X))
+        errors = y - X @ mean
+        total -= (np.linalg.slogdet(cov).logabsdet + errors @ np.linalg.solve(cov, errors)) / 2
+    return total
+
+
+@pytest.mark.parametrize("sizes", [[1, 2, 4, 7] * 3, [3] * 14], ids=["long", "no spare row"])
+@pytest.mark.filterwarnings("ignore:noise_sd is poorly")
+def test_the_default_fit_is_the_peak_of_the_dense_penalised_likelihood(rng, sizes):
+    frame = logs(rng, sizes)
+    tasks = [(x[NAMES].to_numpy(), x.y.to_numpy()) for _, x in frame.groupby("user")]
+
+    def unpacked(numbers):
+        root = np.zeros((3, 3))
+        root[np.tril_indices(3)] = numbers[3:9]
+        return numbers[:3], root @ root.T, np.exp(numbers[9])
+
+    start = [0, 0, 0, 1, 0, 1, 0, 0, 1, 0]
+    best = minimize(lambda x: -dense_objective(tasks, *unpacked(x)), start)
+    mean, task_cov, noise_sd = unpacked(best.x)
+    ours = fitted(frame)
+    assert_allclose(ours.meta_mean, mean, atol=1e-3)
+    assert_allclose(ours.task_cov, task_cov, atol=1e-3)
+    assert ours.noise_sd == pytest.approx(noise_sd, rel=1e-3)
+
+
+def test_no_fit_of_a_small_log_costs_twice_a_vague_priors_regret():
+    arms, truth = np.array([[1.0, 0], [1, 1]]), {"mean": [1, 0.1], "sd": [0.5, 0.3]}
+
+    def regret(mean, cov, noise_sd):
+        """Of 2,000 rounds of dense Thompson sampling, averaged over 40 tasks."""
+        rng = np.random.default_rng(0)
+        rewards = rng.normal(truth["mean"], truth["sd"], (40, 2)) @ arms.T
+        precision = np.linalg.inv(cov)[:, None].repeat(40, axis=1)
+        shift = np.linalg.solve(cov, mean[..., None])[:, None, :, 0].repeat(40, axis=1)
+        lost, weight = 0, noise_sd[:, None, None] ** -2.0
+        for _ in range(2000):
+            # The second arm is pulled if a draw of the slope is positive.
+            a, b, c = precision[..., 0, 0], precision[..., 0, 1], precision[..., 1, 1]
+            slope = (a * shift[..., 1] - b * shift[..., 0]) / (a * c - b * b)
+            pulled = (slope + rng.normal(size=40) * np.sqrt(a / (a * c - b * b)) > 0) * 1
+            earned, contexts = rewards[np.arange(40), pulled], arms[pulled]
+            precision += (weight * contexts)[..., None] * contexts[..., None, :]
+            shift += weight * contexts * (earned + rng.normal(size=40))[..., None]
+            lost += (rewards.max(axis=1) - earned).mean(axis=1)
+        return lost
+
+    frames = []
+    for rng in map(np.random.default_rng, range(20)):
+        X, users = arms[rng.integers(2, size=150)], np.repeat(np.arange(30), 5)
+        y = (X * rng.normal(truth["mean"], truth["sd"], (30, 2))[users]).sum(axis=1)
+        frames.append(pd.DataFrame(X).assign(user=users, y=y + rng.normal(size=150)))
+    models = [mt.GaussianModel([0, 0], 1, 25, 1), *(fitted(x, [0, 1]) for x in frames)]
+    models += [outcome(x, [0, 1], method="ml")[0] for x in frames[:5]]
+    parts = ("meta_mean", "task_cov", "noise_sd")
+    vague, *costs = regret(*(np.array([getattr(x, part) for x in models]) for part in parts))
+    assert max(costs[:20]) < 2 * vague < max(costs[20:])
+
+
+@pytest.mark.parametrize("method", ["penalised", "ml"])
+def test_units_and_order_do_not_matter(frame, method):
+    scales, plain = np.array([1, 1e6, 1e-5]), fitted(frame, method=method)
     rescaled = frame.assign(**frame[NAMES] * scales, y=1e4 * frame.y).iloc[::-1]
-    other = fitted(rescaled)
+    other = fitted(rescaled, method=method)
+    assert other.noise_sd == pytest.approx(1e4 * plain.noise_sd, rel=1e-5)
     assert_allclose(other.meta_mean * scales / 1e4, plain.meta_mean, atol=1e-5)
     assert_allclose(other.task_cov * np.outer(scales, scales) / 1e8, plain.task_cov, atol=1e-4)
+
+
+def test_a_small_logs_fit_follows_any_mixing_of_the_features(rng):
+    frame, mixing = logs(rng, [4] * 10), rng.normal(size=(3, 3))
+    mixed = frame.copy()
+    mixed[NAMES] = frame[NAMES].to_numpy() @ mixing
+    plain, other = fitted(frame), fitted(mixed)
+    assert_allclose(mixing @ other.meta_mean, plain.meta_mean, atol=1e-4)
+    assert_allclose(mixing @ other.task_cov @ mixing.T, plain.task_cov, atol=1e-4)
 
 
 @pytest.mark.parametrize(("rows", "noise_sd"), [(2, 0.7), (8, 1e-4)])
@@ -70,10 +144,15 @@ def test_short_tasks_and_tiny_noise_are_recovered(rng, rows, noise_sd):
     assert_allclose(model.task_cov, cov, atol=0.1)
 
 
-def test_tasks_that_do_not_vary_give_a_warning_and_a_usable_model(rng):
+def test_tasks_that_do_not_vary_give_a_usable_model(rng):
     one = logs(rng, [10])
+    frame = pd.concat([one.assign(user=i) for i in range(20)])
+    model, said = outcome(frame, NAMES)
+    assert not said
+    # The penalty leaves about the variance of the pooled mean, which the log cannot resolve.
+    assert_allclose(model.task_cov, model.meta_cov, rtol=0.1)
     with pytest.warns(UserWarning, match="singular"):
-        model = fitted(pd.concat([one.assign(user=i) for i in range(20)]))
+        model = fitted(frame, method="ml")
     assert np.linalg.eigvalsh(model.task_cov).min() > 0
     assert mt.MetaTS(model).start_task().select(one) in range(10)
 
@@ -91,6 +170,7 @@ def test_tasks_that_do_not_vary_give_a_warning_and_a_usable_model(rng):
             r"'size' is collinear with \['one', 'price'\]",
         ),
         (lambda f: f.assign(size=0), "'size' is all zeros"),
+        (lambda f: f.assign(size=1.0 * (f.user == "u3")), r"only one task .* \['size'\]"),
         (lambda f: f.drop(columns="size"), "'size' is not among"),
         (lambda f: f[f.user < "u11"], "too few tasks"),
         (lambda f: f.head(0), "too few tasks"),
@@ -105,17 +185,22 @@ def test_each_fault_is_named(frame, spoil, cause):
         fitted(spoil(frame))
 
 
+def test_an_unknown_method_is_refused(frame):
+    with pytest.raises(ValueError, match="did you mean 'penalised'"):
+        fitted(frame, method="penalized")
+
+
 def test_failure_to_converge_is_an_error(rng):
     with pytest.raises(ValueError, match="did not converge"):
         fitted(logs(rng, [2] * 300), max_iterations=1)
 
 
-def outcome(frame, features):
+def outcome(frame, features, **options):
     """The model or the refusal, and what was warned of."""
     with warnings.catch_warnings(record=True) as said:
         warnings.simplefilter("always")
         try:
-            found = fitted(frame, features)
+            found = fitted(frame, features, **options)
         except InputError as error:
             found = error
     return found, " ".join(str(x.message) for x in said)
@@ -147,15 +232,18 @@ def dense_deviance(frame, variance, noise_variance):
 @pytest.mark.parametrize(
     ("long", "far"), [(5000, 3.5), (500, 3), (50, 5), (5000, 6), (200, 2.5)]
 )
-def test_the_higher_of_two_peaks_is_found(long, far):
+@pytest.mark.parametrize("method", ["penalised", "ml"])
+def test_the_higher_of_two_peaks_is_found(long, far, method):
     frame = pd.DataFrame({"user": [*np.repeat(range(8), long), *range(8, 14)], "one": 1})
     frame["y"] = [1, -1] * 4 * long + [far, -far] * 3
-    model, _ = outcome(frame, ["one"])
-    ours = dense_deviance(frame, model.task_cov[0, 0], model.noise_sd**2)
-    grid = [
-        dense_deviance(frame, x, model.noise_sd**2) for x in [0, *np.geomspace(0.01, 30, 15)]
-    ]
-    assert ours <= min(grid) + 0.01
+    model, _ = outcome(frame, ["one"], method=method)
+
+    def deviance(variance):
+        penalty = np.log(variance) if method == "penalised" else 0
+        return dense_deviance(frame, variance, model.noise_sd**2) - penalty
+
+    grid = [1e-12, *np.geomspace(0.01, 30, 15)]
+    assert deviance(model.task_cov[0, 0]) <= min(map(deviance, grid)) + 0.01
 
 
 @pytest.mark.parametrize(("tasks", "dim", "seeds"), [(20, 5, 12), (200, 10, 6)])
