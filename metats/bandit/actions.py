@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from metats.bandit.validate import Array
+from metats.bandit import kernel
+from metats.bandit.validate import Array, Integers
 from metats.errors import InputError
 
 
@@ -15,16 +16,22 @@ def hadamard(*contexts: Array) -> Array:
     return np.prod(contexts, axis=0)
 
 
+def one_of(tied: Integers, rng: np.random.Generator) -> int:
+    """A lone candidate takes no draw, so that a run without ties spends none on them."""
+    return int(tied[0] if len(tied) == 1 else rng.choice(tied))
+
+
 def sweep(
     stages: Sequence[Array],
     combine: Callable[..., Array],
     previous: Sequence[int],
     sample: Array,
+    rng: np.random.Generator,
 ) -> tuple[tuple[int, ...], Array]:
     """Algorithm 3's inner loop: choose stage by stage, the later ones held at `previous`."""
     chosen = list(previous)
     for i, stage in enumerate(stages):
         parts = [arms[arm] for arms, arm in zip(stages, chosen, strict=True)]
         candidates = np.array([combine(*parts[:i], b, *parts[i + 1 :]) for b in stage])
-        chosen[i] = int(np.argmax(candidates @ sample))
+        chosen[i] = one_of(kernel.best_rows(candidates, sample), rng)
     return tuple(chosen), candidates[chosen[-1]]

@@ -1,21 +1,22 @@
 """Algorithm 2 and its relatives, for use online."""
 
-import uuid
 from collections.abc import Callable
 from typing import ClassVar, Generic, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from metats.bandit import rules, validate
+from metats.bandit import rules, tickets, validate
 from metats.bandit.features import Contexts, Features
 from metats.bandit.gaussian import Gaussian, Prior
 from metats.bandit.gaussian_model import GaussianModel
+from metats.bandit.labels import places
+from metats.bandit.live import Live, holding
 from metats.bandit.mixture_model import MixtureModel
 from metats.bandit.model import Meta, Model
 from metats.bandit.policy import Policy, policy_in
 from metats.bandit.state import State, read_names
-from metats.bandit.thompson import ThompsonSampling
+from metats.bandit.thompson import Record, ThompsonSampling
 from metats.bandit.validate import Seed
 from metats.errors import InputError, InputTypeError
 
@@ -25,11 +26,11 @@ MODELS: dict[str, type[GaussianModel | MixtureModel]] = {
 }
 
 
-class Agent(Generic[Meta]):
+class Agent(Live, Generic[Meta]):
     """Thompson sampling on a stream of tasks, with the prior that a rule gives each one.
 
     Any number of tasks may be open at once. Each counts towards the meta-posterior when it is
-    finished.
+    finished. Threads may share an agent and its tasks.
 
     Parameters
     ----------
@@ -63,6 +64,7 @@ class Agent(Generic[Meta]):
 
     _rule: Callable[..., Prior]
     _learns: ClassVar[bool] = True
+    _changed_in_place = ("_series", "_open", "_counted")
 
     def __init__(
         self,
@@ -83,10 +85,12 @@ class Agent(Generic[Meta]):
         self._model, self._rule = model, rule
         self._forced_rounds = validate.whole(forced_rounds, "forced_rounds")
         self._policy = Policy.checked(policy, width)
-        self._rng = validate.generator(seed)
+        super().__init__(seed)
         self._meta = model.meta_prior
         self._features = Features(model.dim, model.feature_names)
+        self._series = tickets.Series()
         self._open: set[str] = set()
+        self._counted = tickets.TicketSet()
         self._finished_tasks = 0
 
     @property
@@ -122,21 +126,22 @@ class Agent(Generic[Meta]):
         >>> task.select([[-1], [1]])
         1
         """
-        prior = rules.checked_prior(self._rule, self._model, self._meta, self._rng)
-        prior = rules.in_order(prior, self._features.names)
-        self._features.names = self._features.names or prior.names
-        task = ThompsonSampling(
-            prior,
-            self._model.noise_sd,
-            self._rng,
-            forced_rounds=self._forced_rounds,
-            **self._policy.keywords,
-        )
-        # A ticket, not object identity, so that the two still match after saving and loading.
-        ticket = uuid.uuid4().hex
-        task.enrol(ticket, self._features)
-        self._open.add(ticket)
-        return task
+        with self._lock:
+            prior = rules.checked_prior(self._rule, self._model, self._meta, self._rng)
+            prior = rules.in_order(prior, self._features.names)
+            self._features.names = self._features.names or prior.names
+            task = ThompsonSampling(
+                prior,
+                self._model.noise_sd,
+                self._rng,
+                forced_rounds=self._forced_rounds,
+                **self._policy.keywords,
+            )
+            # A ticket, not object identity, so that the two still match once they are loaded.
+            ticket = self._series.issue()
+            task.enrol(ticket, self._features, self._lock, self._is_seeded)
+            self._open.add(ticket)
+            return task
 
     def finish_task(self, task: ThompsonSampling) -> None:
         r"""Close a task, and update the meta-posterior by Lemma 1.
@@ -157,7 +162,7 @@ class Agent(Generic[Meta]):
         Raises
         ------
         ValueError
-            If the task is already finished, or belongs to another agent.
+            If this agent has already finished the task, or it belongs to another agent.
 
         Examples
         --------
@@ -171,14 +176,13 @@ class Agent(Generic[Meta]):
         """
         if not isinstance(task, ThompsonSampling):
             raise InputTypeError(f"task must come from start_task, got {type(task).__name__}")
-        record = task.record()
-        if record.is_finished or record.ticket is None or record.ticket not in self._open:
-            raise InputError(
-                "task is already finished, or was not started by this agent; if it was started "
-                "after the agent was last saved, give its data to agent.learn"
-            )
-        self._take_in(task)
-        self._open.remove(record.ticket)
+        with holding(self._lock, task.lock):
+            if task.record().ticket not in self._open:
+                raise InputError(
+                    "task is already finished, or was not started by this agent; if it was "
+                    "started after the agent was last saved, give it to agent.learn"
+                )
+            self._count(task)
 
     def learn(
         self, contexts: Contexts | ThompsonSampling, rewards: ArrayLike | None = None
@@ -186,7 +190,8 @@ class Agent(Generic[Meta]):
         """Update the meta-posterior by Lemma 1, from one task that this agent did not start.
 
         Use it for logged tasks, for those of another worker, and for one that was started after
-        the agent was last saved. The agent cannot tell if it is given the same rows twice.
+        the agent was last saved. A task is counted once, however many copies of it there are.
+        Plain rows are always a new task, since two tasks may have the same.
 
         Parameters
         ----------
@@ -198,8 +203,8 @@ class Agent(Generic[Meta]):
         Raises
         ------
         ValueError
-            If the shapes or the features do not match, or the task is finished. Nothing is then
-            changed.
+            If the shapes or the features do not match, or this agent has already counted the
+            task. Nothing is then changed.
 
         Examples
         --------
@@ -212,32 +217,45 @@ class Agent(Generic[Meta]):
         if isinstance(contexts, ThompsonSampling) != (rewards is None):
             raise InputTypeError("learn takes contexts and rewards, or a task alone")
         if isinstance(contexts, ThompsonSampling):
-            task = contexts
-        else:
+            with holding(self._lock, contexts.lock):
+                if self._may_have_counted(contexts.record()):
+                    raise InputError("task is already finished: it would be counted twice")
+                self._count(contexts)
+            return
+        with self._lock:
             dim, names = self._features.dim, self._features.names
             task = ThompsonSampling(Gaussian.from_root(np.zeros(dim), np.eye(dim), names), 1)
             task.update(contexts, cast(ArrayLike, rewards))
-        if (record := task.record()).is_finished:
-            raise InputError("task is already finished")
+            self._take_in(task)
+
+    def _may_have_counted(self, record: Record) -> bool:
+        if record.ticket in self._open:
+            return False
+        if record.ticket is not None and record.ticket in self._counted:
+            return True
+        # Formats 1 and 2 list no finished tickets, so only the task itself can tell.
+        return record.is_finished and not tickets.is_numbered(record.ticket)
+
+    def _count(self, task: ThompsonSampling) -> None:
         self._take_in(task)
-        self._open.discard(record.ticket or "")
+        task.close()
+        if (ticket := task.record().ticket) is not None:
+            self._open.discard(ticket)
+            self._counted.add(ticket)
 
     def _take_in(self, task: ThompsonSampling) -> None:
         record = task.record()
-        names = self._features.names or record.names
-        if record.names not in (None, names):
-            raise InputError(f"task has features {record.names}, the agent {names}")
-        if (dim := len(record.summary) - 1) != self._features.dim:
+        summary = record.summary
+        if (dim := len(summary) - 1) != self._features.dim:
             raise InputError(f"task has {dim} features, the agent {self._features.dim}")
+        names = self._features.names or record.names
+        if names and record.names and record.names != names:
+            # Its rows are no longer a triangle, but Lemma 1 needs only their products.
+            summary = summary[:, [*places(record.names, names, "task"), dim]]
         if task.observations and self._learns:
-            self._meta = self._model.learned(self._meta, record.summary)
+            self._meta = self._model.learned(self._meta, summary)
         self._features.names = names
         self._finished_tasks += 1
-        task.close()
-
-    def reseed(self, seed: Seed) -> None:
-        """:meta private:"""
-        self._rng = validate.generator(seed)
 
     def to_state(self) -> State:
         """:meta private:"""
@@ -247,7 +265,8 @@ class Agent(Generic[Meta]):
             "meta_posterior": self._meta.to_state(),
             "open_tasks": sorted(self._open),
             "finished_tasks": self._finished_tasks,
-            "random_state": self._rng.bit_generator.state,
+            "finished_tickets": self._counted.to_state(),
+            "random_state": self._random_state(),
             "forced_rounds": self._forced_rounds,
             "names": self._features.names,
         } | self._policy.keywords
@@ -267,7 +286,8 @@ class Agent(Generic[Meta]):
         self._meta = model.meta_from_state(state["meta_posterior"])
         self._open = set(state["open_tasks"])
         self._finished_tasks = validate.whole(state["finished_tasks"], "finished_tasks")
-        self._rng.bit_generator.state = state["random_state"]
+        self._counted = tickets.TicketSet.from_state(state.get("finished_tickets", {}))
+        self._resume(state["random_state"])
         self._features.names = read_names(state, model.dim)
         return self
 
@@ -301,8 +321,8 @@ class MetaTSLB(BuiltIn[Meta]):
     r"""The paper's Algorithm 2, which trusts its estimate of the tasks' mean.
 
     With meta-posterior :math:`\mathcal N(m, C)` and task covariance :math:`S`, a task's prior
-    is :math:`\mathcal N(m, S)`. In a `MixtureModel` it is the heaviest candidate, or the first
-    of several.
+    is :math:`\mathcal N(m, S)`. In a `MixtureModel` it is the heaviest candidate; a tie is
+    broken at random.
 
     Parameters
     ----------

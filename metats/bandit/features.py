@@ -15,6 +15,9 @@ from metats.bandit.labels import (
     fields_of,
     is_pandas,
     labels_of,
+    matched_by_row,
+    places,
+    row_labels,
 )
 from metats.bandit.validate import Array
 from metats.errors import InputError, InputTypeError
@@ -53,12 +56,28 @@ class Features:
         """The contexts as floats, and the names to keep once the call has succeeded."""
         names = self.names
         if not isinstance(value, np.ndarray):
-            value, names = self._ordered(value, names, name)
+            value, names = _ordered(value, names, name)
         array = validate.numbers(value, name)
         if array.size and array.shape[-1:] != (self.dim,):
             width = array.shape[-1] if array.ndim else "a bare number"
             raise InputError(f"{name} must have width {self.dim}, got {width}")
         return array, names
+
+    def read_pulls(self, context: Labelled, reward: Labelled) -> tuple[Array, Names | None]:
+        """Rows [b r], each context with its own reward; and the names, as `read` gives them."""
+        contexts, names = self.read(context, "context")
+        if not isinstance(reward, float | np.ndarray):
+            reward = matched_by_row(_upright(context, self.names), reward, "reward")
+        rewards = validate.numbers(reward, "reward")
+        if contexts.ndim > 2 or rewards.ndim > 1 or contexts.size != rewards.size * self.dim:
+            raise InputError(
+                f"each context needs one reward, got context of shape {contexts.shape} "
+                f"and reward of shape {rewards.shape}"
+            )
+        rows = np.empty((rewards.size, self.dim + 1))
+        rows[:, :-1] = contexts.reshape(-1, self.dim)
+        rows[:, -1] = rewards
+        return rows, names
 
     def read_stages(self, stages: Iterable[Contexts], is_elementwise: bool) -> list[Array]:
         """Each stage's arms. Columns that are not the features are taken as they come."""
@@ -78,45 +97,42 @@ class Features:
                 sets[i] = self.read(frame, f"stages[{i}]")[0]
         return [validate.numbers(x, f"stages[{i}]") for i, x in enumerate(sets)]
 
-    def _ordered(
-        self, value: Labelled, names: Names | None, name: str
-    ) -> tuple[Labelled, Names | None]:
-        value = as_pandas(value, name)
-        if isinstance(value, tuple) and hasattr(value, "_asdict"):
-            value = fields_of(value)
-        if isinstance(value, Mapping) and any(map(is_pandas, value.values())):
-            value = as_labelled(value, name)  # its columns are matched by their rows' labels
-        if isinstance(value, list | tuple):
-            if not value or isinstance(value[0], Number):
-                return value, names
-            rows = []
-            for row in value:
-                ordered, names = self._ordered(row, names, name)
-                rows.append(ordered)
-            return rows, names
-        if not (is_pandas(value) or isinstance(value, Mapping)):
-            return value, names
-        is_frame = is_pandas(value) and value.ndim == 2
-        if (
-            is_frame
-            and names
-            and not set(names) <= set(value.columns)
-            and set(names) <= set(labels_of(value.index) or ())
-        ):
-            value = value.T  # its features are its rows
-        labels = labels_of(value.keys(), names) if is_pandas(value) else list(value)
-        if labels is not None:
-            names = names or tuple(labels)
-            return self._by_name(value, labels, names, name), names
-        return (
-            self._by_name(value, list(value), tuple(value), name) if is_frame else value
-        ), names
 
-    @staticmethod
-    def _by_name(value: Labelled, labels: list[Hashable], names: Names, name: str) -> Array:
-        if missing := [label for label in names if label not in labels]:
-            raise InputError(f"{name} lacks the columns {missing}; it has {labels}")
-        if repeated := [label for label in names if labels.count(label) > 1]:
-            raise InputError(f"{name} has more than one column named {repeated[0]!r}")
-        read = numeric_column if hasattr(value, "columns") else validate.numbers
-        return np.stack([read(value[n], f"{name} column {n!r}") for n in names], axis=-1)
+def _upright(value: Labelled, names: Names | None) -> Labelled:
+    """A table whose features are its rows is turned."""
+    if names and getattr(value, "ndim", 0) == 2 and row_labels(value) is not None:
+        frame = as_pandas(value, "")
+        is_in_rows = set(names) <= set(labels_of(frame.index) or ())
+        if is_in_rows and not set(names) <= set(frame.columns):
+            return value.T
+    return value
+
+
+def _ordered(value: Labelled, names: Names | None, name: str) -> tuple[Labelled, Names | None]:
+    """One context or many, with the features in the names' order and any others left out."""
+    value = as_pandas(_upright(value, names), name, names or ())
+    if hasattr(value, "_asdict"):
+        value = fields_of(value)
+    if isinstance(value, Mapping):
+        # A plain dict is read as it is, which is far quicker than through pandas.
+        if row_labels(value) is None:
+            return _by_name(value, names or tuple(value), name), names or tuple(value)
+        value = as_labelled(value, name)
+    if isinstance(value, list | tuple) and value and not isinstance(value[0], Number):
+        rows = []
+        for row in value:
+            ordered, names = _ordered(row, names, name)
+            rows.append(ordered)
+        return rows, names
+    if not is_pandas(value):
+        return value, names
+    if (labels := labels_of(value.keys(), names)) is not None:
+        names = names or tuple(labels)
+        return _by_name(value, names, name), names
+    return (_by_name(value, tuple(value), name) if value.ndim == 2 else value), names
+
+
+def _by_name(value: Labelled, names: Names, name: str) -> Array:
+    places(list(value.keys()), names, name, has_others=True)  # each name is there once
+    read = numeric_column if hasattr(value, "columns") else validate.numbers
+    return np.stack([read(value[x], f"{name} column {x!r}") for x in names], axis=-1)

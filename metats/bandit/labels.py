@@ -1,6 +1,7 @@
 """The one way in which labelled input is read. Any library's frame first becomes pandas'."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from itertools import zip_longest
 from numbers import Number
 from typing import Any
 
@@ -18,8 +19,11 @@ def is_pandas(value: object) -> bool:
     return hasattr(value, "iloc")
 
 
-def as_pandas(value: Labelled, name: str) -> Labelled:
-    """A frame or a labelled array as pandas would hold it. Anything else is left alone."""
+def as_pandas(value: Labelled, name: str, wanted: Sequence[Hashable] = ()) -> Labelled:
+    """A frame or a labelled array as pandas would hold it. Anything else is left alone.
+
+    A frame that has all the `wanted` columns may lose its others, which need no converting.
+    """
     if (
         value is None
         or isinstance(value, np.ndarray | list | tuple | Mapping | Number | str)
@@ -38,12 +42,16 @@ def as_pandas(value: Labelled, name: str) -> Labelled:
         raise InputTypeError(f"{name} is a lazy frame; collect it first")
     if not isinstance(frame, narwhals.DataFrame):
         return value
-    found = pd.DataFrame({x: frame.get_column(x).to_numpy() for x in frame.columns})
-    is_default = frame.columns == [f"column_{i}" for i in range(len(frame.columns))]
+    has_wanted = bool(wanted) and set(wanted) <= set(frame.columns)
+    kept = [x for x in frame.columns if not has_wanted or x in wanted]
+    arrays = {x: frame.get_column(x).to_numpy() for x in kept}
+    # A column of arrays or records has a second axis, which pandas would refuse.
+    found = pd.DataFrame({x: a if a.ndim == 1 else list(a) for x, a in arrays.items()})
+    is_default = not has_wanted and kept == [f"column_{i}" for i in range(len(frame.columns))]
     return found.set_axis(range(found.shape[1]), axis=1) if is_default else found
 
 
-def fields_of(row: Labelled) -> dict[str, ArrayLike]:
+def fields_of(row: Labelled) -> dict[Hashable, ArrayLike]:
     """Those of a named tuple, without the index that DataFrame.itertuples adds."""
     return {name: value for name, value in row._asdict().items() if name != "Index"}
 
@@ -61,6 +69,7 @@ def as_labelled(value: Labelled, name: str) -> Labelled:
         import pandas as pd
 
         entries = dict(value) if isinstance(value, Mapping) else fields_of(value)
+        entries = _with_rows_matched(entries, name)
         try:
             return (pd.DataFrame if any(map(np.ndim, entries.values())) else pd.Series)(entries)
         except ValueError as error:
@@ -82,6 +91,24 @@ def labels_of(
     return None if is_default and not (names and set(names) <= set(labels)) else labels
 
 
+def places(
+    labels: Sequence[Hashable],
+    names: Sequence[Hashable],
+    name: str,
+    *,
+    has_others: bool = False,
+) -> list[int]:
+    """Where each name is among the labels. `has_others` allows labels that are no names."""
+    labels = list(labels)
+    if not has_others and (set(labels) != set(names) or len(labels) != len(names)):
+        raise InputError(f"{name} must be labelled {list(names)}, got {labels}")
+    if missing := [x for x in names if x not in labels]:
+        raise InputError(f"{name} lacks the columns {missing}; it has {labels}")
+    if repeated := [x for x in names if labels.count(x) > 1]:
+        raise InputError(f"{name} has more than one column named {repeated[0]!r}")
+    return [labels.index(x) for x in names]
+
+
 def along(
     value: Labelled, axis: int, names: Sequence[Hashable] | None, name: str
 ) -> tuple[Labelled, Sequence[Hashable] | None]:
@@ -91,13 +118,7 @@ def along(
         return value, names
     if names is None or list(names) == labels:
         return value, labels if names is None else names
-    if (
-        set(labels) != set(names)
-        or len(set(labels)) != len(labels)
-        or len(labels) != len(names)
-    ):
-        raise InputError(f"{name} must be labelled {list(names)}, got {labels}")
-    return value.take([labels.index(x) for x in names], axis=axis % value.ndim), names
+    return value.take(places(labels, names, name), axis=axis % value.ndim), names
 
 
 def ordered_by_label(
@@ -119,13 +140,61 @@ def ordered_by_label(
     return names, values
 
 
+def row_labels(value: Labelled) -> Labelled:
+    """The pandas index of its rows, or None. Those of a Polars frame have only positions."""
+    if isinstance(value, np.ndarray | float):
+        return None
+    if is_pandas(value):
+        return value.index
+    if hasattr(value, "_asdict"):
+        value = fields_of(value)
+    if isinstance(value, Mapping):
+        return next((x for x in map(row_labels, value.values()) if x is not None), None)
+    if hasattr(value, "indexes") and value.ndim:  # xarray
+        return value.indexes.get(value.dims[0])
+    return None
+
+
+def in_row_order(rows: Labelled, column: Labelled, name: str) -> Labelled:
+    """The column's entries in the order of these row labels.
+
+    Equal sets of labels are aligned, even pandas' default ones, since sorting moves those too.
+    Other entries are taken in order, unless that would part a label from its namesake.
+    """
+    own = row_labels(column)
+    column = as_pandas(column, name)
+    if rows is None or own is None or not is_pandas(column) or own.equals(rows):
+        return column
+    place_of = {label: place for place, label in enumerate(own)}
+    if len(rows) == len(own) == len(place_of) and set(rows) == place_of.keys():
+        return column.take([place_of[label] for label in rows])
+    shared = place_of.keys() & set(rows)
+    for ours, theirs in zip_longest(rows, own, fillvalue=object()):
+        if (ours in shared or theirs in shared) and ours != theirs:
+            label = ours if ours in shared else theirs
+            raise InputError(
+                f"{name} cannot be matched to the rows: the label {label!r} is in another "
+                "place, and the labels differ or repeat; give both the same index, or pass "
+                "plain values to pair them in order"
+            )
+    return column
+
+
+def _with_rows_matched(
+    columns: dict[Hashable, Labelled], name: str
+) -> dict[Hashable, Labelled]:
+    """A dict's columns in the row order of its first labelled one. pandas would sort them."""
+    rows = row_labels(columns)
+    matched = dict(columns)
+    for key, column in columns.items():
+        if row_labels(column) is not None and np.ndim(column):
+            matched[key] = in_row_order(rows, column, f"{name} column {key!r}")
+            if not matched[key].index.equals(rows):
+                raise InputError(f"{name} column {key!r} has other row labels than the first")
+    return matched
+
+
 def matched_by_row(table: Labelled, column: Labelled, name: str) -> Labelled:
-    """An entry for each row of a frame: by label if both have the same, else in order."""
-    if not is_pandas(column := as_pandas(column, name)):
-        return column
-    if not is_pandas(table := as_pandas(table, name)) or table.ndim != 2:
-        return column
-    ours, theirs = labels_of(table.index), labels_of(column.index)
-    if not ours or not theirs or ours == theirs or set(ours) != set(theirs):
-        return column
-    return along(column, 0, ours, name)[0]
+    """An entry for each row of a table, as `in_row_order` gives them."""
+    is_one_row = getattr(table, "ndim", 2) != 2
+    return in_row_order(None if is_one_row else row_labels(table), column, name)

@@ -43,7 +43,7 @@ def read_logs(
     frame: Labelled, task: Hashable, reward: Hashable, features: Sequence[Hashable]
 ) -> tuple[Array, Integers, Array]:
     """Rows [b r] sorted by task, where each task starts, and the R of their QR factors."""
-    frame = as_pandas(frame, "frame")
+    frame = as_pandas(frame, "frame", [task, reward, *features])
     if not isinstance(frame, pd.DataFrame):
         raise InputTypeError(f"frame must be a DataFrame, got {type(frame).__name__}")
     if not 0 < len(features) <= MOST_FEATURES:

@@ -1,7 +1,7 @@
 """Section V-B's infinite sets of arms."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from metats.bandit import validate
 from metats.bandit.labels import Names, along, matched_by_row
@@ -11,6 +11,7 @@ from metats.errors import InputError
 _INFEASIBLE = 2
 _EXTREME = 1e4  # units that are closer than this need no help
 _SLACK = 1e-6
+_FREE = 1e-12  # a multiplier this small is rounding error, for a cost of size 1
 
 
 def _units(A: Array, c: Array) -> Array:
@@ -58,10 +59,11 @@ class Polytope:
     def __init__(self, A: ArrayLike, c: ArrayLike) -> None:
         from scipy.optimize import linprog  # slow to import, and needed only here
 
+        c = matched_by_row(A, c, "c")
         A, names = along(A, -1, None, "A")
         self._names = None if names is None else tuple(names)
         normals = validate.numbers(A, "A")
-        limits = validate.vector(matched_by_row(A, c, "c"), "c")
+        limits = validate.vector(c, "c")
         if normals.ndim != 2 or len(normals) != len(limits) or not normals.size:
             raise InputError(f"A must have shape ({len(limits)}, d), got {normals.shape}")
         self._units = _units(normals, limits)
@@ -115,20 +117,42 @@ class Polytope:
         >>> print(triangle.best([1, 1]).sum().round(6))
         4.0
         """
-        from scipy.optimize import linprog
+        return self._furthest(self._cost(direction))[0]
 
+    def random_best(self, direction: Array, rng: np.random.Generator) -> Array:
+        """:meta private: As `best`; but if a whole face is best, a random vertex of it."""
+        point, multipliers = self._furthest(self._cost(direction))
+        # The best points are those at which every half-space with a multiplier is tight.
+        is_tight = abs(multipliers) > _FREE
+        if is_tight.sum() >= self.dim:
+            return point
+        return self._furthest(rng.standard_normal(self.dim), is_tight)[0]
+
+    def _cost(self, direction: ArrayLike) -> Array:
         cost = -validate.vector(along(direction, 0, self._names, "direction")[0], "direction")
         if len(cost) != self.dim:
             raise InputError(f"direction must have width {self.dim}, got {len(cost)}")
         cost = cost * self._units
         # The solver's tolerances are absolute, so a tiny direction would look like zero.
-        solution = linprog(cost / (abs(cost).max() or 1), self._A, self._c, bounds=(None, None))
+        return cost / (abs(cost).max() or 1)
+
+    def _furthest(
+        self, cost: Array, is_tight: NDArray[np.bool] | None = None
+    ) -> tuple[Array, Array]:
+        """The cheapest point of the polytope, or of one face; and the Lagrange multipliers."""
+        from scipy.optimize import linprog
+
+        face = (
+            {} if is_tight is None else {"A_eq": self._A[is_tight], "b_eq": self._c[is_tight]}
+        )
+        solution = linprog(cost, self._A, self._c, bounds=(None, None), **face)
         if not solution.success:
             raise InputError(f"no best point of the polytope was found: {solution.message}")
         sizes = abs(self._A) @ abs(solution.x) + abs(self._c)
         if (self._A @ solution.x - self._c > _SLACK * np.maximum(sizes, 1)).any():
             raise InputError("the polytope's numbers span too many decades for the solver")
-        return solution.x * self._units + 0.0  # this turns −0 into 0
+        point = solution.x * self._units + 0.0  # this turns −0 into 0
+        return point, solution.ineqlin.marginals
 
     def __repr__(self) -> str:
         return f"Polytope({len(self._c)} half-spaces in {self.dim} dimensions)"

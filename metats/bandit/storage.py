@@ -2,6 +2,8 @@
 
 import json
 import os
+import time
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from metats import __version__, files
 from metats.bandit import validate
 from metats.bandit.agents import AGENTS, MODELS, Agent
 from metats.bandit.gaussian import Categorical, Gaussian, GaussianMixture
+from metats.bandit.live import Live
 from metats.bandit.model import Meta, Model
 from metats.bandit.rules import Rule
 from metats.bandit.state import State
@@ -18,7 +21,10 @@ from metats.bandit.thompson import ThompsonSampling
 from metats.bandit.validate import Seed
 from metats.errors import InputError, InputTypeError
 
-FORMAT = 2  # it adds `policy` and `width`
+# Format 2 adds `policy` and `width`. Format 3 adds `finished_tickets`, and has a null
+# `random_state` where no seed was given.
+FORMAT = 3
+_PATIENCE = 10.0  # seconds to wait for other saves in the folder
 
 
 class _RuleNeededError(InputError):
@@ -52,10 +58,48 @@ def _decoded(state: State, rule: Rule | None) -> object:
     return Agent.from_state(state, rule)
 
 
+def _encoded(state: State) -> bytes:
+    document = {"format": FORMAT, "metats_version": __version__} | state
+    document["sha256"] = _checksum(document)
+    text = json.dumps(document, allow_nan=False, default=np.generic.item)
+    return f"{text}\n".encode()
+
+
+def _real(path: str | os.PathLike[str]) -> Path:
+    """One name for a file, however it is reached."""
+    return Path(os.path.realpath(files.expanded(path)))
+
+
+def _lock_folder(held: ExitStack, folder: Path) -> None:
+    """Saves are quick, so wait for a turn."""
+    deadline = time.monotonic() + _PATIENCE
+    while True:
+        try:
+            return held.enter_context(files.locked(folder, "program"))
+        except InputError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.002)
+
+
+def _write_unless_changed(path: Path, content: bytes, digests: dict[str, str]) -> None:
+    target = _real(path)
+    with ExitStack() as held:
+        if str(target) in digests and target.is_file():
+            _lock_folder(held, target.parent)  # nobody may save between our check and our write
+            if files.digest(target.read_bytes()) != digests[str(target)]:
+                raise InputError(
+                    f"{path} has changed since this copy loaded or saved it, and saving would "
+                    "lose that change; load it again and repeat your update, or save elsewhere"
+                )
+        files.write(path, content)
+    digests[str(target)] = files.digest(content)
+
+
 def save(
     item: Agent[Meta] | Model[Meta] | ThompsonSampling | Gaussian, path: str | os.PathLike[str]
 ) -> None:
-    """Write an agent, a task or a model as JSON, with its random state.
+    """Write an agent, a task or a model as JSON, with its random state if it has a seed.
 
     The file is replaced atomically, and keeps its mode. An agent's file lists its open tasks
     but does not hold them, so save each one too. After both are loaded, `finish_task` accepts
@@ -72,6 +116,10 @@ def save(
     ------
     TypeError
         If `item` is anything else.
+    ValueError
+        If the file has changed since this agent or task last loaded or saved it, so that
+        somebody else's learning would be lost. Load it again, and give the new agent your
+        tasks with `learn`.
     OSError
         If the file cannot be written. An earlier file is then left as it was.
 
@@ -87,15 +135,11 @@ def save(
         raise InputTypeError(
             f"save takes an agent, a task or a model, got {type(item).__name__}"
         )
-    state = item.to_state()
-    # The first release would ignore a policy, so only a file without one may claim its format.
-    document = {
-        "format": FORMAT if "policy" in state else 1,
-        "metats_version": __version__,
-    } | state
-    document["sha256"] = _checksum(document)
-    text = json.dumps(document, allow_nan=False, default=np.generic.item)
-    files.write(Path(path), f"{text}\n".encode())
+    if isinstance(item, Live):
+        with item.lock:
+            _write_unless_changed(Path(path), _encoded(item.to_state()), item.file_digests)
+    else:
+        files.write(Path(path), _encoded(item.to_state()))
 
 
 # Only the file knows its type. As for json.load, a union would make every caller narrow it.
@@ -109,14 +153,13 @@ def load(path: str | os.PathLike[str], *, rule: Rule | None = None, seed: Seed =
     rule : callable, optional
         An `Agent` with a rule of your own needs that rule again.
     seed : int or numpy.random.Generator, optional
-        Gives an agent or a task a fresh generator, so that two workers that load one file do
-        not make the same draws.
+        Gives an agent or a task this seed, in place of its saved random state.
 
     Returns
     -------
     object
-        The agent, task or model. Without a seed, it makes the choices that the original would
-        have made.
+        The agent, task or model. One that had a seed makes the choices that the original would
+        have made. One that never had a seed makes fresh draws each time that it is loaded.
 
     Raises
     ------
@@ -131,7 +174,11 @@ def load(path: str | os.PathLike[str], *, rule: Rule | None = None, seed: Seed =
     ...     mt.load(f"{folder}/model.json").noise_sd
     0.5
     """
-    item = _read(path, rule)
+    target = _real(path)
+    content = target.read_bytes()
+    item = _parsed(content, path, rule)
+    if isinstance(item, Live):
+        item.file_digests[str(target)] = files.digest(content)
     if seed is not None:
         if not isinstance(item, Agent | ThompsonSampling):
             raise InputError(f"{path} holds a {type(item).__name__}, which takes no seed")
@@ -139,8 +186,7 @@ def load(path: str | os.PathLike[str], *, rule: Rule | None = None, seed: Seed =
     return item
 
 
-def _read(path: str | os.PathLike[str], rule: Rule | None) -> object:
-    content = files.expanded(path).read_bytes()
+def _parsed(content: bytes, path: str | os.PathLike[str], rule: Rule | None) -> object:
     try:
         data = json.loads(content)
         if (version := validate.whole(data["format"], "format", 1)) <= FORMAT:

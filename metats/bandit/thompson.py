@@ -6,11 +6,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from metats.bandit import actions, kernel, validate
+from metats.bandit import actions, kernel, propensities, tickets, validate
 from metats.bandit.features import Contexts, Features
-from metats.bandit.gaussian import Categorical, Gaussian, GaussianMixture, Prior
+from metats.bandit.gaussian import Gaussian, GaussianMixture, Prior
 from metats.bandit.kernel import Beliefs
-from metats.bandit.labels import Names, matched_by_row
+from metats.bandit.labels import Names, places
+from metats.bandit.live import Live, Lock
 from metats.bandit.policy import Policy, policy_in
 from metats.bandit.polytope import Polytope
 from metats.bandit.state import State, finite_logs, read_array, read_names
@@ -27,7 +28,7 @@ class Record(NamedTuple):
     is_finished: bool
 
 
-class ThompsonSampling:
+class ThompsonSampling(Live):
     r"""Algorithm 1, Thompson sampling for one linear bandit.
 
     Each choice is the best arm for a fresh draw from the posterior
@@ -70,6 +71,8 @@ class ThompsonSampling:
     Gaussian(mean=[1.5], sd=[0.707])
     """
 
+    _changed_in_place = ("_belief", "_summary")
+
     def __init__(
         self,
         prior: Prior,
@@ -85,7 +88,7 @@ class ThompsonSampling:
         self._prior = prior
         self._noise_sd = validate.positive(noise_sd, "noise_sd")
         self._forced_rounds = validate.whole(forced_rounds, "forced_rounds")
-        self._rng = validate.generator(seed)
+        super().__init__(seed)
         self._belief = Beliefs(*(np.array(part, order="C") for part in prior.components()))
         self._policy = Policy.checked(policy, width)
         self._policy.check_prior(len(self._belief.means))
@@ -104,7 +107,8 @@ class ThompsonSampling:
     @property
     def posterior(self) -> Prior:
         """The belief about this task's μ, with `mean` and `cov`. The paper calls it P(t)."""
-        return self.prior.conditioned(self._summary[:-1] / self._noise_sd)
+        with self._lock:
+            return self.prior.conditioned(self._summary[:-1] / self._noise_sd)
 
     @property
     def observations(self) -> int:
@@ -112,7 +116,7 @@ class ThompsonSampling:
         return self._observations
 
     def select(self, contexts: Contexts) -> int:
-        """Choose an arm. Ties are broken at random, but in a forced round the first wins.
+        """Choose an arm. Ties are broken at random.
 
         Parameters
         ----------
@@ -136,14 +140,15 @@ class ThompsonSampling:
         >>> task.select([[1, 0], [0, 1]])
         1
         """
-        arms, names = self._arms(contexts)
-        self._features.names = names
-        if self._forced_rounds:
-            best = self._least_known(arms)
-            self._forced_rounds -= 1
-        else:
-            best = self._best(arms)
-        return int(best[0] if len(best) == 1 else self._rng.choice(best))
+        with self._lock:
+            arms, names = self._arms(contexts)
+            self._features.names = names
+            if self._forced_rounds:
+                best = self._least_known(arms, actions.one_of(self._heaviest(), self._rng))
+                self._forced_rounds -= 1
+            else:
+                best = self._best(arms)
+            return actions.one_of(best, self._rng)
 
     def probabilities(self, contexts: Contexts, draws: int = 20_000) -> Array:
         """Estimate the chance that `select` would choose each arm, for logging propensities.
@@ -156,12 +161,13 @@ class ThompsonSampling:
         contexts : array_like of shape (k, d)
             One row for each arm.
         draws : int
-            The number of Monte Carlo draws. The standard error is at most 0.5/√draws, and a
-            chance far below 1/draws may be given as 0.
+            The number of Monte Carlo draws. The standard error is at most 0.5/√draws.
 
         Returns
         -------
         ndarray of shape (k,)
+            They sum to 1. An arm that wins no draw might win another, so it is given a small
+            chance, of at most 1/draws.
 
         Raises
         ------
@@ -175,28 +181,19 @@ class ThompsonSampling:
         >>> task.probabilities([[1], [-1]]).round(1)
         array([0.8, 0.2])
         """
-        arms, _ = self._arms(contexts)
         draws = validate.whole(draws, "draws", 1)
-        if self._forced_rounds or self._policy.name != "thompson":
-            best = self._least_known(arms) if self._forced_rounds else self._best(arms)
-            return np.bincount(best, minlength=len(arms)) / len(best)
-        distinct, which, copies = np.unique(
-            arms + 0.0, axis=0, return_inverse=True, return_counts=True
-        )
-        log_weights, means, roots = self._belief
-        rng, wins = np.random.default_rng(0), np.zeros(len(distinct))
-        shares = rng.multinomial(draws, Categorical(log_weights).weights)
-        batch = 1 + 2**20 // max(distinct.shape)
-        for mean, root, share in zip(means, roots, shares, strict=True):
-            for done in range(0, share, batch):
-                samples = (
-                    mean + rng.standard_normal((min(batch, share - done), len(mean))) @ root.T
-                )
-                wins += np.bincount((samples @ distinct.T).argmax(axis=1), minlength=len(wins))
-        return (wins / copies / draws)[which.ravel()]
+        with self._lock:
+            arms, _ = self._arms(contexts)
+            if self._forced_rounds:
+                ties = [self._least_known(arms, component) for component in self._heaviest()]
+                return np.mean([propensities.evenly(x, len(arms)) for x in ties], axis=0)
+            if self._policy.name != "thompson":
+                return propensities.evenly(self._best(arms), len(arms))
+            belief = Beliefs(*(part.copy() for part in self._belief))
+        return propensities.chances(belief, arms, draws)  # slow, so other threads may go on
 
     def select_point(self, polytope: Polytope) -> Array:
-        """Choose among the infinitely many arms of Section V-B.
+        """Choose among the infinitely many arms of Section V-B. Ties are broken at random.
 
         Parameters
         ----------
@@ -228,14 +225,15 @@ class ThompsonSampling:
             raise InputError(
                 f"polytope must have width {self._features.dim}, got {polytope.dim}"
             )
-        own, names = polytope.names, self._features.names or polytope.names
-        if own is None or names is None:
-            return polytope.best(self._weights())
-        if set(own) != set(names):
-            raise InputError(f"polytope must be labelled {list(names)}, got {list(own)}")
-        point = polytope.best(self._weights()[[names.index(x) for x in own]])
-        self._features.names = names
-        return point[[own.index(x) for x in names]]
+        with self._lock:
+            own = polytope.names
+            names = self._features.names or own
+            if own is None or names is None:
+                return polytope.random_best(self._weights(), self._rng)
+            order = places(own, names, "polytope")
+            point = polytope.random_best(self._weights()[np.argsort(order)], self._rng)
+            self._features.names = names
+            return point[order]
 
     def select_stages(
         self,
@@ -243,7 +241,7 @@ class ThompsonSampling:
         previous: Sequence[int] | None = None,
         combine: Callable[..., ArrayLike] = actions.hadamard,
     ) -> tuple[tuple[int, ...], Array]:
-        """Choose one arm from each stage in turn, by Algorithm 3.
+        """Choose one arm from each stage in turn, by Algorithm 3. Ties are broken at random.
 
         Parameters
         ----------
@@ -277,6 +275,15 @@ class ThompsonSampling:
         >>> task.select_stages([[[1], [2]], [[3], [1]]])
         ((1, 0), array([6.]))
         """
+        with self._lock:
+            return self._select_stages(stages, previous, combine)
+
+    def _select_stages(
+        self,
+        stages: Sequence[ArrayLike],
+        previous: Sequence[int] | None,
+        combine: Callable[..., ArrayLike],
+    ) -> tuple[tuple[int, ...], Array]:
         self._refuse_unless_linear()
         features = Features(self._features.dim, self._features.names)
         sets = features.read_stages(stages, combine is actions.hadamard)
@@ -297,7 +304,7 @@ class ThompsonSampling:
 
         state = self._rng.bit_generator.state
         try:
-            found = actions.sweep(sets, checked, start, self._weights())
+            found = actions.sweep(sets, checked, start, self._weights(), self._rng)
         except Exception:
             self._rng.bit_generator.state = state
             raise
@@ -312,13 +319,13 @@ class ThompsonSampling:
         context : array_like of shape (d,) or (n, d)
             What was pulled. Labelled columns are matched by name.
         reward : float or array_like of shape (n,)
-            What it earned.
+            What it earned. A Series is matched to the rows of a DataFrame by its index.
 
         Raises
         ------
         ValueError
-            If the shapes do not match, a number is not finite, or the task is finished.
-            Nothing is then changed.
+            If the shapes or the row labels do not match, a number is not finite, or the task is
+            finished. Nothing is then changed.
 
         Examples
         --------
@@ -328,33 +335,26 @@ class ThompsonSampling:
         >>> task.posterior.mean
         array([1., 2.])
         """
-        if self._finished:
-            raise InputError("this task is finished, so it takes no more rewards")
-        contexts, names = self._features.read(context, "context")
-        rewards = validate.numbers(matched_by_row(context, reward, "reward"), "reward")
-        dim = self._features.dim
-        if contexts.ndim > 2 or rewards.ndim > 1 or contexts.size != rewards.size * dim:
-            raise InputError(
-                f"each context needs one reward, got context of shape {contexts.shape} "
-                f"and reward of shape {rewards.shape}"
-            )
-        rows = np.empty((rewards.size, dim + 1))
-        rows[:, :dim], rows[:, dim] = contexts.reshape(-1, dim), rewards
-        kernel.observe(self._belief, self._summary, rows, self._noise_sd)
-        self._observations += len(rows)
-        self._features.names = names
+        with self._lock:
+            if self._finished:
+                raise InputError("this task is finished, so it takes no more rewards")
+            rows, names = self._features.read_pulls(context, reward)
+            kernel.observe(self._belief, self._summary, rows, self._noise_sd)
+            self._observations += len(rows)
+            # A task that no agent started needs a ticket once it has rewards to count.
+            self._ticket = self._ticket or tickets.Series().issue()
+            self._features.names = names
 
-    def enrol(self, ticket: str, features: Features) -> None:
-        """:meta private: Belong to an agent, and share its feature names."""
-        self._ticket, self._features = ticket, features
+    def enrol(self, ticket: str, features: Features, lock: Lock, is_seeded: bool) -> None:
+        """:meta private: Belong to an agent. Share its feature names and its lock."""
+        self._ticket = ticket
+        self._features = features
+        self._lock = lock
+        self._is_seeded = is_seeded
 
     def record(self) -> Record:
         """:meta private:"""
         return Record(self._ticket, self._features.names, self._summary, self._finished)
-
-    def reseed(self, seed: Seed) -> None:
-        """:meta private:"""
-        self._rng = validate.generator(seed)
 
     def close(self) -> None:
         """:meta private: Take no more rewards."""
@@ -373,7 +373,7 @@ class ThompsonSampling:
             "observations": self._observations,
             "ticket": self._ticket,
             "finished": self._finished,
-            "random_state": self._rng.bit_generator.state,
+            "random_state": self._random_state(),
             "forced_rounds": self._forced_rounds,
             "names": self._features.names,
         } | self._policy.keywords
@@ -390,8 +390,9 @@ class ThompsonSampling:
         self._belief = Beliefs(*(read_array(state, key, blank.shape) for key, blank in blanks))
         self._summary = read_array(state, "summary", self._summary.shape)
         self._observations = validate.whole(state["observations"], "observations")
-        self._ticket, self._finished = state["ticket"], bool(state["finished"])
-        self._rng.bit_generator.state = state["random_state"]
+        self._ticket = tickets.read(state) if state["ticket"] or self._observations else None
+        self._finished = bool(state["finished"])
+        self._resume(state["random_state"])
         self._features.names = read_names(state, self._features.dim)
         return self
 
@@ -408,8 +409,9 @@ class ThompsonSampling:
         if self._policy.name != "ucb":
             return kernel.best_rows(arms, self._weights())
         _, (mean,), (root,) = self._belief
-        scores = kernel.optimistic_scores(arms, mean, root, self._policy.width)
-        return np.flatnonzero(scores == scores.max())
+        return kernel.tied_for_top(
+            kernel.optimistic_scores(arms, mean, root, self._policy.width)
+        )
 
     def _weights(self) -> Array:
         """Those of the linear score that this round maximises."""
@@ -419,9 +421,15 @@ class ThompsonSampling:
         uniform = self._rng.random() if count > 1 else 0.0
         return kernel.draw(self._belief, uniform, self._rng.standard_normal((dim,)))
 
-    def _least_known(self, arms: Array) -> Integers:
-        root = self._belief.roots[self._belief.log_weights.argmax()]
-        return np.array([kernel.least_known_arm(arms, root)])
+    def _heaviest(self) -> Integers:
+        """The components that a forced round may go by."""
+        log_weights = self._belief.log_weights
+        return np.flatnonzero(log_weights >= log_weights.max() - kernel.TIED_LOG_WEIGHTS)
+
+    def _least_known(self, arms: Array, component: int) -> Integers:
+        root = self._belief.roots[component]
+        sds = kernel.optimistic_scores(arms, np.zeros(len(root)), root, 1.0)
+        return kernel.tied_for_top(sds**2)
 
     def _refuse_unless_linear(self) -> None:
         """Polytopes and stages are searched only for the best of a linear score."""

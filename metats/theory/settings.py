@@ -176,7 +176,7 @@ def theta_range_of(experiment: Experiment) -> ThetaRange:
 def _forced_information(model: GaussianModel, contexts: Array) -> float:
     """Forced pulls ignore the rewards, so their Σ b bᵀ is known in advance."""
     prior, gram = model.given(model.meta_mean), np.zeros((model.dim, model.dim))
-    task = ThompsonSampling(prior, model.noise_sd, forced_rounds=len(contexts))
+    task = ThompsonSampling(prior, model.noise_sd, seed=0, forced_rounds=len(contexts))
     for arms in contexts:
         pulled = arms[task.select(arms)]
         task.update(pulled, 0)

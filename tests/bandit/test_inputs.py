@@ -269,3 +269,21 @@ def test_whole_numbers_can_be_names():
         mt.GaussianModel([9, 0], 1, 1e-9, 0.5, feature_names=[1, 0])
     ).start_task()
     assert task.select(pd.DataFrame(np.eye(2))) == 1
+
+
+def test_no_arm_that_is_picked_has_a_probability_of_zero(rng):
+    arms = rng.normal(size=(1000, 20))
+    task = mt.ThompsonSampling(mt.Gaussian(np.full(20, 0.7), 1), 0.7, seed=1)
+    chances = task.probabilities(arms, draws=2000)
+    assert chances.min() > 0
+    assert chances.sum() == pytest.approx(1)
+    # The arms that won no draw are together picked about as often as they are said to be.
+    is_rare = chances < 0.9 / 2000
+    picked = np.mean([is_rare[task.select(arms)] for _ in range(3000)])
+    assert picked == pytest.approx(chances[is_rare].sum(), abs=0.02)
+    assert picked > 0.02
+
+
+def test_one_draw_still_gives_probabilities():
+    task = mt.ThompsonSampling(mt.Gaussian([0], 1), 0.7)
+    assert_allclose(task.probabilities([[1], [-1]], draws=1), 0.5)

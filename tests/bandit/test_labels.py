@@ -186,8 +186,10 @@ def test_theta_is_certified_for_the_labelled_problem(shuffled, rng):
     ("rows", "rewards", "expected"),
     [
         (["a", "b"], ["b", "a"], [20, 10]),
-        ([0, 1], [1, 0], [10, 20]),  # default labels are positions
-        ([1, 0], [0, 1], [10, 20]),
+        ([0, 1], [1, 0], [20, 10]),
+        ([1, 0], [0, 1], [20, 10]),
+        ([0, 7], [0, 1], [10, 20]),
+        (["x", "x"], ["x", "x"], [10, 20]),
         (["x", "x"], [3, 4], [10, 20]),
     ],
 )
@@ -196,6 +198,83 @@ def test_rewards_follow_row_labels_only_if_both_have_the_same(rows, rewards, exp
     task = mt.ThompsonSampling(mt.Gaussian([0, 0], 1), 1e-6)
     task.update(kind(pd.DataFrame(np.eye(2), rows)), kind(pd.Series([10, 20], rewards)))
     assert_allclose(task.posterior.mean, expected)
+
+
+TABLES = {
+    "frame": lambda x: x,
+    "turned": lambda x: x.T,
+    "xarray": xr.DataArray,
+    "dataset": xr.Dataset,
+    "dict of series": lambda x: dict(x.items()),
+    "series in two orders": lambda x: dict(x.items()) | {"age": x["age"].sort_values()},
+}
+
+
+@pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
+def test_sorting_either_side_keeps_each_reward_with_its_row(named, table, rng):
+    log = pd.DataFrame(rng.normal(size=(6, 4)), columns=[*NAMES, "r"])
+    rising = log.sort_values("r")
+    for rows, rewards in [(rising, log), (log, rising)]:
+        plain, labelled = mt.AdaTS(named), mt.AdaTS(named)
+        plain.learn(log[NAMES].to_numpy(), log["r"].to_numpy())
+        labelled.learn(table(rows[NAMES]), rewards["r"])
+        assert_allclose(labelled.meta_posterior.mean, plain.meta_posterior.mean)
+
+
+@pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
+@pytest.mark.parametrize("labels", [[1, 2, 3], [2, 0, 0], [9, 8, 0]], ids=str)
+def test_shared_row_labels_in_other_places_are_refused(named, table, labels):
+    task = mt.AdaTS(named).start_task()
+    with pytest.raises(ValueError, match="is in another place"):
+        task.update(table(pd.DataFrame(np.eye(3), columns=NAMES)), pd.Series([1, 2, 3], labels))
+    assert task.observations == 0
+
+
+def test_rows_without_labels_take_their_rewards_in_order():
+    rewards, columns = pd.Series([10, 20], [1, 0]), {"a": [1, 0], "b": [0, 1]}
+    for contexts in (np.eye(2), columns, pl.DataFrame(columns), xr.DataArray(np.eye(2))):
+        task = mt.ThompsonSampling(mt.Gaussian([0, 0], 1), 1e-6)
+        task.update(contexts, rewards)
+        assert_allclose(task.posterior.mean, [10, 20])
+
+
+def test_a_dict_of_series_has_the_rows_of_its_first():
+    task = mt.ThompsonSampling(mt.Gaussian([1, 0], 1e-9), 1)
+    first = pd.Series([5, 0], ["z", "y"])
+    assert task.select({"a": first, "b": first[::-1]}) == 0
+    with pytest.raises(ValueError, match="other row labels"):
+        task.select({"a": first, "b": first.set_axis(["p", "q"])})
+
+
+def test_limits_and_weights_follow_their_rows_too():
+    A, c = pd.DataFrame({"x": [1, -1]}), pd.Series([2, 5])
+    assert mt.Polytope(A[::-1], c).best([1]) == 2
+    blend = mt.MixtureModel(c, A[::-1], c, 1)
+    assert_allclose([blend.weights * 7, blend.covs.ravel()], [[5, 2], [5, 2]])
+
+
+def test_a_task_whose_features_are_in_another_order_is_learned(named, rng):
+    contexts, rewards = pd.DataFrame(rng.normal(size=(5, 3)), columns=NAMES), rng.normal(size=5)
+    task = mt.ThompsonSampling(mt.Gaussian(np.zeros(3), 1), 1)
+    task.update(contexts[["age", "gain", "cost"]], rewards)
+    plain, labelled = mt.AdaTS(named), mt.AdaTS(named)
+    plain.learn(contexts, rewards)
+    labelled.learn(task)
+    assert_allclose(labelled.meta_posterior.mean, plain.meta_posterior.mean)
+    assert_allclose(labelled.meta_posterior.cov, plain.meta_posterior.cov)
+
+
+def test_a_polars_column_of_arrays_matters_only_if_it_is_used(rng):
+    columns = {"user": np.arange(40) % 8, "x": rng.normal(size=40), "y": rng.normal(size=40)}
+    frame = pl.DataFrame(columns | {"embedding": np.ones((40, 3)), "tags": [{"a": 1}] * 40})
+    model = mt.fit(frame, "user", "y", ["x"])
+    assert model.task_cov == mt.fit(pd.DataFrame(columns), "user", "y", ["x"]).task_cov
+    task = mt.AdaTS(model, policy="greedy").start_task()
+    assert task.select(frame) == task.select(columns["x"][:, None])
+    with pytest.raises(TypeError, match="'embedding' must be numeric"):
+        mt.fit(frame, "user", "y", ["embedding"])
+    with pytest.raises(ValueError, match=r"'z' is not among.*embedding"):
+        mt.fit(frame, "user", "y", ["z"])
 
 
 def test_stages_may_have_columns_of_their_own(model, named, rng):

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
 from scipy import stats
 
 import metats as mt
@@ -49,12 +48,6 @@ def test_greedy_on_a_mixture_uses_the_whole_posterior_mean(mixture, rng):
         assert task.select(arms) == np.argmax(arms @ mean)
 
 
-def test_ties_are_broken_at_random():
-    task = mt.ThompsonSampling(mt.Gaussian([0], 1), 1, seed=0, policy="greedy")
-    assert {task.select([[1], [2], [3]]) for _ in range(40)} == {0, 1, 2}
-    assert_allclose(task.probabilities([[1], [2], [3]]), 1 / 3)
-
-
 def test_what_a_policy_cannot_serve_is_refused(model, mixture):
     for make, cause in [
         (lambda: mt.AdaTS(mixture, policy="ucb"), "mixture"),
@@ -69,17 +62,13 @@ def test_what_a_policy_cannot_serve_is_refused(model, mixture):
         task.select_stages([np.eye(3)])
 
 
-def test_a_policy_is_saved_under_a_format_that_the_first_release_refuses(model, tmp_path):
-    for options, version in [
-        ({}, 1),
-        ({"policy": "greedy"}, 2),
-        ({"policy": "ucb", "width": 3}, 2),
-    ]:
-        agent = mt.MetaTS(model, seed=0, **options)
-        for item in (agent, agent.start_task()):
-            mt.save(item, tmp_path / "saved.json")
-            assert json.loads((tmp_path / "saved.json").read_text())["format"] == version
-            assert mt.load(tmp_path / "saved.json").to_state() == item.to_state()
+@pytest.mark.parametrize("options", [{}, {"policy": "greedy"}, {"policy": "ucb", "width": 3}])
+def test_a_policy_is_saved(model, options, tmp_path):
+    agent = mt.MetaTS(model, seed=0, **options)
+    for item in (agent, agent.start_task()):
+        mt.save(item, tmp_path / "saved.json")
+        assert json.loads((tmp_path / "saved.json").read_text())["format"] == 3
+        assert mt.load(tmp_path / "saved.json").to_state() == item.to_state()
 
 
 def test_the_frozen_samples_open_with_their_policy():

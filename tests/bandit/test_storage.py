@@ -154,3 +154,18 @@ def test_a_seed_gives_each_worker_its_own_draws(model, tmp_path):
         assert len({choices(name, seed) for seed in (None, None, 1, 1, 2)}) == 3
     with pytest.raises(ValueError, match="takes no seed"):
         mt.load(tmp_path / "m", seed=1)
+
+
+@pytest.mark.parametrize("name", ["gaussian", "mixture"])
+def test_frozen_format_3_files_carry_on_as_they_did(name):
+    expected = json.loads((FROZEN / "choices-3.json").read_text())[name]
+    agent, task = (mt.load(FROZEN / f"{name}-{part}-3.json") for part in ("agent", "task"))
+    with pytest.raises(ValueError, match="already finished"):
+        agent.learn(mt.load(FROZEN / f"{name}-counted-task-3.json"))
+    assert carry_on(agent, task) == expected
+    assert mt.load(FROZEN / f"{name}-model-3.json").feature_names == ("a", "b", "c")
+
+
+def test_the_frozen_agent_without_a_seed_draws_afresh():
+    agents = [mt.load(FROZEN / "unseeded-agent-3.json") for _ in range(2)]
+    assert len({agent.start_task().prior.mean[0] for agent in agents}) == 2
