@@ -15,6 +15,7 @@ import typer
 from metats import __version__
 from metats.errors import BadInputError, InputError, RunError
 from metats.files import expanded, write
+from metats.spelling import resolve, visible
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -46,7 +47,8 @@ Reading = Annotated[str | None, typer.Option(help="Another reading or form of th
 
 
 def _stop(message: object, status: int) -> NoReturn:
-    print(f"metats: {message}", *getattr(message, "__notes__", ()), file=sys.stderr)
+    said = " ".join([f"metats: {message}", *getattr(message, "__notes__", ())])
+    print(*map(visible, said.split("\n")), sep="\n", file=sys.stderr)
     raise SystemExit(status)
 
 
@@ -131,7 +133,6 @@ def audit(
 ) -> None:
     """Show the ledger, or one claim step by step."""
     from metats.audit import ledger, report
-    from metats.spelling import resolve
 
     book = ledger.read(expanded(folder))
     if "variant" in book:
@@ -194,7 +195,9 @@ def falsify(
         Path | None, typer.Option(help="Test on this experiment file instead.")
     ] = None,
     out: Annotated[Path | None, typer.Option(help="Save the witness as this new file.")] = None,
-    seed: Annotated[int, typer.Option(min=0, help="Seed of the search.")] = 0,
+    seed: Annotated[
+        int | None, typer.Option(min=0, help="Seed of the search, or of the experiment.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Search for a counterexample to a bound."""
@@ -208,12 +211,15 @@ def falsify(
     if out and not out.parent.is_dir():
         raise InputError(f"cannot write {out}: its folder does not exist")
     if on:
-        report = mt.check_bound(found, mt.Experiment.from_toml(on), **given)
+        experiment = mt.Experiment.from_toml(on)
+        if seed is not None:
+            experiment = experiment.replace(seed=seed)
+        report = mt.check_bound(found, experiment, **given)
         violated = report.status == "violated"
         witness = report.experiment.to_toml() if violated else None
         result = {"violated": violated, "status": report.status, "evidence": report.summary}
     else:
-        search = mt.falsify(found, seed=seed, **given)
+        search = mt.falsify(found, seed=seed or 0, **given)
         result, witness = dataclasses.asdict(search), search.witness
         del result["witness"]  # it is long, so it goes last
     _show(result | {"witness": witness}, as_json)

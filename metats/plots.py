@@ -21,6 +21,7 @@ from numpy.typing import ArrayLike
 from metats.errors import InputError
 from metats.prose import number, spelled_agent
 from metats.simulation.summary import Estimate, baseline, over_runs
+from metats.spelling import visible
 
 __all__ = [
     "BLACK",
@@ -99,7 +100,7 @@ def use_style() -> None:
 
 def _literal(text: str) -> str:
     """Matplotlib would read a pair of dollar signs as mathematics."""
-    return text.replace("$", r"\$")
+    return visible(text).replace("$", r"\$")
 
 
 def label(agent: str) -> str:
@@ -274,7 +275,7 @@ def against_bounds(
     agent : str
         Whose quantity it is.
     bounds : dict
-        Up to five curves, by label.
+        The curves, by label. After five, their looks repeat.
 
     Examples
     --------
@@ -285,7 +286,7 @@ def against_bounds(
     ['TS, simulated', 'a bound']
     """
     band(axes, x, found, **style(agent) | {"label": f"{label(agent)}, simulated"})
-    for (name, values), (colour, dashes) in zip(bounds.items(), _BOUND_LOOKS, strict=False):
+    for (name, values), (colour, dashes) in zip(bounds.items(), itertools.cycle(_BOUND_LOOKS)):
         axes.plot(x, values, color=colour, linestyle=dashes, label=name)
     axes.set_yscale("log")
 

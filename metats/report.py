@@ -8,6 +8,7 @@ import xarray as xr
 from metats import plots
 from metats.simulation.experiment import Experiment
 from metats.simulation.summary import Estimate, baseline, by_prior, totals
+from metats.spelling import visible
 
 _TEX = {
     "\\": r"\textbackslash{}",
@@ -18,6 +19,7 @@ _TEX = {
     "|": r"\textbar{}",
     "[": "{[}",  # after \\ it would start an optional argument
     "*": "{*}",
+    "`": r"\textasciigrave{}",
 } | {sign: f"\\{sign}" for sign in "&%$#_{}"}
 
 
@@ -40,7 +42,8 @@ def _tex(table: pd.DataFrame, experiment: Experiment) -> str:
 
     def text(value: object) -> str:
         written = f"{value:g}" if isinstance(value, float) else str(value)
-        return re.sub(r"\s+", " ", written).translate(str.maketrans(_TEX))
+        escaped = re.sub(r"\s+", " ", written).translate(str.maketrans(_TEX))
+        return re.sub(r"([-',])(?=\1)", r"\1{}", escaped)  # TeX would join -- into a dash
 
     def interval(written: str) -> str:
         return "$" + written.replace("±", r"\pm").replace("−", "-").replace(",", "{,}") + "$"
@@ -63,7 +66,8 @@ def of(result: xr.Dataset, experiment: Experiment) -> tuple[str, dict[str, bytes
     """The summary as text, and the contents of each file by name."""
     regret = by_prior(result["regret"], experiment.runs_per_prior)
     summary = totals(regret)
-    table = _intervals(summary, list(map(str, regret.dims[:-3])), baseline(regret))
+    summary = summary.assign(agent=summary["agent"].map(visible)).rename(columns=visible)
+    table = _intervals(summary, list(map(str, regret.dims[:-3])), visible(baseline(regret)))
     plots.use_style()
     drawing = (plots.sweep_figure if experiment.sweep else plots.regret_figure)(regret)
     png, svg = plots.rendered(drawing)

@@ -15,11 +15,12 @@ from metats.bandit.validate import Array
 from metats.errors import BadInputError, InputError, RunError
 from metats.simulation import own_file
 from metats.simulation.changes import read_changes
-from metats.simulation.driver import Block, blocks_of, play_blocks
+from metats.simulation.cutting import Block, blocks_of
+from metats.simulation.driver import play_blocks
 from metats.simulation.experiment import Experiment
-from metats.simulation.folder import Folder
-from metats.simulation.roster import Own, kinds_of
-from metats.simulation.run import REGRET, assemble
+from metats.simulation.folder import RESULT, Folder
+from metats.simulation.roster import Own
+from metats.simulation.run import REGRET, assemble, require_equal_runs
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -95,14 +96,16 @@ def run(
     """Write the result, its summary and its figure to `out`; return the summary as text."""
     experiment = Experiment.from_toml(file).replace(read_changes(changes))
     out = files.expanded(out)
+    if not (out / RESULT).exists():  # a saved result opens, whatever it swept
+        require_equal_runs(experiment)
     blocks = blocks_of(experiment)
-    with own_file.loaded(rules and files.expanded(rules)) as (own, source):
-        kinds_of(experiment, own)
-        with files.locked(out, "run"):
+    with own_file.loaded(rules and files.expanded(rules)) as (offered, source):
+        own = offered.playing(experiment)
+        with files.locked(out, "run"), _blaming_rules():
             folder = Folder(out, experiment, source)
+            folder.require_current(blocks, own)
             if (result := folder.finished) is None:
-                with _blaming_rules():
-                    _play_missing(folder, blocks, own, jobs, scheduler)
+                _play_missing(folder, blocks, own, jobs, scheduler)
                 result = assemble(
                     experiment, blocks, ((x, {"regret": _kept(folder, x)}) for x in blocks)
                 )

@@ -11,7 +11,7 @@ import xarray as xr
 import metats as mt
 from metats import files, report, study
 from metats.book.staging import staged
-from metats.simulation.driver import blocks_of
+from metats.simulation.cutting import blocks_of
 from metats.simulation.folder import Folder
 
 

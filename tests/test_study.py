@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from xml.etree import ElementTree
 
 import dask
 import joblib
@@ -138,16 +139,74 @@ def test_frozen_format_1_results_open_and_their_experiment_gives_the_same_number
     xr.testing.assert_allclose(xr.load_dataset(tmp_path / "regret.nc"), again)
 
 
-def test_a_sweep_of_runs_and_of_their_grouping_keeps_each_points_interval(small, tmp_path):
+def test_a_sweep_of_the_grouping_keeps_each_points_interval(small, tmp_path):
     def summary(experiment, name):
         study.run(written(experiment, tmp_path), tmp_path / name)
         return pd.read_csv(tmp_path / name / "summary.csv")
 
-    swept = summary(small.replace(sweep={"runs": [4, 6], "runs_per_prior": [1, 2]}), "swept")
+    swept = summary(small.replace(sweep={"runs_per_prior": [1, 2]}), "swept")
     for size in (1, 2):
         alone = summary(small.replace(runs_per_prior=size), f"alone-{size}")
-        point = swept.query(f"runs == 4 and runs_per_prior == {size}")
+        point = swept.query(f"runs_per_prior == {size}")
         pd.testing.assert_frame_equal(point[alone.columns].reset_index(drop=True), alone)
+
+
+def test_the_manuals_total_is_right_on_a_sweep_of_sizes_or_refused(small, tmp_path):
+    def total(result):
+        return result["regret"].sum("task").mean("run").values
+
+    swept = mt.simulate(small.replace(sweep={"tasks": [1, 3]}))
+    assert total(swept.sel(tasks=1)) == pytest.approx(
+        total(mt.simulate(small.replace(tasks=1)))
+    )
+    by_runs = small.replace(sweep={"runs": [2, 4]})
+    with pytest.raises(ValueError, match=r"set runs = 4, .*head\(run=k\)"):
+        mt.simulate(by_runs)
+    with pytest.raises(ValueError, match="runs cannot be swept"):
+        study.run(written(by_runs, tmp_path), tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+    assert mt.simulate(small).head(run=2).equals(mt.simulate(small.replace(runs=2)))
+
+
+def test_a_released_result_that_swept_runs_opens(tmp_path):
+    shutil.copy(FROZEN / "regret-of-runs-1.nc", tmp_path / "regret.nc")
+    saved = xr.load_dataset(tmp_path / "regret.nc")
+    (tmp_path / "study.toml").write_text(saved.experiment)
+    study.run(tmp_path / "study.toml", tmp_path)
+    row = pd.read_csv(tmp_path / "summary.csv").iloc[0]
+    assert (row.runs, row.samples) == (2, 2)
+    assert row.regret == pytest.approx(saved["regret"].values[0, 0, :2].sum() / 2)
+
+
+def test_a_full_disk_is_one_line_and_loses_no_block(small, tmp_path, capsys):
+    resource = pytest.importorskip("resource")
+    file, out = written(small, tmp_path), tmp_path / "out"
+    mt.simulate(small)  # the kernel's cache must be written first
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4096, limits[1]))
+    try:
+        with pytest.raises(RuntimeError, match=r"cannot write .*regret\.nc: File too large$"):
+            study.run(file, out)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not list(out.glob("*.nc"))
+    study.run(file, out)
+    assert "Resuming: 4 of 4" in capsys.readouterr().err
+
+
+def test_no_output_holds_a_control_character_of_a_name(small, tmp_path):
+    names = ["a\x1b[2Jb", "c\rd\ne\u202e", "<b>&--\\x"]
+    experiment = small.replace(agents=names, agent={name: {"rule": "TS"} for name in names})
+    text = study.run(written(experiment, tmp_path), out := tmp_path / "out")
+    shown = [r"a\x1b[2Jb", r"c\rd\ne\u202e", names[2]]
+    assert [line.split()[0] for line in text.splitlines()[1:]] == shown
+    assert list(pd.read_csv(out / "summary.csv")["agent"]) == shown
+    assert list(xr.load_dataset(out / "regret.nc")["agent"]) == names
+    ElementTree.parse(out / "regret.svg")
+    tex = (out / "summary.tex").read_text("utf-8")
+    assert r"\textless{}b\textgreater{}\&-{}-\textbackslash{}x" in tex
+    for content in (text, tex, (out / "summary.csv").read_text("utf-8")):
+        assert content.replace("\n", "").isprintable()
 
 
 def test_rules_that_cannot_be_loaded_are_bad_input(small, tmp_path):

@@ -1,26 +1,26 @@
 """Play blocks on a Dask cluster, and turn its failures into one line."""
 
-from collections.abc import Callable, Iterator, Sequence
+import pickle
+from collections.abc import Generator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from typing import TypeVar
 
 import numpy as np
 from distributed import Client, KilledWorker, as_completed
 
 from metats import __version__
 from metats.errors import RunError
-
-Piece = TypeVar("Piece")
-Played = TypeVar("Played")
+from metats.simulation.cutting import Block
+from metats.simulation.parcel import Delivery, Parcel
 
 
 def on_cluster(
-    play: Callable[[int, Piece], Played], blocks: Sequence[Piece], client: Client
-) -> Iterator[Played]:
+    parcel: Parcel, blocks: Sequence[Block], client: Client
+) -> Generator[Delivery, None, None]:
     ours = f"metats {__version__} and NumPy {np.__version__}"
 
     # Local functions travel by value, so they also run on a worker with another metats.
+    # The rest goes as bytes, so the scheduler needs neither metats nor a user's modules.
     def mismatch() -> str | None:
         import distributed
         import numpy
@@ -37,8 +37,12 @@ def on_cluster(
             else f"the worker {address} has {theirs}, but this run has {ours}"
         )
 
-    def checked(index: int, block: Piece) -> Played | str:
-        return mismatch() or play(index, block)  # a worker may join at any time
+    def checked(content: bytes, place: int, block: bytes) -> "Delivery | str":
+        if fault := mismatch():  # a worker may join at any time
+            return fault
+        from metats.simulation.parcel import play
+
+        return play(content, place, pickle.loads(block))
 
     futures = []
     try:
@@ -48,7 +52,10 @@ def on_cluster(
             )
             if fault := asked.result():
                 raise RunError(fault)
-        futures = [client.submit(checked, *call, pure=False) for call in enumerate(blocks)]
+        futures = [
+            client.submit(checked, parcel.content, place, pickle.dumps(block), pure=False)
+            for place, block in enumerate(blocks)
+        ]
         for future in as_completed(futures):
             if isinstance(found := future.result(), str):
                 raise RunError(found)

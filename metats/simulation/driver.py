@@ -1,59 +1,31 @@
-"""Cut an experiment into blocks, and play them here, in other processes, or on a cluster."""
+"""Play an experiment's blocks here, in other processes, or on a cluster."""
 
 import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+import warnings
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from functools import cache, partial
-from itertools import starmap
-from typing import TYPE_CHECKING, NamedTuple
+from contextlib import closing
+from typing import TYPE_CHECKING
 
 import numpy as np
 from joblib import Parallel, delayed
-from threadpoolctl import ThreadpoolController
 
 from metats.bandit import validate
 from metats.errors import InputError, InputTypeError, RunError
-from metats.simulation import limits
-from metats.simulation.block import Probes, Readings, play_block
+from metats.simulation.block import Probes, Readings
+from metats.simulation.cutting import Block, blocks_of
 from metats.simulation.experiment import Experiment
-from metats.simulation.roster import Own, Rules, kinds_of
+from metats.simulation.parcel import Delivery, Parcel, play
+from metats.simulation.roster import Own, Rules
 
 if TYPE_CHECKING:
     from distributed import Client
 
-_thread_pools = cache(ThreadpoolController)
 
-
-class Block(NamedTuple):
-    """Some runs of one point of a sweep."""
-
-    point: int
-    experiment: Experiment
-    runs: range
-
-
-_Play = Callable[[int, Block], tuple[int, Readings]]
-
-
-def blocks_of(experiment: Experiment) -> list[Block]:
-    blocks, points = [], experiment.points()
-    limits.check_blocks(points)
-    for index, point in enumerate(points):
-        runs, size = range(point.runs), limits.block_size(point)
-        blocks += [Block(index, point, runs[start : start + size]) for start in runs[::size]]
-    return blocks
-
-
-def _play(probes: Probes, own: Own, index: int, block: Block) -> tuple[int, Readings]:
-    # Threaded BLAS may round differently, and the numbers must not depend on the worker.
-    with _thread_pools().limit(limits=1):
-        return index, play_block(block.experiment, block.runs, probes, own)
-
-
-def _die_with(parent: int, _search_path: list[str]) -> None:
+def _die_with(parent: int, _reuse_key: object) -> None:
     """A worker must not outlive a run that was killed."""
 
     def watch() -> None:
@@ -65,23 +37,26 @@ def _die_with(parent: int, _search_path: list[str]) -> None:
 
 
 def _on_processes(
-    play: _Play, blocks: Sequence[Block], jobs: int
-) -> Iterator[tuple[int, Readings]]:
-    if min(jobs, len(blocks)) <= 1:
-        yield from starmap(play, enumerate(blocks))
-        return
+    parcel: Parcel, blocks: Sequence[Block], jobs: int
+) -> Generator[Delivery, None, None]:
     pool = Parallel(
-        min(jobs, len(blocks)),
+        jobs,
         backend="loky",  # a caller's own choice of backend may not take these options
         return_as="generator_unordered",
         initializer=_die_with,
-        initargs=(os.getpid(), list(sys.path)),  # workers with another path are not reused
+        # Workers are reused only if these match. Old ones may hold a user's old modules.
+        initargs=(os.getpid(), (list(sys.path), parcel.token)),
     )
+    deliveries = pool(delayed(play)(parcel.content, *call) for call in enumerate(blocks))
     try:
-        yield from pool(delayed(play)(*call) for call in enumerate(blocks))
+        for delivery in deliveries:  # noqa: UP028, since it must be closed below
+            yield delivery
     except BrokenExecutor as error:
         cause = " ".join(str(error).split())
         raise RunError(f"a worker process failed: {cause}") from error
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # about the blocks left after an error
+            deliveries.close()
 
 
 def play_blocks(
@@ -90,17 +65,25 @@ def play_blocks(
     """Each block with its readings, in the order in which they finish."""
     if client is not None and not hasattr(client, "submit"):
         raise InputTypeError(f"client must be a Dask Client, got {type(client).__name__}")
-    jobs, play = validate.whole(jobs, "jobs", least=1), partial(_play, probes, own)
-    if blocks:
-        kinds_of(blocks[0].experiment, own)
-    if client is not None:
+    jobs = min(validate.whole(jobs, "jobs", least=1), len(blocks))
+    if not blocks:
+        return
+    own = own.playing(blocks[0].experiment)
+    if client is None and jobs == 1:
+        for block in blocks:
+            yield block, block.play(probes, own)
+        return
+    parcel = Parcel(blocks, probes, own, is_local=client is None)
+    if client is None:
+        deliveries = _on_processes(parcel, blocks, jobs)
+    else:
         from metats.simulation.cluster import on_cluster
 
-        finished = on_cluster(play, blocks, client)
-    else:
-        finished = _on_processes(play, blocks, jobs)
-    for index, readings in finished:
-        yield blocks[index], readings
+        deliveries = on_cluster(parcel, blocks, client)
+    with closing(deliveries):
+        for delivery in deliveries:
+            parcel.check(delivery)
+            yield blocks[delivery.place], delivery.readings
 
 
 def observe(

@@ -4,7 +4,7 @@ import io
 import json
 import re
 import unicodedata
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,18 +13,38 @@ import xarray as xr
 
 from metats import __version__, files
 from metats.bandit.validate import Array
-from metats.errors import InputError
-from metats.simulation.driver import Block
+from metats.errors import InputError, RunError
+from metats.simulation import replay
+from metats.simulation.cutting import Block
 from metats.simulation.experiment import Experiment
+from metats.simulation.roster import Own
 from metats.simulation.run import RESULT_FORMAT
 
 RESULT = "regret.nc"
-_FIRST_REPORTS = ("summary.csv", "regret.png", "regret.svg")  # the first release wrote these
+_SIGNS_OF_A_RESULT = ("summary.csv", "regret.png", "regret.svg")
 _WORKING_FILE = re.compile(r"about\.json|\d+-\d+-\d+\.npy|\.draft-.*")
 
 
 def _checksum(result: xr.Dataset) -> str:
     return files.digest(np.ascontiguousarray(result["regret"], dtype="<f8").tobytes())
+
+
+def _write_netcdf(result: xr.Dataset, path: Path) -> None:
+    # NetCDF composes the accents in a name, and would not find the one that we gave.
+    composed = {x: unicodedata.normalize("NFC", str(x)) for x in result.dims}
+    renamed = result.rename({x: y for x, y in composed.items() if x != y})
+    try:
+        with files.replacing(path) as draft:
+            try:
+                renamed.to_netcdf(draft, engine="netcdf4")
+            except (OSError, RuntimeError):
+                # NetCDF calls a full disk "HDF error". A plain write gets the system's reason.
+                with draft.open("ab") as file:
+                    file.write(bytes(2**20))
+                raise
+    except (OSError, RuntimeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise RunError(f"cannot write {path}: {cause}") from error
 
 
 class Folder:
@@ -46,7 +66,7 @@ class Folder:
             self._require_same(self.finished.attrs, experiment)
         elif about := self._read_manifest():
             self._require_same(about, experiment)
-        elif strangers := [x for x in _FIRST_REPORTS if (path / x).exists()]:
+        elif strangers := [x for x in _SIGNS_OF_A_RESULT if (path / x).exists()]:
             self._refuse(f"a {strangers[0]} that this experiment did not write")
 
     def _refuse(self, contents: str) -> None:
@@ -83,6 +103,40 @@ class Folder:
         if changed:
             self._refuse(f"a different experiment (it differs in {changed[0]})")
 
+    def _saved(self, block: Block) -> Array | None:
+        """Its regret as (run, task, agent), from the result if there is one."""
+        if self.finished is None:
+            return self.kept(block)
+        regret = self.finished["regret"].values
+        by_point = regret.reshape(-1, *regret.shape[-3:])
+        runs = slice(block.runs.start, block.runs.stop)
+        return np.moveaxis(by_point[block.point, :, runs, : block.experiment.tasks], 0, -1)
+
+    def require_current(self, blocks: Sequence[Block], own: Own) -> None:
+        """Refuse saved numbers that the code, as it now is, would not give."""
+        version = (
+            __version__ if self.finished is None else self.finished.attrs.get("metats_version")
+        )
+        if version == __version__ and not own.is_any:
+            return
+        firsts: dict[int, Block] = {}
+        saved: dict[int, Array] = {}
+        for block in blocks:
+            if block.point not in saved and (regret := self._saved(block)) is not None:
+                firsts[block.point] = block
+                saved[block.point] = regret
+        sample = replay.sample_of(list(firsts.values()))
+        now = replay.regrets(sample, own)
+        if replay.agree(now, [saved[x.point][: len(x.runs)] for x in sample]):
+            return
+        if not replay.agree(now, replay.regrets(sample, own)):
+            self._refuse(f"numbers that cannot be checked: {replay.UNREPEATABLE}")
+        if version != __version__:
+            self._refuse(f"numbers from metats {version} that this version does not repeat")
+        self._refuse(
+            "numbers that your code no longer gives (has a file that it reads changed?)"
+        )
+
     def _file(self, block: Block) -> tuple[Path, str]:
         """Its path, and all that its numbers depend on."""
         name = f"{block.point}-{block.runs.start}-{block.runs.stop}.npy"
@@ -111,11 +165,7 @@ class Folder:
             self.finished = result.assign_attrs(
                 rules=self._about["rules"], sha256=_checksum(result)
             )
-            # NetCDF composes the accents in a name, and would not find the one that we gave.
-            composed = {x: unicodedata.normalize("NFC", str(x)) for x in result.dims}
-            with files.replacing(self.path / RESULT) as draft:
-                renamed = self.finished.rename({x: y for x, y in composed.items() if x != y})
-                renamed.to_netcdf(draft, engine="netcdf4")
+            _write_netcdf(self.finished, self.path / RESULT)
         for path in self._partial.glob("*"):
             if _WORKING_FILE.fullmatch(path.name):
                 path.unlink()

@@ -2,39 +2,103 @@
 
 import inspect
 import os
-import runpy
 import sys
 import tokenize
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from modulefinder import ModuleFinder
+from functools import partial
+from modulefinder import Module, ModuleFinder
 from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
 
 from metats.errors import InputError
 from metats.files import digest
+from metats.simulation.names import BUILT_IN, agent_name
 from metats.simulation.roster import Own
 
-_MODULE = "metats_rules"
+MODULE = "metats_rules"
 
 
-def _neighbours(path: Path) -> dict[str, Path]:
-    """The modules beside the file that it may import, even from inside a function."""
-    finder = ModuleFinder([str(path.parent)])
+class _Finder(ModuleFinder):
+    """Python's own finder fails on a package that has no __init__.py."""
+
+    def import_module(self, partname: str, fqname: str, parent: Any) -> Module | None:
+        try:
+            return super().import_module(partname, fqname, parent)
+        except AttributeError:
+            package: Any = self.add_module(fqname)
+            folders = parent.__path__ if parent else self.path
+            package.__path__ = [str(Path(folder, partname)) for folder in folders]
+            return package
+
+
+def _neighbours(path: Path) -> dict[str, str | None]:
+    """The file of each module beside this one that it may import, even inside a function."""
+    finder = _Finder([str(path.parent)])
     with suppress(SyntaxError):  # in a neighbour that was never imported
         finder.run_script(str(path))
-    files = {name: getattr(x, "__file__", None) for name, x in sorted(finder.modules.items())}
-    return {name: Path(file) for name, file in files.items() if file and name != "__main__"}
+    names = sorted(finder.modules.keys() - {"__main__"})
+    return {name: getattr(finder.modules[name], "__file__", None) for name in names}
 
 
-def _is_factory(code: object) -> bool:
-    """An agent's class, or a function of a model and a seed. A rule takes three arguments."""
-    if not inspect.isfunction(code):
-        return callable(code) and hasattr(code, "start_task")
+def _is_factory(code: Callable[..., object]) -> bool:
+    """Whether it is called as factory(model, seed), and not as rule(model, meta, rng)."""
+    if inspect.isclass(code.func if isinstance(code, partial) else code):
+        return True
     try:
-        inspect.signature(code).bind("model", "meta", "rng")
+        signature = inspect.signature(code)
+        signature.bind("model", "seed")
+    except (TypeError, ValueError):
+        return False
+    try:
+        signature.bind("model", "meta", "rng")
     except TypeError:
-        return len(inspect.signature(code).parameters) == 2
-    return False
+        return True
+    # It takes either. A rule's third argument is a generator, so it is never a setting.
+    parameters = list(signature.parameters.values())
+    has_seed = any("seed" in x.name for x in parameters[1:2])
+    has_setting = any(isinstance(x.default, int | float | str) for x in parameters[2:3])
+    return has_seed or has_setting
+
+
+def _run(path: Path) -> ModuleType:
+    """The file as a real module, so that its own classes can be pickled."""
+    module = ModuleType(MODULE)
+    module.__file__ = str(path)
+    sys.modules[MODULE] = module
+    try:
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{path} could not be run: {type(error).__name__}: {error}") from None
+    return module
+
+
+def _is_a_rival(code: object) -> bool:
+    """Whether it could be meant to replace a built-in agent, as an imported mt.TS is not."""
+    is_ours = str(getattr(code, "__module__", "")).startswith("metats.")
+    return not is_ours and (inspect.isfunction(code) or hasattr(code, "start_task"))
+
+
+def _public(module: ModuleType, path: Path) -> Own:
+    rules, agents = {}, {}
+    for name, code in vars(module).items():
+        if name.startswith("_") or not callable(code):
+            continue
+        if agent_name(name) in BUILT_IN and not _is_a_rival(code):
+            continue
+        if _is_factory(code):
+            agents[name] = code
+        else:
+            rules[name] = code
+    return Own(rules, agents, path)
+
+
+def read(path: Path) -> Own:
+    """Its rules and agents, in a worker that has inherited the search path."""
+    return _public(_run(path), path)
 
 
 @contextmanager
@@ -43,33 +107,22 @@ def loaded(path: Path | None) -> Iterator[tuple[Own, str]]:
     if path is None:
         yield Own({}, {}), ""
         return
-    real, before = Path(os.path.realpath(path)), set(sys.modules)
+    path = path.absolute()  # its code may change the working folder
+    real = Path(os.path.realpath(path))
+    before = set(sys.modules)
     sys.path.insert(0, str(real.parent))  # as for a script, and workers inherit it
-    neighbours: dict[str, Path] = {}
+    neighbours: dict[str, str | None] = {}
     try:
-        try:
-            found = runpy.run_path(str(path), run_name=_MODULE)
-        except (Exception, SystemExit) as error:
-            raise InputError(
-                f"{path} could not be run: {type(error).__name__}: {error}"
-            ) from None
+        module = _run(path)
+        cloudpickle.register_pickle_by_value(module)  # Dask's workers lack the file
         neighbours = _neighbours(real)
-        own = {
-            name: value
-            for name, value in found.items()
-            if getattr(value, "__module__", None) in (_MODULE, *neighbours) and name[0] != "_"
-        }
-        with tokenize.open(path) as file:
-            source = file.read()
-        source += "".join(
-            f"\n# {x}: {digest(file.read_bytes())}" for x, file in neighbours.items()
-        )
-        agents = {name: x for name, x in own.items() if _is_factory(x)}
-        rules = {
-            name: x for name, x in own.items() if inspect.isfunction(x) and name not in agents
-        }
-        yield Own(rules, agents), source
+        with tokenize.open(path) as text:
+            source = text.read()
+        for name, file in neighbours.items():
+            if file:
+                source += f"\n# {name}: {digest(Path(file).read_bytes())}"
+        yield _public(module, path), source
     finally:
         sys.path.remove(str(real.parent))
-        for name in neighbours.keys() - before:
+        for name in {MODULE, *neighbours} - before:
             sys.modules.pop(name, None)

@@ -1,6 +1,7 @@
 """Who plays: each of an experiment's agents is built in, a user's rule, or a user's object."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from metats.bandit.policy import Policy
@@ -22,9 +23,21 @@ class Own(NamedTuple):
 
     rules: Rules
     agents: Factories
+    file: Path | None = None  # the file that defines them, if they came by --rules
+
+    @property
+    def is_any(self) -> bool:
+        return bool(self.rules or self.agents)
+
+    def playing(self, experiment: Experiment) -> "Own":
+        """Only those that the experiment uses."""
+        kinds = kinds_of(experiment, self)
+        rules = {name: code for name, code in self.rules.items() if name in kinds}
+        agents = {name: code for name, code in self.agents.items() if name in kinds}
+        return Own(rules, agents, self.file)
 
     def check(self) -> None:
-        for argument, table in self._asdict().items():
+        for argument, table in {"rules": self.rules, "agents": self.agents}.items():
             if not isinstance(table, Mapping) or not all(isinstance(x, str) for x in table):
                 raise InputTypeError(
                     f"{argument} must be a dict from names to functions or classes"

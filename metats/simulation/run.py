@@ -8,10 +8,11 @@ import numpy as np
 import xarray as xr
 
 from metats import __version__
-from metats.errors import InputTypeError
+from metats.errors import InputError, InputTypeError
 from metats.simulation import limits, probes
 from metats.simulation.block import Probes, Readings
-from metats.simulation.driver import Block, blocks_of, play_blocks
+from metats.simulation.cutting import Block, blocks_of
+from metats.simulation.driver import play_blocks
 from metats.simulation.experiment import Experiment
 from metats.simulation.roster import Factories, Own, Rules, with_unlisted
 from metats.spelling import resolve
@@ -76,9 +77,11 @@ def simulate(
     Raises
     ------
     ValueError
-        If the experiment lists an unknown agent, or the result would exceed 4 GiB.
+        If the experiment lists an unknown agent or sweeps `runs`, or if the result would
+        exceed 4 GiB.
     RuntimeError
-        If one of your agents raises, or picks an arm that does not exist.
+        If one of your agents raises, or picks an arm that does not exist, or if your code gives
+        other numbers on a worker than here.
 
     Examples
     --------
@@ -92,10 +95,20 @@ def simulate(
         raise InputTypeError(
             f"experiment must be an Experiment, got {type(experiment).__name__}"
         )
+    require_equal_runs(experiment)
     own = Own({} if rules is None else rules, {} if agents is None else agents)
     experiment = with_unlisted(experiment, own)
     blocks, wanted = blocks_of(experiment), {**REGRET, **_recorded(experiment, record)}
     return assemble(experiment, blocks, play_blocks(blocks, wanted, own, jobs, client), wanted)
+
+
+def require_equal_runs(experiment: Experiment) -> None:
+    """xarray sums the NaN of a missing run to 0, which would then count in a mean over runs."""
+    if len(runs := experiment.sweep.get("runs", ())) > 1:
+        raise InputError(
+            f"runs cannot be swept: set runs = {max(runs):.0f}, and take the first k with "
+            ".head(run=k), which are the same numbers"
+        )
 
 
 def _recorded(experiment: Experiment, record: Iterable[str]) -> Probes:

@@ -57,7 +57,7 @@ def estimate(samples: ArrayLike, level: float = 0.95, axis: int = 0) -> Estimate
     Parameters
     ----------
     samples : array_like
-        Values that are not finite, such as the NaN that pads a sweep, are left out.
+        NaN, which pads a sweep, is left out.
     level : float, optional
         The interval's confidence.
     axis : int, optional
@@ -66,19 +66,23 @@ def estimate(samples: ArrayLike, level: float = 0.95, axis: int = 0) -> Estimate
     Returns
     -------
     Estimate
-        Its margin is NaN if there are fewer than two samples.
+        Its margin is NaN if there are fewer than two samples, or if one is infinite.
 
     Examples
     --------
     >>> print(estimate([1, 2, 3, 4]))
     2.5 ± 2.1
     """
-    values = np.ma.masked_invalid(np.asarray(samples, dtype=float))
-    count = values.count(axis=axis)
+    values = np.asarray(samples, dtype=float)
+    is_given = ~np.isnan(values)
+    count = is_given.sum(axis=axis)
     freedom = np.where(count > 1, count - 1, np.nan)
-    error = np.sqrt(np.ma.filled(values.var(axis=axis), np.nan) / freedom)
+    with np.errstate(invalid="ignore"):  # from no sample, or an infinite one
+        mean = np.nansum(values, axis=axis) / count
+        deviations = np.where(is_given, values - np.expand_dims(mean, axis), 0)
+        error = np.sqrt((deviations**2).sum(axis=axis) / count / freedom)
     margin = stdtrit(freedom, (1 + level) / 2) * error
-    return Estimate(np.ma.filled(values.mean(axis=axis), np.nan)[()], margin[()])
+    return Estimate(mean[()], margin[()])
 
 
 def ratio_of_means(top: ArrayLike, bottom: ArrayLike) -> Estimate:

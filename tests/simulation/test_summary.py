@@ -14,6 +14,10 @@ def test_the_interval_is_students(rng):
     )
 
 
+def test_an_infinite_sample_is_not_left_out():
+    assert estimate([1, 2, np.inf]).mean == np.inf
+
+
 def test_one_run_has_no_interval():
     assert np.isnan(estimate([3.0]).margin)
 
