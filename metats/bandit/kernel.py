@@ -467,7 +467,7 @@ def _hashed(state: np.uint64, number: float) -> np.uint64:
 def _choose(
     lanes: Width, arms: Array, count: int, top: Untyped, seeds: Array, turn: int, work: Scratch
 ) -> Untyped:
-    """The arm with the top score in `work.scores`, or a random one of those that tie for it.
+    """A random one of the arms whose score, in `work.scores`, reaches `top` or ties with it.
 
     Each tied arm draws a lot: a hash of the run's seed, the turn and the arm's own numbers. So
     neither the order of the arms nor the copies that pad a set can change what is pulled.
@@ -561,6 +561,7 @@ def _copy_one_component(
 def play(
     lanes: Width,
     all_sets: ActionSets,
+    arm_error: float,
     all_mu: Array,
     noise: Noise,
     priors: Beliefs,
@@ -571,7 +572,7 @@ def play(
     """Algorithms 1 and 3, for one task of each run.
 
     Runs come interleaved in tiles, with the largest count of arms in each. `priors` is
-    overwritten.
+    overwritten. Rounding may have moved each coordinate of an arm by `arm_error`.
     """
     d, stages, zero = len(work.mean), len(work.combination), spread(lanes, 0.0)
     for tile in range(len(all_mu)):
@@ -623,6 +624,10 @@ def play(
                     else:
                         _times_stages(lanes, sets, at, chosen, stage, mean, work.weights)
                         top = _score_arms(lanes, arms, count, work.weights, work.scores)
+                        if arm_error:  # a top score of zero does not show this error's size
+                            for j in range(d):
+                                weight = load(lanes, work.weights, j)
+                                top -= spread(lanes, arm_error) * _larger(weight, zero - weight)
                     seeds, turn = noise.tie_seeds[tile], t * stages + stage
                     store(chosen, stage, _choose(lanes, arms, count, top, seeds, turn, work))
                 _times_stages(lanes, sets, at, chosen, stages, work.ones, work.row)

@@ -1,5 +1,6 @@
 """Section V-A's model: finitely many candidate priors."""
 
+import operator
 from collections.abc import Hashable, Sequence
 from typing import Literal, Self
 
@@ -145,6 +146,8 @@ class MixtureModel(Model[Categorical]):
         ------
         IndexError
             If there is no such candidate.
+        TypeError
+            If `index` is not one whole number.
 
         Examples
         --------
@@ -153,8 +156,9 @@ class MixtureModel(Model[Categorical]):
         Gaussian(mean=[1.], sd=[3.])
         """
         which = np.asarray(index)
-        index = (np.arange(len(which)), which) if which.ndim else which
-        return self._parts.at(index).named(self._feature_names)
+        if self._parts.root.ndim > 3:  # in the simulator, one candidate for each run
+            return self._parts.at((np.arange(len(which)), which))
+        return self._parts.at(operator.index(which)).named(self._feature_names)
 
     def predictive(self, meta: Categorical) -> GaussianMixture:
         r"""The law of the next task's parameter, :math:`\sum_j w_j \mathcal N(m_j, S_j)`.

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from metats.bandit.gaussian import Categorical, Gaussian, Prior, Randomness
+from metats.bandit.gaussian import Categorical, Gaussian, GaussianMixture, Prior, Randomness
 from metats.bandit.gaussian_model import GaussianModel
 from metats.bandit.kernel import TIED_LOG_WEIGHTS
 from metats.bandit.labels import Names
@@ -77,10 +77,12 @@ def checked_prior(
 
 def in_order(prior: Prior, names: Names | None) -> Prior:
     """A rule's prior with its labelled features in the agent's order."""
-    if not isinstance(prior, Gaussian) or not names or prior.names in (None, names):
+    if not names or prior.names in (None, names):
         return prior
     own = prior.names or ()
     if set(own) != set(names):
         raise InputError(f"the rule returned features {own}, not {names}")
     order = [own.index(x) for x in names]
-    return Gaussian.from_root(prior.mean[order], prior.root[order], names)
+    parts = prior if isinstance(prior, Gaussian) else prior.parts
+    parts = Gaussian.from_root(parts.mean[..., order], parts.root[..., order, :], names)
+    return parts if isinstance(prior, Gaussian) else GaussianMixture(prior.mixing, parts)

@@ -60,6 +60,11 @@ class Arms(ABC):
         return self.sets * self.count * self.dim
 
     @property
+    def error(self) -> float:
+        """How far rounding may move an arm's coordinate. Arms that close count as tied."""
+        return 0.0
+
+    @property
     def law(self) -> Law | None:
         """Without one, the sharper bounds cannot average over this kind of arms."""
         return None
@@ -181,6 +186,10 @@ class Polytopes(Arms):
     def size(self) -> int:
         vertices = 2**self.dim * (1 + self.table.halfspaces)  # a generous guess
         return self.sets * vertices * self.dim
+
+    @property
+    def error(self) -> float:
+        return 1e-11 * (self.table.high - self.table.low)  # Qhull's is near 1e-15 of the width
 
     def half_spaces(self, rng: np.random.Generator, origin: float = 0.0) -> tuple[Array, Array]:
         """A and c by set: random half-spaces that contain the box's centre, and the box.

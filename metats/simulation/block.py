@@ -54,6 +54,18 @@ Probes = Mapping[str, Probe]
 Readings = dict[str, Array]  # by probe, as (run, task, ...)
 
 
+def _stacked(priors: list[Beliefs]) -> Beliefs:
+    """One prior for each run. Those with fewer components are padded with weightless ones."""
+    most = max(len(prior.means) for prior in priors)
+    padded = []
+    for prior in priors:
+        if missing := most - len(prior.means):
+            prior = Beliefs(*(np.concatenate([x, x[-1:].repeat(missing, 0)]) for x in prior))
+            prior.log_weights[-missing:] = -np.inf
+        padded.append(prior)
+    return Beliefs(*map(np.stack, zip(*padded, strict=True)))
+
+
 class _Player(Generic[Meta]):
     """One agent in every run of a block."""
 
@@ -77,7 +89,7 @@ class _Player(Generic[Meta]):
                 )
                 for i, rng in enumerate(self._streams.each)
             ]
-            found = Beliefs(*map(np.stack, zip(*(p.components() for p in each), strict=True)))
+            found = _stacked([prior.components() for prior in each])
             self.policy.check_prior(found.means.shape[1])
         elif self._rule == "OracleTS":
             found = self.model.given(task.truth).components()
@@ -102,7 +114,7 @@ class _Rounds:
     def __init__(self, world: World, players: list[_Player | Guest]) -> None:
         experiment = world.experiment
         self._runs, self._lanes = len(world.runs), limits.lanes_for(experiment)
-        stages = self._stages = experiment.arm_source().stages
+        self._source = experiment.arm_source()
         options = [player.options for player in players]
         policies = [Policy.checked(x.policy, x.width) for x in options]
         self._settings = (
@@ -116,7 +128,7 @@ class _Rounds:
         self._out = Outcome(
             regret=slots((tiles, agents), lanes),
             lost=slots((tiles, rounds, agents), lanes),
-            chosen=slots((tiles, agents, stages), lanes),
+            chosen=slots((tiles, agents, self._source.stages), lanes),
             history=slots((agents, tiles, dim + 1, rounds), lanes),
         )
         self._arms: ActionSets | None = None
@@ -129,12 +141,13 @@ class _Rounds:
             self._sets = ActionSets(interleaved(task.arms.vectors, lanes), counts)
             self._arms = task.arms
             arms, dim = task.arms.vectors.shape[2:]
-            self._work = Scratch.sized(dim, self._stages, arms, lanes)
+            self._work = Scratch.sized(dim, self._source.stages, arms, lanes)
         together = (np.concatenate(part, axis=1) for part in zip(*priors, strict=True))
         first = np.cumsum([0, *(prior.means.shape[1] for prior in priors)])
         kernel.play(
             lanes,
             self._sets,
+            self._source.error,
             interleaved(task.mu, lanes),
             Noise(*(interleaved(part, lanes) for part in task.noise)),
             Beliefs(*(interleaved(part, lanes) for part in together)),

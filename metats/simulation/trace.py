@@ -1,9 +1,11 @@
 """Look inside a small experiment: the beliefs and pulls behind each regret."""
 
+import math
+
 import numpy as np
 import xarray as xr
 
-from metats.simulation import probes
+from metats.simulation import limits, probes
 from metats.simulation.block import Probe
 from metats.simulation.driver import observe
 from metats.simulation.experiment import Experiment
@@ -29,7 +31,7 @@ def trace(
 ) -> xr.Dataset:
     """Simulate an experiment, and keep what the agents believed as each task began.
 
-    Everything is held in memory, so this is for small experiments.
+    Everything is held in memory, so a trace of over 4 GiB is refused.
 
     Parameters
     ----------
@@ -51,7 +53,7 @@ def trace(
     Raises
     ------
     ValueError
-        If the experiment has a sweep, or lists an unknown agent.
+        If the experiment has a sweep, lists an unknown agent, or is too large.
 
     Examples
     --------
@@ -62,6 +64,10 @@ def trace(
     """
     is_gaussian = experiment.model.kind == "gaussian"
     wanted = _ALWAYS | (_IF_GAUSSIAN if is_gaussian else {}) | (_PULLS if pulls else {})
+    dim = experiment.model.dim
+    sizes = {"agent": len(experiment.agents), "round": experiment.rounds, "i": dim, "j": dim}
+    per_task = sum(math.prod(sizes[axis] for axis in axes) for axes in wanted.values())
+    limits.check_records(experiment.runs * experiment.tasks * per_task)
     seen = observe(experiment, {probe.__name__: probe for probe in wanted}, rules, jobs)
     variables = {
         p.__name__: (("run", "task", *dims), seen[p.__name__]) for p, dims in wanted.items()

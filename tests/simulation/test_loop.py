@@ -135,6 +135,27 @@ def test_probes_take_workers_and_a_users_rule(small):
     assert ours.ratio == mt.check_bound(mt.Bound("m", m), experiment).ratio
 
 
+@pytest.mark.parametrize("options", [{}, {"policy": "greedy"}, {"forced_rounds": 2}], ids=str)
+def test_a_rule_may_return_a_mixture_in_some_runs_only(small, options, monkeypatch):
+    sure = set()
+
+    def hedge(model, meta, rng):
+        is_sure = rng.random() < 0.5
+        sure.add(is_sure)
+        return model.given(1) if is_sure else model.predictive(meta)
+
+    experiment = small.replace(model=MIXTURE, agents=["hedge"], agent={"hedge": options})
+    together = mt.simulate(experiment, rules={"hedge": hedge})
+    assert sure == {True, False}
+    monkeypatch.setattr(limits, "block_size", lambda experiment: 1)
+    assert mt.simulate(experiment, rules={"hedge": hedge}).identical(together)
+
+
+def test_a_trace_too_large_for_memory_is_refused(small):
+    with pytest.raises(ValueError, match="GiB; the limit is 4"):
+        trace(small.replace(runs=10_000, tasks=100, rounds=1000), pulls=True)
+
+
 def test_a_new_kind_of_arms_needs_only_its_class(small, monkeypatch):
     class Corners(arms.Arms):
         needs = ("count",)

@@ -9,6 +9,7 @@ from numpy.testing import assert_array_equal
 import metats as mt
 from metats.bandit import lanes
 from metats.simulation import limits
+from metats.simulation.streams import Streams
 from metats.simulation.trace import trace
 
 GREEDY = {"policy": "greedy"}
@@ -97,6 +98,15 @@ def test_the_vertices_of_a_face_tie(mean, corners, high):
     box = {"kind": "polytope", "halfspaces": 0, "high": high}
     found = pulls(experiment(box, GREEDY | {"meta_mean": mean}, dim=3, runs=200))
     assert_evenly_spread(found + 0.0, corners)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_vertices_tie_at_a_score_of_zero_however_they_round(seed):
+    cut = {"kind": "polytope", "halfspaces": 2, "high": 50}
+    options = GREEDY | {"meta_mean": [-1, 0, 0]}
+    played = experiment(cut, options, dim=3, seed=seed, one_instance=True, runs=100)
+    lowest = played.arm_source().draw(Streams(seed, [0], "arms")).vectors[0, 0, :, 0]
+    assert_evenly_spread(pulls(played) + 1, (lowest < lowest.min() + 1e-9).sum())
 
 
 @pytest.mark.parametrize(
