@@ -178,10 +178,11 @@ def test_a_released_result_that_swept_runs_opens(tmp_path):
     assert row.regret == pytest.approx(saved["regret"].values[0, 0, :2].sum() / 2)
 
 
-def test_a_full_disk_is_one_line_and_loses_no_block(small, tmp_path, capsys):
+def test_a_full_disk_is_one_line_and_loses_no_block(small, tmp_path, capsys, monkeypatch):
     resource = pytest.importorskip("resource")
     file, out = written(small, tmp_path), tmp_path / "out"
     mt.simulate(small)  # the kernel's cache must be written first
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)  # the limit would cut it short
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (4096, limits[1]))
     try:
