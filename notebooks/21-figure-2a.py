@@ -42,7 +42,7 @@ regret = mt.simulate(experiment)["regret"]
 page.figure(
     plots.regret_figure(regret),
     "figure-2a",
-    f"The paper's Figure 2a, rerun: means of {experiment.runs} runs with 95% bands. The right panel "
+    f"The experiment of the paper's Figure 2a, rerun: means of {experiment.runs} runs with 95% bands. The right panel "
     "subtracts OracleTS run by run, and leaves out TS. AdaTS is not in the paper.",
     alt="Cumulative regret over 20 tasks. TS is far above the three meta-learners, which lie just above OracleTS.",
 )
@@ -50,7 +50,8 @@ page.figure(
 # %% [markdown]
 # ## The paper's statements, tested
 #
-# The paper's hundred runs barely separate the meta-learners, so by default we play more.
+# We never saw the paper's figures, so what we test is what its text says of them. By default we
+# play more than its hundred runs, to separate the meta-learners.
 
 # %%
 many = nb.trace(experiment.replace(runs=page.runs("figure-2a", 1000, 200)))
@@ -58,7 +59,7 @@ many = nb.trace(experiment.replace(runs=page.runs("figure-2a", 1000, 200)))
 # %%
 page.say(f"""
 The tables use {many.sizes["run"]:,} runs. Differences are taken within each run, which removes
-most of the variation between runs. The coloured box is a *check*, which feeds [the
+the variation that the agents share. The coloured box is a *check*, which feeds [the
 ledger](reading.md). Checks use 99.9% intervals, so the same difference has a wider margin
 there.
 """)
@@ -110,17 +111,20 @@ share = float((lead.samples > 0).mean())
 over_oracle = totals - totals.sel(agent="OracleTS", drop=True)
 cost_ratio = nb.ratio_of_means(*over_oracle.sel(agent=["MetaTS", "MetaTSLB"]))
 page.say(f"""
-[A later chapter](robustness.ipynb) adds stronger baselines. Among these agents, the large effect is
-meta-learning itself: TS, which starts afresh in every task, has regret
-{nb.estimate(totals.sel(agent="TS"))}. The choice among meta-learners is a small effect, and a
-statement about averages: Meta-TSLB is ahead of Meta-TS in {share:.0%} of single runs. Measured
-as the excess over OracleTS, learning costs Meta-TS {cost_ratio} times what it costs Meta-TSLB.
+TS, which starts afresh in every task, has regret {nb.estimate(totals.sel(agent="TS"))}. The
+ranking is a statement about averages: Meta-TSLB is ahead of Meta-TS in {share:.0%} of single runs.
+[A later chapter](robustness.ipynb) adds other baselines.
+""")
+page.comment(f"""
+Among these agents, the large effect is meta-learning itself, and the choice among meta-learners
+is a small one. Measured as the excess over OracleTS, learning costs Meta-TS {cost_ratio} times
+what it costs Meta-TSLB.
 """)
 
 # %%
 total, runs = nb.estimate(totals.sel(agent="MetaTSLB")), many.sizes["run"]
 page.quote(verdict=lead.verdict, gap=lead.found, total=total, runs=runs)
 page.summary(f"""
-The paper's main finding, that Meta-TSLB has less regret than Meta-TS, **{lead.verdict}**. Over
-{runs:,} runs the difference is {lead.found}, on a total of {total} for Meta-TSLB.
+The ranking that the paper's text reports, with Meta-TSLB ahead of Meta-TS, **{lead.verdict}**. Over
+{runs:,} runs, Meta-TS's regret less Meta-TSLB's is {lead.found}, on a total of {total} for Meta-TSLB.
 """)

@@ -74,7 +74,7 @@ many = nb.trace(experiment.replace(runs=page.runs("figure-2b", 500, 100)))
 page.figure(
     plots.regret_figure(many["regret"].head(run=experiment.runs)),
     "figure-2b",
-    f"The paper's Figure 2b, rerun: means of {experiment.runs} runs with 95% bands. Solid lines use "
+    f"The experiment of the paper's Figure 2b, rerun: means of {min(experiment.runs, many.sizes['run'])} runs with 95% bands. Solid lines use "
     "Bayes' weights, dashed lines the printed ones. AdaTS is not in the paper.",
     alt="Cumulative regret with finitely many candidate priors. The meta-learners' excess over OracleTS stops growing after a few tasks.",
 )
@@ -94,9 +94,8 @@ page.table(statement.row() for statement in [*said.values(), as_printed])
 
 # %%
 page.table(statements.total_rows(many["regret"]))
-Claim("beats-meta-ts").simulation(
-    "Meta-TSLB − Meta-TS is negative in Figure 2b", nb.mean_at_most(-said["meta_ts"].samples, 0)
-)
+is_ahead = nb.mean_at_most(-said["meta_ts"].samples, 0)
+Claim("beats-meta-ts").simulation("Meta-TSLB − Meta-TS is negative in Figure 2b", is_ahead)
 
 # %% [markdown]
 # ## How to read it
@@ -105,11 +104,14 @@ Claim("beats-meta-ts").simulation(
 ada = statements.beats(many["regret"], "AdaTS", "MetaTSLB")
 determinant = statements.beats(many["regret"], "MetaTSLB", "MetaTSLB, printed weights")
 page.say(f"""
+Meta-TSLB's regret less that of AdaTS, which hedges over all {experiment.model.components} priors, is
+{ada.found}. Its regret with the printed weights less that with Bayes' is {determinant.found}.
+""")
+page.comment("""
 A task or two identifies the prior, so nearly all the excess comes from the first task. There
 the weights are equal, and the heaviest prior is no better than a random one: Meta-TSLB has no
-advantage to use. AdaTS, which hedges over all {experiment.model.components}, saves {ada.found} on Meta-TSLB. The missing
-determinant costs Meta-TSLB {determinant.found} here, because the candidates' means lie far
-apart.
+advantage to use. The missing determinant matters little here, because the candidates' means lie
+far apart.
 """)
 
 # %% [markdown]
@@ -210,9 +212,13 @@ claim.witness(
 
 # %%
 lead = said["meta_ts"]
+outcome = "is undecided" if is_ahead.outcome == "undecided" else is_ahead.outcome
 page.quote(verdict=lead.verdict, determinant=determinant.found)
 page.summary(f"""
-With {experiment.model.components} candidate priors, the finding that Meta-TSLB beats Meta-TS **{lead.verdict}**: the
-difference is {lead.found}. The weights printed in Section V-A are not Bayes' weights, so we run
-both.
+With {experiment.model.components} candidate priors, the ranking that the paper's text reports, with Meta-TSLB ahead of
+Meta-TS, **{lead.verdict}**: Meta-TS's regret less Meta-TSLB's is {lead.found}. The weights printed in
+Section V-A are not Bayes' weights, so we run both.
+
+The verdict on “Beats Meta-TS” covers all four panels of Figure 2 together, and it is *consistent*
+only if the check of each one holds. This panel's check, which uses a 99.9% interval, {outcome}.
 """)

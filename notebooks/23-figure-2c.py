@@ -71,7 +71,7 @@ page.say(
 page.figure(
     plots.regret_figure(many["regret"].head(run=experiment.runs)),
     "figure-2c",
-    f"The paper's Figure 2c, rerun: means of {min(experiment.runs, many.sizes['run'])} runs with 95% bands. AdaTS is not in the paper.",
+    f"The experiment of the paper's Figure 2c, rerun: means of {min(experiment.runs, many.sizes['run'])} runs with 95% bands. AdaTS is not in the paper.",
     alt="Cumulative regret on polytopes. TS is far above the three meta-learners, which lie just above OracleTS.",
 )
 
@@ -94,8 +94,11 @@ Claim("beats-meta-ts").simulation(
 # %% [markdown]
 # ## How to read it
 #
-# The picture is that of [Figure 2a](figure-2a.ipynb). The size of the regret depends on our
-# box, so only the ranking can be compared with the paper's.
+# The size of the regret depends on our box, so only the ranking can be compared with what the
+# paper's text reports.
+
+# %%
+page.comment("The picture is that of [Figure 2a's experiment](figure-2a.ipynb).")
 
 # %% [markdown]
 # ## Audit: is there a best arm?
@@ -142,6 +145,6 @@ claim.remark("A best arm exists one time in 32", nb.matches(solved, 1 / 32))
 # %%
 lead = said["meta_ts"]
 page.summary(f"""
-When the arms fill a polytope, the finding that Meta-TSLB beats Meta-TS **{lead.verdict}**: the
-difference is {lead.found}. The paper does not say what bounds its sets, so we add a box.
+When the arms fill a polytope, the ranking that the paper's text reports, with Meta-TSLB ahead of
+Meta-TS, **{lead.verdict}**: Meta-TS's regret less Meta-TSLB's is {lead.found}. The paper does not say what bounds its sets, so we add a box.
 """)

@@ -83,7 +83,7 @@ axes.set_axis_off()
 page.figure(
     drawing,
     "figure-1",
-    "The paper's Figure 1, redrawn: a sequential bandit with three stages. The path is the choice made above.",
+    "Our drawing in place of the paper's Figure 1: a sequential bandit with three stages. The path is the choice made above.",
     alt="Three columns of 20, 15 and 5 arms. Arrows join one arm from each and lead to the combined context and its reward.",
 )
 
@@ -118,7 +118,7 @@ search_only = mt.simulate(certain)["regret"].sum("task").squeeze()
 page.figure(
     plots.regret_figure(many["regret"].head(run=experiment.runs)),
     "figure-2d",
-    f"The paper's Figure 2d, rerun: means of {min(experiment.runs, many.sizes['run'])} runs with 95% bands. AdaTS is not in the paper.",
+    f"The experiment of the paper's Figure 2d, rerun: means of {min(experiment.runs, many.sizes['run'])} runs with 95% bands. AdaTS is not in the paper.",
     alt="Cumulative regret on sequential bandits. All five curves are nearly the same straight line; the excess panel separates them.",
 )
 
@@ -143,9 +143,13 @@ Claim("beats-meta-ts").simulation(
 
 # %%
 page.say(rf"""
-A product of contexts reaches {number(experiment.arms.high**stage_count)}, so a few rewards reveal $\mu$. What remains is the
-gap between one sweep and the best combination, paid in every round by every agent. An agent
-that knows $\mu$ exactly still has regret {nb.estimate(search_only)} on these sizes.
+An agent that knows $\mu$ exactly has regret {nb.estimate(search_only)} on these sizes. That is the
+gap between one sweep and the best combination.
+""")
+page.comment(rf"""
+A product of contexts reaches {number(experiment.arms.high**stage_count)}, so a few rewards reveal $\mu$. Most of the
+regret therefore comes from Algorithm 3's search, which every agent pays for in every round, and not
+from uncertainty.
 """)
 
 # %% [markdown]
@@ -186,10 +190,10 @@ claim.remark(
 
 # %%
 lead = said["meta_ts"]
-total = float(many["regret"].sel(agent="MetaTSLB").sum("task").mean())
+total = nb.estimate(many["regret"].sel(agent="MetaTSLB").sum("task"))
 page.summary(f"""
-When an arm is assembled in {stage_count} stages, the finding that Meta-TSLB beats
-Meta-TS **{lead.verdict}**: the difference is {lead.found}. That is
-{lead.found.mean / total:.2%} of the regret, most of which comes from Algorithm 3's search and
-not from uncertainty.
+When an arm is assembled in {stage_count} stages, the ranking that the paper's text reports, with
+Meta-TSLB ahead of Meta-TS, **{lead.verdict}**. Meta-TS's regret less Meta-TSLB's is {lead.found}, on
+a total of {total} for Meta-TSLB. An agent that knows each task exactly has regret
+{nb.estimate(search_only)}, from Algorithm 3's search alone.
 """)

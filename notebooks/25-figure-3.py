@@ -42,7 +42,7 @@ after = result["regret"].sel(task=slice(before + 1, None)).rename({"shift.norm":
 after["task"] = after["task"] - before
 
 # %% tags=["hide-input"]
-drawing, panels = plots.figure(2, 4, height=2.0, sharex=True)
+drawing, panels = plots.figure(2, after.sizes["norm"], height=2.0, sharex=True)
 for row, norm in zip(panels, after["norm"].values, strict=True):
     plots.regret_panels(row, after.sel(norm=norm).head(run=experiment.runs))
     for axes in row:
@@ -53,7 +53,7 @@ plots.legend_below(drawing, 6)
 page.figure(
     drawing,
     "figure-3",
-    f"The paper's Figure 3, rerun: means of {experiment.runs} runs with 95% bands. The right panels "
+    f"The experiment of the paper's Figure 3, rerun: means of {min(experiment.runs, after.sizes['run'])} runs with 95% bands. The right panels "
     "leave out TS. AdaTS and the restarted agent are not in the paper.",
     alt="Four rows of regret curves for shifts of norm 0, 1, 3 and 6. The larger the shift, the further the meta-learners fall behind OracleTS and the restarted agent.",
 )
@@ -120,14 +120,18 @@ page.table(
 # ## How to read it
 #
 # What approaches $\mathcal N(\mu_*+\varepsilon,v^2\Sigma_*)$ is the task prior; the
-# meta-posterior, which the paper names, shrinks to a point. And Lemma 1 never forgets. After as many
-# new tasks as old ones, half of the evidence is still from before it, so the meta-posterior mean
-# has covered about half of the distance.
+# meta-posterior, which the paper names, shrinks to a point. And Lemma 1 never forgets: after as many
+# new tasks as old ones, half of the tasks that it has seen are still from before the move.
 
 # %%
+smallest = min((norm for norm in after["norm"].values if norm), default=0)
 page.say(rf"""
-The agents improve, as the paper says, but slowly: even at $\lVert\varepsilon\rVert=1$, keeping
-$Q'$ costs {nb.estimate(cost.sel(norm=1))} more than restarting.
+At $\lVert\varepsilon\rVert={smallest}$, the regret of keeping $Q'$ less that of restarting is
+{nb.estimate(cost.sel(norm=smallest))}.
+""")
+page.comment("""
+After that many tasks the meta-posterior mean has covered about half of the distance. The agents improve, as
+the paper says, but slowly: even after that small move it is better to restart.
 """)
 
 # %% [markdown]
@@ -294,8 +298,9 @@ threshold.remark(
 )
 
 # %%
+largest = after["norm"].max().item()
 page.summary(rf"""
 An agent learns from {before} tasks, and then $\mu_*$ moves by $\varepsilon$. That it rivals OracleTS
 when nothing moves **{said["MetaTSLB"].verdict}**; that it goes on doing well after the largest
-move, in the sense of beating TS by the last five tasks, **{said["MetaTSLB", 6].verdict}**.
+move, in the sense of beating TS by the last five tasks, **{said["MetaTSLB", largest].verdict}**.
 """)

@@ -50,7 +50,9 @@ class Page:
     ) -> None:
         if profile not in PROFILES:
             raise InputError(f"profile must be 'full' or 'quick', got {profile!r}")
-        self.profile, self._variant = profile, Variant(changes, seed)
+        self.profile = profile
+        self._variant = Variant(changes, seed)
+        self._has_changed_experiment = False
         described = self._variant.description
         statements.IS_VARIANT = bool(described)
         if described:
@@ -125,7 +127,12 @@ class Page:
         """
         name = resolve(name, self._variant.files, "experiment")
         experiment = self._variant.experiment(name)
-        show("experiment", {"file": f"{name}.toml", "seed": experiment.seed})
+        is_changed = self._variant.is_changed(name)
+        self._has_changed_experiment |= is_changed
+        show(
+            "experiment",
+            {"file": f"{name}.toml", "seed": experiment.seed, "changed": is_changed},
+        )
         return experiment
 
     def say(self, text: str) -> None:
@@ -144,6 +151,23 @@ class Page:
         Six sevens are 42.
         """
         show("prose", {}, unbroken(inspect.cleandoc(text)))
+
+    def comment(self, text: str) -> None:
+        """Output prose that is true of the published experiments, and perhaps of no others.
+
+        It is as `say`, but outputs no text once `experiment` has returned a changed one.
+
+        Parameters
+        ----------
+        text : str
+            Markdown, as for `say`.
+
+        Examples
+        --------
+        >>> Page().comment("Nearly all of the regret comes early.")
+        Nearly all of the regret comes early.
+        """
+        self.say("" if self._has_changed_experiment else text)
 
     def summary(self, text: str) -> None:
         """Output the chapter's opening from its last cell. The book moves it to the top.

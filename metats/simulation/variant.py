@@ -89,6 +89,10 @@ class Variant:
             return self._changed[name][0]
         return self._read.get(name) or Experiment.from_toml(self.files[name])
 
+    def is_changed(self, name: str) -> bool:
+        """Whether the book has published this experiment, and it now differs."""
+        return name in self._read and self.experiment(name) != self.published[name]
+
     def _edits(self, name: str) -> dict[str, object]:
         now, then = (
             _fields(x[name].model_dump(mode="json")) for x in (self._read, self.published)

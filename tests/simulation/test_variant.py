@@ -67,3 +67,14 @@ def test_a_variant_never_reproduces_the_paper(capsys):
     assert "variant" in capsys.readouterr().out
     nb.Page()
     assert said.verdict == "reproduces"
+
+
+def test_commentary_is_left_out_only_for_an_experiment_that_differs(capsys):
+    page = nb.Page(changes="model.dim=10")
+    for name in ("figure-2c", "figure-2a"):  # the polytopes keep their own dimension
+        page.experiment(name)
+        page.comment(f"Nearly all of {name}.")
+    said = capsys.readouterr().out
+    assert "Nearly all of figure-2c" in said
+    assert "Nearly all of figure-2a" not in said
+    nb.Page()  # for the tests that follow
