@@ -135,8 +135,8 @@ def audit(
     from metats.audit import ledger, report
 
     book = ledger.read(expanded(folder))
-    if "variant" in book:
-        print(f"This book is a variant. {book['variant']}", file=sys.stderr)
+    for notice in report.notices(book):
+        print(notice.replace("**", ""), file=sys.stderr)
     if claim:
         claims = {entry["id"]: entry for entry in book["claims"]}
         ruling = claims[resolve(claim, claims, "claim")]

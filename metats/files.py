@@ -8,11 +8,11 @@ import os
 import shutil
 import sys
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
-from metats.errors import InputError
+from metats.errors import InputError, RunError
 
 _LOCK = ".metats-lock"
 
@@ -76,6 +76,12 @@ def locked(folder: Path, work: str) -> Iterator[None]:
         held = filelock.FileLock(folder / _LOCK, timeout=0).acquire()
     except filelock.Timeout:
         raise InputError(f"another {work} is writing to {folder}; let it finish") from None
+    except (OSError, NotImplementedError) as error:
+        if isinstance(error, OSError) and error.errno not in (errno.ENOLCK, errno.ENOTSUP):
+            raise
+        raise RunError(
+            f"{folder} is on a drive that cannot lock files; write to a local one"
+        ) from None
     with held:
         yield
 
@@ -103,12 +109,10 @@ class Owned:
             and digest(path.read_bytes()) in self.sums[name]
         )
 
-    def adopt(self, names: Iterable[str]) -> None:
-        """Take over what the first release wrote, since it kept no list."""
-        paths = {name: self._folder / name for name in names}
-        self.sums |= {
-            x: [digest(path.read_bytes())] for x, path in paths.items() if path.is_file()
-        }
+    @property
+    def is_finished(self) -> bool:
+        """False if `publish` stopped midway, and so left old files among the new."""
+        return all(len(sums) == 1 for sums in self.sums.values())
 
     def _save(self, sums: dict[str, list[str]]) -> None:
         write(self._list, json.dumps({"format": 1, "files": sums}, sort_keys=True).encode())
@@ -124,26 +128,44 @@ class Owned:
             f"{path} was not as metats wrote it, so it is kept as {kept.name}", file=sys.stderr
         )
 
-    def publish(self, contents: Mapping[str, bytes | Path]) -> None:
-        """Make these our files. One that a reader has changed or made is never lost."""
+    def _put(self, name: str, content: bytes | Path) -> None:
+        path = self._folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.is_file() and not self.is_intact(name):
+            self._set_aside(path)
+        with replacing(path, durable=isinstance(content, bytes)) as draft:
+            if isinstance(content, bytes):
+                draft.write_bytes(content)
+            else:
+                shutil.copy2(content, draft)
+
+    def publish(
+        self, contents: Mapping[str, bytes | Path], meanwhile: Mapping[str, bytes] | None = None
+    ) -> None:
+        """Make these our files. One that a reader has changed or made is never lost.
+
+        The files named in `meanwhile` hold that text for as long as the others are a mix of
+        old and new. The first of them is replaced first, and gets its real content last.
+        """
+        meanwhile = {name: x for name, x in (meanwhile or {}).items() if name in contents}
         new = {
             name: [digest(x if isinstance(x, bytes) else x.read_bytes())]
             for name, x in contents.items()
         }
-        # Both versions are listed first, so that a crash leaves no file of ours off the list.
-        self._save({x: self.sums.get(x, []) + new.get(x, []) for x in self.sums | new})
+        # Every version is listed first, so that a crash leaves no file of ours off the list.
+        versions = {x: self.sums.get(x, []) + new.get(x, []) for x in self.sums | new}
+        for name, text in meanwhile.items():
+            versions[name].append(digest(text))
+        self._save(versions)
+        for name, text in meanwhile.items():
+            self._put(name, text)
         for name, content in contents.items():
-            path = self._folder / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if path.is_file() and not self.is_intact(name):
-                self._set_aside(path)
-            with replacing(path, durable=isinstance(content, bytes)) as draft:
-                if isinstance(content, bytes):
-                    draft.write_bytes(content)
-                else:
-                    shutil.copy2(content, draft)
+            if name not in meanwhile:
+                self._put(name, content)
         for name in filter(self.is_intact, self.sums.keys() - new.keys()):
             (self._folder / name).unlink()
             with suppress(OSError):  # a folder that holds anything else stays
                 (self._folder / name).parent.rmdir()
+        for name in reversed(meanwhile):
+            self._put(name, contents[name])
         self._save(new)

@@ -1,8 +1,11 @@
 """Nothing that a user made is lost, and nothing damaged is believed."""
 
+import errno
+import itertools
 import json
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +13,7 @@ import xarray as xr
 
 import metats as mt
 from metats import files, report, study
+from metats.audit import ledger
 from metats.book.staging import staged
 from metats.simulation.cutting import blocks_of
 from metats.simulation.folder import Folder
@@ -85,7 +89,6 @@ def test_builds_never_lose_what_a_reader_wrote(tmp_path, seed):
 def test_a_first_build_that_failed_claims_no_folder(tmp_path):
     with pytest.raises(KeyError), staged(tmp_path, from_last=False):
         raise KeyError
-    (tmp_path / ".metats-book").touch()  # as the first release left when it was killed
     (tmp_path / "notebooks").mkdir()
     (tmp_path / "notebooks" / "mine.py").write_text("mine")
     with pytest.raises(ValueError, match="not part of a built book"):
@@ -93,13 +96,49 @@ def test_a_first_build_that_failed_claims_no_folder(tmp_path):
     assert listing(tmp_path) == {"notebooks/mine.py": "mine"}
 
 
-def test_a_book_of_the_first_release_is_rebuilt_and_keeps_a_readers_file(tmp_path):
-    old = {"ledger.json": "old", "html/searchindex.js": "old", "html/mine.txt": "mine"}
-    publish(tmp_path, old)
-    (tmp_path / ".metats-book").write_text("")
-    new = {"ledger.json": "new", "html/searchindex.js": "new"}
-    publish(tmp_path, new)
-    assert listing(tmp_path) == old | new
+def book(age):
+    text = json.dumps({"format": 1, "claims": [], "age": age})
+    others = ["paper.pdf", "html/index.html", "html/a.html", f"html/{age}.html", ".sphinx/env"]
+    return {"ledger.json": text} | dict.fromkeys(others, age)
+
+
+@pytest.mark.parametrize("steps", range(10))
+def test_a_build_stopped_while_it_publishes_is_whole_or_refused(tmp_path, monkeypatch, steps):
+    """Nothing tidies up after this error, so it leaves what SIGKILL would."""
+    publish(tmp_path, book("old"))
+    replace, count = Path.replace, itertools.count()
+
+    def failing(draft, target):
+        if next(count) == steps:
+            raise PermissionError
+        return replace(draft, target)
+
+    with monkeypatch.context() as stopped, pytest.raises(PermissionError):
+        stopped.setattr(Path, "replace", failing)
+        publish(tmp_path, book("new"))
+    found = listing(tmp_path)
+    if found not in (book("old"), book("new")):
+        with pytest.raises(ValueError, match="not a whole ledger"):
+            ledger.read(tmp_path)
+        if found["html/index.html"] in ("old", "new"):
+            whole = book(found["html/index.html"])
+            assert found | {"ledger.json": whole["ledger.json"]} == whole
+        with pytest.raises(KeyError), staged(tmp_path, from_last=True) as stage:
+            assert listing(stage) == {}
+            raise KeyError
+    publish(tmp_path, book("next"))
+    assert listing(tmp_path) == book("next")
+
+
+def test_a_drive_without_locks_is_named_in_one_line(unfinished, metats, monkeypatch):
+    def refusing(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refusing)
+    _, file, out = unfinished
+    status, _, said = metats("run", file, "--out", out)
+    assert (status, said.count("\n")) == (1, 1)
+    assert f"{out} is on a drive that cannot lock files" in said
 
 
 def test_a_list_of_files_cannot_reach_outside_its_folder(tmp_path):

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from operator import itemgetter
 from pathlib import Path
+from typing import NotRequired
 
 from metats.audit.catalogue import CLAIMS, PAPER, REPAIRS
 from metats.audit.records import Constant, Finding, Ledger, Measured, Ruling, TestedFact
@@ -13,6 +14,13 @@ FORMAT = 1
 _RIGOROUS = ("symbolic", "exact", "tested")
 # A claim that states a bound is proved only by a chain that reaches it.
 _CHAINED = {*REPAIRS, *(f"lemma-{i}" for i in range(2, 7)), "theorem-1", "theorem-2"}
+
+
+class BuiltLedger(Ledger):
+    """A ledger with what its build was. Older ones lack these keys."""
+
+    profile: NotRequired[str]  # "quick" if any chapter was run so
+    not_run: NotRequired[list[str]]  # the chapters that a partial build lacks
 
 
 def _is_closed(name: str, findings: list[Finding]) -> bool:
@@ -130,7 +138,7 @@ def derive(
     }
 
 
-def read(folder: Path) -> Ledger:
+def read(folder: Path) -> BuiltLedger:
     path = folder if folder.suffix == ".json" else folder / "ledger.json"
     if not path.exists():
         raise InputError(f"there is no {path}: build it with `nox` or `metats paper`")

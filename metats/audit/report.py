@@ -2,8 +2,30 @@
 
 import textwrap
 
-from metats.audit.ledger import tally
+from metats.audit.ledger import BuiltLedger, tally
 from metats.audit.records import Ledger, Ruling
+
+
+def notices(ledger: BuiltLedger) -> list[str]:
+    """Each way in which the book is not the whole rerun of the paper, as Markdown."""
+    said = []
+    if "variant" in ledger:
+        said.append(
+            "This book is a **variant**, and does not show the paper's results. "
+            f"{ledger['variant']} Commentary on the published results is left out."
+        )
+    if ledger.get("profile") == "quick":
+        said.append(
+            "This book was built with the **quick** profile, which uses fewer runs. Its "
+            "intervals are wider than the full book's, so a verdict that rests on a "
+            "simulation may differ."
+        )
+    if missing := ledger.get("not_run"):
+        said.append(
+            f"This book is **partial**: it lacks {len(missing)} of its chapters, and its "
+            "verdicts rest on the others alone."
+        )
+    return said
 
 
 def overview(ledger: Ledger) -> str:

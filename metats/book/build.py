@@ -5,19 +5,33 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
+from typing import cast
 
 import nbformat
 from nbformat import NotebookNode
 
+from metats.audit import report
+from metats.audit.ledger import BuiltLedger
 from metats.audit.records import Ledger
-from metats.book import downloads, facts, provenance, sources, verdicts, weave
-from metats.book.execute import Settings, execute
+from metats.book import (
+    commentary,
+    downloads,
+    facts,
+    origin,
+    provenance,
+    sources,
+    verdicts,
+    weave,
+)
+from metats.book.execute import execute
 from metats.book.graph import graph_svg
-from metats.book.html import offer_pdfs, prepare, render_html
+from metats.book.html import Edition, prepare, render_html
+from metats.book.origin import Origin
 from metats.book.pdf import render_pdf
+from metats.book.sources import Settings
 from metats.book.staging import EXECUTED, mirror, staged
 from metats.book.worker import started
-from metats.errors import InputError
+from metats.prose import listed
 from metats.shipped import PROFILES, ROOT
 from metats.simulation.variant import Variant
 from metats.spelling import resolve
@@ -27,29 +41,78 @@ def _say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def _current(
+    origins: Mapping[str, Origin], stage: Path
+) -> tuple[dict[str, NotebookNode], list[str]]:
+    """The last build's notebooks that still stand, and the names of those that do not."""
+    current, outdated, causes = {}, [], []
+    for name, now in origins.items():
+        if (path := stage / EXECUTED / f"{name}.ipynb").exists():
+            notebook = nbformat.v4.reads(path.read_text(encoding="utf-8"))
+            if differences := origin.changed(notebook.metadata.get("origin", {}), now):
+                outdated.append(name)
+                causes += differences
+            else:
+                current[name] = notebook
+    if outdated:
+        _say(
+            f"Also rerunning {len(outdated)} of the other chapters, after a change in "
+            f"{listed(list(dict.fromkeys(causes)))}"
+        )
+    return current, outdated
+
+
 def _notebooks(
     chapters: list[sources.Chapter],
     wanted: list[sources.Chapter],
+    root: Path,
     stage: Path,
     settings: Settings,
     jobs: int,
-    after_each: Callable[[], object],
+    preparing: Callable[[], object],
 ) -> dict[str, NotebookNode]:
-    """Executed notebooks in reading order. Those not wanted are the last build's."""
-    found = {}
-    for chapter in (chapter for chapter in chapters if chapter not in wanted):
-        if (earlier := stage / EXECUTED / f"{chapter.name}.ipynb").exists():
-            found[chapter.name] = nbformat.v4.reads(earlier.read_text(encoding="utf-8"))
-    if any(x.metadata.get("variant", "") != settings.variant for x in found.values()):
-        raise InputError(
-            "the other chapters of the last build are from other experiments; give the same "
-            "--set and --seed as then, or leave out --only"
-        )
-    for count, (chapter, notebook, seconds) in enumerate(execute(wanted, settings, jobs), 1):
-        _say(f"[{count}/{len(wanted)}] {chapter.name} ({seconds:.0f} s)")
-        found[chapter.name] = notebook
-        after_each()
+    """Executed notebooks in reading order. One that is not wanted is kept if it is current."""
+    shared = origin.shared(root)
+    origins = {x.name: shared | origin.own(x, settings) for x in chapters}
+    others = {x.name: origins[x.name] for x in chapters if x not in wanted}
+    found, outdated = _current(others, stage)
+    running = [x for x in chapters if x in wanted or x.name in outdated]
+    if found:  # otherwise Sphinx waits for the first chapter, or both would compile the agents
+        preparing()
+    for count, (chapter, notebook, seconds) in enumerate(execute(running, settings, jobs), 1):
+        _say(f"[{count}/{len(running)}] {chapter.name} ({seconds:.0f} s)")
+        now = origin.shared(root) | origin.own(chapter, settings)
+        if edited := origin.changed(origins[chapter.name], now):
+            raise sources.BuildError(
+                f"{listed(edited)} changed while {chapter.name} waited or ran; build again"
+            )
+        notebook.metadata.origin = origins[chapter.name]
+        if commentary.is_changed(notebook):
+            commentary.plain_alts(notebook)
+            if not chapter.takes_changes:
+                commentary.leave_out(notebook)
+        # Saving sorts the keys, so that a kept notebook and a fresh one give the same ledger.
+        found[chapter.name] = nbformat.v4.reads(nbformat.v4.writes(notebook))
+        preparing()
     return {chapter.name: found[chapter.name] for chapter in chapters if chapter.name in found}
+
+
+def _ledger(
+    chapters: list[sources.Chapter], notebooks: Mapping[str, NotebookNode], variant: str
+) -> BuiltLedger:
+    book = cast(BuiltLedger, verdicts.collect(notebooks))
+    is_quick = any(notebook.metadata.profile == "quick" for notebook in notebooks.values())
+    book["profile"] = "quick" if is_quick else "full"
+    if not_run := [chapter.name for chapter in chapters if chapter.name not in notebooks]:
+        book["not_run"] = not_run
+    if variant:
+        book["variant"] = variant
+    return book
+
+
+def _pdfs(root: Path, variant: str) -> list[str]:
+    has_erratum = not variant and (root / "paper" / "erratum.md").exists()
+    return ["paper.pdf", "erratum.pdf"] if has_erratum else ["paper.pdf"]
 
 
 def _values(
@@ -96,31 +159,33 @@ def build(
     if variant:
         _say(f"This book is a variant. {variant}")
     with staged(out, from_last=bool(only)) as stage, started() as typesetter:
-        # In a whole build it waits for the first chapter, or both would compile the agents.
         preparing = cache(lambda: typesetter.start("Sphinx", prepare, root, not only))
-        if only:
-            preparing()
-        executed = _notebooks(chapters, wanted, stage, settings, jobs, after_each=preparing)
+        executed = _notebooks(chapters, wanted, root, stage, settings, jobs, preparing)
         raw = {f"{name}.ipynb": nbformat.v4.writes(x).encode() for name, x in executed.items()}
         mirror(stage / EXECUTED, raw)
         notebooks = weave.numbered_throughout(executed)
-        book = verdicts.collect(notebooks)
-        if variant:
-            book["variant"] = variant
+        book = _ledger(chapters, notebooks, variant)
         _write_results(book, notebooks, root, stage)
         _say("Rendering HTML")
-        pages = {
-            name: weave.as_page(notebook, name, verdicts.header(book, name))
-            for name, notebook in notebooks.items()
-        }
-        values, whole = _values(book, chapters, notebooks), len(notebooks) == len(chapters)
+        edition = Edition(
+            values=_values(book, chapters, notebooks),
+            notices=report.notices(book),
+            is_whole="not_run" not in book,
+            pdfs=[] if only else _pdfs(root, variant),
+            variant=variant,
+            changed=[name for name, x in notebooks.items() if commentary.is_changed(x)],
+        )
+        pages = {}
+        for name, notebook in notebooks.items():
+            header = f"{weave.boxed(edition.notices)}\n\n{verdicts.header(book, name)}"
+            pages[name] = weave.as_page(notebook, name, header)
         wait_until_prepared = preparing()
         wait_until_prepared()
-        typesetter.start("Sphinx", render_html, root, pages, values, stage, whole, variant)()
-        if only:
-            _say("The PDFs are left as they were; a build without --only renews them")
-        else:
+        typesetter.start("Sphinx", render_html, root, pages, edition, stage)()
+        if edition.pdfs:
             _say("Rendering the PDFs")
-            typesetter.start("Typst", render_pdf, root.resolve() / "paper", stage, variant)()
-        offer_pdfs(stage)
+            frame = root.resolve() / "paper"
+            typesetter.start("Typst", render_pdf, edition.pdfs, frame, stage, variant)()
+        else:
+            _say("This book has no PDFs; a build without --only makes them")
     _say(f"Open {out / 'html' / 'index.html'}")

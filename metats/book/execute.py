@@ -10,14 +10,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import nbformat
+from filelock import FileLock
 from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
-from nbformat.v4 import new_code_cell
+from nbformat.v4 import new_code_cell, new_notebook
 
-from metats.book.sources import BuildError, Chapter
+from metats.book.sources import BuildError, Chapter, Settings
 from metats.book.worker import COLLECT_AFTER, Worker, first_done, started
 
 # What outlives a reset is the imports, which the garbage collector need not search again.
@@ -26,20 +26,6 @@ _LAUNCH = f"import gc, ipykernel.kernelapp as k; gc.set_threshold({COLLECT_AFTER
 _PARTS_WITH_PROOFS = "347"
 
 Executed = tuple[Chapter, NotebookNode, float]  # the last is its seconds
-
-
-class Settings(NamedTuple):
-    """What the reader asked of a build. `variant` describes it, unless it is the paper's."""
-
-    profile: str
-    changes: Sequence[str] = ()
-    seed: int | None = None
-    variant: str = ""
-
-    def parameters(self, chapter: Chapter) -> dict[str, object]:
-        given = {"changes": list(self.changes) or None, "seed": self.seed}
-        own = {x: e for x, e in given.items() if e is not None and chapter.takes_changes}
-        return {"profile": self.profile, **own}
 
 
 def _isolate(scratch: Path) -> None:
@@ -66,7 +52,24 @@ def _write_kernel(scratch: Path) -> None:
 @cache
 def _kernel() -> AsyncKernelManager:
     """This worker's kernel. Keeping it spares each notebook the imports."""
-    return AsyncKernelManager(kernel_name="python3")
+    import papermill
+
+    if sys.platform != "win32":
+        # Another program can take a free port before the kernel does, so it talks through
+        # files. Their path is relative to the scratch folder, because its length is limited.
+        name = f"kernel-{os.getpid()}"
+        return AsyncKernelManager(kernel_name="python3", transport="ipc", ip=name)
+    kernel = AsyncKernelManager(kernel_name="python3")
+    with FileLock("ports.lock"):  # until one kernel holds its ports, no other looks for any
+        papermill.execute_notebook(
+            new_notebook(),
+            None,
+            kernel_name="python3",
+            language="python",
+            progress_bar=False,
+            km=kernel,
+        )
+    return kernel
 
 
 def _tidy(notebook: NotebookNode, settings: Settings) -> NotebookNode:

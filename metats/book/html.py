@@ -5,23 +5,37 @@ import html
 import io
 import re
 import shutil
-from collections.abc import Mapping
+import sys
+from collections.abc import Mapping, Sequence
 from contextlib import redirect_stderr
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
 from nbformat import NotebookNode, v4
 
-from metats.book import weave
+from metats.book import commentary, origin, weave
 from metats.book.downloads import as_script
-from metats.book.sources import BuildError
+from metats.book.sources import BuildError, files_in
 from metats.book.staging import PDFS, SPHINX, mirror
 
+_NO_ERRATUM = """\
+# No erratum
 
-def _files(folder: Path) -> dict[str, bytes]:
-    paths = [p for p in folder.rglob("*") if p.is_file() and "__pycache__" not in p.parts]
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+The erratum reports on the published experiments, so a variant has none.
+"""
+
+
+class Edition(NamedTuple):
+    """What the pages around the chapters need to know of this build."""
+
+    values: Mapping[str, str]  # all that they may quote
+    notices: Sequence[str]  # for the top of every page
+    is_whole: bool
+    pdfs: Sequence[str]
+    variant: str
+    changed: Sequence[str]  # the chapters whose experiments are not the published ones
 
 
 def _manual(docs: Path) -> dict[str, bytes]:
@@ -30,9 +44,8 @@ def _manual(docs: Path) -> dict[str, bytes]:
     def relinked(text: str) -> str:
         return re.sub(r"\]\(([\w-]+\.md)", r"](manual-\1", text).replace("](../paper/", "](")
 
-    return {
-        f"manual-{x.name}": relinked(x.read_text("utf-8")).encode() for x in docs.glob("*.md")
-    }
+    pages = files_in(docs, "*.md")
+    return {f"manual-{name}": relinked(x.decode()).encode() for name, x in pages.items()}
 
 
 @cache
@@ -69,14 +82,15 @@ def _scripts(root: Path, stage: Path) -> dict[str, bytes]:
 def _run_sphinx(arguments: list[str]) -> None:
     from sphinx.cmd.build import build_main  # only the worker needs it
 
+    jobs = "4" if sys.platform == "linux" else "1"  # Sphinx forks, which is unsafe on macOS
     with redirect_stderr(io.StringIO()) as said:
-        if build_main(["-q", "-j4", "--no-color", *arguments]):
+        if build_main(["-q", "-j", jobs, "--no-color", *arguments]):
             raise BuildError(f"Sphinx could not render the book:\n{said.getvalue().strip()}")
 
 
-def _start_afresh_unless(titles: Mapping[str, str], stage: Path) -> None:
-    """Every page lists every title, but Sphinx would rewrite only the pages that changed."""
-    listed, path = repr(sorted(titles.items())), stage / SPHINX / "titles.txt"
+def _start_afresh_unless(common: object, stage: Path) -> None:
+    """Sphinx rewrites only the pages that changed, so a change to all needs a fresh start."""
+    listed, path = repr(common), stage / SPHINX / "common.txt"
     if not path.exists() or path.read_text(encoding="utf-8") != listed:
         for name in (SPHINX, "html"):
             shutil.rmtree(stage / name, ignore_errors=True)
@@ -84,44 +98,42 @@ def _start_afresh_unless(titles: Mapping[str, str], stage: Path) -> None:
         path.write_text(listed, encoding="utf-8")
 
 
+def _frame_page(name: str, text: str, edition: Edition) -> str:
+    if name == "erratum.md" and edition.variant:
+        return _NO_ERRATUM
+    text = commentary.frame_page(text, edition.changed)
+    text = weave.fill(text, edition.values, f"paper/{name}", edition.is_whole)
+    for pdf in set(PDFS) - set(edition.pdfs):
+        link = rf'<a href="{re.escape(pdf)}">(.*?)(?: \(PDF\))?</a>'
+        text = re.sub(link, r"\1 (not in this build)", text, flags=re.DOTALL)
+    return text
+
+
 def render_html(
-    root: Path,
-    pages: Mapping[str, NotebookNode],
-    values: Mapping[str, str],
-    stage: Path,
-    strict: bool,
-    variant: str = "",
+    root: Path, pages: Mapping[str, NotebookNode], edition: Edition, stage: Path
 ) -> None:
-    """Write stage/html, or bring it up to date. Any warning fails a strict build."""
-    frame = root / "paper"
-    files = _manual(root / "docs") | _scripts(root, stage)
-    files |= _files(frame) | {f"figures/{k}": v for k, v in _files(stage / "figures").items()}
-    quick = any(page.metadata.profile == "quick" for page in pages.values())
+    """Write stage/html, or bring it up to date. Any warning fails a whole book."""
+    frame = files_in(root / "paper")
+    files = _manual(root / "docs") | _scripts(root, stage) | frame
+    files |= {f"figures/{name}": x for name, x in files_in(stage / "figures").items()}
     titles = {}
-    for path in [Path(name) for name in files if name.endswith(".md")]:
-        text = files[path.name].decode()
-        if (frame / path.name).exists():
-            text = weave.fill(text, values, f"paper/{path.name}", strict)
-        titles[path.stem], _, rest = text.partition("\n")
-        notice = weave.QUICK_NOTICE if quick else ""
-        files[path.name] = "\n\n".join(
-            [titles[path.stem], notice, weave.variant_notice(variant), rest]
-        ).encode()
+    for name in [name for name in files if name.endswith(".md")]:
+        text = files[name].decode()
+        if name in frame:
+            text = _frame_page(name, text, edition)
+        titles[name], _, rest = text.partition("\n")
+        files[name] = "\n\n".join([titles[name], weave.boxed(edition.notices), rest]).encode()
     for name, page in pages.items():
         titles[name] = page.cells[0].source.partition("\n")[0]
         files[f"{name}.ipynb"] = v4.writes(page).encode()
-    _start_afresh_unless(titles | {"": variant}, stage)
+    # Every page lists every title, and the reference quotes the library's docstrings.
+    _start_afresh_unless([sorted(titles.items()), edition.variant, origin.shared(root)], stage)
     source, doctrees = stage / SPHINX / "source", stage / SPHINX / "doctrees"
     mirror(source, files)
-    options = ["-d", str(doctrees), *["-W"] * strict]
-    if variant:  # the bar reaches every page, even that of the search
-        bar = "A variant of the paper's experiments. " + variant.replace("`", "")
+    options = ["-d", str(doctrees)]
+    if edition.is_whole:
+        options.append("-W")
+    if edition.variant:  # the bar reaches every page, even that of the search
+        bar = "A variant of the paper's experiments. " + edition.variant.replace("`", "")
         options += ["-D", f"html_theme_options.announcement={html.escape(bar)}"]
     _run_sphinx([*options, str(source), str(stage / "html")])
-
-
-def offer_pdfs(stage: Path) -> None:
-    """The front page links to them, and the HTML should work as a folder by itself."""
-    for name in PDFS:
-        if (stage / name).exists():
-            shutil.copyfile(stage / name, stage / "html" / name)

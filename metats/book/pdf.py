@@ -1,6 +1,9 @@
 """Print the rendered HTML through pandoc and Typst, so that both editions say the same."""
 
+import os
 import re
+import shutil
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -106,6 +109,7 @@ def _drop_loose_links(pieces: list[Tag]) -> None:
 def _as_typst(pieces: list[Tag], frame: Path) -> str:
     """pandoc uses one core, so it is given the pieces in a few batches at once."""
     options = [f"--lua-filter={frame / 'print.lua'}", "--wrap=none", "--fail-if-warnings"]
+    options.append(f"--data-dir={frame}")  # in place of the user's own, which may hold scripts
 
     def converted(start: int) -> str:
         text = "".join(piece.decode_contents() for piece in pieces[start : start + _BATCH])
@@ -132,9 +136,13 @@ def _print(name: str, pieces: list[Tag], frame: Path, stage: Path, variant: str)
     source.unlink()
 
 
-def render_pdf(frame: Path, stage: Path, variant: str = "") -> None:
-    """Write the book and its erratum from stage/html."""
+def render_pdf(names: Sequence[str], frame: Path, stage: Path, variant: str) -> None:
+    """Write the book or its erratum, or both, from stage/html."""
+    # Left to itself, pypandoc takes the newest pandoc on the machine and not the locked one.
+    os.environ["PYPANDOC_PANDOC"] = str(Path(pypandoc.__file__).parent / "files" / "pandoc")
     html = stage / "html"
-    _print("paper", _whole_book(html), frame, stage, variant)
-    if (html / "erratum.html").exists():
-        _print("erratum", _erratum(html), frame, stage, variant)
+    for name in names:
+        pieces = _erratum(html) if name == "erratum.pdf" else _whole_book(html)
+        _print(name.removesuffix(".pdf"), pieces, frame, stage, variant)
+        # The front page links to it, and the HTML should work as a folder by itself.
+        shutil.copyfile(stage / name, html / name)

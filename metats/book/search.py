@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
+from sphinx.search import js_index
+from sphinx.util.index_entries import split_index_msg
 
 _NUMBERED = re.compile(r"\b(Lemma|Theorem|Eq\.|Figure|Algorithm|Assumption)\s(\d+[a-d]?)\b")
 _FRACTION = re.compile(r"(?<![\d.])(\d+)/(\d+)\b|\\frac\{?(\d+?)\}?\{?(\d+)\}?")
@@ -55,8 +58,28 @@ def _add_entries(app: Sphinx, doctree: nodes.document) -> None:
         for name in signature["ids"][:1]:
             typed = name.replace("metats.notebook.", "nb.").replace("metats.", "mt.")
             _index(signature.parent, name, {typed: True})
+    # Sphinx has already listed the page's entries, without these.
+    listing = app.env.domains.index_domain
+    listing.clear_doc(page)
+    listing.process_doc(app.env, page, doctree)
+
+
+def _list_all_entries(app: Sphinx, failure: Exception | None) -> None:
+    """Sphinx gives the search only the entries of the pages that it has just rewritten."""
+    if failure:
+        return
+    path = Path(app.outdir, "searchindex.js")
+    index = js_index.loads(path.read_text(encoding="utf-8"))
+    places: dict[str, set[tuple[int, str, bool]]] = {}
+    for number, page in enumerate(index["docnames"]):
+        for kind, text, target, main, _ in app.env.domains.index_domain.entries.get(page, []):
+            for key in split_index_msg(kind, text):
+                places.setdefault(key.lower(), set()).add((number, target, main == "main"))
+    index["indexentries"] = {key: sorted(found) for key, found in places.items()}
+    path.write_text(js_index.dumps(index), encoding="utf-8")
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("doctree-read", _add_entries, priority=100)
+    app.connect("build-finished", _list_all_entries)
     return {"parallel_read_safe": True}

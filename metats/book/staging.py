@@ -13,14 +13,12 @@ EXECUTED = ".executed"  # the notebooks with their links, for the same purpose
 PDFS = ("paper.pdf", "erratum.pdf")
 _PRODUCTS = ("notebooks", "figures", "ledger.json", "paper.pdf", "html", SPHINX, EXECUTED)
 _LIST = ".metats-book"
-
-
-def _is_from_first_release(out: Path) -> bool:
-    """That left an empty mark, and no list."""
-    mark, signs = out / _LIST, ("ledger.json", "html/searchindex.js")
-    return (
-        mark.is_file() and not mark.stat().st_size and all((out / x).is_file() for x in signs)
-    )
+_UNFINISHED = (
+    b"This book is incomplete, because a build stopped while it replaced the files. "
+    b"Build it again.\n"
+)
+# A reader and `metats audit` come in by these, so neither meets half of each book.
+_ENTRANCES = {"ledger.json": _UNFINISHED, "html/index.html": _UNFINISHED}
 
 
 def _refuse_strangers(out: Path, owned: Owned) -> None:
@@ -30,26 +28,33 @@ def _refuse_strangers(out: Path, owned: Owned) -> None:
             raise InputError(f"{out / name} is not part of a built book; choose another --out")
 
 
+def _reusable(owned: Owned) -> list[str]:
+    """What a partial build starts from. It is never a PDF, which would be out of date."""
+    intact = set(filter(owned.is_intact, owned.sums))
+    rendered = [x for x in owned.sums if x.startswith((f"{SPHINX}/", "html/"))]
+    # Each notebook says what it was made from, but Sphinx's files are sound only together.
+    if not owned.is_finished or not intact.issuperset(rendered):
+        return [x for x in intact if x.startswith(f"{EXECUTED}/")]
+    return [x for x in intact if x.removeprefix("html/") not in PDFS]
+
+
 @contextmanager
 def staged(out: Path, *, from_last: bool) -> Iterator[Path]:
-    """A folder, empty or a copy of the last book, that is published if the block succeeds."""
+    """A folder, empty or with the last book's work, that is published if the block succeeds."""
     with locked(out, "build"):
-        owned, is_old = Owned(out, _LIST), _is_from_first_release(out)
-        if not is_old:
-            _refuse_strangers(out, owned)
+        owned = Owned(out, _LIST)
+        _refuse_strangers(out, owned)
         # Always the same path, since Sphinx discards its doctrees when the sources move.
         stage = out.resolve() / ".metats-staging"
         shutil.rmtree(stage, ignore_errors=True)
         stage.mkdir()
         try:
-            for name in filter(owned.is_intact, owned.sums if from_last else ()):
+            for name in _reusable(owned) if from_last else ():
                 (stage / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(out / name, stage / name)
             yield stage
             made = {x.relative_to(stage).as_posix(): x for x in stage.rglob("*") if x.is_file()}
-            # A reader may have edited an old book's notebooks, and we cannot tell.
-            owned.adopt(x for x in made if is_old and not x.startswith("notebooks/"))
-            owned.publish(made)
+            owned.publish(made, meanwhile=_ENTRANCES)
         finally:
             shutil.rmtree(stage, ignore_errors=True)
 

@@ -18,8 +18,7 @@ from metats.prose import as_text, listed, markdown_table
 def collect(notebooks: Mapping[str, NotebookNode]) -> Ledger:
     def gathered(kind: str) -> list[dict[str, object]]:
         return [
-            # Sorted as in a saved notebook, so that a partial build writes the same file.
-            {key: record[key] for key in sorted(record) if key != "kind"} | {"page": page}
+            {key: value for key, value in record.items() if key != "kind"} | {"page": page}
             for page, notebook in notebooks.items()
             for record in weave.records(notebook, kind)
         ]

@@ -4,7 +4,7 @@ import base64
 import copy
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
@@ -13,32 +13,25 @@ from metats.audit.catalogue import CLAIMS
 from metats.audit.records import RECORD, Finding
 from metats.book.sources import BuildError
 
-_PLACEHOLDER = re.compile(r"\{\{ ([\w:.-]+) \}\}")
+PLACEHOLDER = re.compile(r"\{\{ ([\w:.-]+) \}\}")
 
 _DOWNLOAD = """\
 {.download-line}
 {download}`Download the executed notebook <../../notebooks/NAME.ipynb>`"""
 
-QUICK_NOTICE = """\
-:::{warning}
-This page was built with the **quick** profile, which uses fewer runs. Its intervals are
-wider than the full book's, and close comparisons may be unsettled.
-:::"""
 
-
-def variant_notice(variant: str) -> str:
-    return variant and (
-        f":::{{warning}}\nThis book is a **variant**, and does not show the paper's results. "
-        f"{variant} Its commentary was written for the published experiments.\n:::"
-    )
+def boxed(notices: Sequence[str]) -> str:
+    return "\n\n".join(f":::{{warning}}\n{notice}\n:::" for notice in notices)
 
 
 def _outputs(notebook: NotebookNode, kind: str) -> Iterator[NotebookNode]:
     for cell in notebook.cells:
-        yield from (output.data for output in cell.get("outputs", []) if _kind(output) == kind)
+        yield from (
+            output.data for output in cell.get("outputs", []) if kind_of(output) == kind
+        )
 
 
-def _kind(output: NotebookNode) -> str | None:
+def kind_of(output: NotebookNode) -> str | None:
     return output.get("data", {}).get(RECORD, {}).get("kind")
 
 
@@ -74,7 +67,7 @@ def fill(text: str, values: Mapping[str, str], source: str, strict: bool = True)
             raise BuildError(f"{source} quotes {match[0]}, which no cell computes")
         return values.get(match[1], "(not run)")
 
-    return _PLACEHOLDER.sub(value, text)
+    return PLACEHOLDER.sub(value, text)
 
 
 def figure_files(notebook: NotebookNode) -> dict[str, bytes]:
@@ -110,12 +103,12 @@ def _as_myst(data: NotebookNode, page: str) -> str | None:
 
 
 def _only_speaks(cell: NotebookNode) -> bool:
-    kinds = {_kind(output) for output in cell.outputs}
+    kinds = {kind_of(output) for output in cell.outputs}
     return bool(kinds) and kinds <= {"prose", "summary", "quote"}
 
 
-def as_page(notebook: NotebookNode, name: str, verdicts: str) -> NotebookNode:
-    """The notebook that Sphinx renders, with the verdicts and the summary under its title."""
+def as_page(notebook: NotebookNode, name: str, header: str) -> NotebookNode:
+    """The notebook that Sphinx renders, with the header and the summary under its title."""
     page, cells = copy.deepcopy(notebook), []
     parameters: dict[str, str] = {}
     for cell in page.cells:
@@ -134,11 +127,9 @@ def as_page(notebook: NotebookNode, name: str, verdicts: str) -> NotebookNode:
                 cells.append(cell)
             cells += [new_markdown_cell(text) for _, text in lifted if text]
     title, _, rest = cells[0].source.partition("\n")
-    notice = QUICK_NOTICE if notebook.metadata.profile == "quick" else ""
-    notice += "\n\n" + variant_notice(notebook.metadata.get("variant", ""))
     summary = [data["text/markdown"] for data in _outputs(notebook, "summary")]
     link = _DOWNLOAD.replace("NAME", name)
-    cells[0].source = "\n\n".join([title, link, notice, verdicts, *summary, rest])
+    cells[0].source = "\n\n".join([title, link, header, *summary, rest])
     for index, cell in enumerate(cells):
         cell.id = f"cell-{index}"  # a random one would make every page look changed
     page.cells = cells

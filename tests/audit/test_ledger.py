@@ -71,6 +71,7 @@ def test_contradictions_and_circles_stop_the_build():
 def test_the_frozen_format_1_ledger_opens():
     frozen = ledger.read(Path(__file__).parents[1] / "frozen" / "ledger-1.json")
     assert "refuted" in report.overview(frozen)
+    assert report.notices(frozen) == []
     assert "The bound holds for one round" in report.step_by_step(frozen["claims"][0])
 
 

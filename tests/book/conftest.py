@@ -8,7 +8,7 @@ NOTEBOOK = """\
 # %% [markdown]
 # # A chapter
 #
-# It is so that $x^2 \\ge 0$.
+# It is so that $x^2 \\ge 0$, by Eq. 8.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -18,7 +18,7 @@ from metats.notebook import Claim, Page, exact, plots
 
 page = Page(profile)
 Claim("lemma-1").step("Order", exact(1, "<", 2))
-Claim("lemma-2").remark("Order", exact(1, "<", 2))
+Claim("lemma-2").remark("n<k and k>d, 2*a*b, <script>", exact(1, "<", 2))
 drawing, axes = plots.figure()
 axes.plot([0, 1])
 page.figure(drawing, "line", "A line.", alt="A rising line.")
@@ -34,6 +34,8 @@ INDEX = """\
 # A book
 
 See {{ first.product }}.
+
+Take <a href="paper.pdf">the book (PDF)</a>.
 
 ```{toctree}
 :caption: A part

@@ -1,13 +1,16 @@
+import os
 from pathlib import Path
 
 import nbformat
 import pytest
 from bs4 import BeautifulSoup
+from sphinx.search import js_index
 
-from metats.book import weave
+from metats.audit import ledger
+from metats.book import origin, weave
 from metats.book.build import build
 from metats.book.execute import _next_for
-from metats.book.sources import BuildError, chapters
+from metats.book.sources import BuildError, Settings, chapters
 from metats.book.staging import staged
 
 
@@ -15,12 +18,29 @@ def contents(folder):
     return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
+def add_strays(root, programs, monkeypatch):
+    """An editor's checkpoint, and a newer pandoc that prints something else."""
+    (root / "paper" / ".ipynb_checkpoints").mkdir()
+    (root / "paper" / ".ipynb_checkpoints" / "index-checkpoint.md").write_text("# {{ old }}")
+    programs.mkdir()
+    (programs / "pandoc").write_text("#!/bin/sh\necho pandoc 99.0\n")
+    (programs / "pandoc").chmod(0o755)
+    monkeypatch.setenv("PATH", str(programs), prepend=os.pathsep)
+
+
+def found_by(query, out):
+    index = js_index.loads((out / "html" / "searchindex.js").read_text())
+    return {index["docnames"][page] for page, *_ in index["indexentries"].get(query, [])}
+
+
 def test_a_book_is_built_twice_alike_and_a_failing_cell_leaves_it_in_place(
-    tiny, tmp_path, monkeypatch
+    tiny, tmp_path, monkeypatch, metats
 ):
     monkeypatch.setenv("MPLBACKEND", "pdf")
     out = tmp_path / "out"
     build(out, "quick", root=tiny)
+    assert ledger.read(out)["profile"] == "quick"
+    assert "quick profile" in metats("audit", "lemma-1", "--from", out)[2]
     page = (out / "html" / "first.html").read_text()
     article = BeautifulSoup(page, "html.parser").article
     text = article.get_text()
@@ -28,6 +48,7 @@ def test_a_book_is_built_twice_alike_and_a_failing_cell_leaves_it_in_place(
     assert sorted(order, key=text.index) == order
     assert text.count("In short") == text.count("Six sevens") == 1
     assert r"\(6 x\)" in text
+    assert "“n<k and k>d, 2*a*b, <script>”" in text
     assert article.select("p > a[href='index.html']")
     verdicts = article.select("table.verdicts a")
     assert [link.get_text() for link in verdicts] == ["proved", "holds", "open"]
@@ -38,6 +59,7 @@ def test_a_book_is_built_twice_alike_and_a_failing_cell_leaves_it_in_place(
     assert (out / "figures" / "line.png").read_bytes().startswith(b"\x89PNG")
 
     before = contents(out)
+    add_strays(tiny, tmp_path / "bin", monkeypatch)
     build(tmp_path / "elsewhere", "quick", jobs=1, root=tiny)
     again = contents(tmp_path / "elsewhere")
     products = [
@@ -78,24 +100,69 @@ def test_a_frame_page_cannot_quote_what_no_cell_computes():
         weave.fill("{{ typo }}", {}, "a page")
 
 
-def test_only_reruns_one_chapter_and_keeps_the_others(tiny, tmp_path):
+def test_only_keeps_what_is_current_and_the_book_agrees_with_itself(tiny, tmp_path, capfd):
     first, out = tiny / "notebooks" / "11-first.py", tmp_path / "out"
     second = first.with_name("12-second.py")
     second.write_text(first.read_text().replace('"line"', '"other"'))
-    build(out, only="first", root=tiny)
-    first.write_text("# %%\nraise SystemError\n")
-    build(out, only="12-second", root=tiny)
-    assert {path.stem for path in (out / "notebooks").iterdir()} == {"first", "second"}
-    assert "See 42." in (out / "html" / "index.html").read_text()
+    build(out, root=tiny)
+    assert "Fontconfig" not in capfd.readouterr().err
+    assert ledger.read(out)["profile"] == "full"
+    assert 'href="paper.pdf"' in (out / "html" / "index.html").read_text()
+    whole_ledger = (out / "ledger.json").read_text()
 
     doctree = out / ".sphinx" / "doctrees" / "first.doctree"
     read_at = doctree.stat().st_mtime_ns
     second.write_text(second.read_text().replace("In short", "Briefly"))
-    build(out, only="second", root=tiny)
+    build(out, only="12-second", root=tiny)
+    assert "[1/1] second" in capfd.readouterr().err
     assert "Briefly, 42." in (out / "html" / "second.html").read_text()
     (download,) = (out / "html" / "_downloads").glob("*/second.ipynb")
     assert "Briefly, 42." in str(nbformat.read(download, as_version=4).cells[-1].outputs)
     assert doctree.stat().st_mtime_ns == read_at
+    assert found_by("eq. 8", out) == {"first", "second"}
+    assert (out / "ledger.json").read_text() == whole_ledger
+    assert list(out.rglob("*.pdf")) == []
+    assert "paper.pdf" not in (out / "html" / "index.html").read_text()
+
+
+def test_only_never_keeps_a_verdict_that_the_library_has_outdated(tiny, tmp_path, monkeypatch):
+    (library := tmp_path / "library").mkdir()
+    (library / "bound.py").write_text("2")
+    monkeypatch.setattr(origin, "LIBRARY", library)
+    first, out = tiny / "notebooks" / "11-first.py", tmp_path / "out"
+    bound = f"int(open({str(library / 'bound.py')!r}).read())"
+    text = first.read_text()
+    first.write_text(text.replace('exact(1, "<", 2)', f'exact(1, "<", {bound})'))
+    first.with_name("12-second.py").write_text(text[: text.index("from metats")] + "1\n")
+
+    def lemma_1():
+        return next(x for x in ledger.read(out)["claims"] if x["id"] == "lemma-1")["statement"]
+
+    build(out, only="first", root=tiny)
+    assert (lemma_1(), ledger.read(out)["not_run"]) == ("proved", ["second"])
+    assert "<strong>partial</strong>" in (out / "html" / "first.html").read_text()
+    (library / "bound.py").write_text("0")
+    build(out, only="second", root=tiny)
+    assert lemma_1() == "open"
+    assert ">proved<" not in (out / "html" / "first.html").read_text()
+
+
+def test_each_ingredient_of_a_chapter_is_recorded(tiny):
+    (chapter,) = chapters(tiny)
+
+    def made_from(settings):
+        return origin.shared(tiny) | origin.own(chapter, settings)
+
+    chapter.path.write_text(chapter.path.read_text() + 'changes = ""\n')
+    then = made_from(Settings("full"))
+    assert origin.changed(then, made_from(Settings("quick"))) == []
+    assert origin.changed(then, made_from(Settings("full", seed=1))) == ["the settings"]
+    for path in (chapter.path, tiny / "paper" / "experiments" / "figure-3.toml"):
+        path.write_text(path.read_text() + "# edited\n")
+    assert origin.changed(then, made_from(Settings("full"))) == [
+        "the experiment files",
+        "the chapter's source",
+    ]
 
 
 def test_two_builds_cannot_share_a_folder(tiny, tmp_path):
@@ -119,13 +186,18 @@ def test_tags_and_parts_decide_which_chapter_a_worker_takes(tmp_path):
     assert "".join(taken_alone(1)) == "ebadc"
 
 
-def test_a_variant_says_so_on_every_page_and_cannot_be_mixed_with_the_paper(tiny, tmp_path):
+def test_a_variant_says_so_on_every_page_and_has_no_commentary_or_erratum(tiny, tmp_path):
     first, out = tiny / "notebooks" / "11-first.py", tmp_path / "out"
     text = first.read_text().replace('= "full"', '= "full"\nchanges = ""\nseed = None')
     text = text.replace("Page(profile)", "Page(profile, changes, seed)")
     first.write_text(
         text.replace("In short, {6 * 7}", "d is {page.experiment('figure-2a').model.dim}")
     )
+    with first.open("a") as notebook:
+        notebook.write('\n# %%\npage.comment("Nearly all of it.")\n')
+    (tiny / "paper" / "erratum.md").write_text("# Erratum\n\nWe found slips.\n")
+    index = tiny / "paper" / "index.md"
+    index.write_text(index.read_text().replace("{{ part:1 }}", "{{ part:1 }}\nerratum"))
     with pytest.raises(ValueError, match="unknown field"):
         build(out, root=tiny, changes=["model.dmi=10"])
     assert not out.exists()
@@ -133,9 +205,9 @@ def test_a_variant_says_so_on_every_page_and_cannot_be_mixed_with_the_paper(tiny
     assert "d is 10" in (out / "html" / "first.html").read_text()
     for page in (out / "html").glob("*.html"):
         assert "model.dim = 10" in page.read_text(), page.name
-    first.with_name("12-second.py").write_text(text)
-    with pytest.raises(ValueError, match="other experiments"):
-        build(out, only="second", root=tiny)
+        for typed in ("Nearly all", "We found slips", "See 42", 'alt="A rising line'):
+            assert typed not in page.read_text(), page.name
+    assert {path.name for path in out.rglob("*.pdf")} == {"paper.pdf"}
 
 
 @pytest.mark.parametrize(
