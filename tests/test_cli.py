@@ -88,6 +88,16 @@ def test_falsify_saves_a_witness_that_it_can_test_again(metats, tmp_path):
     assert metats("falsify", "theorem-2", "--out", file)[0] == 2
 
 
+def test_falsify_on_a_file_takes_the_seed(metats, small, tmp_path):
+    unit = small.replace(arms={"kind": "sphere", "count": 3})
+    for seed in (0, 5):
+        (tmp_path / f"{seed}.toml").write_text(unit.replace(seed=seed).to_toml())
+    on = ["falsify", "trivial", "--on"]
+    seeded = metats(*on, tmp_path / "0.toml", "--seed", 5)
+    assert seeded == metats(*on, tmp_path / "5.toml")
+    assert seeded != metats(*on, tmp_path / "0.toml")
+
+
 def test_paper_says_what_to_install(metats, monkeypatch):
     monkeypatch.setitem(sys.modules, "typst", None)
     status, _, err = metats("paper")

@@ -34,7 +34,13 @@ def read_toml(text: str) -> dict[str, Any]:
     def number(typed: str) -> float:
         return Grouped(typed) if _GROUPED.fullmatch(typed) else float(typed)
 
-    return tomllib.loads(text, parse_float=number)
+    try:
+        return tomllib.loads(text, parse_float=number)
+    except tomllib.TOMLDecodeError as error:
+        # Quoting the line shows a cause that cannot be seen, such as a no-break space.
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1] if place else ""
+        raise InputError(f"{error}: {line!r:.80}" if line else str(error)) from None
 
 
 def _not_boolean(value: object) -> object:

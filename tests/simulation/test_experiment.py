@@ -277,6 +277,12 @@ def test_another_encoding_is_named(small, tmp_path, encoding):
         mt.Experiment.from_toml(tmp_path / "x.toml")
 
 
+def test_a_line_that_is_not_toml_is_quoted(tmp_path):
+    (tmp_path / "x.toml").write_text("runs = 2\ntasks =\u00a03\n", "utf-8")
+    with pytest.raises(ValueError, match=r"line 2.*'tasks =\\xa03'"):
+        mt.Experiment.from_toml(tmp_path / "x.toml")
+
+
 def test_no_point_of_a_sweep_copies_the_whole_sweep(small, monkeypatch):
     copied, dump = [], mt.Experiment.model_dump
 
