@@ -130,8 +130,8 @@ At $\lVert\varepsilon\rVert={smallest}$, the regret of keeping $Q'$ less that of
 {nb.estimate(cost.sel(norm=smallest))}.
 """)
 page.comment("""
-After that many tasks the meta-posterior mean has covered about half of the distance. The agents improve, as
-the paper says, but slowly: even after that small move it is better to restart.
+So even after that small move it is better to restart. The agents improve, as the paper says, but
+slowly: by the last task the meta-posterior mean has covered about half of the distance.
 """)
 
 # %% [markdown]

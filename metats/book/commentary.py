@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 from nbformat import NotebookNode
+from nbformat.v4 import new_markdown_cell
 
 from metats.book import weave
 
@@ -12,6 +13,10 @@ _ANCHOR = re.compile(r"(?m)^(?:#+ .*|\([\w-]+\)=)$")
 _PARAGRAPH = re.compile(r"(?m)(?:^[^:\n].*\n?)+")
 _ALT = re.compile(r"(?m)^:alt: .*")
 _PLAIN_ALT = "A figure, which its caption describes."
+_LEFT_OUT = (
+    "*From here on, this chapter uses an edited experiment. Its prose, arguments included, "
+    "was written for the published one, and is left out.*"
+)
 
 
 def _loads_a_changed_experiment(cell: NotebookNode) -> bool:
@@ -31,7 +36,9 @@ def leave_out(notebook: NotebookNode) -> None:
     """
     kept, is_past = [], False
     for cell in notebook.cells:
-        is_past = is_past or _loads_a_changed_experiment(cell)
+        if not is_past and _loads_a_changed_experiment(cell):
+            is_past = True
+            kept.append(new_markdown_cell(_LEFT_OUT, id="left-out"))
         if is_past and cell.cell_type == "markdown":
             cell.source = "\n\n".join(_ANCHOR.findall(cell.source))
         elif is_past and cell.get("outputs"):

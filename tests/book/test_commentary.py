@@ -25,6 +25,7 @@ def test_typed_text_ends_at_the_first_changed_experiment():
         ]
     )
     commentary.leave_out(notebook)
+    assert "is left out" in notebook.cells.pop(2).source
     kept = ["published", "A proof.", "edited", "## Reading", "silent", "tabulates"]
     assert [x.source for x in notebook.cells] == kept
     assert [weave.kind_of(x) for x in notebook.cells[-1].outputs] == ["table"]
