@@ -13,8 +13,6 @@
 profile = "full"
 
 # %% tags=["hide-input"]
-import warnings
-
 import numpy as np
 import pandas as pd
 
@@ -208,8 +206,7 @@ class Refitting:
         self.finished += 1
         if self.finished in (8, 16, 32):
             log = pd.DataFrame(self.rows, columns=[*self.features, "reward", "task"])
-            with warnings.catch_warnings(action="ignore"):  # an early log may show no variation
-                self.agent = mt.AdaTS(mt.fit(log, "task", "reward", self.features), self.rng)
+            self.agent = mt.AdaTS(mt.fit(log, "task", "reward", self.features), self.rng)
 
 
 # %% [markdown]

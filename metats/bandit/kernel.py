@@ -407,14 +407,6 @@ def mixture_mean(beliefs: Beliefs) -> Array:
 
 
 @compiled
-def least_known_arm(arms: Array, root: Array) -> int:
-    variances = np.empty(len(arms))
-    for i in range(len(arms)):
-        store(variances, i, _variance(ONE, arms, i, root))
-    return int(tied_for_top(variances)[0])
-
-
-@compiled
 def observe(beliefs: Beliefs, summary: Array, rows: Array, noise_sd: float) -> None:
     """Take rows [b r] into a mixture and into the summary, in place."""
     work, column = np.empty(len(summary)), np.empty((len(summary), 1))
