@@ -127,6 +127,8 @@ class Agent(Live, Generic[Meta]):
         1
         """
         with self._lock:
+            if not self._is_seeded:
+                self.reseed(None)  # forked workers would otherwise share their draws
             prior = rules.checked_prior(self._rule, self._model, self._meta, self._rng)
             prior = rules.in_order(prior, self._features.names)
             self._features.names = self._features.names or prior.names

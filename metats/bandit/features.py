@@ -10,9 +10,11 @@ from metats.bandit import validate
 from metats.bandit.labels import (
     Labelled,
     Names,
+    along,
     as_labelled,
     as_pandas,
     fields_of,
+    first_names,
     is_pandas,
     labels_of,
     matched_by_row,
@@ -88,14 +90,26 @@ class Features:
         ]
         if self.names is None and columns and len(columns[0]) == self.dim:
             are_alike = all(set(x) == set(columns[0]) for x in columns)
-            self.names = tuple(columns[0]) if are_alike else None
+            self.names = first_names(columns[0]) if are_alike else None
         names = set(self.names or ())
         for i, frame in frames.items():
             axes = [set(labels_of(axis, self.names) or ()) for axis in frame.axes]
             # A user's own Γ may need the further columns, but a product cannot use them.
-            if names and (names in axes or (is_elementwise and names & axes[1])):
+            is_misplaced = self.names is not None and _is_misplaced(frame.columns, self.names)
+            if names and (
+                names in axes or is_misplaced or (is_elementwise and names & axes[1])
+            ):
                 sets[i] = self.read(frame, f"stages[{i}]")[0]
+            elif is_elementwise and columns and axes[1] == set(columns[0]):
+                sets[i] = along(frame, -1, columns[0], f"stages[{i}]")[0]
         return [validate.numbers(x, f"stages[{i}]") for i, x in enumerate(sets)]
+
+
+def _is_misplaced(columns: Sequence[Hashable], names: Names) -> bool:
+    """Whether there are d columns, of which one is a feature in another feature's place."""
+    if len(columns) != len(names) or labels_of(columns, names) is None:
+        return False
+    return any(x in names and x != name for x, name in zip(columns, names, strict=True))
 
 
 def _upright(value: Labelled, names: Names | None) -> Labelled:
@@ -116,7 +130,8 @@ def _ordered(value: Labelled, names: Names | None, name: str) -> tuple[Labelled,
     if isinstance(value, Mapping):
         # A plain dict is read as it is, which is far quicker than through pandas.
         if row_labels(value) is None:
-            return _by_name(value, names or tuple(value), name), names or tuple(value)
+            names = names or first_names(list(value))
+            return _by_name(value, names, name), names
         value = as_labelled(value, name)
     if isinstance(value, list | tuple) and value and not isinstance(value[0], Number):
         rows = []
@@ -127,7 +142,7 @@ def _ordered(value: Labelled, names: Names | None, name: str) -> tuple[Labelled,
     if not is_pandas(value):
         return value, names
     if (labels := labels_of(value.keys(), names)) is not None:
-        names = names or tuple(labels)
+        names = names or first_names(labels)
         return _by_name(value, names, name), names
     return (_by_name(value, tuple(value), name) if value.ndim == 2 else value), names
 

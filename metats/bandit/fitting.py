@@ -101,7 +101,7 @@ def fit(
     features : sequence of hashable
         The columns of the context, at most 50. The model keeps their names.
     method : {"penalised", "ml"}
-        By default :math:`\tfrac12 \log\det S + \log v` is added to the log-likelihood, which
+        By default :math:`\tfrac12 \log\det S + d \log v` is added to the log-likelihood, which
         keeps every variance above zero. "ml" is plain maximum likelihood, for comparison with
         other software. On a small log it often finds no variance in some direction, and an
         agent then never explores there.

@@ -91,6 +91,12 @@ def labels_of(
     return None if is_default and not (names and set(names) <= set(labels)) else labels
 
 
+def first_names(labels: Sequence[Hashable]) -> Names:
+    """The names that labels give to unnamed features. Shuffled positions stay positions."""
+    positions = tuple(range(len(labels)))
+    return positions if set(labels) == set(positions) else tuple(labels)
+
+
 def places(
     labels: Sequence[Hashable],
     names: Sequence[Hashable],

@@ -37,9 +37,10 @@ class Profile(NamedTuple):
 
 
 class Likelihood(NamedTuple):
-    """A log's likelihood ℓ; or, if penalised, ℓ + ½ log det(task_cov) + ½ log(noise_sd²).
+    """A log's likelihood ℓ; or, if penalised, ℓ + ½ log det(task_cov) + d log(noise_sd).
 
     The penalty falls to −∞ where a variance is zero. A change of units adds a constant to it.
+    In short tasks the d slopes compete with the noise, so it gets as much weight as they do.
     """
 
     summaries: Array
@@ -56,8 +57,8 @@ class Likelihood(NamedTuple):
         mean = np.linalg.solve(information, moments[:-1, -1]).astype(float)
         errors = (flat @ np.append(-mean, 1)).reshape(white.shape[:2])
         squares = (errors**2).sum() + (self.summaries[:, -1, -1] ** 2).sum()
-        # The penalty is ½ log det Ψ + ½ (d + 1) log(noise_sd²), so d + 1 rows drop out.
-        freedom = self.rows - (len(root) + 1) if self.is_penalised else self.rows
+        # The penalty is ½ log det Ψ + d log(noise_sd²), which cancels the terms of 2d rows.
+        freedom = self.rows - 2 * len(root) if self.is_penalised else self.rows
         noise_variance = squares / freedom
         scores = np.einsum("tij,ti->tj", white[..., :-1], errors)
         deviance = freedom * np.log(noise_variance) + 2 * half_log_det.sum()
@@ -189,6 +190,9 @@ def _best_root(likelihood: Likelihood, max_iterations: int) -> Array | None:
 
 
 def checked_root(likelihood: Likelihood, starts: Integers, max_iterations: int) -> Array:
+    dim = likelihood.summaries.shape[-1] - 1
+    if likelihood.is_penalised and likelihood.rows <= 2 * dim:
+        raise InputError(_NOISE_UNKNOWN)
     if (likelihood.summaries[:, -1, -1] ** 2).sum() > 1e-18 * likelihood.rows:
         if (root := _best_root(likelihood, max_iterations)) is None:
             raise InputError("the fit did not converge: it stalled; try fewer features")

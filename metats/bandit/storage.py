@@ -21,8 +21,8 @@ from metats.bandit.thompson import ThompsonSampling
 from metats.bandit.validate import Seed
 from metats.errors import InputError, InputTypeError
 
-# Format 2 adds `policy` and `width`. Format 3 adds `finished_tickets`, and has a null
-# `random_state` where no seed was given.
+# Format 2 adds `policy` and `width`. Format 3 adds `finished_tickets` and `previous`, and has
+# a null `random_state` where no seed was given.
 FORMAT = 3
 _PATIENCE = 10.0  # seconds to wait for other saves in the folder
 

@@ -10,7 +10,7 @@ from metats.bandit import actions, kernel, propensities, tickets, validate
 from metats.bandit.features import Contexts, Features
 from metats.bandit.gaussian import Gaussian, GaussianMixture, Prior
 from metats.bandit.kernel import Beliefs
-from metats.bandit.labels import Names, places
+from metats.bandit.labels import Names, first_names, places
 from metats.bandit.live import Live, Lock
 from metats.bandit.policy import Policy, policy_in
 from metats.bandit.polytope import Polytope
@@ -98,6 +98,7 @@ class ThompsonSampling(Live):
         self._observations = 0
         self._ticket: str | None = None
         self._finished = False
+        self._previous: tuple[int, ...] = ()
 
     @property
     def prior(self) -> Prior:
@@ -227,7 +228,7 @@ class ThompsonSampling(Live):
             )
         with self._lock:
             own = polytope.names
-            names = self._features.names or own
+            names = self._features.names or (own and first_names(own))
             if own is None or names is None:
                 return polytope.random_best(self._weights(), self._rng)
             order = places(own, names, "polytope")
@@ -249,8 +250,8 @@ class ThompsonSampling(Live):
             The arms of each stage, one a row. Columns that are labelled with the task's
             features are matched by name.
         previous : sequence of int, optional
-            The last round's choice, at which later stages are held while an earlier one is
-            chosen. By default it is each stage's first arm.
+            The arms at which later stages are held while an earlier one is chosen. By default
+            they are this task's last choice; or, where it has none, each stage's first arm.
         combine : callable
             The paper's Γ. It takes one context from each stage and returns d numbers. By
             default it is the elementwise product.
@@ -289,7 +290,7 @@ class ThompsonSampling(Live):
         sets = features.read_stages(stages, combine is actions.hadamard)
         if not sets or any(arms.ndim != 2 or not len(arms) for arms in sets):
             raise InputError("stages must be one or more arrays of shape (k, width), k >= 1")
-        start = [0] * len(sets) if previous is None else list(previous)
+        start = self._last_choice(sets) if previous is None else list(previous)
         if len(start) != len(sets) or any(
             validate.whole(arm, "previous") >= len(arms)
             for arm, arms in zip(start, sets, strict=True)
@@ -309,7 +310,15 @@ class ThompsonSampling(Live):
             self._rng.bit_generator.state = state
             raise
         self._features.names = features.names
+        self._previous = found[0]
         return found
+
+    def _last_choice(self, stages: Sequence[Array]) -> list[int]:
+        """The stages may have changed since, so an arm that is gone gives way to the first."""
+        if len(self._previous) != len(stages):
+            return [0] * len(stages)
+        pairs = zip(self._previous, stages, strict=True)
+        return [arm if arm < len(arms) else 0 for arm, arms in pairs]
 
     def update(self, context: Contexts, reward: ArrayLike) -> None:
         """Learn from one reward, or from a batch.
@@ -373,6 +382,7 @@ class ThompsonSampling(Live):
             "observations": self._observations,
             "ticket": self._ticket,
             "finished": self._finished,
+            "previous": self._previous,
             "random_state": self._random_state(),
             "forced_rounds": self._forced_rounds,
             "names": self._features.names,
@@ -392,6 +402,7 @@ class ThompsonSampling(Live):
         self._observations = validate.whole(state["observations"], "observations")
         self._ticket = tickets.read(state) if state["ticket"] or self._observations else None
         self._finished = bool(state["finished"])
+        self._previous = tuple(validate.whole(x, "previous") for x in state.get("previous", ()))
         self._resume(state["random_state"])
         self._features.names = read_names(state, self._features.dim)
         return self

@@ -39,6 +39,14 @@ def test_the_sweep_holds_later_stages_at_the_previous_arms():
     assert certain([1, 2]).select_stages(stages, previous=[0, 1])[0] == (1, 1)
 
 
+def test_the_sweep_goes_on_from_the_last_choice():
+    stages, task = [np.eye(2), np.eye(2)], certain([1, 2])
+    task.select_stages(stages, previous=[0, 1])
+    assert task.select_stages(stages)[0] == (1, 1)
+    assert task.select_stages([np.eye(2), [[1, 0]]])[0] == (0, 0)
+    assert task.select_stages([np.eye(2)])[0] == (1,)
+
+
 def test_stages_combine_by_any_map():
     stages = [[[1], [5]], [[1, 0], [0, 1], [2, -1]]]
     chosen, context = certain([1, 1, 3]).select_stages(stages, combine=np.append)

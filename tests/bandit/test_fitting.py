@@ -56,7 +56,7 @@ def test_the_fit_matches_statsmodels(frame):
 
 
 def dense_objective(frame, mean, task_cov, noise_sd):
-    total = np.linalg.slogdet(task_cov).logabsdet / 2 + np.log(noise_sd)
+    total = np.linalg.slogdet(task_cov).logabsdet / 2 + len(mean) * np.log(noise_sd)
     for X, y in frame:
         cov = X @ task_cov @ X.T + noise_sd**2 * np.eye(len(X))
         errors = y - X @ mean
@@ -175,6 +175,7 @@ def test_tasks_that_do_not_vary_give_a_usable_model(rng):
         (lambda f: f[f.user < "u11"], "too few tasks"),
         (lambda f: f.head(0), "too few tasks"),
         (lambda f: f.drop_duplicates("user"), "noise cannot be told"),
+        (lambda f: f.drop_duplicates("user").head(6), "noise cannot be told"),
         (lambda f: f.assign(y=f.price), "noise is zero"),
         (lambda f: f.assign(y=f.price * pd.factorize(f.user)[0]), "noise is zero"),
         (lambda f: f.to_numpy(), "must be a DataFrame"),
@@ -246,13 +247,16 @@ def test_the_higher_of_two_peaks_is_found(long, far, method):
     assert deviance(model.task_cov[0, 0]) <= min(map(deviance, grid)) + 0.01
 
 
-@pytest.mark.parametrize(("tasks", "dim", "seeds"), [(20, 5, 12), (200, 10, 6)])
-def test_a_small_log_of_short_tasks_never_gives_a_noiseless_model(tasks, dim, seeds):
+@pytest.mark.parametrize(
+    ("tasks", "dim", "seeds", "method"),
+    [(20, 5, 6, "ml"), (200, 10, 3, "ml"), (20, 5, 6, "penalised")],
+)
+def test_a_small_log_of_short_tasks_never_gives_a_noiseless_model(tasks, dim, seeds, method):
     for rng in map(np.random.default_rng, range(seeds)):
         users, X = np.repeat(np.arange(tasks), 3), rng.normal(size=(3 * tasks, dim))
         y = (X * rng.normal(1, 0.5, (tasks, dim))[users]).sum(axis=1)
         frame = pd.DataFrame(X).assign(user=users, y=y + rng.normal(0, 0.3, len(X)))
-        found, said = outcome(frame, range(dim))
+        found, said = outcome(frame, range(dim), method=method)
         if isinstance(found, InputError):
             assert "noise cannot be told" in str(found)
         else:

@@ -277,6 +277,24 @@ def test_a_polars_column_of_arrays_matters_only_if_it_is_used(rng):
         mt.fit(frame, "user", "y", ["z"])
 
 
+def test_default_column_labels_keep_their_meaning_when_shuffled():
+    arms = pd.DataFrame(np.eye(2))
+    for shuffled in (arms[[1, 0]], arms[[1, 0]].to_dict("list")):
+        task = mt.ThompsonSampling(mt.Gaussian([1, 2], 1e-9), 1)
+        assert [task.select(x) for x in (arms, shuffled, arms)] == [1, 1, 1]
+
+
+def test_stages_that_share_labels_are_aligned_or_refused(named, rng):
+    stages = rng.normal(size=(2, 4, 3))
+    first, second = (pd.DataFrame(x, columns=list("xyz")) for x in stages)
+    plain, labelled = twins(named)
+    found = labelled.select_stages([first, second[list("zxy")]])
+    assert_allclose(found[1], plain.select_stages(stages)[1])
+    misspelt = first.set_axis(["cost", "Gain", "age"], axis=1)
+    with pytest.raises(ValueError, match=r"lacks the columns \['gain'\]"):
+        labelled.select_stages([misspelt] * 2, combine=np.add)
+
+
 def test_stages_may_have_columns_of_their_own(model, named, rng):
     stages = rng.normal(size=(2, 4, 3))
     frames = [

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import pickle
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -84,6 +85,23 @@ def test_copies_repeat_their_draws_only_if_there_was_a_seed(model, copied, seed,
     task, reloaded = agent.start_task(), copied(agent)
     assert len({choices(copied(task)) for _ in range(3)}) == distinct
     assert len({choices(copied(reloaded).start_task()) for _ in range(3)}) == distinct
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forking is unsafe elsewhere")
+def test_forked_workers_draw_and_number_their_tasks_for_themselves(model, tmp_path):
+    agent = mt.MetaTS(model)
+    played(agent)
+    for name in "ab":
+        if (child := os.fork()) == 0:
+            try:
+                mt.save(played(agent), tmp_path / name)
+            finally:
+                os._exit(0)
+        os.waitpid(child, 0)
+    tasks = [mt.load(tmp_path / name) for name in "ab"]
+    assert tasks[0].prior.mean[0] != tasks[1].prior.mean[0]
+    for task in tasks:
+        agent.learn(task)
 
 
 def test_the_second_of_two_workers_is_refused_and_can_try_again(model, tmp_path):

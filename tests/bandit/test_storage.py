@@ -166,6 +166,11 @@ def test_frozen_format_3_files_carry_on_as_they_did(name):
     assert mt.load(FROZEN / f"{name}-model-3.json").feature_names == ("a", "b", "c")
 
 
+def test_a_saved_task_goes_on_from_its_last_stages(tmp_path):
+    mt.save(mt.load(FROZEN / "staged-task-3.json"), tmp_path / "t")
+    assert mt.load(tmp_path / "t").select_stages([np.eye(2), np.eye(2)])[0] == (1, 1)
+
+
 def test_the_frozen_agent_without_a_seed_draws_afresh():
     agents = [mt.load(FROZEN / "unseeded-agent-3.json") for _ in range(2)]
     assert len({agent.start_task().prior.mean[0] for agent in agents}) == 2
