@@ -59,7 +59,8 @@ def _printable(html: Path, page: str, depth: int) -> Tag:
         node.extract()
     for node in article.select(".math"):
         mode = "; mode=display" if node.name == "div" else ""
-        formula = _tag("script", node.get_text().strip()[2:-2], {"type": f"math/tex{mode}"})
+        tex = node.get_text().strip()[2:-2].replace("</", "< /")  # which would end the script
+        formula = _tag("script", tex, {"type": f"math/tex{mode}"})
         node.replace_with(formula)
         if mode:
             formula.wrap(_tag("p", ""))
