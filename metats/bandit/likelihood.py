@@ -23,6 +23,7 @@ _NOISE_UNKNOWN = (
 )
 _EM_STEPS = 12
 _FEW_TASKS = 500
+_LONGEST_STEP = 15.0  # in a logarithm, from where EM ends; a wilder trial step could overflow
 _LEAST_NOISE = 1e-6  # as a share of the pooled fit's variance, where no row is spare
 
 
@@ -140,7 +141,10 @@ def _peak(start: Array, likelihood: Likelihood, max_iterations: int) -> Array | 
 
     identity = np.where(is_log, 0, np.eye(dim)[lower])
     options = {"maxiter": max_iterations, "ftol": 1e-14, "gtol": 1e-7, "maxcor": 30}
-    best = minimize(objective, identity, jac=True, method="L-BFGS-B", options=options)
+    bounds = [(-_LONGEST_STEP, _LONGEST_STEP) if x else (None, None) for x in is_log]
+    best = minimize(
+        objective, identity, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+    )
     if abs(best.jac).max() < 1e-4:
         return start @ factor_of(best.x)
     if best.nit >= max_iterations:

@@ -186,6 +186,17 @@ def test_each_fault_is_named(frame, spoil, cause):
         fitted(spoil(frame))
 
 
+@pytest.mark.filterwarnings("error")
+def test_an_ordinary_log_gives_no_warning_from_the_optimiser():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"user": rng.integers(200, size=2000), "one": 1, "x": rng.random(2000)}
+    )
+    tastes = rng.normal([3, -1], 0.5, (200, 2))[frame.user]
+    frame["y"] = tastes[:, 0] + tastes[:, 1] * frame.x + rng.normal(0, 0.3, 2000)
+    assert fitted(frame, ["one", "x"]).noise_sd == pytest.approx(0.3, rel=0.05)
+
+
 def test_an_unknown_method_is_refused(frame):
     with pytest.raises(ValueError, match="did you mean 'penalised'"):
         fitted(frame, method="penalized")

@@ -1,11 +1,12 @@
 """Threads, workers and copies lose no task, count none twice, and draw for themselves."""
 
+import contextlib
 import copy
 import json
 import os
 import pickle
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import numpy as np
@@ -66,14 +67,21 @@ def test_threads_on_one_agent_lose_no_task(threads, rng, tmp_path):
     assert "80 tasks finished, 0 open" in repr(agent)
 
 
-def test_threads_on_one_task_lose_no_reward(threads, rng):
-    shared, alone = (mt.ThompsonSampling(mt.Gaussian(np.zeros(50), 1), 0.7) for _ in range(2))
-    batches = oracle.random_tasks(rng, 50, [40] * 40)
-    list(threads.map(lambda batch: shared.update(*batch), batches))
-    for batch in batches:
-        alone.update(*batch)
-    assert shared.observations == 1600
-    assert_allclose(shared.posterior.mean, alone.posterior.mean, atol=1e-9)
+def test_a_reward_that_races_with_finishing_is_counted_or_refused(threads):
+    def reward_until_refused(task):
+        with contextlib.suppress(ValueError):
+            while True:
+                task.update([1], 1.0)
+
+    for _ in range(20):
+        agent = mt.AdaTS(mt.GaussianModel([0], 1, 2, 0.7))
+        task = agent.start_task()
+        task.update([1], 1.0)
+        rewarding = [threads.submit(reward_until_refused, task) for _ in range(3)]
+        agent.finish_task(task)
+        wait(rewarding)
+        precision = 1 + 1 / (2 + 0.49 / task.observations)
+        assert_allclose(agent.meta_posterior.cov, 1 / precision, rtol=1e-10)
 
 
 @pytest.mark.parametrize(("seed", "distinct"), [(None, 3), (0, 1)])
