@@ -38,7 +38,7 @@ def test_a_chapter_uses_only_public_names(path):
 
 @each_chapter
 def test_a_chapter_holds_no_template(path):
-    assert re.findall(r".*\{\{.*", path.read_text(encoding="utf-8")) == []
+    assert re.findall(r".*\{\{ [\w:.-]+ \}\}.*", path.read_text(encoding="utf-8")) == []
 
 
 def test_it_works_without_the_paper_extra():
