@@ -8,7 +8,7 @@ from pathlib import Path
 
 import nbformat
 
-from metats.audit import ledger
+from metats.audit import ledger, report
 from metats.book import facts, weave
 from metats.book.verdicts import readme_table
 
@@ -38,8 +38,8 @@ at least linear in the number of rounds."""
 
 build = Path("build")
 book = ledger.read(build)
-if "variant" in book:
-    sys.exit(f"The build is a variant, and not the paper. {book['variant']}")
+if notices := report.notices(book):
+    sys.exit("\n".join(notices))
 if unexamined := [claim["id"] for claim in book["claims"] if not claim["steps"]]:
     sys.exit(f"No notebook records a finding for {', '.join(unexamined)}")
 

@@ -67,13 +67,13 @@ def read_checked(path: Path, purpose: str) -> bytes | None:
 
 
 @contextmanager
-def locked(folder: Path, work: str) -> Iterator[None]:
+def locked(folder: Path, work: str, wait: float = 0) -> Iterator[None]:
     """Make the folder, and keep other writers out. The system frees a killed one's lock."""
     import filelock  # it brings in asyncio, which an online agent has no need of
 
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        held = filelock.FileLock(folder / _LOCK, timeout=0).acquire()
+        held = filelock.FileLock(folder / _LOCK, timeout=wait).acquire(poll_interval=0.002)
     except filelock.Timeout:
         raise InputError(f"another {work} is writing to {folder}; let it finish") from None
     except (OSError, NotImplementedError) as error:

@@ -193,7 +193,7 @@ def weight_of_narrow(factor):
 task_mean = sp.Symbol("x", real=True)
 joint = exp(-(task_mean**2) * (1 + 1 / Sigma) / 2) / (2 * pi * sqrt(Sigma))
 valid = identity(
-    sp.integrate(joint, (task_mean, -oo, oo)), likelihood.subs({mean: 0, r: 0, b: 1, v: 1})
+    sp.Integral(joint, (task_mean, -oo, oo)), likelihood.subs({mean: 0, r: 0, b: 1, v: 1})
 )
 claim.witness(
     "The printed weight is the posterior for the two priors above",

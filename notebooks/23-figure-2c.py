@@ -126,7 +126,7 @@ ray = rows.inv() * (limits - t * sp.ones(5, 1))
 claim.remark("A whole ray is feasible", *(inequality(entry, 1) for entry in rows * ray))
 claim.remark(
     "Along it, the reward for the draw (−1, …, −1) has no limit",
-    exact(sp.limit(-sum(ray), t, oo), ">=", oo, show=False),
+    exact(sp.Limit(-sum(ray), t, oo), ">=", oo, show=False),
 )
 
 solved = [

@@ -114,7 +114,7 @@ claim.step(
 
 learning = slope * epsilon + offset
 claim.step(
-    "The norm of μ\\* may be replaced by u₁",
+    "The norm of μ* may be replaced by u₁",
     inequality(learning, learning.subs(mu_star_norm, mu_star_norm + a), {n: 1 + u}),
 )
 
@@ -284,7 +284,7 @@ simulated = mt.simulate(witness.replace({"model.true_mean": 1e-3}, runs=400))["r
     agent=0, task=0
 )
 claim.remark(
-    "At μ\\* = 0.001 the simulator finds that regret",
+    "At μ* = 0.001 the simulator finds that regret",
     nb.matches(simulated, first_task_regret(Rational(1, 1000))),
 )
 

@@ -117,7 +117,7 @@ same_law = nb.Fact(
     source="Lemma 1 and the definition of posterior sampling",
     families=[third_tasks],
 )
-lemma.step("The draw has the law of μ\\*", same_law, uses=["lemma-1"])
+lemma.step("The draw has the law of μ*", same_law, uses=["lemma-1"])
 
 two_radii = nb.Fact(
     "two-radii",
@@ -307,7 +307,7 @@ for reading, which, rounds, precision, Sigma_Q in [
             runs=200,
         )
         theorem.remark(
-            f"Read as {name}: the simulated regret at a typical μ\\* is within the bound",
+            f"Read as {name}: the simulated regret at a typical μ* is within the bound",
             nb.mean_at_most(mt.simulate(typical)["regret"].squeeze(), value),
         )
 

@@ -9,10 +9,10 @@
 # %% [markdown]
 # # Theorems 1 and 2, repaired
 #
-# Under Assumption 1 with a constant $\vartheta$, Meta-TSLB's regret is $O(m\sqrt n+\log m)$,
-# which is stronger than the paper's claim. Meta-TS has the same bound with twice the learning term.
+# Under Assumption 1 with a constant $\vartheta$, Meta-TSLB's regret is $O(m\sqrt n)$, with a learning term of
+# order $\log m$ when $4\vartheta(n-1)>\Lambda$. Meta-TS has the same bound with twice the learning term.
 # The last part of this chapter shows that the printed Theorem 1 is true after all in a wide
-# region, which includes the paper's own experiment.
+# region. That includes our rescaled draws of Figure 2a, where [it is vacuous](regret-against-bounds.ipynb#the-trivial-bound).
 
 # %% tags=["parameters", "slow"]
 profile = "full"
@@ -181,7 +181,7 @@ for claim, name in [(one, "theorem-1-repaired"), (two, "theorem-2-repaired")]:
 # %% [markdown]
 # ## Where the printed theorem is true
 #
-# The [counterexample to Theorem 1](theorem-1.ipynb) needs a very narrow task prior. We now show that
+# The [counterexamples to Theorem 1](theorem-1.ipynb) take a very narrow task prior. We now show that
 # the theorem is true just as printed, in either reading, when the prior is wide enough. Put
 #
 # $$
@@ -276,7 +276,7 @@ _ = finished[corrected].measure(few, "MetaTSLB", delta=0.01)
 # The printed formula is far above these chains, so lowering one of its constants by 1% would leave
 # a true theorem. They are the paper's constants, and we do not mutate them.
 #
-# ### The paper's own experiment
+# ### Our draws of Figure 2a
 #
 # Section VI's contexts are longer than the theorem allows. We divide them by $50\sqrt5$ and multiply
 # $\mu$ by the same number, which changes no reward, and then check every hypothesis on each of Figure

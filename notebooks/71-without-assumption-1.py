@@ -98,7 +98,7 @@ chain.use("The tilted mean is at most 2d", "tilted-mean")
 # **Adding up.** The mean of $\lVert\mu_s\rVert$ is at most the root of its mean square, which is at most
 # $M/2$. At most $s_0$ tasks are early, and at most $m$ are late. The late tasks' weights are below
 # $1/(\rho_g(s-1))$ with $s\ge3$, and so add up to at most $\log(m)/\rho_g$. (Charging $M$ for every round
-# of every task is the *trivial bound*, $mnM$.)
+# of every task is the [trivial bound](regret-against-bounds.ipynb#the-trivial-bound), $mnM$.)
 
 # %%
 chain.use("The size of the parameter", "mean-length")

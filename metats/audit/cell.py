@@ -8,7 +8,7 @@ class Execution(NamedTuple):
     """One run of one cell."""
 
     cell: str
-    count: int
+    number: int
 
 
 def current_execution() -> Execution | None:

@@ -323,7 +323,7 @@ class Claim:
 
     def _forget_earlier_runs(self, now: Execution) -> None:
         for number, then in list(self._executions.items()):
-            if then.cell == now.cell and then.count != now.count:
+            if then.cell == now.cell and then.number != now.number:
                 del self._executions[number]
                 del self._findings[number]
         self._numbers = {key: x for key, x in self._numbers.items() if x in self._findings}

@@ -77,7 +77,7 @@ def _statement(name: str, findings: list[Finding], judged: Mapping[str, Ruling])
         raise RunError(f"{name} is both proved and contradicted: a check is wrong")
     if proved or refuted:
         return "proved" if proved else "refuted"
-    return "consistent" if "holds" in simulated and "fails" not in simulated else "open"
+    return "consistent" if simulated == {"holds"} else "open"
 
 
 def ruling(

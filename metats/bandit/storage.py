@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -70,23 +69,12 @@ def _real(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.realpath(files.expanded(path)))
 
 
-def _lock_folder(held: ExitStack, folder: Path) -> None:
-    """Saves are quick, so wait for a turn."""
-    deadline = time.monotonic() + _PATIENCE
-    while True:
-        try:
-            return held.enter_context(files.locked(folder, "program"))
-        except InputError:
-            if time.monotonic() > deadline:
-                raise
-            time.sleep(0.002)
-
-
 def _write_unless_changed(path: Path, content: bytes, digests: dict[str, str]) -> None:
     target = _real(path)
     with ExitStack() as held:
         if str(target) in digests and target.is_file():
-            _lock_folder(held, target.parent)  # nobody may save between our check and our write
+            # Nobody may save between our check and our write. Saves are quick, so wait a turn.
+            held.enter_context(files.locked(target.parent, "program", wait=_PATIENCE))
             if files.digest(target.read_bytes()) != digests[str(target)]:
                 raise InputError(
                     f"{path} has changed since this copy loaded or saved it, and saving would "

@@ -165,6 +165,8 @@ def values(book: Ledger) -> dict[str, str]:
     found = {f"{c['id']}:statement": c["statement"] for c in claims}
     found |= {f"{c['id']}:proof": c["proof"] for c in claims}
     for claim in claims:
+        steps = ledger.own_proof(claim["id"], claim["steps"])
+        found[f"{claim['id']}:faults"] = str(sum(x["outcome"] == "fails" for x in steps))
         refuting = (
             x for x in claim["steps"] if (x["role"], x["outcome"]) == ("witness", "fails")
         )

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metats.bandit.gaussian_model import GaussianModel
-from metats.bandit.thompson import ThompsonSampling
 from metats.bandit.validate import Array
 from metats.errors import InputError
 from metats.simulation.experiment import Experiment
@@ -171,18 +170,6 @@ def theta_range_of(experiment: Experiment) -> ThetaRange:
     """
     model, contexts, _ = one_run(experiment, 0)
     return bracket(contexts, prior_precision(model))
-
-
-def _forced_information(model: GaussianModel, contexts: Array) -> float:
-    """Forced pulls ignore the rewards, so their Σ b bᵀ is known in advance."""
-    prior, gram = model.given(model.meta_mean), np.zeros((model.dim, model.dim))
-    task = ThompsonSampling(prior, model.noise_sd, seed=0, forced_rounds=len(contexts))
-    for arms in contexts:
-        pulled = arms[task.select(arms)]
-        task.update(pulled, 0)
-        gram += np.outer(pulled, pulled)
-    spectrum = np.linalg.eigvalsh(gram)
-    return float(spectrum[0]) if spectrum[0] > 1e-12 * spectrum[-1] else 0.0
 
 
 def symbol_values(experiment: Experiment, run: int = 0) -> dict[str, float]:

@@ -170,3 +170,11 @@ def test_a_chain_is_not_measured_on_more_than_memory_holds():
     standard = nb.Page().experiment("assumption-1")
     with pytest.raises(ValueError, match="4 GiB holds"):
         chain.measure(standard.replace(runs=40_000), "OracleTS")
+
+
+def test_an_undecided_simulation_leaves_a_claim_open():
+    claim = nb.Claim("mine", "A test.")
+    claim.simulation("Clear", nb.numeric(1, 2))
+    assert claim.statement == "consistent"
+    claim.simulation("Close", nb.numeric(1.9, 2, error=0.5))
+    assert claim.statement == "open"
