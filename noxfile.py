@@ -13,7 +13,7 @@ nox.options.reuse_venv = "yes"
 nox.options.sessions = ["paper"]
 PAGE_TESTS = "tests/pages"
 QUICK_TESTS = [
-    *(f"tests/{x}" for x in ("bandit", "simulation", "theory", "bracket/test_on.py")),
+    *(f"tests/{x}" for x in ("bandit", "simulation", "bounds", "theorems/test_on.py")),
     *(f"tests/test_{x}.py" for x in ("cli", "files", "study")),
     *("-k", "not cluster and not scheduler and not interrupted and not block_size"),
 ]

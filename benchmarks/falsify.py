@@ -16,8 +16,7 @@ from scipy import integrate, stats
 from sympy import Rational, erfinv, pi, sqrt
 
 import metats as mt
-from metats.theory import repaired
-from metats.theory.symbols import (
+from metats.notation.symbols import (
     b_max,
     d,
     delta,
@@ -34,6 +33,7 @@ from metats.theory.symbols import (
     theta_max,
     v,
 )
+from metats.theorems import repaired
 
 
 def altered(

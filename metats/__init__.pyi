@@ -6,15 +6,15 @@ from .bandit.mixture_model import MixtureModel
 from .bandit.polytope import Polytope
 from .bandit.storage import load, save
 from .bandit.thompson import ThompsonSampling
-from .bracket.on import bound_on
-from .bracket.table import compare_bounds
+from .bounds.bound import Bound
+from .bounds.measure import check_bound
+from .bounds.search.falsify import falsify
+from .bounds.theta import theta_range
 from .simulation.experiment import Experiment
 from .simulation.run import simulate
-from .theory.bound import Bound
-from .theory.catalogue import get_bound
-from .theory.measure import check_bound
-from .theory.search import falsify
-from .theory.theta import theta_range
+from .study.compare import compare_bounds
+from .theorems.index import get_bound
+from .theorems.on_experiment import bound_on
 
 __version__: str
 

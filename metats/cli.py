@@ -13,9 +13,9 @@ from typing import Annotated, NoReturn
 import typer
 
 from metats import __version__
-from metats.errors import BadInputError, InputError, RunError
-from metats.files import expanded, write
-from metats.spelling import resolve, visible
+from metats.support.errors import BadInputError, InputError, RunError
+from metats.support.files import expanded, write
+from metats.support.spelling import resolve, visible
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -147,7 +147,7 @@ def audit(
 
 def _show_all(file: Path, agent: str | None, given: Mapping[str, str], as_json: bool) -> None:
     import metats as mt
-    from metats.bracket.table import readable
+    from metats.study.compare import readable
 
     table = mt.compare_bounds(mt.Experiment.from_toml(file), agent=agent, **given)
     rows = json.loads(table.to_json(orient="records", double_precision=15))
@@ -239,7 +239,7 @@ def run(
     changes: Changes = None,
 ) -> None:
     """Run an experiment. The same command resumes it after an interruption."""
-    from metats import study
+    from metats.study import run as study
 
     try:
         print(study.run(file, out, jobs, scheduler, rules, changes or []))

@@ -18,10 +18,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, ScalarFormatter
 from numpy.typing import ArrayLike
 
-from metats.errors import InputError
-from metats.prose import number, spelled_agent
-from metats.simulation.summary import Estimate, baseline, over_runs
-from metats.spelling import visible
+from metats.simulation.summary import baseline, over_runs
+from metats.support.errors import InputError
+from metats.support.estimates import Estimate
+from metats.support.prose import number, spelled_agent
+from metats.support.spelling import visible
 
 __all__ = [
     "BLACK",

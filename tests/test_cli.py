@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from metats.shipped import ROOT
+from metats.support.shipped import ROOT
 
 FROZEN = Path(__file__).parent / "frozen"
 EXPERIMENT = FROZEN / "experiment-1.toml"

@@ -5,8 +5,8 @@ import re
 import pytest
 
 import metats as mt
-from metats.shipped import ROOT
 from metats.simulation import arms, tables
+from metats.support.shipped import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

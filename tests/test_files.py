@@ -12,11 +12,13 @@ import pytest
 import xarray as xr
 
 import metats as mt
-from metats import files, report, study
 from metats.audit import ledger
 from metats.book.staging import staged
 from metats.simulation.cutting import blocks_of
-from metats.simulation.folder import Folder
+from metats.study import report
+from metats.study import run as study
+from metats.study.folder import Folder
+from metats.support import files
 
 
 def listing(folder):

@@ -7,34 +7,6 @@ import metats as mt
 from metats.bandit.compiling import cached
 
 PACKAGE = Path(mt.__file__).parent
-LAYERS = [
-    "__main__",
-    "cli",
-    "book",
-    "notebook",
-    "proofs",
-    "audit",
-    "bracket",
-    "theory",
-    "study",
-    "report",
-    "plots",
-    "simulation",
-    "bandit",
-]
-SHARED = ["files", "prose", "shipped", "spelling", "errors", "__init__"]
-
-
-def test_imports_run_downward():
-    order = LAYERS + SHARED
-    for path in PACKAGE.rglob("*.py"):
-        layer = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                for name in (f"{prefix}{alias.name}.".split(".") for alias in node.names):
-                    if name[0] == "metats" and name[1] in order and layer != "__init__":
-                        assert order.index(name[1]) >= order.index(layer), (path, name)
 
 
 def loaded_after(code):

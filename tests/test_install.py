@@ -2,7 +2,7 @@
 
 import re
 
-from metats.shipped import ROOT
+from metats.support.shipped import ROOT
 
 
 def locked(name):

@@ -10,7 +10,7 @@ import pytest
 
 import metats as mt
 import metats.notebook as nb
-from metats.shipped import ROOT
+from metats.support.shipped import ROOT
 
 CHAPTERS = sorted((ROOT / "notebooks").glob("*.py"))
 NAMESPACES = {"mt": mt, "nb": nb, "plots": nb.plots, "statements": nb.statements}

@@ -8,8 +8,9 @@ import xarray as xr
 from distributed import Client, LocalCluster
 
 import metats as mt
-from metats import report, study
-from metats.simulation.folder import Folder
+from metats.study import report
+from metats.study import run as study
+from metats.study.folder import Folder
 
 AWKWARD = """
 import functools, pickle, threading

@@ -9,7 +9,7 @@ from markdown_it.renderer import RendererHTML
 from myst_parser.config.main import MdParserConfig
 from myst_parser.parsers.mdit import create_md_parser
 
-from metats.prose import as_text, markdown_table
+from metats.support.prose import as_text, markdown_table
 
 EXTENSIONS = {"attrs_block", "attrs_inline", "colon_fence", "dollarmath"}
 MYST = create_md_parser(MdParserConfig(enable_extensions=EXTENSIONS), RendererHTML)

@@ -17,7 +17,8 @@ import xarray as xr
 from distributed import Client, LocalCluster
 
 import metats as mt
-from metats import plots, study
+from metats import plots
+from metats.study import run as study
 
 FROZEN = Path(__file__).parent / "frozen"
 

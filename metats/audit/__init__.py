@@ -1,1 +1,1 @@
-"""Check the steps of a proof, record the findings, and derive verdicts from them."""
+"""How a proof is recorded and judged. Nothing here names a lemma."""

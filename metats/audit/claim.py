@@ -7,13 +7,13 @@ from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 
 from metats.audit import ledger
-from metats.audit.catalogue import CLAIMS
 from metats.audit.cell import Execution, current_execution
-from metats.audit.checks import HOLDS, Check, Testable, every
 from metats.audit.records import Constant, Finding, LinkDetails, Ruling, show
-from metats.errors import InputError
-from metats.prose import as_text
-from metats.spelling import resolve
+from metats.checks.check import HOLDS, Check, Testable, every
+from metats.support.errors import InputError
+from metats.support.prose import as_text
+from metats.support.spelling import resolve
+from metats.theorems.claims import CLAIMS
 
 
 class Claim:

@@ -7,18 +7,17 @@ from typing import NamedTuple
 import numpy as np
 import sympy as sp
 
-from metats.audit.checks import FAILS, HOLDS, UNDECIDED, Check
+from metats.audit.evaluation import GROUPS, Scene, measured, standard_error, value
 from metats.audit.family import Family, Instance
 from metats.audit.mutation import Mutant, mutants_of
-from metats.audit.operators import DEFINITIONS, DEPENDS, Definitions, Expectation
-from metats.audit.records import TestedFact
 from metats.audit.relation import SIGNS, Relation
-from metats.audit.scene import GROUPS, Scene, measured, standard_error, value
 from metats.audit.shapes import refuse_wrong_shapes
-from metats.bandit.validate import Array
-from metats.errors import InputError
-from metats.prose import as_text
-from metats.theory.symbols import latex
+from metats.checks.check import FAILS, HOLDS, UNDECIDED, Check, TestedFact
+from metats.notation.operators import DEFINITIONS, DEPENDS, Definitions, Expectation
+from metats.notation.symbols import latex
+from metats.support.arrays import Array
+from metats.support.errors import InputError
+from metats.support.prose import as_text
 
 MUTATION = 0.6
 _STANDARD_ERRORS = 6  # a simulated fact makes hundreds of comparisons, and none may misfire

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metats.audit.scene import Scene
-from metats.bandit.validate import Array
-from metats.errors import InputError
+from metats.audit.evaluation import Scene
+from metats.support.arrays import Array
+from metats.support.errors import InputError
 
 Knob = Sequence[object]  # a list of choices, or a tuple of two ends
 

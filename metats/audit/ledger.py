@@ -6,9 +6,10 @@ from operator import itemgetter
 from pathlib import Path
 from typing import NotRequired
 
-from metats.audit.catalogue import CLAIMS, PAPER, REPAIRS
-from metats.audit.records import Constant, Finding, Ledger, Measured, Ruling, TestedFact
-from metats.errors import InputError, RunError
+from metats.audit.records import Constant, Finding, Ledger, Measured, Ruling
+from metats.checks.check import TestedFact
+from metats.support.errors import InputError, RunError
+from metats.theorems.claims import CLAIMS, PAPER, REPAIRS
 
 FORMAT = 1
 _RIGOROUS = ("symbolic", "exact", "tested")

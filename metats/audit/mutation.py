@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from metats.audit.operators import Definitions, Linear
-from metats.theory.symbols import latex
+from metats.notation.operators import Definitions, Linear
+from metats.notation.symbols import latex
 
 _FACTOR = sp.Symbol("mutation", positive=True)
 _NOTATION = (-1, sp.S.Half, -sp.S.Half)  # as exponents, these only write fractions and roots

@@ -4,6 +4,8 @@ import sys
 from collections.abc import Mapping
 from typing import NotRequired, TypedDict
 
+from metats.checks.check import TestedFact
+
 RECORD = "application/vnd.metats+json"
 
 
@@ -31,21 +33,6 @@ class Finding(LinkDetails):
     uses: list[str]
     replaces: NotRequired[int | None]
     facts: NotRequired[list[str]]
-    page: NotRequired[str]
-
-
-class TestedFact(TypedDict):
-    """A fact and its test. The builder adds the `page` that first uses it."""
-
-    id: str
-    statement: str
-    conditions: str
-    source: str
-    tightest: float
-    families: list[str]
-    instances: int
-    mutants: int
-    survivors: list[str]
     page: NotRequired[str]
 
 

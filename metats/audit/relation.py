@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 
 import sympy as sp
 
-from metats.errors import InputError, InputTypeError
-from metats.prose import as_text, spelled_agent, supposing
-from metats.theory.symbols import latex
+from metats.notation.symbols import latex
+from metats.support.errors import InputError, InputTypeError
+from metats.support.prose import as_text, spelled_agent, supposing
 
 SIGNS = {"<=": r"\le", ">=": r"\ge", "==": "="}
 _LONG = 41  # about how many of its characters fit on a line, without LaTeX's own

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import sympy as sp
 
-from metats.audit.operators import CHANCE, Expectation, Total, depends_on, expanded
+from metats.audit.evaluation import Scene, value
 from metats.audit.relation import Relation
-from metats.audit.scene import Scene, value
-from metats.errors import InputError
-from metats.theory.symbols import latex
+from metats.notation.operators import CHANCE, Expectation, Total, depends_on, expanded
+from metats.notation.symbols import latex
+from metats.support.errors import InputError
 
 _RUNS = 1  # the axis, after that of the groups
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from metats.bandit import kernel
-from metats.bandit.validate import Array, Integers
-from metats.errors import InputError
+from metats.support.arrays import Array, Integers
+from metats.support.errors import InputError
 
 
 def hadamard(*contexts: Array) -> Array:

@@ -18,7 +18,7 @@ from metats.bandit.policy import Policy, policy_in
 from metats.bandit.state import State, read_names
 from metats.bandit.thompson import Record, ThompsonSampling
 from metats.bandit.validate import Seed
-from metats.errors import InputError, InputTypeError
+from metats.support.errors import InputError, InputTypeError
 
 MODELS: dict[str, type[GaussianModel | MixtureModel]] = {
     "GaussianModel": GaussianModel,

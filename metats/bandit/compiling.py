@@ -9,7 +9,7 @@ from typing import ParamSpec, TypeVar
 from numba import config, njit
 from numba.core.caching import FunctionCache
 
-from metats.errors import InputError
+from metats.support.errors import InputError
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

@@ -21,8 +21,8 @@ from metats.bandit.labels import (
     places,
     row_labels,
 )
-from metats.bandit.validate import Array
-from metats.errors import InputError, InputTypeError
+from metats.support.arrays import Array
+from metats.support.errors import InputError, InputTypeError
 
 Row = Mapping[str, ArrayLike] | Mapping[Hashable, ArrayLike]
 Contexts = ArrayLike | Row | Sequence[Row | ArrayLike]

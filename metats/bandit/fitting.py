@@ -17,9 +17,9 @@ from metats.bandit.likelihood import (
     unseen_directions,
 )
 from metats.bandit.logs import read_logs
-from metats.bandit.validate import Array
-from metats.errors import InputError, InputTypeError
-from metats.spelling import resolve
+from metats.support.arrays import Array
+from metats.support.errors import InputError, InputTypeError
+from metats.support.spelling import resolve
 
 METHODS = ("penalised", "ml")
 _LEAST_VARIANCE = 1e-7  # in units of the noise's, for features of unit size

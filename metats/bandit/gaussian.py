@@ -14,8 +14,8 @@ from metats.bandit.features import checked_names
 from metats.bandit.kernel import Beliefs
 from metats.bandit.labels import Names, ordered_by_label
 from metats.bandit.state import State, finite_logs, read_array, read_names
-from metats.bandit.validate import Array, Integers
-from metats.errors import InputError
+from metats.support.arrays import Array, Integers
+from metats.support.errors import InputError
 
 Index = int | Integers | tuple[Integers, Integers]
 

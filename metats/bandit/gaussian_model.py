@@ -12,8 +12,8 @@ from metats.bandit.gaussian import Gaussian, brief, broadcast_kernel, dense, roo
 from metats.bandit.labels import Names, ordered_by_label
 from metats.bandit.model import Model
 from metats.bandit.state import State, read_array, read_names
-from metats.bandit.validate import Array
-from metats.errors import InputError
+from metats.support.arrays import Array
+from metats.support.errors import InputError
 
 
 class GaussianModel(Model[Gaussian]):

@@ -36,7 +36,7 @@ from metats.bandit.lanes import (
     sqrt,
     store,
 )
-from metats.bandit.validate import Array, Integers
+from metats.support.arrays import Array, Integers
 
 THOMPSON, GREEDY, UCB = range(3)
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metats.bandit import validate
-from metats.errors import InputError, InputTypeError
+from metats.support.errors import InputError, InputTypeError
 
 Names = tuple[Hashable, ...]
 Labelled = Any  # pandas objects are known by their attributes, so that it need not be imported

@@ -20,7 +20,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from metats.bandit.compiling import cached
-from metats.bandit.validate import Array, Integers
+from metats.support.arrays import Array, Integers
 
 Width = tuple[int, ...]
 ONE: Width = (0,)

@@ -14,8 +14,8 @@ from scipy.optimize import minimize
 
 from metats.bandit import kernel
 from metats.bandit.gaussian import broadcast_kernel
-from metats.bandit.validate import Array, Integers
-from metats.errors import InputError
+from metats.support.arrays import Array, Integers
+from metats.support.errors import InputError
 
 _NOISE_UNKNOWN = (
     "the noise cannot be told from differences between tasks; "

@@ -7,8 +7,8 @@ import pandas as pd
 
 from metats.bandit.features import numeric_column
 from metats.bandit.labels import Labelled, as_pandas
-from metats.bandit.validate import Array, Integers
-from metats.errors import InputError, InputTypeError
+from metats.support.arrays import Array, Integers
+from metats.support.errors import InputError, InputTypeError
 
 MOST_FEATURES = 50
 

@@ -21,8 +21,8 @@ from metats.bandit.labels import (
 )
 from metats.bandit.model import Model
 from metats.bandit.state import State, read_names
-from metats.bandit.validate import Array
-from metats.errors import InputError
+from metats.support.arrays import Array
+from metats.support.errors import InputError
 
 
 def _by_label(

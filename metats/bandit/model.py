@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from metats.bandit.gaussian import Categorical, Gaussian, Prior
 from metats.bandit.labels import Names
 from metats.bandit.state import State
-from metats.bandit.validate import Array
+from metats.support.arrays import Array
 
 Meta = TypeVar("Meta", bound=Gaussian | Categorical)
 

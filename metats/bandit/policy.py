@@ -4,8 +4,8 @@ from typing import NamedTuple, Self
 
 from metats.bandit import validate
 from metats.bandit.state import State
-from metats.errors import InputError, InputTypeError
-from metats.spelling import resolve
+from metats.support.errors import InputError, InputTypeError
+from metats.support.spelling import resolve
 
 POLICIES = ("thompson", "greedy", "ucb")  # the kernel knows each by its place here
 DEFAULT_WIDTH = 2.0

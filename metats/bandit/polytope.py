@@ -5,8 +5,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from metats.bandit import validate
 from metats.bandit.labels import Names, along, matched_by_row
-from metats.bandit.validate import Array
-from metats.errors import InputError
+from metats.support.arrays import Array
+from metats.support.errors import InputError
 
 _INFEASIBLE = 2
 _EXTREME = 1e4  # units that are closer than this need no help

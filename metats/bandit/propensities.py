@@ -4,7 +4,7 @@ import numpy as np
 
 from metats.bandit.gaussian import Categorical
 from metats.bandit.kernel import TIED_SCORES, Beliefs
-from metats.bandit.validate import Array, Integers
+from metats.support.arrays import Array, Integers
 
 _BATCH_ENTRIES = 2**20
 

@@ -14,8 +14,8 @@ from metats.bandit.kernel import TIED_LOG_WEIGHTS
 from metats.bandit.labels import Names
 from metats.bandit.mixture_model import MixtureModel
 from metats.bandit.model import Meta, Model
-from metats.bandit.validate import Integers
-from metats.errors import InputError, InputTypeError, RunError
+from metats.support.arrays import Integers
+from metats.support.errors import InputError, InputTypeError, RunError
 
 Rule = (
     Callable[[GaussianModel, Gaussian, np.random.Generator], Prior]

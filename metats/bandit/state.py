@@ -6,8 +6,8 @@ import numpy as np
 
 from metats.bandit.features import checked_names
 from metats.bandit.labels import Names
-from metats.bandit.validate import Array
-from metats.errors import InputError
+from metats.support.arrays import Array
+from metats.support.errors import InputError
 
 State = dict[str, Any]  # whatever a file holds; `from_state` checks it
 

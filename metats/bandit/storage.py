@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from metats import __version__, files
+from metats import __version__
 from metats.bandit import validate
 from metats.bandit.agents import AGENTS, MODELS, Agent
 from metats.bandit.gaussian import Categorical, Gaussian, GaussianMixture
@@ -18,7 +18,8 @@ from metats.bandit.rules import Rule
 from metats.bandit.state import State
 from metats.bandit.thompson import ThompsonSampling
 from metats.bandit.validate import Seed
-from metats.errors import InputError, InputTypeError
+from metats.support import files
+from metats.support.errors import InputError, InputTypeError
 
 # Format 2 adds `policy` and `width`. Format 3 adds `finished_tickets` and `previous`, and has
 # a null `random_state` where no seed was given.

@@ -15,8 +15,9 @@ from metats.bandit.live import Live, Lock
 from metats.bandit.policy import Policy, policy_in
 from metats.bandit.polytope import Polytope
 from metats.bandit.state import State, finite_logs, read_array, read_names
-from metats.bandit.validate import Array, Integers, Seed
-from metats.errors import InputError, InputTypeError
+from metats.bandit.validate import Seed
+from metats.support.arrays import Array, Integers
+from metats.support.errors import InputError, InputTypeError
 
 
 class Record(NamedTuple):

@@ -10,10 +10,10 @@ import uuid
 from bisect import bisect_right
 from typing import Self
 
-from metats import files
 from metats.bandit import validate
 from metats.bandit.state import State
-from metats.errors import InputError
+from metats.support import files
+from metats.support.errors import InputError
 
 
 class Series:

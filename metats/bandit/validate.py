@@ -3,12 +3,10 @@
 from numbers import Integral
 
 import numpy as np
-from numpy.typing import NDArray
 
-from metats.errors import InputError, InputTypeError
+from metats.support.arrays import Array
+from metats.support.errors import InputError, InputTypeError
 
-Array = NDArray[np.float64]
-Integers = NDArray[np.int64]
 Seed = int | np.integer | np.random.SeedSequence | np.random.Generator | None
 
 # Products of four such numbers still fit in a float, and the updates form no larger ones.

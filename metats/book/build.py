@@ -31,10 +31,10 @@ from metats.book.pdf import render_pdf
 from metats.book.sources import Settings
 from metats.book.staging import EXECUTED, mirror, staged
 from metats.book.worker import started
-from metats.prose import listed
-from metats.shipped import PROFILES, ROOT
 from metats.simulation.variant import Variant
-from metats.spelling import resolve
+from metats.support.prose import listed
+from metats.support.shipped import PROFILES, ROOT
+from metats.support.spelling import resolve
 
 
 def _say(message: str) -> None:

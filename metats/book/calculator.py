@@ -5,15 +5,15 @@ from pathlib import Path
 
 import sympy as sp
 
-from metats.audit.operators import expanded
-from metats.prose import spelled_agent
+from metats.bounds.bound import Bound
+from metats.bounds.settings import symbol_values
+from metats.bounds.statement import title
+from metats.notation.operators import expanded
+from metats.notation.symbols import MEANINGS, SYMBOLS
 from metats.simulation.experiment import Experiment
-from metats.theory import printed
-from metats.theory.bound import Bound
-from metats.theory.catalogue import READINGS
-from metats.theory.settings import symbol_values
-from metats.theory.statement import title
-from metats.theory.symbols import MEANINGS, SYMBOLS
+from metats.support.prose import spelled_agent
+from metats.theorems import printed
+from metats.theorems.index import READINGS
 
 _CODE = "\0"  # marks a string that is to lose its quotes
 _FREE = {"delta": 0.001, "epsilon": 1.0}

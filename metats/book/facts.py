@@ -1,7 +1,8 @@
 """Present the tested facts, and the mutants that no check caught."""
 
-from metats.audit.records import Ledger, TestedFact
-from metats.prose import as_text, markdown_table
+from metats.audit.records import Ledger
+from metats.checks.check import TestedFact
+from metats.support.prose import as_text, markdown_table
 
 
 def _entry(fact: TestedFact, users: list[str]) -> str:

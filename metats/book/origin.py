@@ -8,7 +8,7 @@ from pathlib import Path
 
 from metats import __version__
 from metats.book.sources import Chapter, Settings, files_in
-from metats.files import digest
+from metats.support.files import digest
 
 LIBRARY = Path(__file__).parents[1]
 _PACKAGES = (

@@ -7,7 +7,7 @@ from nbformat import NotebookNode
 
 from metats.book import origin, weave
 from metats.book.sources import Chapter
-from metats.prose import markdown_table
+from metats.support.prose import markdown_table
 
 
 def values(

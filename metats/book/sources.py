@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from metats.errors import RunError
-from metats.shipped import ROOT
-from metats.spelling import resolve
+from metats.support.errors import RunError
+from metats.support.shipped import ROOT
+from metats.support.spelling import resolve
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from metats.errors import InputError
-from metats.files import Owned, locked
+from metats.support.errors import InputError
+from metats.support.files import Owned, locked
 
 SPHINX = ".sphinx"  # its sources and doctrees, which a partial build reuses
 EXECUTED = ".executed"  # the notebooks with their links, for the same purpose

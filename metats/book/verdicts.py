@@ -9,10 +9,11 @@ from urllib.parse import urlencode
 from nbformat import NotebookNode
 
 from metats.audit import ledger
-from metats.audit.catalogue import CAUSES, EQUATIONS, REPAIRED_BY, Cause
-from metats.audit.records import Constant, Finding, Ledger, Measured, Ruling, TestedFact
+from metats.audit.records import Constant, Finding, Ledger, Measured, Ruling
 from metats.book import weave
-from metats.prose import as_text, listed, markdown_table
+from metats.checks.check import TestedFact
+from metats.support.prose import as_text, listed, markdown_table
+from metats.theorems.claims import CAUSES, EQUATIONS, REPAIRED_BY, Cause
 
 
 def collect(notebooks: Mapping[str, NotebookNode]) -> Ledger:

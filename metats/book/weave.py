@@ -9,9 +9,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
-from metats.audit.catalogue import CLAIMS
 from metats.audit.records import RECORD, Finding
 from metats.book.sources import BuildError
+from metats.theorems.claims import CLAIMS
 
 PLACEHOLDER = re.compile(r"\{\{ ([\w:.-]+) \}\}")
 

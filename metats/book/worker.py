@@ -15,7 +15,7 @@ from typing import ParamSpec, TypeVar, cast
 from unittest.mock import patch
 
 from metats.book.sources import BuildError
-from metats.errors import BadInputError, RunError
+from metats.support.errors import BadInputError, RunError
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

@@ -1,39 +1,32 @@
 """What a chapter needs beside `metats` itself: claims, checks, estimates and figures."""
 
 from metats import plots
-from metats.audit.algebra import identity, inequality
-from metats.audit.checks import (
-    Check,
-    agree,
-    chance_at_most,
-    every,
-    matches,
-    mean_at_most,
-    meets,
-    numeric,
-    survives,
-)
+from metats.audit.chain import Chain
 from metats.audit.claim import Claim
-from metats.audit.exact import exact
 from metats.audit.fact import Fact
 from metats.audit.family import Family
-from metats.audit.matrices import identity_matrix, matrix_identity, symmetric, vectors
-from metats.audit.operators import quantity
-from metats.notebook import statements
-from metats.notebook.notation import definition, mean, over_rounds, symbols
-from metats.notebook.page import Page
-from metats.proofs.chain import Chain
-from metats.proofs.results import result
-from metats.prose import number
-from metats.simulation.summary import Estimate, estimate, growth_exponent, ratio_of_means
-from metats.simulation.trace import trace
-from metats.theory.path import path_bound
-from metats.theory.settings import (
+from metats.bounds.as_checks import meets, survives
+from metats.bounds.settings import (
     cone_arms,
     fixed_arms_experiment,
     symbol_values,
     theta_range_of,
 )
+from metats.checks.algebra import identity, inequality
+from metats.checks.check import Check, every
+from metats.checks.exact import exact
+from metats.checks.matrices import identity_matrix, matrix_identity, symmetric, vectors
+from metats.checks.numeric import agree, numeric
+from metats.checks.statistical import chance_at_most, matches, mean_at_most
+from metats.notation.operators import quantity
+from metats.notebook import statements
+from metats.notebook.notation import definition, mean, over_rounds, symbols
+from metats.notebook.page import Page
+from metats.proofs.results import result
+from metats.simulation.trace import trace
+from metats.support.estimates import Estimate, estimate, growth_exponent, ratio_of_means
+from metats.support.prose import number
+from metats.theorems.numerical.path import path_bound
 
 __all__ = [
     "Chain",

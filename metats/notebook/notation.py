@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import sympy as sp
 
-from metats.audit.operators import Mean, Rounds
-from metats.errors import InputError
+from metats.bounds.bound import Bound
+from metats.notation.operators import Mean, Rounds
+from metats.notation.symbols import SYMBOLS
 from metats.proofs.quantities import NAMED
-from metats.theory.bound import Bound
-from metats.theory.symbols import SYMBOLS
+from metats.support.errors import InputError
 
 
 def _named(name: str, known: Mapping[str, sp.Expr], what: str) -> sp.Expr:

@@ -12,13 +12,13 @@ from matplotlib.figure import Figure
 
 from metats import plots
 from metats.audit.records import show
-from metats.errors import InputError
 from metats.notebook import statements
-from metats.prose import Printable, Row, markdown_table, number, unbroken
-from metats.shipped import PROFILES
 from metats.simulation.experiment import Experiment
 from metats.simulation.variant import Typed, Variant
-from metats.spelling import resolve
+from metats.support.errors import InputError
+from metats.support.prose import Printable, Row, markdown_table, number, unbroken
+from metats.support.shipped import PROFILES
+from metats.support.spelling import resolve
 
 
 class Page:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from metats.plots import label
 from metats.simulation.experiment import Experiment
-from metats.simulation.summary import Estimate, estimate
+from metats.support.estimates import Estimate, estimate
 
 __all__ = ["Statement", "about_figure_2", "approaches_oracle", "beats", "sizes", "total_rows"]
 

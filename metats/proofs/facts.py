@@ -7,21 +7,8 @@ from sympy import Max, Min, Rational, erf, exp, log, pi, sqrt
 
 from metats.audit.fact import Fact
 from metats.audit.family import Family
-from metats.audit.operators import GivenPrior, GivenTruth, Mean, Rounds, Tasks
-from metats.proofs import quantities as x
-from metats.proofs.extremes import (
-    ISOTROPIC,
-    LATE_TASKS,
-    MANY_ARMS,
-    PARAMETERS,
-    SUMS,
-    TAILS,
-    TWO_MEANS,
-)
-from metats.proofs.measures import LEARNERS, TRUE_COVARIANCE
-from metats.proofs.problems import AVERAGES, GIVEN, PAIRS, PATHS, ROUNDS
-from metats.theory.repaired import TASK_INFORMATION, K, M, S_n, W_m, concavity, kappa, tau
-from metats.theory.symbols import (
+from metats.notation.operators import GivenPrior, GivenTruth, Mean, Rounds, Tasks
+from metats.notation.symbols import (
     ASSUMPTION_1,
     UNIT_CONTEXTS,
     d,
@@ -40,6 +27,19 @@ from metats.theory.symbols import (
     theta,
     v,
 )
+from metats.proofs import quantities as x
+from metats.quantities.families.closed_form import (
+    ISOTROPIC,
+    LATE_TASKS,
+    MANY_ARMS,
+    PARAMETERS,
+    SUMS,
+    TAILS,
+    TWO_MEANS,
+)
+from metats.quantities.families.played import AVERAGES, GIVEN, PAIRS, PATHS, ROUNDS
+from metats.quantities.runs import LEARNERS, TRUE_COVARIANCE
+from metats.theorems.repaired import TASK_INFORMATION, K, M, S_n, W_m, concavity, kappa, tau
 
 RIGHT_MEAN = {"the prior mean is not offset": sp.Eq(epsilon, 0)}
 UNFORCED = {"no round is forced": sp.Eq(q, 0)}

@@ -2,10 +2,10 @@
 
 import sympy as sp
 
-from metats.audit.operators import CHANCE, DEFINITIONS, DEPENDS, PAST, ROUND, TASK, TRUTH
-from metats.bracket import formulas
-from metats.theory import repaired
-from metats.theory.symbols import d, g, lambda_max, lambda_min, lambda_Q, s, shorthand, theta
+from metats.notation.operators import CHANCE, DEFINITIONS, DEPENDS, PAST, ROUND, TASK, TRUTH
+from metats.notation.symbols import d, g, lambda_max, lambda_min, lambda_Q, s, shorthand, theta
+from metats.theorems import repaired
+from metats.theorems.numerical import formulas
 
 NAMED: dict[str, sp.Symbol] = {x.name: x for x in repaired.SHORTHANDS}
 

@@ -4,22 +4,12 @@ import sympy as sp
 from sympy import Min, erf, exp, log, pi, sqrt
 
 from metats.audit.fact import Fact
-from metats.audit.operators import GivenPrior, GivenTruth, Mean, Rounds, Tasks, expanded
+from metats.audit.links import gathered
 from metats.audit.relation import Relation
-from metats.bracket import formulas as f
-from metats.bracket.upper import ALPHA
-from metats.errors import InputError
-from metats.proofs import quantities as x
-from metats.proofs.facts import RIGHT_MEAN, UNFORCED
-from metats.proofs.links import gathered
-from metats.proofs.measures import LEARNERS, TRUE_COVARIANCE
-from metats.proofs.sharper_facts import CENTRED, FACTS, GLOOMY, ONE_AND_ZERO
-from metats.spelling import resolve
-from metats.theory.bound import Bound
-from metats.theory.catalogue import READINGS
-from metats.theory.repaired import Gamma, K, S_n, T_n, envelope, kappa, rho
-from metats.theory.scope import OverMeans, Scope
-from metats.theory.symbols import (
+from metats.bounds.bound import Bound
+from metats.bounds.scope import OverMeans, Scope
+from metats.notation.operators import GivenPrior, GivenTruth, Mean, Rounds, Tasks, expanded
+from metats.notation.symbols import (
     ASSUMPTION_1,
     UNIT_CONTEXTS,
     d,
@@ -32,6 +22,16 @@ from metats.theory.symbols import (
     s,
     v,
 )
+from metats.proofs import quantities as x
+from metats.proofs.facts import RIGHT_MEAN, UNFORCED
+from metats.proofs.sharper_facts import CENTRED, FACTS, GLOOMY, ONE_AND_ZERO
+from metats.quantities.runs import LEARNERS, TRUE_COVARIANCE
+from metats.support.errors import InputError
+from metats.support.spelling import resolve
+from metats.theorems.index import READINGS
+from metats.theorems.numerical import formulas as f
+from metats.theorems.numerical.second_order import ALPHA
+from metats.theorems.repaired import Gamma, K, S_n, T_n, envelope, kappa, rho
 
 _SHORT = UNIT_CONTEXTS
 _BOTH = UNIT_CONTEXTS | ASSUMPTION_1

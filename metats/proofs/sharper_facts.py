@@ -3,25 +3,8 @@
 import sympy as sp
 from sympy import Max, Min, exp, log, pi, sqrt
 
-from metats.audit.operators import Mean, Rounds, Tasks
-from metats.bracket import formulas as f
-from metats.proofs import quantities as x
-from metats.proofs.contexts import AVERAGED, DRAWS, PLANES, SEQUENCES, SLABS
-from metats.proofs.extremes import FIRST_PULL, MANY_ARMS, ONE_ERROR, SCALARS, SUMS, TWO_SIGNS
-from metats.proofs.facts import FACTS, RIGHT_MEAN, fact
-from metats.proofs.measures import LEARNERS, TRUE_COVARIANCE
-from metats.proofs.problems import (
-    AVERAGES,
-    CEILINGS,
-    FIRST_ROUNDS,
-    MEANS,
-    NEGLECTED,
-    ON_A_LINE,
-    ROUNDS,
-    STUBBORN,
-)
-from metats.theory.repaired import G_0, H_n
-from metats.theory.symbols import (
+from metats.notation.operators import Mean, Rounds, Tasks
+from metats.notation.symbols import (
     ASSUMPTION_1,
     UNIT_CONTEXTS,
     d,
@@ -34,6 +17,30 @@ from metats.theory.symbols import (
     n,
     v,
 )
+from metats.proofs import quantities as x
+from metats.proofs.facts import FACTS, RIGHT_MEAN, fact
+from metats.quantities.families.closed_form import (
+    FIRST_PULL,
+    MANY_ARMS,
+    ONE_ERROR,
+    SCALARS,
+    SUMS,
+    TWO_SIGNS,
+)
+from metats.quantities.families.played import (
+    AVERAGES,
+    CEILINGS,
+    FIRST_ROUNDS,
+    MEANS,
+    NEGLECTED,
+    ON_A_LINE,
+    ROUNDS,
+    STUBBORN,
+)
+from metats.quantities.runs import LEARNERS, TRUE_COVARIANCE
+from metats.theorems.numerical import formulas as f
+from metats.theorems.numerical.random_contexts import AVERAGED, DRAWS, PLANES, SEQUENCES, SLABS
+from metats.theorems.repaired import G_0, H_n
 
 __all__ = ["CENTRED", "FACTS", "GLOOMY", "ONE_AND_ZERO"]
 

@@ -12,15 +12,15 @@ from numpy.linalg import cholesky, eigvalsh, inv, norm, svd
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
-from metats.audit.scene import GROUPS
-from metats.bandit.validate import Array, Integers
-from metats.bracket import lower
-from metats.bracket.problem import Problem
-from metats.bracket.upper import SecondOrder, best_holder
-from metats.errors import InputError
-from metats.proofs import envelope
-from metats.proofs.measures import Runs, normal_nodes
+from metats.audit.evaluation import GROUPS
+from metats.bounds.quadrature.problem import Problem
+from metats.quantities import best_arm as envelope
+from metats.quantities.runs import Runs, normal_nodes
 from metats.simulation.experiment import Experiment
+from metats.support.arrays import Array, Integers
+from metats.support.errors import InputError
+from metats.theorems.numerical import lower
+from metats.theorems.numerical.second_order import SecondOrder, best_holder
 
 _MOST_BYTES = 4 * 2**30
 _T_I = envelope.COLUMNS.index("T_I")

@@ -12,10 +12,10 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from metats.bandit.kernel import ActionSets
-from metats.bandit.validate import Array
-from metats.errors import InputError
 from metats.simulation.streams import Streams
 from metats.simulation.tables import Count, Numbers, Positive, Real, Table, Whole
+from metats.support.arrays import Array
+from metats.support.errors import InputError
 
 MOST_COMBINATIONS = 10_000_000
 _MOST_CORNERS = 1024

@@ -14,13 +14,13 @@ from metats.bandit.kernel import ActionSets, Beliefs, Noise, Outcome, Players, S
 from metats.bandit.lanes import by_run, interleaved, slots
 from metats.bandit.model import Meta, Model
 from metats.bandit.policy import POLICIES, Policy
-from metats.bandit.validate import Array
 from metats.simulation import limits
 from metats.simulation.experiment import Experiment
 from metats.simulation.guest import Guest
 from metats.simulation.roster import Own, Rules, kinds_of
 from metats.simulation.world import Task, World
-from metats.spelling import plain
+from metats.support.arrays import Array
+from metats.support.spelling import plain
 
 RULES = {
     "TS": rules.marginal_ts,

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 
 import tomli_w
 
-from metats.errors import InputError
 from metats.simulation.experiment import Experiment
 from metats.simulation.tables import read_toml
+from metats.support.errors import InputError
 
 Changes = dict[str, object]
 

@@ -9,9 +9,9 @@ import numpy as np
 from distributed import Client, KilledWorker, as_completed
 
 from metats import __version__
-from metats.errors import RunError
 from metats.simulation.cutting import Block
 from metats.simulation.parcel import Delivery, Parcel
+from metats.support.errors import RunError
 
 
 def on_cluster(

@@ -14,12 +14,12 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from metats.bandit import validate
-from metats.errors import InputError, InputTypeError, RunError
 from metats.simulation.block import Probes, Readings
 from metats.simulation.cutting import Block, blocks_of
 from metats.simulation.experiment import Experiment
 from metats.simulation.parcel import Delivery, Parcel, play
 from metats.simulation.roster import Own, Rules
+from metats.support.errors import InputError, InputTypeError, RunError
 
 if TYPE_CHECKING:
     from distributed import Client

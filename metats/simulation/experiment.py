@@ -17,8 +17,6 @@ from pydantic import (
     model_validator,
 )
 
-from metats.errors import InputError
-from metats.files import expanded
 from metats.simulation import limits, paths
 from metats.simulation.arms import KINDS, Arms, ArmsTable
 from metats.simulation.names import agent_name, agent_names
@@ -35,6 +33,8 @@ from metats.simulation.tables import (
     check_vector,
     read_toml,
 )
+from metats.support.errors import InputError
+from metats.support.files import expanded
 
 DEFAULT_AGENTS = ("OracleTS", "TS", "MetaTS", "MetaTSLB", "AdaTS")
 
@@ -115,7 +115,7 @@ class Experiment(Table):
         >>> import metats as mt
         >>> mt.Experiment.from_dict({"runs": 8, "tasks": 3})
         Traceback (most recent call last):
-        metats.errors.InputError: rounds: this key is required
+        metats.support.errors.InputError: rounds: this key is required
         """
         return cls._checked(dict(data) if isinstance(data, Mapping) else data, Order())
 

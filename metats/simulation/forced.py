@@ -11,8 +11,8 @@ import numpy as np
 from metats.bandit import kernel
 from metats.bandit.gaussian_model import GaussianModel
 from metats.bandit.kernel import Beliefs
-from metats.bandit.validate import Array
-from metats.errors import InputError
+from metats.support.arrays import Array
+from metats.support.errors import InputError
 
 _MOST_PATHS = 2000
 _TIED = 1e-9  # far looser than the agents' own test, so that no tie of theirs is missed

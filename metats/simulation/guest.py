@@ -11,10 +11,10 @@ import numpy as np
 
 from metats.bandit.gaussian import Categorical, Gaussian
 from metats.bandit.kernel import Beliefs
-from metats.bandit.validate import Array
-from metats.errors import RunError
 from metats.simulation.world import Task, World
-from metats.spelling import plain
+from metats.support.arrays import Array
+from metats.support.errors import RunError
+from metats.support.spelling import plain
 
 _PACKAGE = str(Path(__file__).parents[1])
 

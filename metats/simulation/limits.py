@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from metats.bandit.lanes import EIGHT, ONE, Width
-from metats.errors import InputError
+from metats.support.errors import InputError
 
 if TYPE_CHECKING:
     from metats.simulation.experiment import Experiment

@@ -2,8 +2,8 @@
 
 import re
 
-from metats.errors import InputError
-from metats.spelling import plain
+from metats.support.errors import InputError
+from metats.support.spelling import plain
 
 BUILT_IN = ("OracleTS", "TS", "MetaTS", "MetaTSLB", "AdaTS")
 _SPELLINGS = {plain(name): name for name in BUILT_IN} | {

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from metats.bandit.labels import Labelled, as_labelled, is_pandas, labels_of
-from metats.errors import InputError
+from metats.support.errors import InputError
 
 # What each axis of a key's value runs over. A shorter value, such as a diagonal, has the first.
 _AXES = {

@@ -14,10 +14,10 @@ from typing import Any
 
 import cloudpickle
 
-from metats.errors import InputError
-from metats.files import digest
 from metats.simulation.names import BUILT_IN, agent_name
 from metats.simulation.roster import Own
+from metats.support.errors import InputError
+from metats.support.files import digest
 
 MODULE = "metats_rules"
 

@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
-from metats.bandit.validate import Array
-from metats.errors import InputError, RunError
 from metats.simulation import own_file, replay
 from metats.simulation.block import Probes, Readings
 from metats.simulation.cutting import Block
 from metats.simulation.roster import Own
+from metats.support.arrays import Array
+from metats.support.errors import InputError, RunError
 
 _POINTS_CHECKED = 4
 _CACHED_FUNCTION = type(functools.cache(len))

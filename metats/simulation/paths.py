@@ -5,11 +5,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from metats.errors import InputError
 from metats.simulation.arms import ArmsTable
 from metats.simulation.names import agent_name
 from metats.simulation.tables import AgentTable, ModelTable, ShiftTable, Table
-from metats.spelling import plain, resolve
+from metats.support.errors import InputError
+from metats.support.spelling import plain, resolve
 
 TABLES: dict[str, type[Table]] = {"model": ModelTable, "arms": ArmsTable, "shift": ShiftTable}
 _IN_TABLES = [f"{name}.{key}" for name, table in TABLES.items() for key in table.model_fields]

@@ -5,8 +5,8 @@ from typing import cast
 import numpy as np
 
 from metats.bandit.gaussian import Categorical, Gaussian
-from metats.bandit.validate import Array
 from metats.simulation.block import Played
+from metats.support.arrays import Array
 
 
 def regret(played: Played) -> Array:

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from metats.bandit.validate import Array
 from metats.simulation import probes
 from metats.simulation.cutting import Block
 from metats.simulation.roster import Own
+from metats.support.arrays import Array
 
 # Regret changes only when a choice does, so one short run could miss an edit.
 _ROUNDS = 20_000

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from metats.bandit.policy import Policy
 from metats.bandit.rules import Rule
-from metats.errors import InputError, InputTypeError
 from metats.simulation.experiment import Experiment
 from metats.simulation.guest import Factory
 from metats.simulation.names import BUILT_IN, agent_name
-from metats.spelling import plain, resolve
+from metats.support.errors import InputError, InputTypeError
+from metats.support.spelling import plain, resolve
 
 Rules = Mapping[str, Rule]
 Factories = Mapping[str, Factory]

@@ -8,14 +8,14 @@ import numpy as np
 import xarray as xr
 
 from metats import __version__
-from metats.errors import InputError, InputTypeError
 from metats.simulation import limits, probes
 from metats.simulation.block import Probes, Readings
 from metats.simulation.cutting import Block, blocks_of
 from metats.simulation.driver import play_blocks
 from metats.simulation.experiment import Experiment
 from metats.simulation.roster import Factories, Own, Rules, with_unlisted
-from metats.spelling import resolve
+from metats.support.errors import InputError, InputTypeError
+from metats.support.spelling import resolve
 
 if TYPE_CHECKING:
     from distributed import Client

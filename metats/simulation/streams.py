@@ -15,7 +15,7 @@ from numba import uint32, uint64
 from numpy.typing import NDArray
 
 from metats.bandit.compiling import cached
-from metats.bandit.validate import Array, Integers
+from metats.support.arrays import Array, Integers
 
 Words = NDArray[np.uint32]
 States = NDArray[np.uint64]  # four numbers for each SFC64 generator

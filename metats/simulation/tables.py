@@ -19,9 +19,9 @@ from pydantic import (
 from metats.bandit import validate
 from metats.bandit.mixture_model import MixtureModel
 from metats.bandit.policy import POLICIES, Policy
-from metats.errors import InputError
 from metats.simulation.order import Order
-from metats.spelling import plain, resolve
+from metats.support.errors import InputError
+from metats.support.spelling import plain, resolve
 
 _GROUPED = re.compile(r"\s*\+?[1-9]\d{0,2}\.\d{3}\s*")
 

@@ -5,10 +5,10 @@ import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from metats.errors import InputError
-from metats.shipped import ROOT
 from metats.simulation.changes import Changes, read_changes
 from metats.simulation.experiment import Experiment
+from metats.support.errors import InputError
+from metats.support.shipped import ROOT
 
 # The files in paper/experiments as they are published. A test holds the two together.
 PUBLISHED = Path(__file__).with_name("published.json")

@@ -11,11 +11,11 @@ from metats.bandit.gaussian import Categorical, Gaussian, GaussianMixture
 from metats.bandit.gaussian_model import GaussianModel
 from metats.bandit.kernel import ActionSets, Noise
 from metats.bandit.mixture_model import MixtureModel
-from metats.bandit.validate import Array, Integers
 from metats.simulation.experiment import Experiment
 from metats.simulation.names import BUILT_IN
 from metats.simulation.streams import Streams
 from metats.simulation.tables import AgentTable, ModelTable
+from metats.support.arrays import Array, Integers
 
 
 class Task(NamedTuple):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from metats.audit.catalogue import CLAIMS, REPAIRED_BY, REPAIRS
-from metats.theory.catalogue import ON_EXPERIMENTS, READINGS
+from metats.theorems.claims import CLAIMS, REPAIRED_BY, REPAIRS
+from metats.theorems.index import ON_EXPERIMENTS, READINGS
 
 
 @pytest.mark.parametrize("name", [*READINGS, *ON_EXPERIMENTS])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import sympy as sp
 
-from metats.audit.operators import Mean
+from metats.notation.operators import Mean
 from metats.notebook import Claim, Fact, Family, exact, quantity, symbols
 
 a, b = quantity("a", "a"), quantity("b", "b")

@@ -11,7 +11,7 @@ from scipy.stats import multivariate_normal
 from statsmodels.regression.mixed_linear_model import MixedLM
 
 import metats as mt
-from metats.errors import InputError
+from metats.support.errors import InputError
 
 NAMES = ["one", "price", "size"]
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from metats.shipped import ROOT
+from metats.support.shipped import ROOT
 
 NOTEBOOK = """\
 # %% [markdown]

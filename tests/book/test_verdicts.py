@@ -3,8 +3,8 @@
 import pytest
 
 from metats.audit import ledger
-from metats.audit.catalogue import CAUSES, CLAIMS, PAPER
 from metats.book import verdicts
+from metats.theorems.claims import CAUSES, CLAIMS, PAPER
 
 
 def finding(claim, role, outcome="holds", number=1):

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from metats.shipped import ROOT
+from metats.support.shipped import ROOT
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from metats.theory.catalogue import READINGS
+from metats.theorems.index import READINGS
 
 RESULTS = sorted({name.removesuffix("-repaired") for name in READINGS})
 WHOLE = ("m", "n", "k", "d", "s", "q")

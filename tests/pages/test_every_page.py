@@ -8,7 +8,7 @@ from urllib.request import url2pathname
 
 import pytest
 
-from metats.shipped import ROOT
+from metats.support.shipped import ROOT
 
 PAGES = sorted(path.name for path in (ROOT / "build" / "html").glob("*.html"))
 

@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 import metats as mt
-from metats.simulation.summary import Estimate, by_prior, estimate, over_runs, totals
+from metats.simulation.summary import by_prior, over_runs, totals
+from metats.support.estimates import Estimate, estimate
 
 
 def test_the_interval_is_students(rng):

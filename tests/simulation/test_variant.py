@@ -5,10 +5,10 @@ import tomllib
 import pytest
 
 import metats.notebook as nb
-from metats.shipped import ROOT
 from metats.simulation import variant
 from metats.simulation.changes import read_changes
 from metats.simulation.variant import Variant
+from metats.support.shipped import ROOT
 
 
 def test_the_published_experiments_are_the_files():

@@ -1,0 +1,1 @@
+"""Evaluate, test and attack any bound."""

@@ -1,0 +1,1 @@
+"""Gaussian means over the arms of one problem."""

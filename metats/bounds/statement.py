@@ -1,0 +1,98 @@
+"""State a bound as a theorem, with its hypotheses in words."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import sympy as sp
+
+from metats.bounds.scope import OverMeans, Scope
+from metats.notation.symbols import latex
+from metats.support.prose import listed, spelled_agent, supposing
+
+if TYPE_CHECKING:
+    from metats.bounds.bound import Bound
+
+_TITLES = {
+    "theorem-1-region": "Theorem 1, restricted",
+    "theorem-1-corrected": "Theorem 1, with Λ for √Λ",
+    "ada-ts": "The bound for AdaTS",
+    "wrong-mean": "The wrong-mean bound",
+    "logarithmic": "The logarithmic bound",
+    "forced-exploration": "The bound for forced exploration",
+    "trivial": "The trivial bound",
+}
+_QUANTITIES = {
+    "regret": "{agent}'s expected regret {span}",
+    "reward gap": r"the gap in expected reward between prior means $\varepsilon$ apart",
+    "prior error": r"in all tasks $s\le m$ at once, the error of {agent}'s prior mean",
+    "meta error": r"in all tasks $s\le m$ at once, $\lVert\mu_{{Q,s}}-\mu_*\rVert$",
+    "width sum": r"the sum of $\lambda_{{\min}}(B(t))^{{-1/2}}$ over the $n$ rounds",
+}
+# A hypothesis that is not listed here is given as its formula.
+_WORDS = {
+    "contexts have length at most 1": "no context is longer than 1",
+    "Assumption 1": r"Assumption 1 holds with the constant $\vartheta$",
+    "at least two arms": "there are at least two arms",
+    "lambda_Q is at least floor / lambda_min": "the meta-prior is not too narrow ({})",
+    "forced rounds span the space": "the forced pulls span the space ({})",
+    "the task prior is wide enough": "the task prior is wide enough ({})",
+    "k, d and 1/delta are large enough": r"$k$, $d$ and $1/\delta$ are large enough ({})",
+    "the tangent line lies above the root": "the proof's line lies above its root ({})",
+}
+_BY_DEFINITION = "lambda_min is at most lambda_max"
+
+
+def title(name: str) -> str:
+    if name.startswith(("lemma-", "theorem-")) and name not in _TITLES:
+        return name.replace("-repaired", ", repaired").replace("-", " ").capitalize()
+    return _TITLES.get(name, name)
+
+
+def _aligned(lines: Iterable[str]) -> str:
+    return "$$\n\\begin{aligned}\n" + "\\\\\n".join(lines) + "\n\\end{aligned}\n$$"
+
+
+def stated(bound: "Bound", reading: str | None) -> str:
+    """As Markdown. Constants keep their names in a user's bound and in the derived reading."""
+    named = reading in (None, "derived")
+    values = {x: c for x, c in bound.constants.items() if c == 1 or not named}
+
+    def written(formula: sp.Basic) -> str:
+        return latex(formula.xreplace(values))
+
+    hypotheses = [
+        _WORDS.get(label, "{}").replace("{}", f"${written(relation)}$")
+        for label, relation in bound.hypotheses.items()
+        if label != _BY_DEFINITION
+    ]
+    scope = Scope.of(bound)
+    chance = bound.failure_probability
+    span = "in one task"
+    if scope.is_total:
+        means = "averaged over" if scope.means is OverMeans.AVERAGED else "given"
+        span = rf"over $m$ tasks, {means} $\mu_*$,"
+    subject = _QUANTITIES[bound.quantity].format(agent=spelled_agent(bound.agent), span=span)
+    if bound.quantity == "regret" and scope.is_offset and not scope.is_total:
+        subject = (
+            r"a task's expected regret, from a prior mean within $\varepsilon$ of $\mu_*$,"
+        )
+    likely = "" if chance is None else f"with probability at least $1-{_bracketed(chance)}$, "
+    rows = [
+        f"&{'+' * (i > 0)}{written(term)}" + rf"&&\text{{({name})}}" * (len(bound.terms) > 1)
+        for i, (name, term) in enumerate(bound.terms.items())
+    ]
+    opening = supposing(hypotheses, f"{likely}{subject} is at most")
+    heading = title(bound.name) + ", in the derived reading" * (reading == "derived")
+    parts = [f"**{heading}.** {opening}", _aligned(rows)]
+    if bound.definitions:
+        parts += [
+            "where",
+            _aligned(f"{latex(x)}&={written(e)}" for x, e in bound.definitions.items()),
+        ]
+    if rest := [f"${latex(x)}={c}$" for x, c in bound.constants.items() if x not in values]:
+        parts.append(f"By default, {listed(rest)}.")
+    return "\n\n".join(parts)
+
+
+def _bracketed(formula: sp.Expr) -> str:
+    return rf"\left({latex(formula)}\right)" if formula.is_Add else latex(formula)

@@ -1,1 +1,0 @@
-"""Bounds that take a whole experiment, and bracket its regret without playing it."""

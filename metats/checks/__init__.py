@@ -1,0 +1,1 @@
+"""Decide one relation, symbolic or numeric. Nothing here knows of bandits."""

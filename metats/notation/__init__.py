@@ -1,0 +1,1 @@
+"""Symbols, sums and means, and how they print."""

@@ -1,0 +1,1 @@
+"""The true quantities of which the proofs speak, each beside its measurement."""

@@ -1,0 +1,1 @@
+"""The instances on which the book's facts are tested."""

@@ -1,0 +1,250 @@
+"""Families that are too large to simulate, but simple enough to compute directly."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import chdtri, chndtrix, log_ndtr, ndtr
+
+from metats.audit.evaluation import value
+from metats.audit.family import Family
+from metats.proofs.quantities import first_tasks
+from metats.support.arrays import Array
+
+Table = dict[str, ArrayLike]
+
+_GRID = np.linspace(-9, 9, 1801)
+_WEIGHTS = np.exp(-(_GRID**2) / 2) / np.exp(-(_GRID**2) / 2).sum()  # of a standard normal
+
+
+def _orthogonal_arms(
+    rng: np.random.Generator, k: int, v: float, width: float, z: float
+) -> Table:
+    """With a zero mean, T_I is the mean of the largest of k independent normals."""
+    largest = k * (_GRID * np.exp((k - 1) * log_ndtr(_GRID))) @ _WEIGHTS
+    widths = {"widest": width, "mean_width": width, "mean_square_width": width**2}
+    sizes = {"k": k, "d": k, "v": v, "z": z, "level": z, "lambda_min": width**-2, "b_max": 1}
+    means = dict.fromkeys(["T_I", "prior_noise"], v * width * largest)
+    return {"all_widths": k * width, **means, **widths, **sizes}
+
+
+MANY_ARMS = Family(
+    "up to a million orthogonal arms with a zero mean, by quadrature",
+    _orthogonal_arms,
+    {"k": (2, 10**6), "v": (0.2, 5.0), "width": (0.1, 10.0), "z": (0.3, 6.0)},
+)
+
+
+def _indices(
+    rng: np.random.Generator, m: int, n: int, d: int, spread: float, **scales: float
+) -> Table:
+    indices = {"t": np.arange(1, n + 1), "s": np.arange(1, m + 1)[:, None]}
+    sizes = {"m": m, "n": n, "d": d, "lambda_max": spread * scales["lambda_min"]}
+    return {**scales, **indices, **sizes}
+
+
+SUMS = Family(
+    "sums of up to 5,000 terms, added directly",
+    _indices,
+    {"m": (1, 5000), "n": (1, 5000), "d": (1, 5), "spread": (1.0, 30.0), "g": [0, 0.1, 10, 1e4]}
+    | {"lambda_min": (0.01, 100.0), "lambda_Q": (1e-4, 1e3), "theta": (1e-3, 1e2)},
+)
+
+
+def _isotropic(
+    rng: np.random.Generator, d: int, m: int, delta: float, worth: float, a: float, agent: str
+) -> Table:
+    """E[X_s | μ*] when μ* is at its quantile, Σ* = I, Σ_Q = aI and each task adds `worth` I.
+
+    In units of Σ_Q the meta-posterior has variance p. Given μ*, its mean errs by p(μ_Q − μ*)
+    with variance p − p², and Meta-TS's draw adds p.
+    """
+    s, draws = np.arange(1, m + 1)[:, None], int(agent == "MetaTS")
+    p = 1 / (1 + (s - 1) * worth * a)
+    rounds = {"n": 2, "theta": 1 / (4 * (1 - worth)), "lambda_max": 1, "lambda_Q": a}
+    sizes = {"d": d, "m": m, "s": s, "delta": delta, "agent": agent, "alpha": 1 + draws}
+    chi_square = p * chdtri(d, delta) + d * (1 - p + draws)
+    return {"chi_square": chi_square[None], "epsilon": 0, **rounds, **sizes}
+
+
+ISOTROPIC = Family(
+    "isotropic models with d ≤ 2,000 and δ ≥ 10⁻¹⁰⁰, at the exact quantile of μ\\*",
+    _isotropic,
+    {"d": (1, 2000), "m": (1, 50), "delta": (1e-100, 0.9), "worth": (1e-3, 0.99)}
+    | {"a": (0.01, 100.0), "agent": ["MetaTSLB", "MetaTS"]},
+)
+
+
+def _quantile(rng: np.random.Generator, d: int, delta: float, agent: str) -> Table:
+    terms = 1 + (agent == "MetaTS")  # independent normal vectors in the error
+    sizes = {"d": d, "delta": delta, "agent": agent, "alpha": terms}
+    return {"chi_square": terms * chdtri(d, delta), "epsilon": 0, **sizes}
+
+
+TAILS = Family(
+    "exact χ² quantiles, for d ≤ 2,000 and δ ≥ 10⁻¹⁰⁰",
+    _quantile,
+    {"d": (1, 2000), "delta": (1e-100, 0.9), "agent": ["MetaTSLB", "MetaTS"]},
+)
+
+
+def _late_task(
+    rng: np.random.Generator, d: int, later: int, agent: str, offset: float, **scales: float
+) -> Table:
+    """`offset` moves the prior mean by that many of its own deviations."""
+    sizes: Table = {"d": d, "agent": agent, **scales}
+    slices = chndtrix((np.arange(1000) + 0.5) / 1000, d, offset**2) * (1 + (agent == "MetaTS"))
+    task = value(first_tasks, sizes).item() + later
+    return {"chi_square": slices[:, None, None], "s": task, "epsilon": offset, **sizes}
+
+
+LATE_TASKS = Family(
+    "tasks soon after the first s₀, with d ≤ 30, by quadrature over χ²",
+    _late_task,
+    {"d": (1, 30), "later": (1, 10), "agent": ["MetaTSLB", "MetaTSLB", "MetaTS"]}
+    | {"g": (0.1, 100.0), "lambda_max": (0.3, 3.0), "lambda_Q": (0.1, 1000.0)}
+    | {"offset": [0, 0, 0, 4]},
+    draws=30,
+    climbs=10,
+)
+
+
+def _parameters(rng: np.random.Generator, d: int, v: float, **scales: float) -> Table:
+    def normal(variance: float) -> Array:
+        return v * np.sqrt(variance) * rng.normal(size=(2000, 1, 1, d))
+
+    mu = (
+        scales["mu_Q_norm"] / np.sqrt(d)
+        + normal(scales["lambda_Q"])
+        + normal(1 / scales["lambda_min"])
+    )
+    return {"mu_norm": np.linalg.norm(mu, axis=-1), "d": d, "v": v, **scales}
+
+
+PARAMETERS = Family(
+    "2,000 draws of μ from isotropic models with d ≤ 20",
+    _parameters,
+    {"d": (1, 20), "v": (0.2, 5.0), "mu_Q_norm": (0.01, 100.0)}
+    | {"lambda_Q": (0.01, 100.0), "lambda_min": (0.01, 100.0)},
+    draws=30,
+    simulated=True,
+)
+
+
+def _two_means(
+    rng: np.random.Generator, n: int, arms: str, mean: float, apart: float, **scales: float
+) -> Table:
+    """One dimension, with prior deviation 1 and two prior means that lie `apart`."""
+    mu, before = (mean + _GRID)[:, None], np.arange(n)
+    if arms == "±1":  # the means straddle zero, and the precision grows whatever is pulled
+        seen = before / scales["precision"]
+        hopeful, gloomy = (
+            ndtr((x + seen * mu) / np.sqrt(1 + 2 * seen)) for x in (apart / 2, -apart / 2)
+        )
+        gaps, squares = 2 * mu * (hopeful - gloomy), apart**2 / (1 + seen)
+    else:  # arms 1 and 0 without noise: one pull of arm 1 reveals μ, and ends the difference
+        first = ndtr(-scales["gloom"] - np.array([0, apart]))
+        waiting = (1 - first[:, None]) ** before
+        earned = waiting[..., None] * first[:, None, None] * mu.T + (
+            1 - waiting[..., None]
+        ) * mu.T.clip(0)
+        gaps, squares = (earned[0] - earned[1]).T, apart**2 * waiting[1]
+    means = {"gap": _WEIGHTS @ gaps.sum(axis=1), "mu_norm": np.sqrt(_WEIGHTS @ mu[:, 0] ** 2)}
+    divergence = squares.cumsum().reshape(1, 1, n) / 2
+    return {"divergence": divergence, "n": n, "agent": "OracleTS", "q": 0, **means}
+
+
+TWO_MEANS = Family(
+    "arms ±1, and arms 1 and 0 without noise, for up to 100 rounds, by quadrature",
+    _two_means,
+    {"n": (1, 100), "arms": ["±1", "1 and 0"], "mean": (0.3, 30.0), "apart": (0.03, 3.0)}
+    | {"precision": (0.1, 1e4), "gloom": (0.1, 3.0)},
+    draws=40,
+    climbs=20,
+)
+
+
+def _two_signs(
+    rng: np.random.Generator, z: float, shift: float, width: float, aim: float
+) -> Table:
+    """Arms ±1 and one posterior. `aim` = 1 puts its mean 1 + z shifts short of the tie."""
+    centre = -aim * (1 + z) * shift
+
+    def first_term(mean: float) -> float:
+        fine = np.linspace(-mean, 12 - min(mean, 0), 4001)  # where the draw is positive
+        return (
+            2 * width * np.trapezoid(fine * np.exp(-(fine**2) / 2), fine) / np.sqrt(2 * np.pi)
+        )
+
+    means = {
+        "T_0": first_term(centre),
+        "T_I": first_term(centre + shift),
+        "noise": first_term(0),
+    }
+    return {"z": z, "shift": shift, **means}
+
+
+TWO_SIGNS = Family(
+    "one round with arms ±1, by quadrature",
+    _two_signs,
+    {"z": (0.05, 2.0), "shift": (0.1, 1.5), "width": (0.01, 100.0), "aim": [1, 1, 0.5, 0]},
+    draws=40,
+    climbs=10,
+    tolerance=1e-3,
+)
+
+
+@cache
+def _chi_square_slices(d: int) -> Array:
+    return chdtri(d, (np.arange(20_000) + 0.5) / 20_000)[:, None, None]
+
+
+def _one_error(rng: np.random.Generator, d: int, agent: str, tilt: float, z: float) -> Table:
+    """The first round of an isotropic model, where D² is a multiple of χ²."""
+    draws = 1 + (agent == "MetaTS")
+    slices = draws * _chi_square_slices(d)
+    ratio = tilt / (z * (1 + z) * draws * d)
+    sizes: Table = {"d": d, "agent": agent, "alpha": draws, "epsilon": 0, "drift": ratio * d}
+    return {"shift": np.sqrt(ratio * slices), "chi_square": slices, "z": z, **sizes}
+
+
+ONE_ERROR = Family(
+    "the first round of isotropic models, by quadrature over χ²",
+    _one_error,
+    {"d": (1, 4), "agent": ["MetaTSLB", "MetaTS"], "tilt": (0.1, 0.9), "z": (0.03, 3.0)},
+    draws=30,
+    climbs=5,
+    tolerance=1e-3,
+)
+
+
+def _scalars(rng: np.random.Generator, **scales: float) -> Table:
+    return {**scales, "lambda_max": scales["lambda_min"], "n": 2, "s": 1}
+
+
+SCALARS = Family(
+    "values of the symbols over many decades",
+    _scalars,
+    {"t": (1, 10**6), "d": (1, 30), "lambda_min": (0.01, 100.0), "lambda_Q": (1e-6, 1e6)}
+    | {"theta": (1e-3, 1e2), "prior_noise": (0.01, 100.0)},
+    draws=300,
+)
+
+
+def _first_pull(rng: np.random.Generator, gloom: float, **sizes: float) -> Table:
+    """The chance that a draw from a prior `gloom` deviations below zero is positive."""
+    mean = -gloom * sizes["v"] / np.sqrt(sizes["lambda_max"])
+    return {"first_try": ndtr(-gloom), "mu_Q": mean, **sizes}
+
+
+FIRST_PULL = Family(
+    "exact normal tails",
+    _first_pull,
+    {
+        "gloom": (0.01, 6.0),
+        "m": (1, 20),
+        "n": (1, 20),
+        "v": (0.2, 5.0),
+        "lambda_max": (0.1, 100.0),
+    },
+)

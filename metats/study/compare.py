@@ -1,0 +1,168 @@
+"""Every bound beside the simulated regret of the agent that it is about."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import pandas as pd
+
+from metats.bounds.bound import Bound, Number, as_number
+from metats.bounds.coverage import unmet_need
+from metats.bounds.scope import Scope
+from metats.simulation.experiment import Experiment
+from metats.simulation.run import simulate
+from metats.simulation.summary import by_prior
+from metats.support.errors import InputError, InputTypeError
+from metats.support.estimates import Estimate, estimate
+from metats.support.prose import number
+from metats.support.spelling import resolve
+from metats.theorems import printed
+from metats.theorems.index import READINGS
+from metats.theorems.on_experiment import SHARPER, Found, bound_on, built_in
+
+_AGENTS = ("MetaTSLB", "MetaTS", "AdaTS", "OracleTS")
+_FORCED = "MetaTSLB, forced"
+_KINDS = {"second-order": "upper", "lower": "lower", "prediction": "unproved"}
+
+_Row = tuple[str, str, str, Found]  # a name, its kind, its agent, and what was found
+
+
+def _of_formula(bound: Bound, experiment: Experiment, delta: float, q: int) -> Found:
+    """The bound on the total regret, at the printed theorems' chance of failure."""
+    if bound.quantity != "regret":
+        return Found("", why_not=f"it bounds the {bound.quantity}, and not the regret")
+    scope = Scope.of(bound)
+    if scope.is_offset:
+        return Found("", why_not="it is about a prior mean that is wrong by a given epsilon")
+    if scope.is_forced and not q:
+        return Found("", why_not="it needs forced rounds: give their number, as in q=4")
+    m, chance = experiment.tasks, bound.failure_probability
+    values: dict[str, float] = {"q": q} if scope.is_forced else {}
+    if chance is not None:
+        per_delta = chance.subs({x: m if x.name == "m" else 1 for x in chance.free_symbols})
+        values["delta"] = delta * (m + 1) / float(per_delta)
+    elif "delta" in bound.mentions:  # Lemma 2's is free, and the paper takes 1/n
+        values["delta"] = 1 / experiment.rounds
+    found = bound_on(bound, experiment, agent=None, reading=None, **values)
+    if found.value is None or scope.is_total:
+        return found
+    return replace(found, value=m * found.value, error=m * found.error)
+
+
+def _rows(experiment: Experiment, only: str | None, delta: float, q: int) -> Iterator[_Row]:
+    for agent in [only] if only else _AGENTS:
+        for name, (_, agents, _) in SHARPER.items():
+            if agent in agents:
+                yield name, _KINDS[name], agent, bound_on(name, experiment, agent=agent)
+        for name, readings in READINGS.items():
+            for index, (reading, bound) in enumerate(readings.items()):
+                if bound.agent == agent and (index == 0 or bound.quantity == "regret"):
+                    as_printed = "derived" if reading == "derived" else "printed"
+                    yield (
+                        f"{name}, {reading}" if index else name,
+                        as_printed if name in printed.READINGS else "upper",
+                        _FORCED if q and Scope.of(bound).is_forced else agent,
+                        _of_formula(bound, experiment, delta, q),
+                    )
+
+
+def _regrets(experiment: Experiment, agents: list[str], q: int) -> dict[str, Estimate]:
+    tables = {_FORCED: {"rule": "MetaTSLB", "forced_rounds": q}} if _FORCED in agents else {}
+    regret = simulate(experiment.replace(agents=agents, agent=tables))["regret"]
+    totals = by_prior(regret, experiment.runs_per_prior).sum("task")
+    return {agent: estimate(totals.sel(agent=agent)) for agent in agents}
+
+
+def compare_bounds(
+    experiment: Experiment, *, agent: str | None = None, **values: Number
+) -> pd.DataFrame:
+    """Set every bound, the printed ones included, beside an experiment's simulated regret.
+
+    Each bound is on the total over all tasks, and is compared with the agent that it is about.
+    Those that may fail all do so with the same chance, (m + 1) `delta`.
+
+    Parameters
+    ----------
+    experiment : Experiment
+        It needs a Gaussian model, a list of arms, and no shift or sweep. Its runs are played.
+    agent : str, optional
+        Keep only the bounds about this agent.
+    **values
+        `delta` for the printed theorems, by default the smaller of 0.001 and 0.05/(m + 1); and
+        `q`, the number of forced rounds for the bound that needs them.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each `bound` and `agent`. It has the `kind` of bound, its `value`, the
+        `regret`, their `ratio`, a 95% `error` for each of those three, the
+        `failure_probability`, a `note`, and `why_not` if the bound does not apply.
+
+    Raises
+    ------
+    ValueError
+        If the agent or a value is unknown, or no bound covers such an experiment.
+
+    Examples
+    --------
+    >>> import metats as mt
+    >>> standard = mt.Experiment.from_toml("paper/experiments/assumption-1.toml")
+    >>> table = mt.compare_bounds(standard, agent="AdaTS")
+    >>> table["bound"].tolist()
+    ['lower', 'prediction', 'second-order', 'ada-ts']
+    """
+    if not isinstance(experiment, Experiment):
+        raise InputTypeError(
+            f"experiment must be an Experiment, got {type(experiment).__name__}"
+        )
+    if need := unmet_need(experiment):
+        raise InputError(f"no bound applies to this experiment: each needs {need}")
+    given = {resolve(x, ["delta", "q"], "value"): as_number(e, x) for x, e in values.items()}
+    delta = float(given.get("delta", min(0.001, 0.05 / (experiment.tasks + 1))))
+    if (q := given.get("q", 0)) != int(q) or q < 0:
+        raise InputError(f"q must be a non-negative whole number, got {q}")
+    rows = list(_rows(experiment, agent and built_in(agent), delta, int(q)))
+    played = list(dict.fromkeys(who for *_, who, found in rows if found.value is not None))
+    regrets, table = _regrets(experiment, played, int(q)) if played else {}, []
+    for name, kind, who, found in rows:
+        value, error = (math.nan,) * 2 if found.value is None else found.total
+        regret, margin = regrets.get(who, (math.nan,) * 2)
+        ratio = value / regret if regret else math.nan
+        table.append(
+            {"bound": name, "agent": who, "kind": kind, "value": value, "error": error}
+            | {"regret": regret, "regret_error": margin, "ratio": ratio}
+            | {
+                "ratio_error": math.hypot(error, ratio * margin) / regret
+                if regret
+                else math.nan
+            }
+            | {x: getattr(found, x) for x in ("failure_probability", "note", "why_not")}
+        )
+    frame, place = pd.DataFrame(table), {who: i for i, (*_, who, _) in enumerate(rows)}
+    order = frame.assign(place=frame["agent"].map(place)).sort_values(["place", "value"]).index
+    return frame.loc[order].reset_index(drop=True)
+
+
+def _written(value: float, error: float) -> str:
+    is_short = 0 < error and 1e-3 <= abs(value) < 1e6
+    return str(Estimate(value, error)) if is_short else number(value)
+
+
+def readable(table: pd.DataFrame) -> str:
+    """The table as text: a block for each agent, and then the bounds that do not apply."""
+    blocks, applies = [], table["why_not"].isna()
+    for agent, rows in table[applies].groupby("agent", sort=False):
+        regret = _written(*rows.iloc[0][["regret", "regret_error"]])
+        lines = [f"{'bound':<34}{'kind':<10}{'value':>20}{'÷ regret':>20}  fails with chance"]
+        for x in rows.itertuples():
+            chance = "" if pd.isna(x.failure_probability) else number(x.failure_probability)
+            value, ratio = _written(x.value, x.error), _written(x.ratio, x.ratio_error)
+            lines.append(f"{x.bound:<34}{x.kind:<10}{value:>20}{ratio:>20}  {chance}".rstrip())
+        blocks.append("\n  ".join([f"{agent}: simulated regret {regret}", *lines]))
+    reasons = [f"{x.bound} ({x.agent}): {x.why_not}" for x in table[~applies].itertuples()]
+    blocks += ["\n  ".join(["These do not apply:", *reasons])] if reasons else []
+    notes = [f"Note: {note}." for note in table["note"].dropna().unique()]
+    legend = (
+        "Each ± is a 95% interval. A printed or derived bound is the paper's, and may be false."
+    )
+    return "\n\n".join([*blocks, "\n".join([*notes, legend])])

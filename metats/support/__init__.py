@@ -1,0 +1,1 @@
+"""Files, errors, spelling, prose, array types and estimates."""

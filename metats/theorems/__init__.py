@@ -1,0 +1,1 @@
+"""What is claimed: the paper's results as printed, and ours."""

@@ -1,0 +1,1 @@
+"""The bounds that are computed from a whole experiment."""

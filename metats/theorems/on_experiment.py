@@ -1,0 +1,241 @@
+"""Any bound of the book, evaluated on an experiment."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+
+from metats.bounds.bound import Bound, Number, Values, as_number
+from metats.bounds.coverage import why_formula_fails_to_apply, why_uncovered
+from metats.bounds.measure import limits_vary
+from metats.bounds.quadrature import problem
+from metats.bounds.scope import Scope
+from metats.bounds.settings import symbol_values
+from metats.simulation.experiment import Experiment
+from metats.simulation.names import BUILT_IN, agent_name
+from metats.support.arrays import Array
+from metats.support.errors import InputError, InputTypeError
+from metats.support.estimates import Estimate, estimate
+from metats.support.spelling import resolve
+from metats.theorems.index import ON_EXPERIMENTS, READINGS, get_bound
+from metats.theorems.numerical.lower import least_regret
+from metats.theorems.numerical.prediction import predicted_regret
+from metats.theorems.numerical.second_order import ALPHA, SecondOrder
+
+_Method = Callable[[problem.Problem, str], Array]
+# What each says of the regret, of which agents, and how one problem's tasks are computed.
+SHARPER: dict[str, tuple[str, tuple[str, ...], _Method]] = {
+    "second-order": ("at most", tuple(ALPHA), lambda x, agent: SecondOrder(x, agent).by_task()),
+    "lower": ("at least", BUILT_IN, least_regret),
+    "prediction": ("about (not proved)", ("MetaTSLB", "AdaTS", "OracleTS"), predicted_regret),
+}
+# Dividing the contexts by c and multiplying μ by c multiplies each symbol by c to this power.
+_SCALING = {"b_max": -1, "mu_Q_norm": 1, "mu_star_norm": 1, "epsilon": 1, "lambda_Q": 2}
+_SCALING |= dict.fromkeys(["lambda_min", "lambda_max", "theta", "theta_max", "g"], -2)
+
+
+@dataclass(frozen=True)
+class Found:
+    """A bound, or the prediction, on one experiment.
+
+    Attributes
+    ----------
+    says : str
+        What the value is, such as "MetaTSLB's regret is at most".
+    value : float or None
+        It is None if the bound does not apply.
+    error : float
+        Half the width of a 95% interval for the value. It covers the quadrature and, where
+        the experiment draws them, the covariances and the contexts.
+    why_not : str or None
+        Why it does not apply.
+    terms : dict
+        For a bound with a formula, as in `Evaluation`, and so are `hypotheses` and
+        `failure_probability`.
+    note : str or None
+        Anything else to know, such as that the contexts were rescaled.
+    samples : numpy.ndarray or None
+        The independent values behind the error, as (sample, task). With random covariances,
+        sample i is the experiment's problem i. A formula has one column for all its tasks.
+    """
+
+    says: str
+    value: float | None = None
+    error: float = 0.0
+    why_not: str | None = None
+    terms: dict[str, float | None] = field(default_factory=dict)
+    hypotheses: dict[str, str] = field(default_factory=dict)
+    failure_probability: float | None = None
+    note: str | None = None
+    samples: Array | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def total(self) -> Estimate:
+        """The value with its error. Asking raises `ValueError` if the bound does not apply."""
+        if self.value is None:
+            raise InputError(f"the bound does not apply: {self.why_not}")
+        return Estimate(self.value, self.error)
+
+    @property
+    def cumulative(self) -> Estimate:
+        """The same over the first 1, 2, … tasks, as arrays."""
+        return self.total if self.samples is None else estimate(self.samples.cumsum(axis=1))
+
+    def to_dict(self) -> dict[str, object]:
+        """:meta private: What the command line prints."""
+        return {name: x for name, x in vars(self).items() if name != "samples"}
+
+
+def _spread(samples: Array) -> float:
+    return float(estimate(samples.sum(axis=1)).margin) if len(samples) > 1 else 0.0
+
+
+@lru_cache(maxsize=1)
+def _problems(toml: str) -> list[problem.Problem]:
+    """Kept, since several bounds on one experiment share most of their quadrature."""
+    return list(problem.problems_of(Experiment.from_text(toml)))
+
+
+@lru_cache(maxsize=8)
+def _samples(name: str, agent: str, toml: str) -> Array:
+    return np.array([SHARPER[name][2](each, agent) for each in _problems(toml)])
+
+
+def _sharper(name: str, experiment: Experiment, agent: str) -> Found:
+    relation, agents, _ = SHARPER[name]
+    says = f"{agent}'s regret is {relation}"
+    if agent not in agents:
+        return Found(says, why_not=f"it is about {', '.join(agents)}")
+    if why_not := why_uncovered(experiment, agent) or problem.why_not(experiment):
+        return Found(says, why_not=why_not)
+    alike = agent if name == "second-order" or agent == "OracleTS" else "MetaTSLB"
+    toml = experiment.replace(agents=["TS"], agent={}).to_toml()
+    samples = _samples(name, alike, toml).copy()
+    totals, error, note = samples.sum(axis=1), _spread(samples), None
+    if name == "second-order" and not problem.has_random_model(experiment):
+        error += float(totals.std())  # the least of noisy values is low, by about their noise
+    if all(each.has_rare_ties for each in _problems(toml)):
+        note = (
+            "ties between arms are too rare for the quadrature, so the value may be too small"
+        )
+    return Found(says, float(totals.mean()), error, note=note, samples=samples)
+
+
+@lru_cache(maxsize=256)
+def _symbols(toml: str, run: int) -> dict[str, float]:
+    return symbol_values(Experiment.from_text(toml), run)
+
+
+def _with_short_contexts(values: dict[str, Number]) -> dict[str, Number]:
+    """The same problem in units in which no context is longer than 1. No reward changes."""
+    scale = float(values["b_max"])
+    scaled = {
+        x: float(as_number(values[x], x)) * scale ** _SCALING[x]
+        for x in _SCALING.keys() & values
+    }
+    return values | scaled | {"b_max": 1}
+
+
+def _by_formula(bound: Bound, experiment: Experiment, agent: str, given: Values) -> Found:
+    is_one_task = bound.quantity == "regret" and not Scope.of(bound).is_total
+    says = f"{bound.agent}'s {bound.quantity}{' in one task' * is_one_task} is at most"
+    if agent != bound.agent:
+        return Found(says, why_not=f"it is about {bound.agent}")
+    if why_not := why_formula_fails_to_apply(bound, experiment):
+        return Found(says, why_not=why_not)
+    forced = {"forced_rounds": int(as_number(given.get("q", 0), "q"))}
+    toml = experiment.replace(agents=["TS"], agent={"TS": forced}).to_toml()
+    runs = problem.sampled_runs(experiment) if limits_vary(bound, experiment) else [0]
+    if fixed := sorted((given.keys() & _symbols(toml, 0).keys()) - {"theta"}):
+        raise InputError(f"{fixed[0]} is set by the experiment, so it cannot be given")
+    found, note = [], None
+    for values in ({**_symbols(toml, run), **given} for run in runs):
+        if float(values["b_max"]) > 1 and bound.quantity in ("regret", "reward gap"):
+            values = _with_short_contexts(values)
+            note = "a formula's contexts were rescaled to length 1, which changes no reward"
+        wanted = bound.mentions | given.keys()  # reading a value to 50 digits is slow
+        found.append(each := bound.evaluate(**{x: values[x] for x in values.keys() & wanted}))
+        if each.failed:
+            why_not = f"it needs: {'; '.join(each.failed)}"
+            return Found(says, why_not=why_not, hypotheses=each.hypotheses, note=note)
+    if unchecked := [x for x, status in each.hypotheses.items() if status == "unchecked"]:
+        missing = sorted(bound.mentions - {*values, *map(str, bound.constants)})
+        raise InputError(f"{bound.name} needs a value for {', '.join(missing or unchecked)}")
+    if (chance := each.failure_probability) is not None and chance >= 1:
+        return Found(says, why_not=f"it may fail with probability {chance:.3g}")
+    by_term = np.array([list(x.terms.values()) for x in found], float)
+    samples = by_term.sum(axis=1, keepdims=True)
+    terms = dict(zip(bound.terms, by_term.mean(axis=0).tolist(), strict=True))
+    value, error = float(samples.mean()), _spread(samples)
+    return Found(says, value, error, None, terms, each.hypotheses, chance, note, samples)
+
+
+def built_in(agent: str) -> str:
+    return resolve(agent_name(agent), BUILT_IN, "agent")
+
+
+def bound_on(
+    bound: str | Bound,
+    experiment: Experiment,
+    *,
+    agent: str | None = None,
+    reading: str | None = None,
+    **values: Number,
+) -> Found:
+    """Evaluate a bound on an experiment, without playing it.
+
+    Three names exist only here. `second-order` is the book's sharpest upper bound, `lower`
+    holds for every algorithm that is not told μ*, and `prediction` is an unproved estimate.
+    Each is about the total regret, averaged over all that the experiment draws. Their
+    quadrature takes its seed from the experiment. Any other bound has its symbols measured
+    from the experiment, and is averaged over its problems if they vary.
+
+    Parameters
+    ----------
+    bound : str or Bound
+        One of those three names, a name that `get_bound` knows, or a bound of your own.
+    experiment : Experiment
+        It needs a Gaussian model, a list of arms, and no shift or sweep.
+    agent : str, optional
+        Whose regret. The default is a formula's own agent, or else Meta-TSLB.
+    reading : str, optional
+        As for `get_bound`.
+    **values
+        Symbols that an experiment does not set (`delta`, `epsilon`, `q`, `s`), and any
+        constants that are to change.
+
+    Returns
+    -------
+    Found
+        Its `value` and `error`, or its `why_not` if the bound does not apply.
+
+    Raises
+    ------
+    ValueError
+        If a name is unknown, or a value is missing or cannot be given.
+
+    Examples
+    --------
+    >>> import metats as mt
+    >>> standard = mt.Experiment.from_toml("paper/experiments/assumption-1.toml")
+    >>> [round(mt.bound_on(x, standard).value) for x in ("lower", "prediction", "second-order")]
+    [34, 87, 211]
+    >>> mt.bound_on("theorem-2", standard, agent="AdaTS", delta=0.001).why_not
+    'it is about MetaTS'
+    """
+    if not isinstance(experiment, Experiment):
+        raise InputTypeError(
+            f"experiment must be an Experiment, got {type(experiment).__name__}"
+        )
+    if not isinstance(bound, Bound):
+        name = resolve(bound, [*READINGS, *ON_EXPERIMENTS], "bound")
+        if name in ON_EXPERIMENTS:
+            if values or reading:
+                raise InputError(
+                    f"{name} takes no values and no reading: the file sets them all"
+                )
+            return _sharper(name, experiment, built_in(agent or "MetaTSLB"))
+        bound = get_bound(name, reading)
+    own = built_in(agent) if agent else bound.agent
+    return _by_formula(bound, experiment, own, bound.spelled(values))

@@ -1,1 +1,0 @@
-"""Bounds as SymPy expressions, in the paper's symbols and units."""
