@@ -5,7 +5,6 @@ from typing import NotRequired, Protocol, TypedDict, runtime_checkable
 
 import sympy as sp
 
-from metats.checks.check import TestedFact
 from metats.support.errors import InputTypeError
 from metats.support.prose import as_text, capitalised
 
@@ -19,6 +18,21 @@ _RELATIONS = {
     ">": "above ",
     "!=": "other than ",
 }
+
+
+class TestedFact(TypedDict):
+    """A fact and its test. The builder adds the `page` that first uses it."""
+
+    id: str
+    statement: str
+    conditions: str
+    source: str
+    tightest: float
+    families: list[str]
+    instances: int
+    mutants: int
+    survivors: list[str]
+    page: NotRequired[str]
 
 
 @dataclass(frozen=True)
@@ -121,18 +135,3 @@ def in_words(
         wanted = {"<": "smaller", ">": "larger"}[relation] + " than that"
     ending = f"which is {wanted}" if holds else f"but it would have to be {wanted}"
     return f"{as_text(capitalised(what))} is ${shown(left)}$, {ending}."
-
-
-class TestedFact(TypedDict):
-    """A fact and its test. The builder adds the `page` that first uses it."""
-
-    id: str
-    statement: str
-    conditions: str
-    source: str
-    tightest: float
-    families: list[str]
-    instances: int
-    mutants: int
-    survivors: list[str]
-    page: NotRequired[str]
