@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 
 import dask
 import joblib
+import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
@@ -239,8 +240,11 @@ def test_a_class_in_the_rules_file_plays_and_its_name_stays_text(small, tmp_path
 
 def test_every_agent_in_a_figure_has_its_own_look():
     names = ["TS", "AdaTS", "AdaTS, a", "AdaTS, b", *(f"mine {i}" for i in range(30))]
-    looks = plots._distinct_styles(names).values()
-    assert len({(x["color"], x["marker"], x.get("linestyle")) for x in looks}) == len(names)
+    _, axes = plots.figure()
+    coords = {"agent": names, "run": range(2), "task": [1, 2]}
+    plots.by_agent(axes, xr.DataArray(np.ones((len(names), 2, 2)), coords))
+    looks = {(x.get_color(), x.get_marker(), x.get_linestyle()) for x in axes.lines}
+    assert len(looks) == len(names)
 
 
 def test_a_lost_scheduler_is_one_line_and_the_run_resumes(long, tmp_path, capsys):

@@ -1,13 +1,9 @@
-"""Draw results on axes. Nothing here simulates."""
+"""Draw results on axes."""
 
-import io
 import itertools
-import zlib
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-import matplotlib as mpl
 import numpy as np
 import seaborn as sns
 import xarray as xr
@@ -15,53 +11,17 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, ScalarFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike
 
+from metats.bandit.built_in import BUILT_IN
+from metats.plots.export import DPI
+from metats.plots.looks import distinct_styles, escape, label, style
 from metats.simulation.summary import baseline, over_runs
+from metats.support.colours import BLACK, BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY
 from metats.support.errors import InputError
 from metats.support.estimates import Estimate
-from metats.support.prose import number, spelled_agent
-from metats.support.spelling import visible
-
-__all__ = [
-    "BLACK",
-    "BLUE",
-    "GREEN",
-    "GREY",
-    "ORANGE",
-    "PINK",
-    "RED",
-    "SKY",
-    "against_bounds",
-    "band",
-    "by_agent",
-    "figure",
-    "heatmap",
-    "label",
-    "legend_below",
-    "regret_figure",
-    "regret_panels",
-    "style",
-    "waterfall",
-]
-
-# The Okabe-Ito palette. Markers and dashes repeat what colour says, for print.
-BLACK, GREY, ORANGE, SKY = "#000000", "#777777", "#E69F00", "#56B4E9"
-GREEN, BLUE, RED, PINK = "#009E73", "#0072B2", "#D55E00", "#CC79A7"
-
-_AGENTS = {
-    "OracleTS": (BLACK, ""),
-    "TS": (ORANGE, "v"),
-    "MetaTS": (BLUE, "s"),
-    "MetaTSLB": (RED, "o"),
-    "AdaTS": (GREEN, "^"),
-}
-
-# For other agents. The lengths share no factor, so 140 of them get a look of their own.
-_SPARE_COLOURS = [PINK, SKY, GREY, "#882255", "#999933"]
-_MARKERS = "DPXh*<>"
-_DASHES = ["--", ":", "-.", (0, (5, 1, 1, 1, 1, 1))]
+from metats.support.prose import number
 
 _BOUND_LOOKS = [
     (PINK, "--"),
@@ -72,99 +32,6 @@ _BOUND_LOOKS = [
 ]
 
 _MOST_ROWS = 8
-
-_PALETTE = [BLUE, RED, GREEN, ORANGE, PINK, SKY, GREY, BLACK]
-
-_RC = {
-    "axes.grid": True,
-    "axes.spines.right": False,
-    "axes.spines.top": False,
-    "axes.titlesize": 10,
-    "grid.color": "0.92",
-    "legend.frameon": False,
-    "lines.linewidth": 1.4,
-    "lines.markersize": 3.5,
-    "lines.solid_capstyle": "butt",
-    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
-    "savefig.facecolor": "white",
-    "svg.hashsalt": "metats",
-}
-_DPI = 160
-
-
-def use_style() -> None:
-    """Replace the user's Matplotlib settings with the book's."""
-    mpl.rcdefaults()
-    # Matplotlib carries this font, so a figure does not depend on what is installed.
-    sns.set_theme("paper", "ticks", _PALETTE, font="DejaVu Sans", color_codes=False, rc=_RC)
-
-
-def _literal(text: str) -> str:
-    """Matplotlib would read a pair of dollar signs as mathematics."""
-    return visible(text).replace("$", r"\$")
-
-
-def label(agent: str) -> str:
-    """Spell an agent's name as the paper does.
-
-    Parameters
-    ----------
-    agent : str
-        Its name in an experiment.
-
-    Returns
-    -------
-    str
-
-    Examples
-    --------
-    >>> label("MetaTSLB")
-    'Meta-TSLB'
-    """
-    spelled = _literal(spelled_agent(agent))
-    return " " * agent.startswith("_") + spelled  # Matplotlib hides a label that starts with _
-
-
-def style(agent: str) -> dict[str, str]:
-    """Give an agent's look, which is the same in every figure.
-
-    Parameters
-    ----------
-    agent : str
-        Its name. "MetaTS, a variant" is drawn as a dashed Meta-TS.
-
-    Returns
-    -------
-    dict
-        Keywords for `Axes.plot` or `band`.
-
-    Examples
-    --------
-    >>> style("MetaTS")
-    {'color': '#0072B2', 'marker': 's', 'label': 'Meta-TS'}
-    """
-    family = agent.split(",")[0]
-    key = zlib.crc32(agent.encode())
-    colour, marker = _AGENTS.get(family, ((PINK, SKY, GREY)[key % 3], _MARKERS[key % 7]))
-    look = {"color": colour, "marker": marker, "label": label(agent)}
-    return look if agent in _AGENTS else look | {"linestyle": "--", "markerfacecolor": "white"}
-
-
-def _distinct_styles(agents: Sequence[str]) -> dict[str, dict[str, object]]:
-    """`style`, except that no two agents of one figure look alike."""
-    looks: dict[str, dict[str, object]] = {}
-    seen: Counter[str] = Counter()
-    for agent in agents:
-        family = agent.split(",")[0] if agent.split(",")[0] in _AGENTS else ""
-        looks[agent], index = dict(style(agent)), seen[family]
-        if agent not in _AGENTS:
-            seen[family] += 1
-            looks[agent]["linestyle"] = _DASHES[index % len(_DASHES)]
-            if index or not family:
-                looks[agent]["marker"] = _MARKERS[index % len(_MARKERS)]
-            if not family:
-                looks[agent]["color"] = _SPARE_COLOURS[index % len(_SPARE_COLOURS)]
-    return looks
 
 
 def figure(
@@ -201,37 +68,10 @@ def figure(
     2
     """
     width = 5.6 if columns == 1 else 7.6
-    drawing = Figure(figsize=(width, height * rows), dpi=_DPI, layout="constrained")
+    drawing = Figure(figsize=(width, height * rows), dpi=DPI, layout="constrained")
     return drawing, drawing.subplots(
         rows, columns, sharex=sharex, sharey=sharey, squeeze=squeeze
     )
-
-
-def _typeset_powers(drawing: Figure) -> None:
-    """Write 1e6 as a power of ten. Typesetting is slow, so axes that need none are spared."""
-    for axis in (axis for axes in drawing.axes for axis in (axes.xaxis, axes.yaxis)):
-        formatter = axis.get_major_formatter()
-        if isinstance(formatter, ScalarFormatter):
-            formatter.set_useMathText(not 1e-4 <= max(map(abs, axis.get_view_interval())) < 1e6)
-
-
-def rendered(drawing: Figure) -> tuple[bytes, str]:
-    """The figure as PNG and SVG, with no date or version inside."""
-    _typeset_powers(drawing)
-    if engine := drawing.get_layout_engine():
-        # While a figure has an engine, each save lays it out and draws it twice.
-        engine.execute(drawing)
-        drawing.set_layout_engine(None)
-    png, svg = io.BytesIO(), io.StringIO()
-    drawing.savefig(png, format="png", dpi=_DPI, metadata={"Software": None})
-    drawing.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-    return png.getvalue(), svg.getvalue()
-
-
-def as_pdf(drawing: Figure) -> bytes:
-    pdf, unsaid = io.BytesIO(), dict.fromkeys(["CreationDate", "Creator", "Producer"])
-    drawing.savefig(pdf, format="pdf", metadata=unsaid)
-    return pdf.getvalue()
 
 
 def band(axes: Axes, x: ArrayLike, found: Estimate, **look: Any) -> None:
@@ -313,19 +153,21 @@ def by_agent(axes: Axes, values: xr.DataArray, along: str = "task") -> None:
     >>> len(axes.lines)
     2
     """
-    for agent, look in _distinct_styles(values["agent"].values.tolist()).items():
+    for agent, look in distinct_styles(values["agent"].values.tolist()).items():
         band(axes, values[along].values, over_runs(values.sel(agent=agent)), **look)
-    axes.set_xlabel(_literal(along))
+    axes.set_xlabel(escape(along))
     if along == "task":
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
 
 
 def excess(regret: xr.DataArray) -> xr.DataArray:
-    """Paired differences from OracleTS, without TS if that would flatten the others."""
+    """Paired differences from the baseline, without agents that would flatten the others."""
     base = baseline(regret)
     difference = regret - regret.sel(agent=base, drop=True)
-    crowded = base != "TS" and regret.sizes["agent"] > 3
-    return difference.drop_sel(agent="TS", errors="ignore") if crowded else difference
+    far_behind = [row.name for row in BUILT_IN.values() if not (row.learns or row.knows_truth)]
+    if base in far_behind or regret.sizes["agent"] <= 3:
+        return difference
+    return difference.drop_sel(agent=far_behind, errors="ignore")
 
 
 def legend_below(drawing: Figure, columns: int = 5) -> None:
@@ -417,9 +259,7 @@ def sweep_figure(regret: xr.DataArray) -> Figure:
         by_agent(left, total.sel(where), along)
         by_agent(right, excess(total.sel(where)), along)
         look = {
-            "title": ", ".join(
-                f"{_literal(name)} = {value:g}" for name, value in where.items()
-            ),
+            "title": ", ".join(f"{escape(name)} = {value:g}" for name, value in where.items()),
             "xscale": "log" if x[0] > 0 and x[-1] >= 20 * x[0] else "linear",
         }
         left.set(ylabel="total regret", **look)
@@ -458,19 +298,21 @@ def waterfall(lines: Sequence[Mapping[str, object]]) -> Figure:
     values = np.array([line["value"] for line in lines], dtype=float)
     if not (values > 0).all():
         raise InputError("a waterfall has a logarithmic scale, so every line must be positive")
-    drawing = Figure(figsize=(7.0, 0.95 + 0.27 * len(lines)), dpi=_DPI, layout="constrained")
-    axes, rows, factors = (
-        drawing.add_subplot(),
-        np.arange(len(lines) + 1),
-        values[1:] / values[:-1],
-    )
-    left, span = values.min(), max(values.max() / values.min(), 2)
-    left /= span**0.08
+    drawing = Figure(figsize=(7.0, 0.95 + 0.27 * len(lines)), dpi=DPI, layout="constrained")
+    axes = drawing.add_subplot()
+    rows = np.arange(len(lines) + 1)
+    factors = values[1:] / values[:-1]
+    span = max(values.max() / values.min(), 2)
+    left = values.min() / span**0.08
+
+    # Each link's bar runs from one value to the next. The first and last start at the edge.
     axes.barh(rows[1:-1], np.diff(values), 0.62, values[:-1], color=BLUE, edgecolor=BLUE)
     axes.barh(rows[[0, -1]], values[[0, -1]] - left, 0.8, left, color=[RED, GREY])
     error = np.array(lines[0].get("error", 0))
     axes.errorbar(values[0], 0, xerr=error, color=BLACK, capsize=2)
     axes.vlines(values, rows[:-1], rows[1:], color=GREY, linewidth=0.6)
+
+    # Beside each bar goes its factor, and inside the last the whole climb.
     labels = [
         number(values[0]),
         *(f"× {x:.2f}" if x < 10 else f"× {number(x)}" for x in factors),
@@ -481,6 +323,7 @@ def waterfall(lines: Sequence[Mapping[str, object]]) -> Figure:
     whole = f"{number(values[-1])}, or {number(values[-1] / values[0])} times"
     inside = {"ha": "right", "va": "center_baseline", "color": "white", "weight": "bold"}
     axes.text(values[-1] / span**0.02, rows[-1], whole, inside)
+
     axes.set_yticks(rows, [*(str(line["title"]) for line in lines), "The bound"])
     axes.set(
         xscale="log", xlim=(left, values.max() * span**0.25), ylim=(len(lines) + 0.6, -0.6)
@@ -514,7 +357,7 @@ def heatmap(axes: Axes, values: xr.DataArray, top: float) -> None:
     table = values.to_pandas().rename(index="{:g}".format, columns="{:g}".format)
     sns.heatmap(
         table.clip(1),
-        annot=table.map(lambda value: f"{value:z,.{int(value < 10)}f}"),
+        annot=table.map(lambda value: f"{value:z,.1f}" if value < 10 else f"{value:z,.0f}"),
         fmt="",
         cmap="Oranges",
         norm=LogNorm(1, top),

@@ -1,0 +1,10 @@
+"""The Okabe-Ito palette, which readers with any common colour blindness can tell apart."""
+
+BLACK = "#000000"
+BLUE = "#0072B2"
+GREEN = "#009E73"
+GREY = "#777777"
+ORANGE = "#E69F00"
+PINK = "#CC79A7"
+RED = "#D55E00"
+SKY = "#56B4E9"
