@@ -36,8 +36,3 @@ def test_every_key_of_an_experiment_file_is_documented():
     ]
     keys = {key for kind in kinds for key in kind.model_fields}
     assert [key for key in keys if not re.search(rf"`\[?{key}\b", text)] == []
-
-
-def test_the_api_reference_lists_every_public_name():
-    text = (ROOT / "paper" / "api.md").read_text(encoding="utf-8")
-    assert set(re.findall(r"(?m):: metats\.(\w+)(?:\(\))?$", text)) == set(mt.__all__)

@@ -50,12 +50,6 @@ def test_it_works_without_the_paper_extra():
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "Six sevens\n"
 
 
-def test_the_reference_lists_every_public_name():
-    text = (ROOT / "paper" / "notebook-api.md").read_text(encoding="utf-8")
-    assert {*re.findall(r"(?m):: metats\.notebook\.(\w+)$", text), "plots"} == set(nb.__all__)
-    assert [name for name in nb.plots.__all__ if not re.search(rf"[.`]{name}\b", text)] == []
-
-
 def test_every_plot_and_statement_has_an_example():
     members = [getattr(x, name) for x in (nb.plots, nb.statements) for name in x.__all__]
     assert [x for x in members if callable(x) and ">>>" not in inspect.getdoc(x)] == []

@@ -19,6 +19,7 @@ from metats.book import (
     facts,
     origin,
     provenance,
+    reference,
     sources,
     verdicts,
     weave,
@@ -120,6 +121,7 @@ def _values(
 ) -> dict[str, str]:
     """All that the frame pages may quote."""
     values = verdicts.values(book) | facts.values(book) | provenance.values(chapters, notebooks)
+    values |= reference.values()
     for name, notebook in notebooks.items():
         values |= {f"{name}.{key}": value for key, value in weave.quotes(notebook).items()}
     for part in {chapter.part for chapter in chapters}:
