@@ -7,18 +7,21 @@ alone, and the executed notebook is all that the book needs.
 import base64
 import inspect
 from collections.abc import Iterable
+from types import SimpleNamespace
 
 from matplotlib.figure import Figure
 
 from metats import plots
 from metats.audit.records import show
-from metats.notebook import statements
 from metats.simulation.experiment import Experiment
 from metats.simulation.variant import Typed, Variant
 from metats.support.errors import InputError
 from metats.support.prose import Printable, Row, markdown_table, number, unbroken
 from metats.support.shipped import PROFILES
 from metats.support.spelling import resolve
+
+# The page that was last made, or asked for an experiment.
+_page_in_use = SimpleNamespace(is_variant=False)
 
 
 class Page:
@@ -54,7 +57,7 @@ class Page:
         self._variant = Variant(changes, seed)
         self._has_changed_experiment = False
         described = self._variant.description
-        statements.IS_VARIANT = bool(described)
+        _page_in_use.is_variant = bool(self._variant.description)
         if described:
             show(
                 "variant", {}, f"**This is a variant of the paper's experiments.** {described}"
@@ -99,7 +102,8 @@ class Page:
         >>> Page().runs("figure-2a", 1000, 200)
         1000
         """
-        asked, published = self._variant.experiment(name), self._variant.published[name]
+        asked = self._variant.experiment(name)
+        published = self._variant.published[name]
         is_set = "runs" in self._variant.changes or asked.runs != published.runs
         return asked.runs if is_set else self.size(full, quick)
 
@@ -127,6 +131,7 @@ class Page:
         """
         name = resolve(name, self._variant.files, "experiment")
         experiment = self._variant.experiment(name)
+        _page_in_use.is_variant = bool(self._variant.description)
         is_changed = self._variant.is_changed(name)
         self._has_changed_experiment |= is_changed
         show(
@@ -239,3 +244,8 @@ class Page:
         png, svg = plots.rendered(drawing)
         record = {"name": name, "caption": caption, "alt": alt, "svg": svg}
         show("figure", record, png=base64.b64encode(png).decode())
+
+
+def is_variant_in_use() -> bool:
+    """Samples do not say where they came from, so a `Statement` asks this as it is made."""
+    return _page_in_use.is_variant

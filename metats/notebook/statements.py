@@ -1,18 +1,16 @@
 """Test what the paper says about a figure against paired differences."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import xarray as xr
 from numpy.typing import ArrayLike
 
+from metats.notebook.page import is_variant_in_use
 from metats.plots import label
 from metats.simulation.experiment import Experiment
 from metats.support.estimates import Estimate, estimate
 
 __all__ = ["Statement", "about_figure_2", "approaches_oracle", "beats", "sizes", "total_rows"]
-
-# The latest `Page` sets this. A variant is not the paper's experiment, and cannot reproduce it.
-IS_VARIANT = False
 
 
 @dataclass(frozen=True)
@@ -29,6 +27,9 @@ class Statement:
         One value for each run.
     ours : bool, optional
         Whether the sentence is ours and not the paper's, which changes the verdict's words.
+    variant : bool, optional
+        Whether the samples come from a variant of the paper's experiments. By default, whether
+        the `Page` that was last made, or asked for an experiment, is one.
 
     Examples
     --------
@@ -40,6 +41,8 @@ class Statement:
     measured: str
     samples: ArrayLike
     ours: bool = False
+    # A variant is not the paper's experiment, and cannot reproduce it.
+    variant: bool = field(default_factory=is_variant_in_use, kw_only=True)
 
     @property
     def found(self) -> Estimate:
@@ -49,10 +52,16 @@ class Statement:
     @property
     def verdict(self) -> str:
         """A phrase that says on which side of zero the interval lies, if on either."""
-        yes, no = ("is true", "is false") if self.ours else ("reproduces", "does not reproduce")
-        if IS_VARIANT and not self.ours:
-            yes, no = "holds in this variant", "does not hold in this variant"
-        return yes if self.found.low > 0 else no if self.found.high < 0 else "is not settled"
+        found = self.found
+        is_true = found.low > 0
+        is_false = found.high < 0
+        if not (is_true or is_false):
+            return "is not settled"
+        if self.ours:
+            return "is true" if is_true else "is false"
+        if self.variant:
+            return "holds in this variant" if is_true else "does not hold in this variant"
+        return "reproduces" if is_true else "does not reproduce"
 
     def row(self) -> dict[str, str | Estimate]:
         """Lay the statement out for `Page.table`.

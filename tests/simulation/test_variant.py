@@ -60,13 +60,28 @@ def test_an_edited_value_is_a_variant_and_an_edited_comment_is_not(tmp_path):
     assert "`figure-2a.toml` was edited: `arms.count = 7`" in Variant(root=tmp_path).description
 
 
+def a_beats_b():
+    return nb.statements.Statement("A beats B", "B − A", [0.9, 1.0, 1.1])
+
+
 def test_a_variant_never_reproduces_the_paper(capsys):
-    said = nb.statements.Statement("A beats B", "B − A", [0.9, 1.0, 1.1])
     page = nb.Page("quick", "runs=7")
+    said = a_beats_b()
     assert (said.verdict, page.runs("figure-2a", 1000, 200)) == ("holds in this variant", 7)
     assert "variant" in capsys.readouterr().out
-    nb.Page()
-    assert said.verdict == "reproduces"
+
+
+def test_a_second_page_changes_no_first_one():
+    variant = nb.Page(changes="runs=7")
+    of_variant = a_beats_b()
+    published = nb.Page()
+    of_published = a_beats_b()
+    variant.experiment("figure-2a")
+    assert a_beats_b().verdict == "holds in this variant"
+    assert of_published.verdict == "reproduces"
+    published.experiment("figure-2a")
+    assert a_beats_b().verdict == "reproduces"
+    assert of_variant.verdict == "holds in this variant"
 
 
 def test_commentary_is_left_out_only_for_an_experiment_that_differs(capsys):
