@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metats.bandit import rules, tickets, validate
+from metats.bandit.built_in import BUILT_IN, BuiltIn
 from metats.bandit.features import Contexts, Features
 from metats.bandit.gaussian import Gaussian, Prior
 from metats.bandit.gaussian_model import GaussianModel
@@ -300,8 +301,14 @@ class Agent(Live, Generic[Meta]):
         )
 
 
-class BuiltIn(Agent[Meta]):
-    """An agent whose class has its rule."""
+class BuiltInAgent(Agent[Meta]):
+    """An agent whose class takes its rule from its row in `BUILT_IN`."""
+
+    def __init_subclass__(cls, row: BuiltIn | None = None) -> None:
+        super().__init_subclass__()
+        if row and row.rule:  # a user's subclass names no row, and inherits one
+            cls._rule = staticmethod(row.rule)
+            cls._learns = row.learns
 
     def __init__(
         self,
@@ -319,7 +326,7 @@ class BuiltIn(Agent[Meta]):
         self._policy.check_prior(len(sample.components().means))
 
 
-class MetaTSLB(BuiltIn[Meta]):
+class MetaTSLB(BuiltInAgent[Meta], row=BUILT_IN["MetaTSLB"]):
     r"""The paper's Algorithm 2, which trusts its estimate of the tasks' mean.
 
     With meta-posterior :math:`\mathcal N(m, C)` and task covariance :math:`S`, a task's prior
@@ -355,10 +362,8 @@ class MetaTSLB(BuiltIn[Meta]):
     Gaussian(mean=[1.], sd=[4.])
     """
 
-    _rule = staticmethod(rules.meta_tslb)
 
-
-class MetaTS(BuiltIn[Meta]):
+class MetaTS(BuiltInAgent[Meta], row=BUILT_IN["MetaTS"]):
     r"""Meta-TS (Kveton et al. 2021), which trusts a draw from its meta-posterior.
 
     With meta-posterior :math:`\mathcal N(m, C)` and task covariance :math:`S`, a task's prior
@@ -394,10 +399,8 @@ class MetaTS(BuiltIn[Meta]):
     Gaussian(mean=[1.377], sd=[4.])
     """
 
-    _rule = staticmethod(rules.meta_ts)
 
-
-class AdaTS(BuiltIn[Meta]):
+class AdaTS(BuiltInAgent[Meta], row=BUILT_IN["AdaTS"]):
     r"""AdaTS (Basu et al. 2021), which allows for its uncertainty. The paper omits it.
 
     With meta-posterior :math:`\mathcal N(m, C)` and task covariance :math:`S`, a task's prior
@@ -432,10 +435,8 @@ class AdaTS(BuiltIn[Meta]):
     Gaussian(mean=[1.], sd=[5.])
     """
 
-    _rule = staticmethod(rules.ada_ts)
 
-
-class MarginalTS(BuiltIn[Meta]):
+class MarginalTS(BuiltInAgent[Meta], row=BUILT_IN["TS"]):
     r"""The paper's "TS", which learns nothing from one task to the next.
 
     With meta-prior :math:`\mathcal N(m_0, C_0)` and task covariance :math:`S`, every task's
@@ -470,10 +471,8 @@ class MarginalTS(BuiltIn[Meta]):
     Gaussian(mean=[1.], sd=[5.])
     """
 
-    _rule = staticmethod(rules.marginal_ts)
-    _learns = False
 
-
-AGENTS: dict[str, type[BuiltIn]] = {
-    kind.__name__: kind for kind in (AdaTS, MarginalTS, MetaTS, MetaTSLB)
+# The classes above, by the name under which they are saved. A new class goes above this line.
+AGENTS: dict[str, type[BuiltInAgent]] = {
+    kind.__name__: kind for kind in BuiltInAgent.__subclasses__()
 }

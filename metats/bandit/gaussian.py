@@ -209,7 +209,7 @@ class Categorical:
 
     @property
     def mode(self) -> Integers:
-        """The index of the heaviest prior; the first, if several tie."""
+        """The index of the heaviest prior. Of several, the first; in a rule, a random one."""
         return self._log_weights.argmax(axis=-1)
 
     def sample(self, rng: Randomness) -> Integers:

@@ -1,10 +1,13 @@
 """The agents differ only here: in the prior that each hands to Thompson sampling.
 
-A rule takes the model, the meta-posterior and a random generator. The same four serve
-Gaussian and finite meta-priors, online and in the simulator.
+A rule takes the model, the meta-posterior and a random generator. The same ones serve
+Gaussian and finite meta-priors, online and in the simulator. The formulas below are for a
+Gaussian meta-posterior N(m, C), and the task covariance S.
 """
 
 from collections.abc import Callable
+from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -30,27 +33,47 @@ def _heaviest(meta: Categorical, rng: Randomness) -> Integers:
     # Online, `rng` also chooses the arms, so it is left alone unless there is a tie. A block of
     # runs always draws, so that one run's tie does not move another's stream.
     if tied.ndim == 1 and tied.sum() == 1:
-        return meta.mode
+        return log_weights.argmax(axis=-1)
     return Categorical(np.where(tied, 0.0, -np.inf)).sample(rng)
 
 
+class _RandomTies(Categorical):
+    """The same beliefs, with a `mode` that does not favour the candidate listed first."""
+
+    def __init__(self, meta: Categorical, rng: Randomness) -> None:
+        super().__init__(meta._log_weights)  # noqa: SLF001, since normalising would round
+        self._rng = rng
+
+    @cached_property
+    def mode(self) -> Integers:
+        """Drawn when first read, so a rule that never reads it uses no random number."""
+        return _heaviest(self, self._rng)
+
+
+def with_random_ties(meta: Meta, rng: Randomness) -> Meta:
+    """The meta-posterior as a rule is handed it: `rng` breaks a tie for its mode."""
+    if isinstance(meta, Categorical):
+        return cast(Meta, _RandomTies(meta, rng))
+    return meta
+
+
 def meta_tslb(model: Model[Meta], meta: Meta, rng: Randomness) -> Prior:
-    """Act as if the most probable instance prior were the true one."""
+    """Act as if the most probable instance prior were the true one: N(m, S)."""
     return model.given(_heaviest(meta, rng) if isinstance(meta, Categorical) else meta.mode)
 
 
 def meta_ts(model: Model[Meta], meta: Meta, rng: Randomness) -> Prior:
-    """Act as if a draw from the meta-posterior were the true instance prior."""
+    """Act as if a draw were the true instance prior: N(μ̂, S), with μ̂ ~ N(m, C)."""
     return model.given(meta.sample(rng))
 
 
 def ada_ts(model: Model[Meta], meta: Meta, rng: Randomness) -> Prior:
-    """Average over the meta-posterior."""
+    """Average over the meta-posterior: N(m, C + S)."""
     return model.predictive(meta)
 
 
 def marginal_ts(model: Model[Meta], meta: Meta, rng: Randomness) -> Prior:
-    """Average over the meta-prior, and never learn."""
+    """Average over the meta-prior, and never learn: N(m₀, C₀ + S)."""
     return model.predictive(model.meta_prior)
 
 
@@ -60,7 +83,7 @@ def checked_prior(
     """Apply a rule to one run, and blame it by name if what it returns is no prior."""
     name = getattr(rule, "__name__", "rule")
     try:
-        prior = rule(model, meta, rng)
+        prior = rule(model, with_random_ties(meta, rng), rng)
     except Exception as error:
         error.add_note(f"(in the rule {name})")
         raise

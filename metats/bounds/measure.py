@@ -21,7 +21,7 @@ from metats.simulation import probes
 from metats.simulation.block import Played, Probe
 from metats.simulation.driver import observe
 from metats.simulation.experiment import Experiment
-from metats.simulation.roster import Rules
+from metats.simulation.user_code import Rules
 from metats.support.arrays import Array
 from metats.support.errors import InputError, InputTypeError
 from metats.support.estimates import estimate, proportion

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from metats.bandit.built_in import BUILT_IN
 from metats.bounds.settings import has_one_problem, one_run
 from metats.simulation.experiment import Experiment
-from metats.simulation.names import BUILT_IN
 from metats.support.arrays import Array
 
 

@@ -7,7 +7,7 @@ from metats.bounds.settings import gaussian_model, one_run, prior_precision
 from metats.simulation.block import Played, Probe
 from metats.simulation.driver import observe
 from metats.simulation.experiment import Experiment
-from metats.simulation.roster import Rules
+from metats.simulation.user_code import Rules
 from metats.support.arrays import Array
 
 _FEW_RUNS, _FLAT = 10, 1e-5

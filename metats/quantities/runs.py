@@ -14,11 +14,12 @@ from numpy.linalg import eigh, eigvalsh, inv, norm, slogdet
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
+from metats.bandit.built_in import BUILT_IN
 from metats.bounds.settings import has_one_problem, one_run, prior_precision
 from metats.bounds.theta import certified_theta
 from metats.quantities import best_arm as envelope
 from metats.simulation import probes
-from metats.simulation.block import RULES, Played
+from metats.simulation.block import Played
 from metats.simulation.driver import observe
 from metats.simulation.experiment import Experiment
 from metats.support.arrays import Array
@@ -40,7 +41,7 @@ def error_variance(agent: str) -> sp.Expr:
     truth, draw = sp.symbols("truth draw")
     meta = SimpleNamespace(mode=sp.S.Zero, sample=lambda rng: draw)
     model = SimpleNamespace(given=lambda mean: mean, predictive=lambda meta: meta.mode)
-    rule: Callable[..., object] = RULES[agent]
+    rule: Callable[..., object] = BUILT_IN[agent].rule  # type: ignore[assignment]
     error = sp.sympify(rule(model, meta, None)) - truth
     return error.diff(truth) ** 2 + error.diff(draw) ** 2
 

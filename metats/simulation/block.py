@@ -3,31 +3,26 @@
 This is the only loop over tasks and agents. Whoever wants a number from it passes a *probe*.
 """
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Generic, NamedTuple, cast
 
 import numpy as np
 
 from metats.bandit import kernel, rules
-from metats.bandit.gaussian import Categorical, Gaussian
+from metats.bandit.built_in import BUILT_IN
+from metats.bandit.gaussian import Categorical, Gaussian, Prior
 from metats.bandit.kernel import ActionSets, Beliefs, Noise, Outcome, Players, Scratch
 from metats.bandit.lanes import by_run, interleaved, slots
 from metats.bandit.model import Meta, Model
 from metats.bandit.policy import POLICIES, Policy
 from metats.simulation import limits
 from metats.simulation.experiment import Experiment
-from metats.simulation.guest import Guest
-from metats.simulation.roster import Own, Rules, kinds_of
+from metats.simulation.user_agent import UserPlayer
+from metats.simulation.user_code import Rules, UserCode, kinds_of
 from metats.simulation.world import Task, World
 from metats.support.arrays import Array
 from metats.support.spelling import plain
-
-RULES = {
-    "TS": rules.marginal_ts,
-    "MetaTS": rules.meta_ts,
-    "MetaTSLB": rules.meta_tslb,
-    "AdaTS": rules.ada_ts,
-}
 
 
 class Played(NamedTuple):
@@ -66,7 +61,7 @@ def _stacked(priors: list[Beliefs]) -> Beliefs:
     return Beliefs(*map(np.stack, zip(*padded, strict=True)))
 
 
-class _Player(Generic[Meta]):
+class _RulePlayer(Generic[Meta]):
     """One agent in every run of a block."""
 
     def __init__(self, world: World, name: str, rule: str, own_rules: Rules) -> None:
@@ -74,27 +69,34 @@ class _Player(Generic[Meta]):
         self.model = cast(Model[Meta], world.assumed_model(self.options))
         self.meta = self.model.meta_prior
         self.policy = Policy.checked(self.options.policy, self.options.width)
-        self._rule, self._own_rule = rule, own_rules.get(rule)
+        self._row = BUILT_IN.get(rule)
+        self._own_rule = own_rules.get(rule)
         # Keyed by rule, so that two variants of Meta-TS differ only where they were told to.
-        # Meta-TSLB breaks ties with a copy of Meta-TS's stream. On equal weights the two then
-        # pick the same candidate, and the luck of that pick does not drown their difference.
-        key = "MetaTS" if rule == "MetaTSLB" else rule
-        self._streams = world.streams(f"rule {plain(key)}")
+        stream = self._row.stream if self._row else rule
+        self._streams = world.streams(f"rule {plain(stream)}")
+
+    def _own_priors(self, rule: rules.Rule) -> Beliefs:
+        """A user's rule sees one run at a time."""
+        priors = []
+        for run, rng in enumerate(self._streams.each):
+            meta = cast(Meta, self.meta.at(run))
+            prior = rules.checked_prior(rule, self.model.at(run), meta, rng)
+            priors.append(prior.components())
+        stacked = _stacked(priors)
+        self.policy.check_prior(stacked.means.shape[1])
+        return stacked
 
     def prior(self, task: Task) -> Beliefs:
         if self._own_rule:
-            each = [
-                rules.checked_prior(
-                    self._own_rule, self.model.at(i), cast(Meta, self.meta.at(i)), rng
-                )
-                for i, rng in enumerate(self._streams.each)
-            ]
-            found = _stacked([prior.components() for prior in each])
-            self.policy.check_prior(found.means.shape[1])
-        elif self._rule == "OracleTS":
-            found = self.model.given(task.truth).components()
+            found = self._own_priors(self._own_rule)
+        elif self._row and self._row.rule:
+            # A built-in rule sees all the runs at once.
+            rule = cast(Callable[..., Prior], self._row.rule)
+            meta = rules.with_random_ties(self.meta, self._streams)
+            found = rule(self.model, meta, self._streams).components()
         else:
-            found = RULES[self._rule](self.model, self.meta, self._streams).components()
+            # The oracle has no rule.
+            found = self.model.given(task.truth).components()
         return found._replace(means=found.means + (self.options.prior_offset or 0.0))
 
     def restart(self) -> None:
@@ -102,7 +104,8 @@ class _Player(Generic[Meta]):
 
     @property
     def learns(self) -> bool:
-        return self._rule not in ("OracleTS", "TS")
+        """A user's rule may read the meta-posterior, so it is always kept up to date."""
+        return self._row.learns if self._row else True
 
     def learn(self, summaries: Array) -> None:
         self.meta = self.model.learned(self.meta, summaries)
@@ -111,9 +114,10 @@ class _Player(Generic[Meta]):
 class _Rounds:
     """Lays a block's arrays out for the kernel, in tiles of a few runs."""
 
-    def __init__(self, world: World, players: list[_Player | Guest]) -> None:
+    def __init__(self, world: World, players: list[_RulePlayer | UserPlayer]) -> None:
         experiment = world.experiment
-        self._runs, self._lanes = len(world.runs), limits.lanes_for(experiment)
+        self._runs = len(world.runs)
+        self._lanes = limits.lanes_for(experiment)
         self._source = experiment.arm_source()
         options = [player.options for player in players]
         policies = [Policy.checked(x.policy, x.width) for x in options]
@@ -124,7 +128,8 @@ class _Rounds:
             np.array([policy.width for policy in policies]),
         )
         lanes, agents, dim = self._lanes, len(players), experiment.model.dim
-        tiles, rounds = -(-self._runs // len(lanes)), experiment.rounds
+        tiles = math.ceil(self._runs / len(lanes))
+        rounds = experiment.rounds
         self._out = Outcome(
             regret=slots((tiles, agents), lanes),
             lost=slots((tiles, rounds, agents), lanes),
@@ -167,20 +172,20 @@ class _Rounds:
     def summaries(self, place: int) -> Array:
         return kernel.interleaved_triangles(self._out.history[place])[: self._runs]
 
-    def host(self, place: int, guest: Guest, index: int, task: Task) -> Array:
+    def play_user_agent(self, place: int, player: UserPlayer, index: int, task: Task) -> Array:
         """Let a user's object play the same task, and keep what it did. Returns its regret."""
-        history, lost = guest.play(index, task)
+        history, lost = player.play(index, task)
         self._out.history[place] = interleaved(history, self._lanes)
         self._out.lost[:, :, place] = interleaved(lost, self._lanes)
         return lost.sum(axis=1)
 
 
-def play_block(experiment: Experiment, runs: range, probes: Probes, own: Own) -> Readings:
+def play_block(experiment: Experiment, runs: range, probes: Probes, own: UserCode) -> Readings:
     world, shift = World(experiment, runs), experiment.shift
-    players: list[_Player | Guest] = [
-        Guest(world, name, kind, own.agents[kind])
+    players: list[_RulePlayer | UserPlayer] = [
+        UserPlayer(world, name, kind, own.agents[kind])
         if kind in own.agents
-        else _Player(world, name, kind, own.rules)
+        else _RulePlayer(world, name, kind, own.rules)
         for name, kind in zip(experiment.agents, kinds_of(experiment, own), strict=True)
     ]
     rounds, readings = _Rounds(world, players), {}
@@ -189,18 +194,20 @@ def play_block(experiment: Experiment, runs: range, probes: Probes, own: Own) ->
             if shift and index == shift.after and player.options.restart_at_shift:
                 player.restart()
         metas, priors = [p.meta for p in players], [p.prior(task) for p in players]
+        # The kernel plays every agent that has a prior; users' objects follow in Python.
         regret = rounds.play_task(task, priors)
         for place, player in enumerate(players):
-            if isinstance(player, Guest):
-                regret[:, place] = rounds.host(place, player, index, task)
+            if isinstance(player, UserPlayer):
+                regret[:, place] = rounds.play_user_agent(place, player, index, task)
         played = Played(world, task, metas, priors, rounds.rows, regret, rounds.lost)
         for name, probe in probes.items():
             seen = probe(played)
             if index == 0:
                 readings[name] = np.empty((len(runs), experiment.tasks, *seen.shape[1:]))
             readings[name][:, index] = seen
+        # Lemma 1. Nobody reads the meta-posterior after the last task.
         if index + 1 < experiment.tasks:
             for place, player in enumerate(players):
-                if isinstance(player, _Player) and player.learns:
+                if isinstance(player, _RulePlayer) and player.learns:
                     player.learn(rounds.summaries(place))
     return readings

@@ -10,13 +10,13 @@ from distributed import Client, KilledWorker, as_completed
 
 from metats import __version__
 from metats.simulation.cutting import Block
-from metats.simulation.parcel import Delivery, Parcel
+from metats.simulation.payload import Payload, WorkerResult
 from metats.support.errors import RunError
 
 
 def on_cluster(
-    parcel: Parcel, blocks: Sequence[Block], client: Client
-) -> Generator[Delivery, None, None]:
+    payload: Payload, blocks: Sequence[Block], client: Client
+) -> Generator[WorkerResult, None, None]:
     ours = f"metats {__version__} and NumPy {np.__version__}"
 
     # Local functions travel by value, so they also run on a worker with another metats.
@@ -37,10 +37,10 @@ def on_cluster(
             else f"the worker {address} has {theirs}, but this run has {ours}"
         )
 
-    def checked(content: bytes, place: int, block: bytes) -> "Delivery | str":
+    def checked(content: bytes, place: int, block: bytes) -> "WorkerResult | str":
         if fault := mismatch():  # a worker may join at any time
             return fault
-        from metats.simulation.parcel import play
+        from metats.simulation.payload import play
 
         return play(content, place, pickle.loads(block))
 
@@ -53,7 +53,7 @@ def on_cluster(
             if fault := asked.result():
                 raise RunError(fault)
         futures = [
-            client.submit(checked, parcel.content, place, pickle.dumps(block), pure=False)
+            client.submit(checked, payload.content, place, pickle.dumps(block), pure=False)
             for place, block in enumerate(blocks)
         ]
         for future in as_completed(futures):

@@ -8,7 +8,7 @@ from threadpoolctl import ThreadpoolController
 from metats.simulation import limits
 from metats.simulation.block import Probes, Readings, play_block
 from metats.simulation.experiment import Experiment
-from metats.simulation.roster import Own
+from metats.simulation.user_code import UserCode
 
 _thread_pools = cache(ThreadpoolController)
 
@@ -20,7 +20,7 @@ class Block(NamedTuple):
     experiment: Experiment
     runs: range
 
-    def play(self, wanted: Probes, own: Own) -> Readings:
+    def play(self, wanted: Probes, own: UserCode) -> Readings:
         # Threaded BLAS may round differently, and the numbers must not depend on the worker.
         with _thread_pools().limit(limits=1):
             return play_block(self.experiment, self.runs, wanted, own)

@@ -17,8 +17,8 @@ from metats.bandit import validate
 from metats.simulation.block import Probes, Readings
 from metats.simulation.cutting import Block, blocks_of
 from metats.simulation.experiment import Experiment
-from metats.simulation.parcel import Delivery, Parcel, play
-from metats.simulation.roster import Own, Rules
+from metats.simulation.payload import Payload, WorkerResult, play
+from metats.simulation.user_code import Rules, UserCode
 from metats.support.errors import InputError, InputTypeError, RunError
 
 if TYPE_CHECKING:
@@ -37,30 +37,30 @@ def _die_with(parent: int, _reuse_key: object) -> None:
 
 
 def _on_processes(
-    parcel: Parcel, blocks: Sequence[Block], jobs: int
-) -> Generator[Delivery, None, None]:
+    payload: Payload, blocks: Sequence[Block], jobs: int
+) -> Generator[WorkerResult, None, None]:
     pool = Parallel(
         jobs,
         backend="loky",  # a caller's own choice of backend may not take these options
         return_as="generator_unordered",
         initializer=_die_with,
         # Workers are reused only if these match. Old ones may hold a user's old modules.
-        initargs=(os.getpid(), (list(sys.path), parcel.token)),
+        initargs=(os.getpid(), (list(sys.path), payload.token)),
     )
-    deliveries = pool(delayed(play)(parcel.content, *call) for call in enumerate(blocks))
+    results = pool(delayed(play)(payload.content, *call) for call in enumerate(blocks))
     try:
-        for delivery in deliveries:  # noqa: UP028, since it must be closed below
-            yield delivery
+        for result in results:  # noqa: UP028, since it must be closed below
+            yield result
     except BrokenExecutor as error:
         cause = " ".join(str(error).split())
         raise RunError(f"a worker process failed: {cause}") from error
     finally:
         with warnings.catch_warnings(action="ignore"):  # about the blocks left after an error
-            deliveries.close()
+            results.close()
 
 
 def play_blocks(
-    blocks: Sequence[Block], probes: Probes, own: Own, jobs: int, client: "Client | None"
+    blocks: Sequence[Block], probes: Probes, own: UserCode, jobs: int, client: "Client | None"
 ) -> Iterator[tuple[Block, Readings]]:
     """Each block with its readings, in the order in which they finish."""
     if client is not None and not hasattr(client, "submit"):
@@ -73,17 +73,17 @@ def play_blocks(
         for block in blocks:
             yield block, block.play(probes, own)
         return
-    parcel = Parcel(blocks, probes, own, is_local=client is None)
+    payload = Payload(blocks, probes, own, is_local=client is None)
     if client is None:
-        deliveries = _on_processes(parcel, blocks, jobs)
+        results = _on_processes(payload, blocks, jobs)
     else:
         from metats.simulation.cluster import on_cluster
 
-        deliveries = on_cluster(parcel, blocks, client)
-    with closing(deliveries):
-        for delivery in deliveries:
-            parcel.check(delivery)
-            yield blocks[delivery.place], delivery.readings
+        results = on_cluster(payload, blocks, client)
+    with closing(results):
+        for result in results:
+            payload.check(result)
+            yield blocks[result.place], result.readings
 
 
 def observe(
@@ -94,7 +94,7 @@ def observe(
         raise InputError("this takes one point of a sweep; use replace to choose it")
     whole: Readings = {}
     for block, readings in play_blocks(
-        blocks_of(experiment), probes, Own(rules or {}, {}), jobs, None
+        blocks_of(experiment), probes, UserCode(rules or {}, {}), jobs, None
     ):
         for name, values in readings.items():
             if name not in whole:

@@ -17,6 +17,7 @@ from pydantic import (
     model_validator,
 )
 
+from metats.bandit.built_in import BUILT_IN
 from metats.simulation import limits, paths
 from metats.simulation.arms import KINDS, Arms, ArmsTable
 from metats.simulation.names import agent_name, agent_names
@@ -36,7 +37,7 @@ from metats.simulation.tables import (
 from metats.support.errors import InputError
 from metats.support.files import expanded
 
-DEFAULT_AGENTS = ("OracleTS", "TS", "MetaTS", "MetaTSLB", "AdaTS")
+DEFAULT_AGENTS = tuple(row.name for row in BUILT_IN.values() if row.is_default)
 
 
 def _as_typed(value: object, convert: Callable[[object], object]) -> object:
@@ -332,13 +333,12 @@ class Experiment(Table):
         return self
 
     def _check_agent(self, name: str, options: AgentTable) -> None:
-        place, on_meta = f"agent.{name}", {"meta_mean", "meta_cov", "meta_cov_scale"}
-        if (
-            agent_name(options.rule or name) == "OracleTS"
-            and on_meta & options.model_fields_set
-        ):
+        place = f"agent.{name}"
+        on_meta = {"meta_mean", "meta_cov", "meta_cov_scale"}
+        row = BUILT_IN.get(agent_name(options.rule or name))
+        if row and row.knows_truth and on_meta & options.model_fields_set:
             raise InputError(
-                f"{place}: OracleTS is told the true mean, so it has no meta-prior"
+                f"{place}: {row.name} is told the true mean, so it has no meta-prior"
             )
         for key in ("prior_offset", "meta_mean"):
             check_vector(getattr(options, key), self.model.dim, f"{place}.{key}")

@@ -1,13 +1,12 @@
 """How large an experiment may be, and how many runs are played at once."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from metats.bandit.lanes import EIGHT, ONE, Width
+from metats.simulation.arms import Arms
+from metats.simulation.tables import ModelTable
 from metats.support.errors import InputError
-
-if TYPE_CHECKING:
-    from metats.simulation.experiment import Experiment
 
 RUN_BYTES = 4 * 2**30
 RESULT_BYTES = 4 * 2**30
@@ -20,7 +19,23 @@ _BLOCK_ROUNDS = 2_500_000
 _BLOCK_RUNS = 512
 
 
-def run_bytes(experiment: "Experiment") -> int:
+class Sizes(Protocol):
+    """What the limits read of an experiment."""
+
+    @property
+    def model(self) -> ModelTable: ...
+    @property
+    def agents(self) -> Sequence[str]: ...
+    @property
+    def runs(self) -> int: ...
+    @property
+    def tasks(self) -> int: ...
+    @property
+    def rounds(self) -> int: ...
+    def arm_source(self) -> Arms: ...
+
+
+def run_bytes(experiment: Sizes) -> int:
     """About how much working memory one run needs."""
     model, agents = experiment.model, len(experiment.agents)
     history = (agents + 2) * (model.dim + 1) * experiment.rounds
@@ -29,12 +44,12 @@ def run_bytes(experiment: "Experiment") -> int:
     return 8 * (2 * arms + history + beliefs + agents * experiment.tasks)
 
 
-def lanes_for(experiment: "Experiment") -> Width:
+def lanes_for(experiment: Sizes) -> Width:
     """Eight runs share each instruction, unless eight would take too much memory."""
     return EIGHT if len(EIGHT) * run_bytes(experiment) <= _TILE_BYTES else ONE
 
 
-def block_size(experiment: "Experiment") -> int:
+def block_size(experiment: Sizes) -> int:
     """Runs to a block: enough to hide Python's overhead, few enough to stay small."""
     rounds = len(experiment.agents) * experiment.tasks * experiment.rounds
     most = min(_BLOCK_BYTES // run_bytes(experiment), _BLOCK_ROUNDS // rounds, _BLOCK_RUNS)
@@ -42,7 +57,7 @@ def block_size(experiment: "Experiment") -> int:
     return max(1, most // width) * width
 
 
-def check_run(experiment: "Experiment") -> None:
+def check_run(experiment: Sizes) -> None:
     if (needed := run_bytes(experiment)) > RUN_BYTES:
         raise InputError(
             f"one run would need {needed / 2**30:,.1f} GiB; the limit is {RUN_BYTES >> 30}: "
@@ -50,7 +65,7 @@ def check_run(experiment: "Experiment") -> None:
         )
 
 
-def check_result(points: int, agents: int, experiments: Sequence["Experiment"]) -> None:
+def check_result(points: int, agents: int, experiments: Sequence[Sizes]) -> None:
     cells = max(e.runs for e in experiments) * max(e.tasks for e in experiments)
     if (needed := 8 * points * agents * cells) > RESULT_BYTES:
         raise InputError(
@@ -67,7 +82,7 @@ def check_records(numbers: int) -> None:
         )
 
 
-def check_blocks(points: Sequence["Experiment"]) -> None:
+def check_blocks(points: Sequence[Sizes]) -> None:
     if (count := sum(-(-point.runs // block_size(point)) for point in points)) > BLOCKS:
         raise InputError(
             f"this would take {count:,} blocks of runs; the limit is {BLOCKS:,}: lower runs, "

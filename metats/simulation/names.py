@@ -2,20 +2,23 @@
 
 import re
 
+from metats.bandit.built_in import BUILT_IN
 from metats.support.errors import InputError
 from metats.support.spelling import plain
 
-BUILT_IN = ("OracleTS", "TS", "MetaTS", "MetaTSLB", "AdaTS")
-_SPELLINGS = {plain(name): name for name in BUILT_IN} | {
-    "marginalts": "TS",
-    "oracle": "OracleTS",
+_SPELLINGS = {
+    plain(spelling): row.name
+    for row in BUILT_IN.values()
+    for spelling in (row.name, *row.aliases)
 }
 
 
 def agent_name(typed: str) -> str:
     """A built-in agent's proper name. A sign, as in "TS+", makes a new name."""
     is_spelling = re.fullmatch(r"[\w\s.\u2010-\u2015-]*", typed)
-    return _SPELLINGS.get(plain(typed) if is_spelling else "", typed.strip())
+    if is_spelling and plain(typed) in _SPELLINGS:
+        return _SPELLINGS[plain(typed)]
+    return typed.strip()
 
 
 def agent_names(typed: object) -> list[str]:

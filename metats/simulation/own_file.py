@@ -14,8 +14,9 @@ from typing import Any
 
 import cloudpickle
 
-from metats.simulation.names import BUILT_IN, agent_name
-from metats.simulation.roster import Own
+from metats.bandit.built_in import BUILT_IN
+from metats.simulation.names import agent_name
+from metats.simulation.user_code import UserCode
 from metats.support.errors import InputError
 from metats.support.files import digest
 
@@ -82,7 +83,7 @@ def _is_a_rival(code: object) -> bool:
     return not is_ours and (inspect.isfunction(code) or hasattr(code, "start_task"))
 
 
-def _public(module: ModuleType, path: Path) -> Own:
+def _public(module: ModuleType, path: Path) -> UserCode:
     rules, agents = {}, {}
     for name, code in vars(module).items():
         if name.startswith("_") or not callable(code):
@@ -93,19 +94,19 @@ def _public(module: ModuleType, path: Path) -> Own:
             agents[name] = code
         else:
             rules[name] = code
-    return Own(rules, agents, path)
+    return UserCode(rules, agents, path)
 
 
-def read(path: Path) -> Own:
+def read(path: Path) -> UserCode:
     """Its rules and agents, in a worker that has inherited the search path."""
     return _public(_run(path), path)
 
 
 @contextmanager
-def loaded(path: Path | None) -> Iterator[tuple[Own, str]]:
+def loaded(path: Path | None) -> Iterator[tuple[UserCode, str]]:
     """Its public rules and agents, and a text that changes with their code."""
     if path is None:
-        yield Own({}, {}), ""
+        yield UserCode({}, {}), ""
         return
     path = path.absolute()  # its code may change the working folder
     real = Path(os.path.realpath(path))

@@ -10,7 +10,7 @@ import numpy as np
 
 from metats.simulation import probes
 from metats.simulation.cutting import Block
-from metats.simulation.roster import Own
+from metats.simulation.user_code import UserCode
 from metats.support.arrays import Array
 
 # Regret changes only when a choice does, so one short run could miss an edit.
@@ -34,7 +34,7 @@ def sample_of(blocks: Sequence[Block], most_points: int | None = None) -> list[B
     return [block._replace(runs=block.runs[:runs]) for block in firsts]
 
 
-def regrets(sample: Sequence[Block], own: Own) -> list[Array]:
+def regrets(sample: Sequence[Block], own: UserCode) -> list[Array]:
     """Those of each block, as (run, task, agent)."""
     return [block.play({"regret": probes.regret}, own)["regret"] for block in sample]
 

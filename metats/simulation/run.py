@@ -13,7 +13,7 @@ from metats.simulation.block import Probes, Readings
 from metats.simulation.cutting import Block, blocks_of
 from metats.simulation.driver import play_blocks
 from metats.simulation.experiment import Experiment
-from metats.simulation.roster import Factories, Own, Rules, with_unlisted
+from metats.simulation.user_code import Factories, Rules, UserCode, with_unlisted
 from metats.support.errors import InputError, InputTypeError
 from metats.support.spelling import resolve
 
@@ -96,7 +96,7 @@ def simulate(
             f"experiment must be an Experiment, got {type(experiment).__name__}"
         )
     require_equal_runs(experiment)
-    own = Own({} if rules is None else rules, {} if agents is None else agents)
+    own = UserCode({} if rules is None else rules, {} if agents is None else agents)
     experiment = with_unlisted(experiment, own)
     blocks, wanted = blocks_of(experiment), {**REGRET, **_recorded(experiment, record)}
     return assemble(experiment, blocks, play_blocks(blocks, wanted, own, jobs, client), wanted)

@@ -3,6 +3,7 @@
 import pandas as pd
 import xarray as xr
 
+from metats.bandit.built_in import BUILT_IN
 from metats.support.estimates import Estimate, estimate
 
 
@@ -24,8 +25,10 @@ def by_prior(regret: xr.DataArray, runs_per_prior: int) -> xr.DataArray:
 
 
 def baseline(regret: xr.DataArray) -> str:
-    agents = list(regret["agent"].values)
-    return "OracleTS" if "OracleTS" in agents else str(agents[0])
+    """The agent from which excess regret is counted: the oracle, or else the first."""
+    agents = [str(name) for name in regret["agent"].values]
+    oracles = [name for name in agents if name in BUILT_IN and BUILT_IN[name].knows_truth]
+    return oracles[0] if oracles else agents[0]
 
 
 def totals(regret: xr.DataArray) -> pd.DataFrame:

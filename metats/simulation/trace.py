@@ -9,7 +9,7 @@ from metats.simulation import limits, probes
 from metats.simulation.block import Probe
 from metats.simulation.driver import observe
 from metats.simulation.experiment import Experiment
-from metats.simulation.roster import Rules
+from metats.simulation.user_code import Rules
 
 _Variables = dict[Probe, tuple[str, ...]]  # the axes that follow run and task
 

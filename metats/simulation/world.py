@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from metats.bandit import validate
+from metats.bandit.built_in import BUILT_IN
 from metats.bandit.gaussian import Categorical, Gaussian, GaussianMixture
 from metats.bandit.gaussian_model import GaussianModel
 from metats.bandit.kernel import ActionSets, Noise
 from metats.bandit.mixture_model import MixtureModel
 from metats.simulation.experiment import Experiment
-from metats.simulation.names import BUILT_IN
 from metats.simulation.streams import Streams
 from metats.simulation.tables import AgentTable, ModelTable
 from metats.support.arrays import Array, Integers

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from metats.bandit.built_in import BUILT_IN
 from metats.bounds.bound import Bound, Number, as_number
 from metats.bounds.coverage import unmet_need
 from metats.bounds.scope import Scope
@@ -20,7 +21,6 @@ from metats.theorems import printed
 from metats.theorems.index import READINGS
 from metats.theorems.on_experiment import SHARPER, Found, bound_on, built_in
 
-_AGENTS = ("MetaTSLB", "MetaTS", "AdaTS", "OracleTS")
 _FORCED = "MetaTSLB, forced"
 _KINDS = {"second-order": "upper", "lower": "lower", "prediction": "unproved"}
 
@@ -49,8 +49,16 @@ def _of_formula(bound: Bound, experiment: Experiment, delta: float, q: int) -> F
     return replace(found, value=m * found.value, error=m * found.error)
 
 
+def _agents_in_order() -> list[str]:
+    """The learners, led by those that take an estimate for the true prior; then the oracle."""
+    learners = [row for row in BUILT_IN.values() if row.learns]
+    learners.sort(key=lambda row: (not row.has_true_covariance, row.alpha))
+    oracles = [row for row in BUILT_IN.values() if row.knows_truth]
+    return [row.name for row in learners + oracles]
+
+
 def _rows(experiment: Experiment, only: str | None, delta: float, q: int) -> Iterator[_Row]:
-    for agent in [only] if only else _AGENTS:
+    for agent in [only] if only else _agents_in_order():
         for name, (_, agents, _) in SHARPER.items():
             if agent in agents:
                 yield name, _KINDS[name], agent, bound_on(name, experiment, agent=agent)

@@ -15,8 +15,8 @@ from metats import __version__
 from metats.simulation import replay
 from metats.simulation.cutting import Block
 from metats.simulation.experiment import Experiment
-from metats.simulation.roster import Own
 from metats.simulation.run import RESULT_FORMAT
+from metats.simulation.user_code import UserCode
 from metats.support import files
 from metats.support.arrays import Array
 from metats.support.errors import InputError, RunError
@@ -113,7 +113,7 @@ class Folder:
         runs = slice(block.runs.start, block.runs.stop)
         return np.moveaxis(by_point[block.point, :, runs, : block.experiment.tasks], 0, -1)
 
-    def require_current(self, blocks: Sequence[Block], own: Own) -> None:
+    def require_current(self, blocks: Sequence[Block], own: UserCode) -> None:
         """Refuse saved numbers that the code, as it now is, would not give."""
         version = (
             __version__ if self.finished is None else self.finished.attrs.get("metats_version")

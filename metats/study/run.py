@@ -15,8 +15,8 @@ from metats.simulation.changes import read_changes
 from metats.simulation.cutting import Block, blocks_of
 from metats.simulation.driver import play_blocks
 from metats.simulation.experiment import Experiment
-from metats.simulation.roster import Own
 from metats.simulation.run import REGRET, assemble, require_equal_runs
+from metats.simulation.user_code import UserCode
 from metats.study import report
 from metats.study.folder import RESULT, Folder
 from metats.support import files
@@ -51,7 +51,7 @@ def _connected(address: str | None) -> Iterator["Client | None"]:
 
 
 def _play_missing(
-    folder: Folder, blocks: list[Block], own: Own, jobs: int, scheduler: str | None
+    folder: Folder, blocks: list[Block], own: UserCode, jobs: int, scheduler: str | None
 ) -> None:
     missing = [block for block in blocks if folder.kept(block) is None]
     total, left = (sum(len(block.runs) for block in each) for each in (blocks, missing))

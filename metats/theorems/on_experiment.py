@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from metats.bandit.built_in import BUILT_IN
 from metats.bounds.bound import Bound, Number, Values, as_number
 from metats.bounds.coverage import why_formula_fails_to_apply, why_uncovered
 from metats.bounds.measure import limits_vary
@@ -13,7 +14,7 @@ from metats.bounds.quadrature import problem
 from metats.bounds.scope import Scope
 from metats.bounds.settings import symbol_values
 from metats.simulation.experiment import Experiment
-from metats.simulation.names import BUILT_IN, agent_name
+from metats.simulation.names import agent_name
 from metats.support.arrays import Array
 from metats.support.errors import InputError, InputTypeError
 from metats.support.estimates import Estimate, estimate
@@ -27,7 +28,7 @@ _Method = Callable[[problem.Problem, str], Array]
 # What each says of the regret, of which agents, and how one problem's tasks are computed.
 SHARPER: dict[str, tuple[str, tuple[str, ...], _Method]] = {
     "second-order": ("at most", tuple(ALPHA), lambda x, agent: SecondOrder(x, agent).by_task()),
-    "lower": ("at least", BUILT_IN, least_regret),
+    "lower": ("at least", tuple(BUILT_IN), least_regret),
     "prediction": ("about (not proved)", ("MetaTSLB", "AdaTS", "OracleTS"), predicted_regret),
 }
 # Dividing the contexts by c and multiplying μ by c multiplies each symbol by c to this power.

@@ -15,7 +15,7 @@ import cloudpickle
 from metats.simulation import own_file, replay
 from metats.simulation.block import Probes, Readings
 from metats.simulation.cutting import Block
-from metats.simulation.roster import Own
+from metats.simulation.user_code import UserCode
 from metats.support.arrays import Array
 from metats.support.errors import InputError, RunError
 
@@ -46,7 +46,7 @@ class _Pickler(cloudpickle.Pickler):
         return super().reducer_override(value)
 
 
-class Delivery(NamedTuple):
+class WorkerResult(NamedTuple):
     """What a worker sends back: its block's readings, and its regrets on the sample."""
 
     place: int
@@ -54,11 +54,11 @@ class Delivery(NamedTuple):
     sample: list[Array]
 
 
-class Parcel:
+class Payload:
     """All that a worker needs besides its block."""
 
     def __init__(
-        self, blocks: Sequence[Block], wanted: Probes, own: Own, is_local: bool
+        self, blocks: Sequence[Block], wanted: Probes, own: UserCode, is_local: bool
     ) -> None:
         self._own = own
         self._is_local = is_local
@@ -82,9 +82,9 @@ class Parcel:
     def _expected(self) -> list[Array]:
         return self._replayed()
 
-    def check(self, delivery: Delivery) -> None:
+    def check(self, result: WorkerResult) -> None:
         """Refuse the numbers of a worker whose code behaves otherwise than ours."""
-        if not self._is_checked or replay.agree(self._expected, delivery.sample):
+        if not self._is_checked or replay.agree(self._expected, result.sample):
             return
         if replay.agree(self._expected, self._replayed()):
             remedy = (
@@ -99,20 +99,20 @@ class Parcel:
 
 
 @functools.lru_cache(maxsize=1)
-def _opened(content: bytes) -> tuple[Probes, Own, list[Array]]:
+def _opened(content: bytes) -> tuple[Probes, UserCode, list[Array]]:
     try:
         _token, wanted, code, sample = pickle.loads(content)
     except Exception as error:
         raise RunError(
             f"a worker cannot load your code: {type(error).__name__}: {error}"
         ) from None
-    own = code if isinstance(code, Own) else own_file.read(code)
+    own = code if isinstance(code, UserCode) else own_file.read(code)
     return wanted, own, replay.regrets(sample, own)
 
 
-def play(content: bytes, place: int, block: Block) -> Delivery:
-    """Play one block on a worker. The sample is played once for each parcel."""
+def play(content: bytes, place: int, block: Block) -> WorkerResult:
+    """Play one block on a worker. The sample is played once for each payload."""
     with _one_at_a_time:
         wanted, own, sample = _opened(content)
     with _one_at_a_time if own.is_any else nullcontext():
-        return Delivery(place, block.play(wanted, own), sample)
+        return WorkerResult(place, block.play(wanted, own), sample)

@@ -19,19 +19,19 @@ from metats.support.spelling import plain
 _PACKAGE = str(Path(__file__).parents[1])
 
 
-class OwnTask(Protocol):
+class UserTask(Protocol):
     def select(self, contexts: Array, /) -> int: ...
 
     def update(self, context: Array, reward: float, /) -> object: ...
 
 
-class OwnAgent(Protocol):
-    def start_task(self) -> OwnTask: ...
+class UserAgent(Protocol):
+    def start_task(self) -> UserTask: ...
 
     def finish_task(self, task: Any, /) -> object: ...  # its own kind of task
 
 
-Factory = Callable[[Any, int], OwnAgent]  # the model is of the experiment's kind
+Factory = Callable[[Any, int], UserAgent]  # the model is of the experiment's kind
 
 
 def _source_line(error: BaseException) -> str:
@@ -42,7 +42,7 @@ def _source_line(error: BaseException) -> str:
     return f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
 
 
-class Guest:
+class UserPlayer:
     """One such agent in every run of a block."""
 
     def __init__(self, world: World, name: str, kind: str, factory: Factory) -> None:
@@ -93,7 +93,7 @@ class Guest:
         return Categorical(stacked("log_weights"))
 
     def _rounds(
-        self, own: OwnTask, sets: list[Array], means: Array, errors: Array
+        self, own: UserTask, sets: list[Array], means: Array, errors: Array
     ) -> list[int]:
         chosen: list[int] = []
         place, rewards = self._place, means.tolist()

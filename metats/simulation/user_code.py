@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from metats.bandit.built_in import BUILT_IN
 from metats.bandit.policy import Policy
 from metats.bandit.rules import Rule
 from metats.simulation.experiment import Experiment
-from metats.simulation.guest import Factory
-from metats.simulation.names import BUILT_IN, agent_name
+from metats.simulation.names import agent_name
+from metats.simulation.user_agent import Factory
 from metats.support.errors import InputError, InputTypeError
 from metats.support.spelling import plain, resolve
 
@@ -18,7 +19,7 @@ Factories = Mapping[str, Factory]
 _OF_A_PRIOR = {"forced_rounds", "prior_offset", "policy", "width"}
 
 
-class Own(NamedTuple):
+class UserCode(NamedTuple):
     """A user's own code, by name."""
 
     rules: Rules
@@ -29,12 +30,12 @@ class Own(NamedTuple):
     def is_any(self) -> bool:
         return bool(self.rules or self.agents)
 
-    def playing(self, experiment: Experiment) -> "Own":
+    def playing(self, experiment: Experiment) -> "UserCode":
         """Only those that the experiment uses."""
         kinds = kinds_of(experiment, self)
         rules = {name: code for name, code in self.rules.items() if name in kinds}
         agents = {name: code for name, code in self.agents.items() if name in kinds}
-        return Own(rules, agents, self.file)
+        return UserCode(rules, agents, self.file)
 
     def check(self) -> None:
         for argument, table in {"rules": self.rules, "agents": self.agents}.items():
@@ -55,14 +56,14 @@ def _typed(experiment: Experiment) -> list[str]:
     return [agent_name(experiment.options(name).rule or name) for name in experiment.agents]
 
 
-def with_unlisted(experiment: Experiment, own: Own) -> Experiment:
+def with_unlisted(experiment: Experiment, own: UserCode) -> Experiment:
     """The experiment, with each of the user's objects that it does not mention added."""
     mentioned = kinds_of(experiment, own)
     added = [name for name in own.agents if name not in mentioned]
     return experiment.replace(agents=[*experiment.agents, *added]) if added else experiment
 
 
-def kinds_of(experiment: Experiment, own: Own) -> list[str]:
+def kinds_of(experiment: Experiment, own: UserCode) -> list[str]:
     """The rule or object behind each agent. One that cannot play here is refused."""
     own.check()
     known = [*BUILT_IN, *own.rules, *own.agents]
@@ -80,7 +81,7 @@ def kinds_of(experiment: Experiment, own: Own) -> list[str]:
                 raise InputError(
                     f"{name} selects from a list, so it cannot play sequential arms"
                 )
-        elif kind in ("TS", "AdaTS"):
+        elif kind in BUILT_IN and BUILT_IN[kind].mixes:
             try:
                 Policy(options.policy).check_prior(experiment.model.components or 1)
             except ValueError as error:

@@ -101,7 +101,9 @@ def test_an_arm_that_does_not_exist_is_blamed_on_its_agent(small, choice):
 def test_an_error_is_blamed_on_its_agent_with_its_line(small, method):
     broken = type("Broken", (First,), {method: lambda *_: 1 / 0})
     place = "when it was made" if method == "__init__" else f"in {method}"
-    with pytest.raises(RuntimeError, match=rf"'mine' .*{place}: ZeroDiv.*test_guest\.py, line"):
+    with pytest.raises(
+        RuntimeError, match=rf"'mine' .*{place}: ZeroDiv.*test_user_agent\.py, line"
+    ):
         mt.simulate(small, agents={"mine": broken})
 
 
