@@ -19,7 +19,9 @@ from metats.support.spelling import resolve, visible
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+FAILED = 1
+BAD_INPUT = 2
+INTERRUPTED = 130
 
 _BAD_PATHS = (ENOENT, EEXIST, EISDIR, ENOTDIR, EACCES, EPERM, EROFS, ELOOP, ENAMETOOLONG)
 _NOT_SYMBOLS = ("self", "bound", "experiment", "agent", "reading")
@@ -168,7 +170,8 @@ def bound(
     """Evaluate a bound term by term. With no values, show its formula."""
     import metats as mt
 
-    given, is_all = _assigned(values), name.strip().lower() == "all"
+    given = _assigned(values)
+    is_all = name.strip().lower() == "all"
     if on is None:
         if is_all or agent:
             raise InputError(f"{'all' if is_all else '--agent'} needs --on FILE")
@@ -220,7 +223,8 @@ def falsify(
         result = {"violated": violated, "status": report.status, "evidence": report.summary}
     else:
         search = mt.falsify(found, seed=seed or 0, **given)
-        result, witness = dataclasses.asdict(search), search.witness
+        result = dataclasses.asdict(search)
+        witness = search.witness
         del result["witness"]  # it is long, so it goes last
     _show(result | {"witness": witness}, as_json)
     if out and witness:

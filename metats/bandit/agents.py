@@ -83,7 +83,8 @@ class Agent(Live, Generic[Meta]):
             )
         if not callable(rule):
             raise InputTypeError(f"rule must be a function, got {type(rule).__name__}")
-        self._model, self._rule = model, rule
+        self._model = model
+        self._rule = rule
         self._forced_rounds = validate.whole(forced_rounds, "forced_rounds")
         self._policy = Policy.checked(policy, width)
         super().__init__(seed)
@@ -226,7 +227,8 @@ class Agent(Live, Generic[Meta]):
                 self._count(contexts)
             return
         with self._lock:
-            dim, names = self._features.dim, self._features.names
+            dim = self._features.dim
+            names = self._features.names
             task = ThompsonSampling(Gaussian.from_root(np.zeros(dim), np.eye(dim), names), 1)
             task.update(contexts, cast(ArrayLike, rewards))
             self._take_in(task)

@@ -52,7 +52,8 @@ class Features:
     """
 
     def __init__(self, dim: int, names: Names | None) -> None:
-        self.dim, self.names = dim, names
+        self.dim = dim
+        self.names = names
 
     def read(self, value: Labelled, name: str) -> tuple[Array, Names | None]:
         """The contexts as floats, and the names to keep once the call has succeeded."""

@@ -145,7 +145,8 @@ def fit(
     is_penalised = resolve(method, METHODS, "method") == "penalised"
     max_iterations = validate.whole(max_iterations, "max_iterations", 1)
     rows, starts, triangle = read_logs(frame, task, reward, names)
-    count, dim = len(rows), len(names)
+    count = len(rows)
+    dim = len(names)
     if abs(triangle[dim, dim]) <= 1e-12 * np.linalg.norm(triangle[:, dim]):
         raise InputError(
             f"column {reward!r} is exactly linear in the features: the noise is zero"
@@ -164,7 +165,8 @@ def fit(
         root = _floored(root, to_units, names)
     found = likelihood.profile(root)
 
-    to_features, unit = whitening[:dim, :dim], whitening[dim, dim]
+    to_features = whitening[:dim, :dim]
+    unit = whitening[dim, dim]
     noise_sd = float(np.sqrt(found.noise_variance) / abs(unit))
     mean = (to_features @ found.mean - whitening[:dim, dim]) / unit
     mean_error_root = np.linalg.inv(np.linalg.cholesky(found.information)).T

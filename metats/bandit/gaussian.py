@@ -139,7 +139,9 @@ class Gaussian:
     def from_root(cls, mean: Array, root: Array, names: Names | None = None) -> Self:
         """:meta private: N(mean, root rootᵀ), unchecked."""
         self = cls.__new__(cls)
-        self._mean, self._root, self._names = mean, root, names
+        self._mean = mean
+        self._root = root
+        self._names = names
         return self
 
     @property
@@ -233,7 +235,8 @@ class GaussianMixture:
     """A weighted sum of Gaussians, which `parts` stacks along its last leading axis."""
 
     def __init__(self, mixing: Categorical, parts: Gaussian) -> None:
-        self.mixing, self.parts = mixing, parts
+        self.mixing = mixing
+        self.parts = parts
 
     @property
     def names(self) -> Names | None:

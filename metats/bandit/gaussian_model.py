@@ -111,7 +111,8 @@ class GaussianModel(Model[Gaussian]):
         names, (mu_Q, Sigma_Q, Sigma_star) = ordered_by_label(
             None, mu_Q=mu_Q, Sigma_Q=Sigma_Q, Sigma_star=Sigma_star
         )
-        mean, v = validate.vector(mu_Q, "mu_Q"), validate.positive(v, "v")
+        mean = validate.vector(mu_Q, "mu_Q")
+        v = validate.positive(v, "v")
         meta_root = v * validate.covariance_root(Sigma_Q, len(mean), "Sigma_Q")
         task_root = v * validate.covariance_root(Sigma_star, len(mean), "Sigma_star")
         meta_prior = Gaussian.from_root(mean, meta_root)
@@ -194,8 +195,10 @@ class GaussianModel(Model[Gaussian]):
     ) -> Self:
         """:meta private: Unchecked, and perhaps with a leading axis of runs."""
         self = cls.__new__(cls)
-        self._meta_prior, self._task_root = meta_prior, task_root
-        self._noise_sd, self._feature_names = noise_sd, names
+        self._meta_prior = meta_prior
+        self._task_root = task_root
+        self._noise_sd = noise_sd
+        self._feature_names = names
         self._meta_prior = meta_prior.named(names)
         return self
 

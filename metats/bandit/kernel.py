@@ -161,9 +161,11 @@ def triangles(columns: Array) -> Array:
 def interleaved_triangles(history: Array) -> Array:
     """The summary of each run, from its rows [b r] as (tile, d + 1, round, lane)."""
     tiles, size, rounds, width = history.shape
-    out, columns = np.zeros((tiles * width, size, size)), np.empty((size, rounds))
+    out = np.zeros((tiles * width, size, size))
+    columns = np.empty((size, rounds))
     for run in range(len(out)):
-        tile, lane = history[run // width], run % width
+        tile = history[run // width]
+        lane = run % width
         for j in range(size):
             for t in range(rounds):
                 columns[j, t] = tile[j, t, lane]
@@ -182,6 +184,7 @@ def grouped_triangles(rows: Array, starts: Integers) -> Array:
 
 @allocation_free
 def _solve_transposed(triangle: Array, right: Array) -> None:
+    """Overwrite B with the X that solves TᵀX = B, by forward substitution."""
     for i in range(right.shape[0]):
         for j in range(right.shape[1]):
             for q in range(i):
@@ -198,11 +201,12 @@ def marginalise(roots: Array, rows: Array) -> tuple[Array, Array]:
     """
     d = roots.shape[1]
     half_log_det = np.zeros(len(roots))
-    triangle, product = np.empty((d, d)), np.empty((d, d))
+    triangle = np.empty((d, d))
+    product = np.empty((d, d))
     for b in range(len(roots)):
         for i in range(d):
             for j in range(d):
-                triangle[i, j] = i == j
+                triangle[i, j] = 1.0 if i == j else 0.0
                 product[i, j] = 0.0
                 for q in range(d):
                     product[i, j] += rows[b, i, q] * roots[b, q, j]
@@ -215,15 +219,19 @@ def marginalise(roots: Array, rows: Array) -> tuple[Array, Array]:
 
 @compiled
 def condition(means: Array, roots: Array, rows: Array) -> tuple[Array, Array]:
-    """Bayes' rule in place for each N(m, L Lᵀ) in a stack, given z = R x + N(0, I)."""
+    """Bayes' rule in place for each N(m, L Lᵀ) in a stack, given z = R x + N(0, I).
+
+    With TᵀT = I + LᵀRᵀR L, the new root is L' = L T⁻¹, and the new mean m + L' L'ᵀ Rᵀ(z − R m).
+    """
     d = means.shape[1]
-    triangle, columns = np.empty((d + 1, d + 1)), np.empty((d + 1, d))
+    triangle = np.empty((d + 1, d + 1))
+    columns = np.empty((d + 1, d))
     transposed = np.empty((d, d))
     for b in range(len(means)):
         # Write x = m + L u: the prior on u is standard, so nothing needs inverting.
         for i in range(d + 1):
             for j in range(d + 1):
-                triangle[i, j] = i == j
+                triangle[i, j] = 1.0 if i == j else 0.0
         for i in range(d):
             columns[d, i] = rows[b, i, d]
             for j in range(d):
@@ -262,6 +270,7 @@ def _pick_component(log_weights: Array, uniform: float, reach: float) -> int:
 
 @allocation_free
 def _draw(lanes: Width, mean: Array, root: Array, normals: Array, out: Array) -> None:
+    """m + L z, which is a draw from N(m, L Lᵀ) if z is standard normal."""
     d = len(mean)
     for i in range(d):
         total = load(lanes, mean, i)
@@ -274,9 +283,15 @@ def _draw(lanes: Width, mean: Array, root: Array, normals: Array, out: Array) ->
 def _observe(
     lanes: Width, mean: Array, root: Array, row: Array, noise_sd: float, overlap: Array
 ) -> tuple[Untyped, Untyped]:
-    """Potter's update for a row [b r]. Returns the reward's surprise, and its variance."""
-    d, sd = len(mean), spread(lanes, noise_sd)
-    variance, error = sd * sd, load(lanes, row, d)
+    """Potter's update for a row [b r]. Returns the reward's surprise, and its variance.
+
+    With f = Lᵀb, the surprise is e = r − bᵀm and its variance is s = v² + fᵀf. Then
+    m ← m + L f e / s, and L ← L − L f fᵀ / (s + v √s).
+    """
+    d = len(mean)
+    sd = spread(lanes, noise_sd)
+    variance = sd * sd
+    error = load(lanes, row, d)
     for j in range(d):
         total = spread(lanes, 0.0)
         for i in range(d):
@@ -303,7 +318,10 @@ def _observe(
 def _learn(
     lanes: Width, beliefs: Beliefs, first: int, stop: int, row: Array, sd: float, work: Array
 ) -> None:
-    """Take a row [b r] into the components from `first` to `stop`, and reweight them."""
+    """Take a row [b r] into the components from `first` to `stop`, and reweight them.
+
+    With `_observe`'s e and s, each has log w ← log w − (e² / s + log s) / 2.
+    """
     for c in range(first, stop):
         error, variance = _observe(lanes, beliefs.means[c], beliefs.roots[c], row, sd, work)
         if stop - first > 1:
@@ -313,8 +331,9 @@ def _learn(
 
 @allocation_free
 def _variance(lanes: Width, arms: Array, arm: int, root: Array) -> Untyped:
-    """Of one arm's mean reward."""
-    variance, d = spread(lanes, 0.0), len(root)
+    """Of one arm's mean reward: ‖Lᵀb‖²."""
+    variance = spread(lanes, 0.0)
+    d = len(root)
     for j in range(d):
         total = spread(lanes, 0.0)
         for q in range(d):
@@ -327,8 +346,9 @@ def _variance(lanes: Width, arms: Array, arm: int, root: Array) -> Untyped:
 def _optimistic(
     lanes: Width, arms: Array, arm: int, mean: Array, variance: Untyped, width: float
 ) -> Untyped:
-    """One arm's mean reward plus `width` of its standard deviations."""
-    score, d = spread(lanes, 0.0), len(mean)
+    """One arm's mean reward plus `width` of its standard deviations: bᵀm + width √variance."""
+    score = spread(lanes, 0.0)
+    d = len(mean)
     for j in range(d):
         score += load(lanes, arms, arm * d + j) * load(lanes, mean, j)
     return score + spread(lanes, width) * sqrt(variance)
@@ -336,7 +356,7 @@ def _optimistic(
 
 @allocation_free
 def _mixture_mean(log_weights: Array, means: Array, out: Array, sizes: Array) -> None:
-    """Up to a positive factor, which changes no choice. `sizes` is working space."""
+    """Σ w m, up to a positive factor, which changes no choice. `sizes` is working space."""
     top = log_weights[0]
     for c in range(1, len(log_weights)):
         top = max(top, log_weights[c])
@@ -370,7 +390,8 @@ def tied_for_top(scores: Array) -> Integers:
     for score in scores:
         top = max(top, score)
     least = min(top * (1 - TIED_SCORES), top * (1 + TIED_SCORES))
-    found, count = np.empty(len(scores), np.int64), 0
+    found = np.empty(len(scores), np.int64)
+    count = 0
     for i in range(len(scores)):
         if scores[i] >= least:
             found[count] = i
@@ -409,7 +430,8 @@ def mixture_mean(beliefs: Beliefs) -> Array:
 @compiled
 def observe(beliefs: Beliefs, summary: Array, rows: Array, noise_sd: float) -> None:
     """Take rows [b r] into a mixture and into the summary, in place."""
-    work, column = np.empty(len(summary)), np.empty((len(summary), 1))
+    work = np.empty(len(summary))
+    column = np.empty((len(summary), 1))
     for t in range(len(rows)):
         _learn(ONE, beliefs, 0, len(beliefs.means), rows[t], noise_sd, work)
         for i in range(len(summary)):
@@ -427,9 +449,13 @@ def _score_arms(
     lanes: Width, arms: Array, count: int, weights: Array, scores: Array
 ) -> Untyped:
     """Fill in each arm's linear score, and return the top one."""
-    top, d, last = spread(lanes, -np.inf), len(weights), count - 1
+    top = spread(lanes, -np.inf)
+    d = len(weights)
+    last = count - 1
     for i in range(0, count, 4):  # four at a time, so that no sum waits for the one before
-        second, third, fourth = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+        second = min(i + 1, last)
+        third = min(i + 2, last)
+        fourth = min(i + 3, last)
         a = b = c = e = spread(lanes, 0.0)
         for j in range(d):
             weight = load(lanes, weights, j)
@@ -464,7 +490,8 @@ def _choose(
     Each tied arm draws a lot: a hash of the run's seed, the turn and the arm's own numbers. So
     neither the order of the arms nor the copies that pad a set can change what is pulled.
     """
-    zero, one = spread(lanes, 0.0), spread(lanes, 1.0)
+    zero = spread(lanes, 0.0)
+    one = spread(lanes, 1.0)
     margin = spread(lanes, TIED_SCORES)
     least = top * if_above(top, zero, one - margin, one + margin)
     best = rival = spread(lanes, -1.0)  # the last two arms that reach `least`
@@ -477,14 +504,16 @@ def _choose(
     store(work.picked, 0, least)
     for lane in range(len(lanes)):
         start = _hashed(_hashed(np.uint64(0), seeds[lane]), float(turn))
-        winner, highest = 0, np.uint64(0)
+        winner = 0
+        highest = np.uint64(0)
         for i in range(count):
             if work.scores[i, lane] >= work.picked[lane]:
                 lot = start
                 for j in range(arms.shape[1]):
                     lot = _hashed(lot, arms[i, j, lane])
                 if lot >= highest:
-                    winner, highest = i, lot
+                    winner = i
+                    highest = lot
         work.picked[lane] = winner
     return load(lanes, work.picked, 0)
 
@@ -492,8 +521,10 @@ def _choose(
 @allocation_free
 def _best_reward(lanes: Width, sets: ActionSets, at: int, mu: Array, work: Scratch) -> Untyped:
     """The largest mean reward over every combination of stages."""
-    d, combination = len(mu), work.combination
-    top, stage = spread(lanes, -np.inf), 0
+    d = len(mu)
+    combination = work.combination
+    top = spread(lanes, -np.inf)
+    stage = 0
     while stage < len(combination):
         for j in range(d):
             weight = load(lanes, mu, j)
@@ -542,7 +573,8 @@ def _copy_one_component(
     for lane in range(len(lanes)):
         own = beliefs.log_weights[first:stop, lane]
         work.picked[lane] = first + _pick_component(own, uniforms[lane], reach)
-    d, picked = len(work.mean), load(lanes, work.picked, 0)
+    d = len(work.mean)
+    picked = load(lanes, work.picked, 0)
     for i in range(d):
         store(work.mean, i, gather(beliefs.means, i, picked * spread(lanes, d)))
     for i in range(d * d):
@@ -566,30 +598,37 @@ def play(
     Runs come interleaved in tiles, with the largest count of arms in each. `priors` is
     overwritten. Rounding may have moved each coordinate of an arm by `arm_error`.
     """
-    d, stages, zero = len(work.mean), len(work.combination), spread(lanes, 0.0)
+    d = len(work.mean)
+    stages = len(work.combination)
+    zero = spread(lanes, 0.0)
     for tile in range(len(all_mu)):
-        sets, mu = ActionSets(all_sets.vectors[tile], all_sets.counts[tile]), all_mu[tile]
+        sets = ActionSets(all_sets.vectors[tile], all_sets.counts[tile])
+        mu = all_mu[tile]
         beliefs = Beliefs(priors.log_weights[tile], priors.means[tile], priors.roots[tile])
-        regret, rounds, at = out.regret[tile], noise.errors.shape[1], 0
+        regret = out.regret[tile]
+        rounds = noise.errors.shape[1]
+        at = 0
         for p in range(len(regret)):
             store(regret, p, zero)
         for i in range(len(regret) * stages):
             store(out.chosen[tile], i, zero)
         for t in range(rounds):
-            normals, uniforms = noise.normals[tile, t], noise.uniforms[tile, t]
+            normals = noise.normals[tile, t]
+            uniforms = noise.uniforms[tile, t]
             best = _best_reward(lanes, sets, at, mu, work)
             for p in range(len(players.noise_sds)):
-                first, stop = players.first[p], players.first[p + 1]
+                first = players.first[p]
+                stop = players.first[p + 1]
                 if first == stop:
                     continue
-                chosen, forced = out.chosen[tile, p], t < players.forced_rounds[p]
-                mean, root, policy = (
-                    beliefs.means[first],
-                    beliefs.roots[first],
-                    players.policies[p],
-                )
+                chosen = out.chosen[tile, p]
+                forced = t < players.forced_rounds[p]
+                mean = beliefs.means[first]
+                root = beliefs.roots[first]
+                policy = players.policies[p]
                 if stop - first > 1:
-                    mean, root = work.mean, work.root
+                    mean = work.mean
+                    root = work.root
                     if forced or policy == THOMPSON:
                         _copy_one_component(lanes, beliefs, first, stop, uniforms, forced, work)
                     else:
@@ -602,7 +641,8 @@ def play(
                     mean = work.sample
                 # Algorithm 3's sweep, which for one stage is Algorithm 1's choice.
                 for stage in range(stages):
-                    arms, count = sets.vectors[at + stage], sets.counts[at + stage]
+                    arms = sets.vectors[at + stage]
+                    count = sets.counts[at + stage]
                     if forced or policy == UCB:
                         top = spread(lanes, -np.inf)
                         for i in range(count):
@@ -620,7 +660,8 @@ def play(
                             for j in range(d):
                                 weight = load(lanes, work.weights, j)
                                 top -= spread(lanes, arm_error) * _larger(weight, zero - weight)
-                    seeds, turn = noise.tie_seeds[tile], t * stages + stage
+                    seeds = noise.tie_seeds[tile]
+                    turn = t * stages + stage
                     store(chosen, stage, _choose(lanes, arms, count, top, seeds, turn, work))
                 _times_stages(lanes, sets, at, chosen, stages, work.ones, work.row)
                 reward = zero

@@ -39,7 +39,8 @@ def slots(shape: tuple[int, ...], lanes: Width) -> Array:
 
 def interleaved(runs: Array | Integers, lanes: Width) -> Array:
     """An array (run, ...) as (tile, ..., lane). The last run fills any spare lanes."""
-    tiles = slots((-(-len(runs) // len(lanes)), *runs.shape[1:]), lanes)
+    count = math.ceil(len(runs) / len(lanes))
+    tiles = slots((count, *runs.shape[1:]), lanes)
     rows = np.require(runs, float, ["C", "W"]).reshape(len(runs), -1)
     _interleave(rows, tiles.reshape(len(tiles), -1, len(lanes)))
     return tiles
@@ -47,7 +48,8 @@ def interleaved(runs: Array | Integers, lanes: Width) -> Array:
 
 @cached
 def _interleave(rows: Array, tiles: Array) -> None:
-    width, last = tiles.shape[2], len(rows) - 1
+    width = tiles.shape[2]
+    last = len(rows) - 1
     for tile in range(len(tiles)):
         for start in range(0, rows.shape[1], 256):  # each piece stays in the fastest cache
             for lane in range(width):
@@ -65,7 +67,8 @@ def by_run(tiles: Array, runs: int) -> Array:
 
 class _Lanes(types.Type):
     def __init__(self, width: int) -> None:
-        self.width, self.vector = width, ir.VectorType(ir.DoubleType(), width)
+        self.width = width
+        self.vector = ir.VectorType(ir.DoubleType(), width)
         super().__init__(f"Lanes({width})")
 
 
@@ -187,7 +190,8 @@ def _lane_by_lane(name: str) -> Untyped:
     return function
 
 
-sqrt, log = _lane_by_lane("sqrt"), _lane_by_lane("log")
+sqrt = _lane_by_lane("sqrt")
+log = _lane_by_lane("log")
 
 
 def _define(function: Untyped, instruction: str) -> None:

@@ -71,21 +71,25 @@ class Likelihood(NamedTuple):
 
 
 def _grams(summaries: Array) -> Array:
+    """XᵀX for each task's contexts X."""
     return summaries[:, :-1, :-1].mT @ summaries[:, :-1, :-1]
 
 
 def _overlaps(grams: Array) -> Array:
     """The quadratic form Ψ ↦ Σ ‖X Ψ Xᵀ‖² over the tasks, on flattened matrices."""
-    flat, dim = grams.reshape(len(grams), -1), grams.shape[-1]
+    flat = grams.reshape(len(grams), -1)
+    dim = grams.shape[-1]
     return (flat.T @ flat).reshape([dim] * 4).swapaxes(1, 2).reshape(dim * dim, -1)
 
 
 def unseen_directions(summaries: Array) -> Array:
     """A basis of the changes to the task covariance that change no task's law of rewards."""
-    dim, some = summaries.shape[-1] - 1, np.linalg.eigvalsh(_grams(summaries[:1000]))
+    dim = summaries.shape[-1] - 1
+    some = np.linalg.eigvalsh(_grams(summaries[:1000]))
     if (some[:, 0] > 1e-6 * some[:, -1]).any():  # one task of full rank sees them all
         return np.empty((0, dim, dim))
-    grams, (rows, columns) = _grams(summaries), np.tril_indices(dim)
+    grams = _grams(summaries)
+    rows, columns = np.tril_indices(dim)
     grams /= np.trace(grams, axis1=1, axis2=2).clip(1e-300)[:, None, None]
     basis = np.zeros((len(rows), dim, dim))
     basis[np.arange(len(rows)), rows, columns] = basis[np.arange(len(rows)), columns, rows] = 1
@@ -105,7 +109,8 @@ def lone_directions(summaries: Array, rows: int) -> Array:
 
 def _refuse_unknowable_noise(summaries: Array, starts: Integers) -> None:
     """For logs in which no task has a spare row: could a task covariance mimic the noise?"""
-    dim, count = summaries.shape[-1] - 1, starts[-1]
+    dim = summaries.shape[-1] - 1
+    count = starts[-1]
     if np.diff(starts).max() > dim:
         raise InputError("within each task the reward is exactly linear, so the noise is zero")
     grams = _grams(summaries)

@@ -29,7 +29,8 @@ def _by_label(
     names: Sequence[Hashable] | None, weights: Labelled, means: Labelled, covs: Labelled
 ) -> tuple[Sequence[Hashable] | None, ArrayLike, ArrayLike, ArrayLike]:
     """The arguments with features in one order, and candidates in that of `means`."""
-    weights, means = as_labelled(weights, "weights"), as_labelled(means, "means")
+    weights = as_labelled(weights, "weights")
+    means = as_labelled(means, "means")
     if is_pandas(means) and names and set(means.index) == set(names) != set(means.axes[-1]):
         means = means.T
     weights = matched_by_row(means, weights, "weights")
@@ -94,7 +95,8 @@ class MixtureModel(Model[Categorical]):
         mass = validate.vector(weights, "weights")
         if mass.min() < 0 or mass.sum() == 0:
             raise InputError("weights must be non-negative and not all zero")
-        centres, spreads = validate.numbers(means, "means"), validate.numbers(covs, "covs")
+        centres = validate.numbers(means, "means")
+        spreads = validate.numbers(covs, "covs")
         if centres.ndim != 2 or len(centres) != len(mass) or not centres.size:
             raise InputError(f"means must have shape ({len(mass)}, d), got {centres.shape}")
         if spreads.shape[:1] != mass.shape:
@@ -188,8 +190,11 @@ class MixtureModel(Model[Categorical]):
     ) -> Self:
         """:meta private: Unchecked, and perhaps with a leading axis of runs."""
         self = cls.__new__(cls)
-        self._meta_prior, self._parts = mixture.mixing, mixture.parts
-        self._noise_sd, self._weight_update, self._feature_names = noise_sd, update, names
+        self._meta_prior = mixture.mixing
+        self._parts = mixture.parts
+        self._noise_sd = noise_sd
+        self._weight_update = update
+        self._feature_names = names
         return self
 
     def learned(self, meta: Categorical, summary: Array) -> Categorical:

@@ -22,7 +22,8 @@ def _units(A: Array, c: Array) -> Array:
     """
     system = np.column_stack([A, c])
     used = (system != 0).astype(float)
-    logs, weights = np.log2(np.where(used, abs(system), 1)), used
+    logs = np.log2(np.where(used, abs(system), 1))
+    weights = used
     for _ in range(20):
         shares = weights / weights.sum(axis=1, keepdims=True).clip(1e-300)
         centred = logs - (shares * logs).sum(axis=1, keepdims=True)
@@ -70,7 +71,8 @@ class Polytope:
         normals = normals * self._units
         lengths = np.linalg.norm(normals, axis=1)
         lengths[lengths == 0] = 1
-        self._A, self._c = normals / lengths[:, None], limits / lengths
+        self._A = normals / lengths[:, None]
+        self._c = limits / lengths
         origin = np.zeros(self.dim)
         if linprog(origin, self._A, self._c, bounds=(None, None)).status == _INFEASIBLE:
             raise InputError("the polytope A x <= c is empty")

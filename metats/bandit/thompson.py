@@ -299,7 +299,8 @@ class ThompsonSampling(Live):
             raise InputError(f"previous must name one arm of each stage, got {previous!r}")
 
         def checked(*parts: Array) -> Array:
-            name, combined = "the result of combine", combine(*parts)
+            name = "the result of combine"
+            combined = combine(*parts)
             is_number = np.isscalar(combined)
             context, features.names = features.read([combined] if is_number else combined, name)
             return validate.vector(context, name)

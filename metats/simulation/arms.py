@@ -40,7 +40,8 @@ class Arms(ABC):
     is_staged: ClassVar[bool] = False
 
     def __init__(self, table: "ArmsTable", dim: int, rounds: int) -> None:
-        self.table, self.dim = table, dim
+        self.table = table
+        self.dim = dim
         self.stages = 1
         self.is_new_in_each_task = self.is_random and table.redraw != "round"
         self.is_new_in_each_round = self.is_random and table.redraw != "task"
@@ -82,7 +83,8 @@ def _unpadded(vectors: Array) -> ActionSets:
 
 
 class Uniform(Arms):
-    needs, takes = ("count",), ("low", "high")
+    needs = ("count",)
+    takes = ("low", "high")
 
     @property
     def law(self) -> Law:
@@ -100,7 +102,8 @@ class Uniform(Arms):
 
 
 class Sphere(Arms):
-    needs, takes = ("count",), ("radius",)
+    needs = ("count",)
+    takes = ("radius",)
 
     @property
     def law(self) -> Law:
@@ -117,7 +120,8 @@ class Sphere(Arms):
 
 
 class Normal(Arms):
-    needs, takes = ("count",), ("sd",)
+    needs = ("count",)
+    takes = ("sd",)
 
     def draw(self, streams: Streams) -> ActionSets:
         return _unpadded(self.table.sd * streams.standard_normal(self._shape(streams)))
@@ -144,11 +148,13 @@ class Basis(Arms):
 
 
 class Fixed(Arms):
-    needs, takes = ("vectors",), ("count",)
+    needs = ("vectors",)
+    takes = ("count",)
     is_random = False
 
     def check(self) -> None:
-        shape, count = np.shape(self.table.vectors), self.table.count
+        shape = np.shape(self.table.vectors)
+        count = self.table.count
         if len(shape) not in (2, 3) or 0 in shape:
             raise InputError("arms: vectors must be a list of arms, or a cycle of such lists")
         if count not in (None, shape[-2]):
@@ -196,8 +202,11 @@ class Polytopes(Arms):
 
         Every coordinate is measured from `origin`.
         """
-        table, dim, count = self.table, self.dim, self.table.halfspaces
-        centre, reach = (table.low + table.high) / 2, (table.high - table.low) / 2
+        table = self.table
+        dim = self.dim
+        count = self.table.halfspaces
+        centre = (table.low + table.high) / 2
+        reach = (table.high - table.low) / 2
         uniforms = rng.random((self.sets, count * (dim + 1)))
         normals = (2 * uniforms[:, : count * dim] - 1).reshape(self.sets, count, dim)
         distances = reach * (1 - uniforms[:, count * dim :])
@@ -210,7 +219,8 @@ class Polytopes(Arms):
     def draw(self, streams: Streams) -> ActionSets:
         from scipy.spatial import HalfspaceIntersection  # slow to import, and needed only here
 
-        low, high = self.table.low, self.table.high
+        low = self.table.low
+        high = self.table.high
         centre = (low + high) / 2
         # Far from zero, a face that passes close to the centre could round to its wrong side.
         origin = centre if abs(centre) > 100 * (high - low) else 0.0
@@ -228,8 +238,10 @@ class Polytopes(Arms):
 
 
 class Sequential(Arms):
-    needs, takes = ("counts",), ("low", "high")
-    is_list, is_staged = False, True
+    needs = ("counts",)
+    takes = ("low", "high")
+    is_list = False
+    is_staged = True
 
     def __init__(self, table: "ArmsTable", dim: int, rounds: int) -> None:
         super().__init__(table, dim, rounds)
@@ -284,7 +296,8 @@ class ArmsTable(Table):
         self._fit_kind(self.kind, KINDS[self.kind].needs, [*KINDS[self.kind].takes, "redraw"])
         if self.low >= self.high:
             raise InputError(f"low ({self.low:g}) must be below high ({self.high:g})")
-        width, distance = self.high - self.low, max(abs(self.low), abs(self.high))
+        width = self.high - self.low
+        distance = max(abs(self.low), abs(self.high))
         if width < _NARROWEST_BOX * distance:
             raise InputError(
                 f"a box of width {width:.2g} at {self.low:g} is lost in rounding: "

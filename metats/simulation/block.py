@@ -127,7 +127,9 @@ class _Rounds:
             np.array([POLICIES.index(policy.name) for policy in policies]),
             np.array([policy.width for policy in policies]),
         )
-        lanes, agents, dim = self._lanes, len(players), experiment.model.dim
+        lanes = self._lanes
+        agents = len(players)
+        dim = experiment.model.dim
         tiles = math.ceil(self._runs / len(lanes))
         rounds = experiment.rounds
         self._out = Outcome(
@@ -181,19 +183,22 @@ class _Rounds:
 
 
 def play_block(experiment: Experiment, runs: range, probes: Probes, own: UserCode) -> Readings:
-    world, shift = World(experiment, runs), experiment.shift
+    world = World(experiment, runs)
+    shift = experiment.shift
     players: list[_RulePlayer | UserPlayer] = [
         UserPlayer(world, name, kind, own.agents[kind])
         if kind in own.agents
         else _RulePlayer(world, name, kind, own.rules)
         for name, kind in zip(experiment.agents, kinds_of(experiment, own), strict=True)
     ]
-    rounds, readings = _Rounds(world, players), {}
+    rounds = _Rounds(world, players)
+    readings = {}
     for index, task in enumerate(world.tasks()):
         for player in players:
             if shift and index == shift.after and player.options.restart_at_shift:
                 player.restart()
-        metas, priors = [p.meta for p in players], [p.prior(task) for p in players]
+        metas = [p.meta for p in players]
+        priors = [p.prior(task) for p in players]
         # The kernel plays every agent that has a prior; users' objects follow in Python.
         regret = rounds.play_task(task, priors)
         for place, player in enumerate(players):

@@ -27,9 +27,12 @@ class Block(NamedTuple):
 
 
 def blocks_of(experiment: Experiment) -> list[Block]:
-    blocks, points = [], experiment.points()
+    blocks = []
+    points = experiment.points()
     limits.check_blocks(points)
     for index, point in enumerate(points):
-        runs, size = range(point.runs), limits.block_size(point)
-        blocks += [Block(index, point, runs[start : start + size]) for start in runs[::size]]
+        runs = range(point.runs)
+        size = limits.block_size(point)
+        for start in range(0, point.runs, size):
+            blocks.append(Block(index, point, runs[start : start + size]))
     return blocks

@@ -70,7 +70,8 @@ def least_information(model: GaussianModel, contexts: Array) -> float:
                 paths[rounds][path.pulls] = path
                 continue
             for arms in branches:
-                longer, found = path.after(arms, noise_sd), paths[t + len(arms)]
+                longer = path.after(arms, noise_sd)
+                found = paths[t + len(arms)]
                 found[longer.pulls] = longer
                 if len(found) > _MOST_PATHS:
                     raise InputError(

@@ -1,6 +1,8 @@
 """How large an experiment may be, and how many runs are played at once."""
 
+import math
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import Protocol
 
 from metats.bandit.lanes import EIGHT, ONE, Width
@@ -37,7 +39,8 @@ class Sizes(Protocol):
 
 def run_bytes(experiment: Sizes) -> int:
     """About how much working memory one run needs."""
-    model, agents = experiment.model, len(experiment.agents)
+    model = experiment.model
+    agents = len(experiment.agents)
     history = (agents + 2) * (model.dim + 1) * experiment.rounds
     beliefs = 6 * agents * (model.components or 1) * (model.dim + 1) ** 2
     arms = experiment.arm_source().size
@@ -83,7 +86,9 @@ def check_records(numbers: int) -> None:
 
 
 def check_blocks(points: Sequence[Sizes]) -> None:
-    if (count := sum(-(-point.runs // block_size(point)) for point in points)) > BLOCKS:
+    # Exact, since `runs` may be too large for a float.
+    count = sum(math.ceil(Fraction(point.runs, block_size(point))) for point in points)
+    if count > BLOCKS:
         raise InputError(
             f"this would take {count:,} blocks of runs; the limit is {BLOCKS:,}: lower runs, "
             "tasks, rounds or the size of the sweep"

@@ -84,7 +84,8 @@ def _is_a_rival(code: object) -> bool:
 
 
 def _public(module: ModuleType, path: Path) -> UserCode:
-    rules, agents = {}, {}
+    rules = {}
+    agents = {}
     for name, code in vars(module).items():
         if name.startswith("_") or not callable(code):
             continue

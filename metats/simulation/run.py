@@ -98,7 +98,8 @@ def simulate(
     require_equal_runs(experiment)
     own = UserCode({} if rules is None else rules, {} if agents is None else agents)
     experiment = with_unlisted(experiment, own)
-    blocks, wanted = blocks_of(experiment), {**REGRET, **_recorded(experiment, record)}
+    blocks = blocks_of(experiment)
+    wanted = {**REGRET, **_recorded(experiment, record)}
     return assemble(experiment, blocks, play_blocks(blocks, wanted, own, jobs, client), wanted)
 
 

@@ -50,7 +50,8 @@ def _hashed(word: int, constant: int, multiplier: int) -> tuple[int, int]:
 def _seed(keys: Words, states: States) -> None:
     """Seed SFC64 from each key as NumPy does, which has promised never to change how."""
     for run in range(len(keys)):
-        words, constant = keys[run], uint32(0x43B0D7E5)
+        words = keys[run]
+        constant = uint32(0x43B0D7E5)
         for i in range(4):  # the first four words become the pool
             words[i], constant = _hashed(words[i], constant, uint32(0x931E8875))
         for source in range(len(words)):
@@ -97,7 +98,8 @@ def _fill_normal(
         for i in range(out.shape[1]):
             before = a, b, c, count
             bits, a, b, c, count = _step(a, b, c, count)
-            layer, size = bits & uint64(511), np.int64(bits >> uint64(9)) & (2**52 - 1)
+            layer = bits & uint64(511)
+            size = np.int64(bits >> uint64(9)) & (2**52 - 1)
             if size < limits[layer]:
                 out[run, i] = size * widths[layer]
             else:
@@ -116,7 +118,8 @@ def _state_of(rng: np.random.Generator) -> States:
 @cache
 def _ziggurat() -> tuple[Array, Integers]:
     """The widths of NumPy's layers, for each sign, and the sizes that each accepts at once."""
-    rng, widths = np.random.Generator(np.random.SFC64(0)), np.empty(512)
+    rng = np.random.Generator(np.random.SFC64(0))
+    widths = np.empty(512)
     state = _state_of(rng)
     for layer in range(512):
         state[:] = 512 + layer, 0, 0, 0  # its next bits then ask for a size of 1 in that layer
@@ -137,7 +140,8 @@ def _seeded(seed: int, runs: Sequence[int], purpose: str) -> States:
 @cache
 def _matches_numpy() -> bool:
     """Whether the compiled loops seed and draw as the installed NumPy does."""
-    states, expected = _seeded(0, [0], "check"), stream(0, 0, "check")
+    states = _seeded(0, [0], "check")
+    expected = stream(0, 0, "check")
     if not np.array_equal(_state_of(expected), states[0]):  # then it is not safe to write there
         return False
     rng = np.random.Generator(np.random.SFC64(0))
@@ -153,7 +157,9 @@ class Streams:
     """One generator for each run of a block. Row i of every draw comes from run i's own."""
 
     def __init__(self, seed: int, runs: Sequence[int], purpose: str) -> None:
-        self._seed, self._runs, self._purpose = seed, runs, purpose
+        self._seed = seed
+        self._runs = runs
+        self._purpose = purpose
 
     def __len__(self) -> int:
         return len(self._runs)

@@ -47,7 +47,9 @@ class UserPlayer:
 
     def __init__(self, world: World, name: str, kind: str, factory: Factory) -> None:
         self.options = world.experiment.options(name)
-        self._world, self._name, self._factory = world, name, factory
+        self._world = world
+        self._name = name
+        self._factory = factory
         self._model = world.assumed_model(self.options)
         self._streams = world.streams(f"agent {plain(kind)}")
         self._place = ""
@@ -75,7 +77,9 @@ class UserPlayer:
     def prior(self, task: Task) -> Beliefs:
         """No component, so that the kernel passes it by."""
         runs, dim = task.mu.shape
-        return Beliefs(*(np.empty((runs, 0, *[dim] * axes)) for axes in range(3)))
+        return Beliefs(
+            np.empty((runs, 0)), np.empty((runs, 0, dim)), np.empty((runs, 0, dim, dim))
+        )
 
     @property
     def meta(self) -> Gaussian | Categorical:
@@ -96,10 +100,12 @@ class UserPlayer:
         self, own: UserTask, sets: list[Array], means: Array, errors: Array
     ) -> list[int]:
         chosen: list[int] = []
-        place, rewards = self._place, means.tolist()
+        place = self._place
+        rewards = means.tolist()
         try:
             for t, error in enumerate(errors.tolist()):
-                arms, method = sets[t % len(sets)], "select"
+                arms = sets[t % len(sets)]
+                method = "select"
                 arm = own.select(arms)
                 if type(arm) is not int and not isinstance(arm, bool | np.bool):
                     arm = operator.index(arm)
@@ -117,14 +123,18 @@ class UserPlayer:
 
     def play(self, index: int, task: Task) -> tuple[Array, Array]:
         """The rows [b r], as (run, d + 1, round), and the regret, as (run, round)."""
-        (runs, rounds), dim = task.noise.errors.shape, task.mu.shape[1]
-        history, lost = np.empty((runs, dim + 1, rounds)), np.empty((runs, rounds))
-        vectors, place = task.arms.vectors.view(), f"task {index + 1}"
+        runs, rounds = task.noise.errors.shape
+        dim = task.mu.shape[1]
+        history = np.empty((runs, dim + 1, rounds))
+        lost = np.empty((runs, rounds))
+        vectors = task.arms.vectors.view()
+        place = f"task {index + 1}"
         vectors.flags.writeable = False  # the other agents meet the same arms
         at = np.arange(rounds) % vectors.shape[1]
         for run, agent in enumerate(self._agents):
             sets = [x[:k] for x, k in zip(vectors[run], task.arms.counts[run], strict=True)]
-            means, errors = vectors[run] @ task.mu[run], task.noise.errors[run]
+            means = vectors[run] @ task.mu[run]
+            errors = task.noise.errors[run]
             with self._blamed(run, f"{place}, in start_task"):
                 own = agent.start_task()
             with self._blamed(run, place):

@@ -41,7 +41,8 @@ def _with_most_of(
 ) -> tuple[Experiment, dict[str, str]]:
     """The experiment with as many changes as it can take, and why it cannot take the others."""
     refused = {path: "the chapter sweeps it" for path in changes if path in experiment.sweep}
-    paths, why = [path for path in changes if path not in refused], {}
+    paths = [path for path in changes if path not in refused]
+    why = {}
     for size in range(len(paths), 0, -1):
         for kept in itertools.combinations(paths, size):
             try:

@@ -28,6 +28,10 @@ class Task(NamedTuple):
 
 
 def _roots(value: object, table: ModelTable, lead: tuple[int, ...], streams: Streams) -> Array:
+    """Roots of a covariance. A "random" one is v² c (F Fᵀ + I / 20), with F uniform on ±1.
+
+    The factor c makes the largest entry of c (F Fᵀ + I / 20) equal to 2.9.
+    """
     shape = (*lead, table.dim, table.dim)
     if value != "random":
         return np.broadcast_to(validate.covariance_root(value, table.dim, "covariance"), shape)
@@ -41,7 +45,8 @@ class World:
     """The true models, arms, tasks and noise of some runs of an experiment."""
 
     def __init__(self, experiment: Experiment, runs: range) -> None:
-        self.experiment, self.runs = experiment, runs
+        self.experiment = experiment
+        self.runs = runs
         self._shape = (len(runs), experiment.model.dim)
         is_mixture = experiment.model.kind == "mixture"
         self.model = self._mixture_model() if is_mixture else self._gaussian_model()
@@ -60,7 +65,8 @@ class World:
         return self.streams(purpose) if purpose == "arms" else self._prior_streams(purpose)
 
     def _gaussian_model(self) -> GaussianModel:
-        table, lead = self.experiment.model, self._shape[:1]
+        table = self.experiment.model
+        lead = self._shape[:1]
         meta = _roots(table.meta_cov, table, lead, self._problem_streams("meta_cov"))
         task = _roots(table.task_cov, table, lead, self._problem_streams("task_cov"))
         mean = np.full(self._shape, table.meta_mean)
@@ -87,15 +93,18 @@ class World:
 
     def assumed_model(self, options: AgentTable) -> GaussianModel | MixtureModel:
         """The true model, with an agent's departures from it."""
-        true, table = self.model, self.experiment.model
-        noise_sd, task_scale = options.noise_sd or true.noise_sd, options.task_cov_scale**0.5
+        true = self.model
+        table = self.experiment.model
+        noise_sd = options.noise_sd or true.noise_sd
+        task_scale = options.task_cov_scale**0.5
         if isinstance(true, MixtureModel):
             roots = task_scale * true.predictive(true.meta_prior).parts.root
             mixture = GaussianMixture(true.meta_prior, Gaussian.from_root(true.means, roots))
             return MixtureModel.from_parts(mixture, noise_sd, options.weight_update)
 
         def root(given: object, truth: Array) -> Array:
-            lead, unused = self._shape[:1], self.streams("")
+            lead = self._shape[:1]
+            unused = self.streams("")
             return truth if given is None else _roots(given, table, lead, unused)
 
         mean = table.meta_mean if options.meta_mean is None else options.meta_mean
@@ -105,22 +114,28 @@ class World:
         return GaussianModel.from_parts(meta_prior, task_root, noise_sd)
 
     def tasks(self) -> Iterator[Task]:
-        experiment, shift = self.experiment, self.experiment.shift
-        (runs, dim), rounds = self._shape, experiment.rounds
+        experiment = self.experiment
+        shift = self.experiment.shift
+        runs, dim = self._shape
+        rounds = experiment.rounds
         if experiment.model.true_mean is None:
             truth = self.model.meta_prior.sample(self._prior_streams("instance prior"))
         else:
             truth = np.full(self._shape, experiment.model.true_mean)
-        parameters, contexts = self.streams("instances"), self._problem_streams("arms")
+        parameters = self.streams("instances")
+        contexts = self._problem_streams("arms")
         source = experiment.arm_source()
-        normals, picks = self.streams("posterior draws"), self.streams("components")
-        errors, ties = self.streams("rewards"), self.streams("ties")
+        normals = self.streams("posterior draws")
+        picks = self.streams("components")
+        errors = self.streams("rewards")
+        ties = self.streams("ties")
         uniforms = np.zeros((runs, rounds))
         # A user's rule may return a mixture in a Gaussian model too.
         rules = {experiment.options(name).rule or name for name in experiment.agents}
         may_mix = experiment.model.kind == "mixture" or not rules.issubset(BUILT_IN)
         for index in range(experiment.tasks):
             if shift and index == shift.after:
+                # μ* ← μ* + norm · u, with u uniform on the sphere.
                 direction = self._prior_streams("shift").standard_normal(self._shape)
                 length = np.linalg.norm(direction, axis=1, keepdims=True)
                 truth = truth + shift.norm * direction / length

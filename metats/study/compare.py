@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -24,7 +25,12 @@ from metats.theorems.on_experiment import SHARPER, Found, bound_on, built_in
 _FORCED = "MetaTSLB, forced"
 _KINDS = {"second-order": "upper", "lower": "lower", "prediction": "unproved"}
 
-_Row = tuple[str, str, str, Found]  # a name, its kind, its agent, and what was found
+
+class _Row(NamedTuple):
+    name: str
+    kind: str
+    agent: str
+    found: Found
 
 
 def _of_formula(bound: Bound, experiment: Experiment, delta: float, q: int) -> Found:
@@ -36,7 +42,8 @@ def _of_formula(bound: Bound, experiment: Experiment, delta: float, q: int) -> F
         return Found("", why_not="it is about a prior mean that is wrong by a given epsilon")
     if scope.is_forced and not q:
         return Found("", why_not="it needs forced rounds: give their number, as in q=4")
-    m, chance = experiment.tasks, bound.failure_probability
+    m = experiment.tasks
+    chance = bound.failure_probability
     values: dict[str, float] = {"q": q} if scope.is_forced else {}
     if chance is not None:
         per_delta = chance.subs({x: m if x.name == "m" else 1 for x in chance.free_symbols})
@@ -61,12 +68,12 @@ def _rows(experiment: Experiment, only: str | None, delta: float, q: int) -> Ite
     for agent in [only] if only else _agents_in_order():
         for name, (_, agents, _) in SHARPER.items():
             if agent in agents:
-                yield name, _KINDS[name], agent, bound_on(name, experiment, agent=agent)
+                yield _Row(name, _KINDS[name], agent, bound_on(name, experiment, agent=agent))
         for name, readings in READINGS.items():
             for index, (reading, bound) in enumerate(readings.items()):
                 if bound.agent == agent and (index == 0 or bound.quantity == "regret"):
                     as_printed = "derived" if reading == "derived" else "printed"
-                    yield (
+                    yield _Row(
                         f"{name}, {reading}" if index else name,
                         as_printed if name in printed.READINGS else "upper",
                         _FORCED if q and Scope.of(bound).is_forced else agent,
@@ -79,6 +86,31 @@ def _regrets(experiment: Experiment, agents: list[str], q: int) -> dict[str, Est
     regret = simulate(experiment.replace(agents=agents, agent=tables))["regret"]
     totals = by_prior(regret, experiment.runs_per_prior).sum("task")
     return {agent: estimate(totals.sel(agent=agent)) for agent in agents}
+
+
+def _beside_regret(row: _Row, regrets: dict[str, Estimate]) -> dict[str, object]:
+    """One line of the table. A ratio r = B / R has the error √(δB² + r² δR²) / R."""
+    unknown = (math.nan, math.nan)
+    value, error = unknown if row.found.value is None else row.found.total
+    regret, margin = regrets.get(row.agent, unknown)
+    ratio, ratio_error = unknown
+    if regret:
+        ratio = value / regret
+        ratio_error = math.hypot(error, ratio * margin) / regret
+    return {
+        "bound": row.name,
+        "agent": row.agent,
+        "kind": row.kind,
+        "value": value,
+        "error": error,
+        "regret": regret,
+        "regret_error": margin,
+        "ratio": ratio,
+        "ratio_error": ratio_error,
+        "failure_probability": row.found.failure_probability,
+        "note": row.found.note,
+        "why_not": row.found.why_not,
+    }
 
 
 def compare_bounds(
@@ -130,23 +162,11 @@ def compare_bounds(
     if (q := given.get("q", 0)) != int(q) or q < 0:
         raise InputError(f"q must be a non-negative whole number, got {q}")
     rows = list(_rows(experiment, agent and built_in(agent), delta, int(q)))
-    played = list(dict.fromkeys(who for *_, who, found in rows if found.value is not None))
-    regrets, table = _regrets(experiment, played, int(q)) if played else {}, []
-    for name, kind, who, found in rows:
-        value, error = (math.nan,) * 2 if found.value is None else found.total
-        regret, margin = regrets.get(who, (math.nan,) * 2)
-        ratio = value / regret if regret else math.nan
-        table.append(
-            {"bound": name, "agent": who, "kind": kind, "value": value, "error": error}
-            | {"regret": regret, "regret_error": margin, "ratio": ratio}
-            | {
-                "ratio_error": math.hypot(error, ratio * margin) / regret
-                if regret
-                else math.nan
-            }
-            | {x: getattr(found, x) for x in ("failure_probability", "note", "why_not")}
-        )
-    frame, place = pd.DataFrame(table), {who: i for i, (*_, who, _) in enumerate(rows)}
+    played = list(dict.fromkeys(row.agent for row in rows if row.found.value is not None))
+    regrets = _regrets(experiment, played, int(q)) if played else {}
+    frame = pd.DataFrame([_beside_regret(row, regrets) for row in rows])
+    # Keep each agent's rows together, with the smallest bound first.
+    place = {row.agent: index for index, row in enumerate(rows)}
     order = frame.assign(place=frame["agent"].map(place)).sort_values(["place", "value"]).index
     return frame.loc[order].reset_index(drop=True)
 
@@ -158,17 +178,20 @@ def _written(value: float, error: float) -> str:
 
 def readable(table: pd.DataFrame) -> str:
     """The table as text: a block for each agent, and then the bounds that do not apply."""
-    blocks, applies = [], table["why_not"].isna()
+    blocks = []
+    applies = table["why_not"].isna()
     for agent, rows in table[applies].groupby("agent", sort=False):
         regret = _written(*rows.iloc[0][["regret", "regret_error"]])
         lines = [f"{'bound':<34}{'kind':<10}{'value':>20}{'÷ regret':>20}  fails with chance"]
         for x in rows.itertuples():
             chance = "" if pd.isna(x.failure_probability) else number(x.failure_probability)
-            value, ratio = _written(x.value, x.error), _written(x.ratio, x.ratio_error)
+            value = _written(x.value, x.error)
+            ratio = _written(x.ratio, x.ratio_error)
             lines.append(f"{x.bound:<34}{x.kind:<10}{value:>20}{ratio:>20}  {chance}".rstrip())
         blocks.append("\n  ".join([f"{agent}: simulated regret {regret}", *lines]))
     reasons = [f"{x.bound} ({x.agent}): {x.why_not}" for x in table[~applies].itertuples()]
-    blocks += ["\n  ".join(["These do not apply:", *reasons])] if reasons else []
+    if reasons:
+        blocks.append("\n  ".join(["These do not apply:", *reasons]))
     notes = [f"Note: {note}." for note in table["note"].dropna().unique()]
     legend = (
         "Each ± is a 95% interval. A printed or derived bound is the paper's, and may be false."

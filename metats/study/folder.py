@@ -52,7 +52,8 @@ class Folder:
     """Refuses, on creation, a folder that holds any other experiment's work. Lock it first."""
 
     def __init__(self, path: Path, experiment: Experiment, rules_source: str) -> None:
-        self.path, self._partial = path, path / ".partial"
+        self.path = path
+        self._partial = path / ".partial"
         self._about = {
             "format": RESULT_FORMAT,
             "metats_version": __version__,
@@ -60,7 +61,8 @@ class Folder:
             "experiment": experiment.to_toml(),
             "rules": rules_source,
         }
-        self._manifest, self._is_claimed = self._partial / "about.json", False
+        self._manifest = self._partial / "about.json"
+        self._is_claimed = False
         self._owned = files.Owned(path, ".metats-files")
         self.finished = self._read_result() if (path / RESULT).exists() else None
         if self.finished is not None:
@@ -99,8 +101,10 @@ class Folder:
         changed = [
             key for key, value in experiment.model_dump().items() if value != theirs[key]
         ]
-        changed += ["sweep order"] * (list(theirs["sweep"]) != list(experiment.sweep))
-        changed += ["rules"] * (about.get("rules", "") != self._about["rules"])
+        if list(theirs["sweep"]) != list(experiment.sweep):
+            changed.append("sweep order")
+        if about.get("rules", "") != self._about["rules"]:
+            changed.append("rules")
         if changed:
             self._refuse(f"a different experiment (it differs in {changed[0]})")
 

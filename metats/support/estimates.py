@@ -39,7 +39,8 @@ class Estimate(NamedTuple):
 
     def __str__(self) -> str:
         """Rounded to the margin's second digit."""
-        mean, margin = float(self.mean), float(self.margin)
+        mean = float(self.mean)
+        margin = float(self.margin)
         if not margin > 0:
             return f"{mean:.4g}".replace("-", "−")
         places = 1 - int(np.floor(np.log10(margin)))
@@ -102,7 +103,8 @@ def ratio_of_means(top: ArrayLike, bottom: ArrayLike) -> Estimate:
     >>> print(ratio_of_means([2, 4, 7], [1, 2, 3]))
     2.17 ± 0.55
     """
-    top, bottom = np.asarray(top), np.asarray(bottom)
+    top = np.asarray(top)
+    bottom = np.asarray(bottom)
     ratio = top.mean() / bottom.mean()
     return Estimate(ratio, estimate((top - ratio * bottom) / bottom.mean()).margin)
 
@@ -127,8 +129,10 @@ def growth_exponent(sizes: ArrayLike, samples: ArrayLike) -> Estimate:
     >>> print(f"{growth_exponent([1, 4], [[1, 3], [3, 5]]).mean:.1f}")
     0.5
     """
-    centred, values = np.log(sizes) - np.log(sizes).mean(), np.asarray(samples)
-    weights, means = centred / (centred @ centred), values.mean(axis=1)
+    centred = np.log(sizes) - np.log(sizes).mean()
+    values = np.asarray(samples)
+    weights = centred / (centred @ centred)
+    means = values.mean(axis=1)
     return Estimate(weights @ np.log(means), estimate(weights / means @ values).margin)
 
 

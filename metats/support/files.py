@@ -62,7 +62,8 @@ def write_checked(path: Path, content: bytes, purpose: str) -> None:
 def read_checked(path: Path, purpose: str) -> bytes | None:
     """What was written for this purpose; or None if it is missing, damaged or for another."""
     whole = path.read_bytes() if path.is_file() else b""
-    content, mark = whole[:-64], whole[-64:]
+    content = whole[:-64]
+    mark = whole[-64:]
     return content if digest(purpose.encode() + content).encode() == mark else None
 
 
@@ -90,7 +91,8 @@ class Owned:
     """The list, with checksums, of the files that we wrote in a folder."""
 
     def __init__(self, folder: Path, list_name: str) -> None:
-        self._folder, self._list = folder, folder / list_name
+        self._folder = folder
+        self._list = folder / list_name
         try:
             listed = json.loads(self._list.read_bytes())["files"].items()
         except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):

@@ -85,7 +85,9 @@ def _cell(text: str) -> str:
 
 
 def listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    if len(items) <= 1:
+        return "".join(items)
+    return f"{', '.join(items[:-1])} and {items[-1]}"
 
 
 def capitalised(text: str) -> str:
@@ -100,5 +102,5 @@ def supposing(hypotheses: Sequence[str], conclusion: str) -> str:
     if not hypotheses:
         return capitalised(conclusion)
     *first, last = hypotheses
-    clauses = ", that ".join(first) + ", and that " * bool(first) + last
+    clauses = f"{', that '.join(first)}, and that {last}" if first else last
     return f"Suppose that {clauses}. Then {conclusion}".rstrip()
