@@ -28,7 +28,7 @@ class Caught(BaseException):
 
 def first_broken_link(chapter: Path, claim: str) -> str:
     """Run a chapter until a link of the claim does not hold."""
-    from metats.audit import claim as module
+    from metats.audit import proof as module
 
     def show(kind: str, record: dict[str, str], markdown: str = "") -> None:
         is_link = kind == "finding" and (record["claim"], record["role"]) == (claim, "link")
@@ -48,11 +48,12 @@ def planted(mutant: dict, copy: Path) -> None:
     for folder in ("metats", "notebooks", "paper"):
         shutil.copytree(ROOT / folder, copy / folder)
     for file, old, new in mutant["edits"]:
+        (path,) = copy.glob(file)
         pattern = r"\s*".join(map(re.escape, old.split()))
-        text, count = re.subn(pattern, lambda _, new=new: new, (copy / file).read_text("utf-8"))
+        text, count = re.subn(pattern, lambda _, new=new: new, path.read_text("utf-8"))
         if not count:
             sys.exit(f"{file} no longer holds {old!r}; update .ci/mutants.toml")
-        (copy / file).write_text(text, "utf-8")
+        path.write_text(text, "utf-8")
 
 
 def is_as_expected(name: str, mutant: dict) -> bool:

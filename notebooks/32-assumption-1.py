@@ -23,11 +23,36 @@ from sympy import Rational, oo, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Chain, Claim, exact, identity, inequality, number, plots
+from metats.notebook import (
+    Chain,
+    Claim,
+    Fact,
+    Result,
+    exact,
+    identity,
+    inequality,
+    number,
+    plots,
+)
+from metats.notebook.families import PATHS, SUMS
+from metats.notebook.notation import (
+    ASSUMPTION_1,
+    TRUE_COVARIANCE,
+    UNIT_CONTEXTS,
+    Rounds,
+    S_n,
+    beta,
+    beta_floor,
+    lambda_max,
+    lambda_min,
+    n,
+    theta,
+    widest,
+)
 
 page = nb.Page(profile)
-lambda_max, lambda_min, n, theta = nb.symbols("lambda_max lambda_min n theta")
-recipe, lemma = Claim("theta-recipe"), Claim("lemma-6")
+recipe = Claim("theta-recipe")
+lemma = Claim("lemma-6")
 
 # %% [markdown]
 # ## The statements
@@ -132,15 +157,18 @@ lemma.step(
     inequality(sqrt(j) + sqrt(j - 1), 2 * sqrt(j), {j: 1 + a}, strict=True),
     identity((sqrt(j) + sqrt(j - 1)) * (sqrt(j) - sqrt(j - 1)), 1, {j: 1 + a}),
 )
-S_n = lemma_6.formula()
 lemma.step(
     "The differences telescope to the printed sum, by induction on n",
-    identity(S_n.subs(n, 1), 1 / sqrt(lambda_min)),
-    identity(S_n.subs(n, n + 1) - S_n, (sqrt(n) - sqrt(n - 1)) / sqrt(theta)),
+    identity(S_n.definition.subs(n, 1), 1 / sqrt(lambda_min)),
+    identity(
+        S_n.definition.subs(n, n + 1) - S_n.definition, (sqrt(n) - sqrt(n - 1)) / sqrt(theta)
+    ),
 )
 lemma.remark(
     "The inequality is strict at n = 1",
-    exact(1 / sqrt(2), "<", S_n.subs({n: 1, lambda_min: 2}), what="with λ = 2, the sum"),
+    exact(
+        1 / sqrt(2), "<", S_n.definition.subs({n: 1, lambda_min: 2}), what="with λ = 2, the sum"
+    ),
 )
 
 # %% [markdown]
@@ -152,10 +180,37 @@ lemma.remark(
 # hypotheses gathered on the way, with the printed lemma.
 
 # %%
+assumption_1 = Fact(
+    "assumption-1",
+    beta,
+    ">=",
+    beta_floor,
+    source="Assumption 1, and since pulls only add to B",
+    families=[PATHS],
+    hypotheses=ASSUMPTION_1,
+    agents=TRUE_COVARIANCE,
+)
+root_sum = Fact(
+    "root-sum",
+    Rounds(1 / sqrt(beta_floor)),
+    "<=",
+    S_n,
+    source="a telescoping sum",
+    families=[SUMS],
+)
+width_sum = Result(
+    "width-sum",
+    Rounds(1 / sqrt(beta)),
+    "<=",
+    S_n,
+    claim=lemma,
+    hypotheses=ASSUMPTION_1,
+    agents=TRUE_COVARIANCE,
+)
 chain = Chain(lemma, lemma_6)
-chain.use("Each round has at least the assumed precision", "assumption-1")
-chain.use("The terms telescope", "root-sum")
-chain.close("The sum is at most S, whatever the prior mean", "width-sum")
+chain.use("Each round has at least the assumed precision", assumption_1)
+chain.use("The terms telescope", root_sum)
+chain.close("The sum is at most S, whatever the prior mean", width_sum)
 chain.close("This is Lemma 6", lemma_6)
 
 # %% [markdown]
@@ -168,7 +223,25 @@ chain.close("This is Lemma 6", lemma_6)
 # the transcription's.
 
 # %%
-lemma.step("Eq. 3", nb.result("widest-arm"), nb.result("prior-floor"), equation=3)
+widest_arm = Fact(
+    "widest-arm",
+    widest,
+    "<=",
+    1 / sqrt(beta),
+    source="the Rayleigh quotient (Eq. 3)",
+    families=[PATHS],
+    hypotheses=UNIT_CONTEXTS,
+)
+prior_floor = Fact(
+    "prior-floor",
+    beta,
+    ">=",
+    lambda_min,
+    source="Weyl's inequality",
+    families=[PATHS],
+    agents=TRUE_COVARIANCE,
+)
+lemma.step("Eq. 3", widest_arm, prior_floor, equation=3)
 lemma.remark(
     "Eq. 4 holds without its root, at n = 1, b = 1 and B(1) = 4",
     exact(sqrt(Rational(1, 4)), "<=", Rational(1, 4), what="the arm's width"),
@@ -184,7 +257,7 @@ lemma.remark(
 # regret bound in the paper is at least linear in $n$.
 
 # %%
-per_round = S_n.subs(theta, lambda_max / (4 * (n - 1))) / n
+per_round = S_n.definition.subs(theta, lambda_max / (4 * (n - 1))) / n
 lemma.remark(
     "With fixed arms the bound grows linearly",
     identity(sp.Limit(per_round, n, oo), 2 / sqrt(lambda_max)),

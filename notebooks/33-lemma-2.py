@@ -23,10 +23,29 @@ from sympy import erfc, exp, log, oo, pi, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Chain, Claim, identity, inequality, number, plots
+from metats.notebook import Chain, Claim, Fact, identity, inequality, number, plots
+from metats.notebook.families import GIVEN, MANY_ARMS, PATHS, ROUNDS
+from metats.notebook.notation import (
+    RIGHT_MEAN,
+    T_I,
+    TRUE_COVARIANCE,
+    UNFORCED,
+    GivenPrior,
+    Rounds,
+    all_widths,
+    delta,
+    k,
+    lambda_min,
+    loss,
+    mean_width,
+    n,
+    round_regret,
+    v,
+    widest,
+    z,
+)
 
 page = nb.Page(profile)
-delta, k, lambda_min, n, v = nb.symbols("delta k lambda_min n v")
 claim = Claim("lemma-2")
 
 # %% [markdown]
@@ -65,14 +84,34 @@ lemma_2
 # draw $\tilde\theta$ flatters the arm that it pulls.
 
 # %%
-claim.step("The draw has the law of μ", nb.result("tower"), nb.result("true-prior"))
+tower = Fact(
+    "tower",
+    GivenPrior(loss),
+    "==",
+    GivenPrior(Rounds(round_regret)),
+    source="Gaussian conjugacy and the tower rule",
+    families=[GIVEN],
+    hypotheses=UNFORCED,
+    agents=TRUE_COVARIANCE,
+)
+true_prior = Fact(
+    "true-prior",
+    round_regret,
+    "==",
+    T_I,
+    source="probability matching",
+    families=[ROUNDS],
+    hypotheses=RIGHT_MEAN,
+    agents=["OracleTS", "AdaTS"],
+)
+claim.step("The draw has the law of μ", tower, true_prior)
 
 # %% [markdown]
 # **On the good event** the first part is at most 0 and the second at most $2C_A$. Off it, the
 # paper keeps only the deviation, since $C_i\ge0$.
 
 # %%
-C, a, z, x = sp.symbols("C a z x", positive=True)
+C, a, z_level, x = sp.symbols("C a z x", positive=True)
 deviation = sp.Symbol("deviation", real=True)
 claim.step(
     "Both parts are bounded on the good event",
@@ -87,11 +126,11 @@ claim.step(
 # %%
 width = sp.Symbol("width", positive=True)
 density = exp(-(x**2) / (2 * (v * width) ** 2)) / (sqrt(2 * pi) * v * width)
-one_tail = sp.Integral(x * density, (x, v * width * z, oo))
+one_tail = sp.Integral(x * density, (x, v * width * z_level, oo))
 per_arm = delta * v / sqrt(2 * pi * lambda_min)
 claim.step(
     "One arm's tail integrates as printed",
-    identity(one_tail, v * width * delta / sqrt(2 * pi), {delta: exp(-(z**2) / 2)}),
+    identity(one_tail, v * width * delta / sqrt(2 * pi), {delta: exp(-(z_level**2) / 2)}),
 )
 claim.step(
     "Each width is at most the prior's",
@@ -134,11 +173,19 @@ claim.step(
 # bounds the first part of the regret, and with $-$ it bounds the second part less $2C_A$.
 
 # %%
-positive_part = sp.Integral((x - v * width * z) * density, (x, v * width * z, oo))
+positive_parts = Fact(
+    "positive-parts",
+    T_I,
+    "<=",
+    v * z * mean_width + v * all_widths * exp(-(z**2) / 2) / sqrt(2 * pi),
+    source="bounding a maximum by a sum of positive parts",
+    families=[ROUNDS, MANY_ARMS],
+)
+positive_part = sp.Integral((x - v * width * z_level) * density, (x, v * width * z_level, oo))
 claim.mend(
     "Positive parts give the same bound",
-    identity(one_tail - positive_part, v * width * z * erfc(z / sqrt(2)) / 2),
-    nb.result("positive-parts"),
+    identity(one_tail - positive_part, v * width * z_level * erfc(z_level / sqrt(2)) / 2),
+    positive_parts,
 )
 
 # %% [markdown]
@@ -168,10 +215,10 @@ claim.step(
 # %%
 confidence = {"delta is at most 1": delta <= 1}
 chain = Chain(claim, lemma_2)
-chain.use("Sum over the rounds", "tower")
-chain.use("With the true prior, only exploration costs", "true-prior")
+chain.use("Sum over the rounds", tower)
+chain.use("With the true prior, only exploration costs", true_prior)
 level = sqrt(2 * log(1 / delta))
-chain.use("Confidence intervals", "positive-parts", level=level, assuming=confidence)
+chain.use("Confidence intervals", positive_parts, level=level, assuming=confidence)
 
 # %% [markdown]
 # Every width is at most the largest, $\bar s_t$, and Eq. 3 bounds that by $\beta_t^{-1/2}$, where
@@ -179,12 +226,28 @@ chain.use("Confidence intervals", "positive-parts", level=level, assuming=confid
 # uses Lemma 6, and for the tails it uses only $\beta_t\ge\lambda$.
 
 # %%
-chain.use("The pulled arm is no wider than the widest", "mean-width")
-chain.use("Eq. 3, for the pulled arm", "widest-arm")
-chain.use("Lemma 6", "width-sum")
-chain.use("No arm is wider than the widest", "all-widths")
-chain.use("Eq. 3, for the tails", "widest-arm")
-chain.use("The prior's precision", "prior-floor")
+mean_width_fact = Fact(
+    "mean-width",
+    mean_width,
+    "<=",
+    widest,
+    source="bounding a mean by a maximum",
+    families=[ROUNDS],
+)
+all_widths_fact = Fact(
+    "all-widths",
+    all_widths,
+    "<=",
+    k * widest,
+    source="bounding each term by the largest",
+    families=[PATHS],
+)
+chain.use("The pulled arm is no wider than the widest", mean_width_fact)
+chain.use("Eq. 3, for the pulled arm", nb.result("widest-arm"))
+chain.use("Lemma 6", nb.result("width-sum"))
+chain.use("No arm is wider than the widest", all_widths_fact)
+chain.use("Eq. 3, for the tails", nb.result("widest-arm"))
+chain.use("The prior's precision", nb.result("prior-floor"))
 
 # %% [markdown]
 # This is half of the printed bound. The paper pays for each term twice, because it also allows for

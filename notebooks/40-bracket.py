@@ -20,7 +20,11 @@ import metats.notebook as nb
 from metats.notebook import Claim, number, plots
 
 page = nb.Page(profile)
-claim = Claim("prediction")
+claim = Claim(
+    "prediction",
+    "A conjecture, tested on two problems: a fixed point is within 5% of the regret.",
+    title="Prediction",
+)
 
 # %% [markdown]
 # This chapter shows the best that the book can say about Meta-TSLB's regret without running it. The chapters

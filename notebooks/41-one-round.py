@@ -17,15 +17,52 @@ profile = "full"
 
 # %% tags=["hide-input"]
 import sympy as sp
-from sympy import erf, exp, oo, pi, sqrt
+from sympy import Min, erf, exp, log, oo, pi, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Chain, Claim, identity, plots
+from metats.notebook import Chain, Claim, Fact, Result, identity, plots
+from metats.notebook.families import GIVEN, MANY_ARMS, PATHS, ROUNDS
+from metats.notebook.notation import (
+    ASSUMPTION_1,
+    T_I,
+    T_II,
+    TASK_INFORMATION,
+    TRUE_COVARIANCE,
+    UNIT_CONTEXTS,
+    Gamma,
+    GivenPrior,
+    Rounds,
+    T_n,
+    beta,
+    concavity,
+    d,
+    deviations,
+    information,
+    k,
+    kappa,
+    lambda_max,
+    lambda_min,
+    mean_square_width,
+    n,
+    pulled_width,
+    round_regret,
+    score_range,
+    shift,
+    v,
+    widest,
+)
 
 page = nb.Page(profile)
-d, k, kappa, shift, T_I = nb.symbols("d k kappa shift T_I")
-lemma, claim = Claim("one-round"), Claim("lemma-2-repaired")
+lemma = Claim(
+    "one-round", "A round's regret, with the prior mean right or wrong.", title="One round"
+)
+claim = Claim(
+    "lemma-2-repaired",
+    "Regret with the true prior, without δ.",
+    title="Lemma 2, repaired",
+    repairs=["lemma-2"],
+)
 
 # %% [markdown]
 # Each proof in this part is a [chain](reading.md#chains). It starts from a true quantity, and every
@@ -80,20 +117,53 @@ lemma.step(
 # Put $\kappa=\min\{d,\;2+2\log(k/2)\}$. For any contexts, the round's regret obeys these two bounds.
 
 # %%
-nb.result("round-in-general")
+round_in_general = Result(
+    "round-in-general",
+    round_regret,
+    "<=",
+    v * sqrt(kappa * mean_square_width)
+    + v * deviations * sqrt(exp(deviations**2) - 1) * sqrt(mean_square_width),
+    claim=lemma,
+    agents=TRUE_COVARIANCE,
+)
+round_in_general
 
 # %%
-nb.result("round-along-paths")
+round_along_paths = Result(
+    "round-along-paths",
+    round_regret,
+    "<=",
+    v * sqrt(kappa * mean_square_width) + score_range * erf(shift / sqrt(8)),
+    claim=lemma,
+)
+round_along_paths
 
 # %% [markdown]
 # Moreover $r_t\le T_{\mathrm I}+T_{\mathrm{II}}$, and for short contexts each of those terms has a
 # bound that falls as $\beta_t$ grows.
 
 # %%
-nb.result("round-exploration")
+round_exploration = Result(
+    "round-exploration",
+    T_I,
+    "<=",
+    v * sqrt(Min(d, 2 * log(k)) / beta),
+    claim=lemma,
+    hypotheses=UNIT_CONTEXTS,
+)
+round_exploration
 
 # %%
-nb.result("round-wrong-mean")
+round_wrong_mean = Result(
+    "round-wrong-mean",
+    T_II,
+    "<=",
+    sqrt(2 / pi) * v * deviations**2 * Min(1, lambda_max / beta) / sqrt(beta),
+    claim=lemma,
+    hypotheses=UNIT_CONTEXTS,
+    agents=TRUE_COVARIANCE,
+)
+round_wrong_mean
 
 # %% [markdown]
 # ## In one dimension
@@ -112,6 +182,15 @@ nb.result("round-wrong-mean")
 # negative. Adding its mean to $r_t$ gives exactly $T_{\mathrm I}+T_{\mathrm{II}}$.
 
 # %%
+split = Fact(
+    "split",
+    round_regret,
+    "<=",
+    T_I + T_II,
+    source="coupling the two draws",
+    families=[ROUNDS],
+    claim=lemma,
+)
 margin = (pulled - best).T * (nu + h + W)
 lemma.step(
     "The regret and the margin add up to the two terms",
@@ -119,8 +198,8 @@ lemma.step(
         best.T * (nu + W) - pulled.T * nu + margin, pulled.T * W + (pulled - best).T * h
     ),
 )
-general = Chain(lemma, "round-in-general")
-general.use("Split the regret", "split")
+general = Chain(lemma, round_in_general)
+general.use("Split the regret", split)
 
 # %% [markdown]
 # **The first term.** Write $b_i^\top W=vs_iZ_i$, where each $Z_i$ is standard normal (or 0, if
@@ -136,12 +215,21 @@ general.use("Split the regret", "split")
 # this over $u$ gives $2+2\log(k/2)$. The smaller of the two bounds is $\kappa$.
 
 # %%
+exploration_a = Fact(
+    "exploration-a",
+    T_I,
+    "<=",
+    v * sqrt(kappa * mean_square_width),
+    source="Cauchy–Schwarz and two bounds on a maximum",
+    families=[ROUNDS, MANY_ARMS],
+    claim=lemma,
+)
 u, x = sp.symbols("u x", positive=True)
 union = k / 2 * exp(-u / 2)
 (turn,) = sp.solve(union - 1, u)
 beyond = sp.Integral(union.subs(u, turn + x), (x, 0, oo))
 lemma.step("Past the point where it is 1, the union bound integrates to 2", identity(beyond, 2))
-general.use("Bound the first term", "exploration-a")
+general.use("Bound the first term", exploration_a)
 
 # %% [markdown]
 # **The second term.** The arms $A$ and $A^*$ are one function of two different samples. Let $\ell$ be
@@ -152,6 +240,15 @@ general.use("Bound the first term", "exploration-a")
 # $\mathbb E(1-\ell)^2=e^{D_t^2}-1$. Cauchy–Schwarz over the sample joins these two.
 
 # %%
+likelihood_ratio = Fact(
+    "likelihood-ratio",
+    T_II,
+    "<=",
+    v * shift * sqrt((exp(shift**2) - 1) * mean_square_width),
+    source="Cauchy–Schwarz on the likelihood ratio",
+    families=[ROUNDS],
+    claim=lemma,
+)
 y = sp.Symbol("y", real=True)
 
 
@@ -163,7 +260,7 @@ lemma.step(
     "The squared ratio is exp(D²) times a density",
     identity(phi(y) ** 2 / phi(y - x), exp(x**2) * phi(y + x)),
 )
-general.use("Bound the second term", "likelihood-ratio")
+general.use("Bound the second term", likelihood_ratio)
 
 # %% [markdown]
 # **Data only shrink the shift.** We have $v^2D_t^2=(\Sigma_*^{-1}\Delta)^\top B^{-1}(\Sigma_*^{-1}\Delta)$.
@@ -171,8 +268,17 @@ general.use("Bound the second term", "likelihood-ratio")
 # Hence $D_t\le D_s$.
 
 # %%
-general.use("Data only shrink the shift", "shift-shrinks")
-general.close("This is the first bound", "round-in-general")
+shift_shrinks = Fact(
+    "shift-shrinks",
+    shift,
+    "<=",
+    deviations,
+    source="the order of inverse matrices",
+    families=[PATHS],
+    agents=TRUE_COVARIANCE,
+)
+general.use("Data only shrink the shift", shift_shrinks)
+general.close("This is the first bound", round_in_general)
 
 # %% [markdown]
 # **Another bound on the second term.** Applying a function to two samples cannot increase their
@@ -181,16 +287,25 @@ general.close("This is the first bound", "round-in-general")
 # at most that distance times the range $\omega_t$ of its values.
 
 # %%
+total_variation_fact = Fact(
+    "total-variation",
+    T_II,
+    "<=",
+    score_range * erf(shift / sqrt(8)),
+    source="the data-processing inequality",
+    families=[ROUNDS],
+    claim=lemma,
+)
 total_variation = sp.Integral(phi(y) - phi(y - x), (y, -oo, x / 2))
 lemma.step(
     "Normals D apart differ by erf(D/√8) in total variation",
     identity(total_variation, erf(x / sqrt(8))),
 )
-paths = Chain(lemma, "round-along-paths")
-paths.use("Split the regret again", "split")
-paths.use("Bound the first term as before", "exploration-a")
-paths.use("Bound the second term by total variation", "total-variation")
-paths.close("This is the second bound", "round-along-paths")
+paths = Chain(lemma, round_along_paths)
+paths.use("Split the regret again", split)
+paths.use("Bound the first term as before", exploration_a)
+paths.use("Bound the second term by total variation", total_variation_fact)
+paths.close("This is the second bound", round_along_paths)
 
 # %% [markdown]
 # ## The proof for short contexts
@@ -199,11 +314,19 @@ paths.close("This is the second bound", "round-along-paths")
 # paper says that no arm of length at most 1 is wider than $\beta_t^{-1/2}$.
 
 # %%
+mean_square_width_fact = Fact(
+    "mean-square-width",
+    mean_square_width,
+    "<=",
+    widest**2,
+    source="bounding a mean by a maximum",
+    families=[ROUNDS],
+)
 by_dimension = Chain(lemma, T_I)
-by_dimension.use("Start from the bound above", "exploration-a")
+by_dimension.use("Start from the bound above", exploration_a)
 by_dimension.since("Keep only the dimension", kappa, d)
-by_dimension.use("The pulled arm is no wider than the widest", "mean-square-width")
-by_dimension.use("The widest arm", "widest-arm")
+by_dimension.use("The pulled arm is no wider than the widest", mean_square_width_fact)
+by_dimension.use("The widest arm", nb.result("widest-arm"))
 
 # %% [markdown]
 # **The first term, by the number of arms.** $T_{\mathrm I}$ is at most the mean of
@@ -212,10 +335,19 @@ by_dimension.use("The widest arm", "widest-arm")
 # $\mathbb EM\le\log(k)/c+c/2$. The best choice, $c=\sqrt{2\log k}$, gives $\mathbb EM\le\sqrt{2\log k}$.
 
 # %%
+exploration_b = Fact(
+    "exploration-b",
+    T_I,
+    "<=",
+    v * widest * sqrt(2 * log(k)),
+    source="Jensen's inequality for the exponential",
+    families=[ROUNDS, MANY_ARMS],
+    claim=lemma,
+)
 by_arms = Chain(lemma, T_I)
-by_arms.use("The mean of a maximum", "exploration-b")
-by_arms.use("The widest arm, again", "widest-arm")
-by_arms.close("The smaller of the two is the third bound", "round-exploration", by_dimension)
+by_arms.use("The mean of a maximum", exploration_b)
+by_arms.use("The widest arm, again", nb.result("widest-arm"))
+by_arms.close("The smaller of the two is the third bound", round_exploration, by_dimension)
 
 # %% [markdown]
 # **The second term.** The function $\operatorname{erf}$ lies below its tangent at zero, and
@@ -224,13 +356,30 @@ by_arms.close("The smaller of the two is the third bound", "round-exploration", 
 # $D_t^2\le D_s^2\Lambda/\beta_t$: once every direction is well known, the data wash the error out.
 
 # %%
-second = Chain(lemma, "round-wrong-mean")
-second.use("Start from total variation", "total-variation")
+range_in_widths = Fact(
+    "range-in-widths",
+    score_range,
+    "<=",
+    2 * v * widest * shift,
+    source="Cauchy–Schwarz in the metric of B",
+    families=[PATHS],
+)
+shift_falls = Fact(
+    "shift-falls",
+    shift,
+    "<=",
+    deviations * sqrt(Min(1, lambda_max / beta)),
+    source="the order of inverse matrices",
+    families=[PATHS],
+    agents=TRUE_COVARIANCE,
+)
+second = Chain(lemma, round_wrong_mean)
+second.use("Start from total variation", total_variation_fact)
 second.since("The tangent at zero", erf(shift / sqrt(8)), shift / sqrt(2 * pi))
-second.use("The range of the shift", "range-in-widths")
-second.use("The widest arm, once more", "widest-arm")
-second.use("The data wash the error out", "shift-falls")
-second.close("This is the fourth bound", "round-wrong-mean")
+second.use("The range of the shift", range_in_widths)
+second.use("The widest arm, once more", nb.result("widest-arm"))
+second.use("The data wash the error out", shift_falls)
+second.close("This is the fourth bound", round_wrong_mean)
 
 # %% [markdown]
 # ## Lemma 2, repaired
@@ -253,9 +402,36 @@ bound
 # concave function $\log(1+x)$ lies above its chord.
 
 # %%
-widths = Chain(claim, "pulled-widths")
-widths.use("Pass to squared widths", "root-of-widths")
-widths.use("The logarithm lies above its chord", "concavity")
+pulled_widths = Result(
+    "pulled-widths",
+    GivenPrior(Rounds(sqrt(mean_square_width))),
+    "<=",
+    sqrt(n * Gamma),
+    claim=claim,
+    hypotheses=UNIT_CONTEXTS,
+    agents=TRUE_COVARIANCE,
+)
+root_of_widths = Fact(
+    "root-of-widths",
+    GivenPrior(Rounds(sqrt(mean_square_width))),
+    "<=",
+    sqrt(n * GivenPrior(Rounds(pulled_width**2))),
+    source="Cauchy–Schwarz over rounds and histories",
+    families=[GIVEN],
+)
+concavity_fact = Fact(
+    "concavity",
+    pulled_width**2,
+    "<=",
+    concavity(1 / lambda_min) * log(1 + pulled_width**2),
+    source="the concavity of the logarithm",
+    families=[PATHS],
+    hypotheses=UNIT_CONTEXTS,
+    agents=TRUE_COVARIANCE,
+)
+widths = Chain(claim, pulled_widths)
+widths.use("Pass to squared widths", root_of_widths)
+widths.use("The logarithm lies above its chord", concavity_fact)
 
 # %% [markdown]
 # By the matrix determinant lemma, each pull multiplies $\det B$ by $1+s_{A_t}^2$. So the logarithms
@@ -264,24 +440,51 @@ widths.use("The logarithm lies above its chord", "concavity")
 # when they are equal.
 
 # %%
-widths.use("The logarithms add up to a determinant", "determinant")
-widths.use("The determinant is bounded by the trace", "trace")
-widths.close("The last line is √(nΓ)", "pulled-widths")
+determinant = Fact(
+    "determinant",
+    Rounds(log(1 + pulled_width**2)),
+    "==",
+    information,
+    source="the matrix determinant lemma",
+    families=[PATHS],
+    agents=TRUE_COVARIANCE,
+)
+trace = Fact(
+    "trace",
+    information,
+    "<=",
+    TASK_INFORMATION,
+    source="the inequality of arithmetic and geometric means",
+    families=[PATHS],
+    hypotheses=UNIT_CONTEXTS,
+)
+widths.use("The logarithms add up to a determinant", determinant)
+widths.use("The determinant is bounded by the trace", trace)
+widths.close("The last line is √(nΓ)", pulled_widths)
 
 # %% [markdown]
 # **The two entries of $T_n$.** The first comes from the widths that we have just added up. The second
 # comes from the bound for short contexts, which [Lemma 6](assumption-1.ipynb#lemma-6) adds up.
 
 # %%
-anywhere = Chain(claim, "exploration")
-anywhere.use("Bound each round by its width", "exploration-a")
-anywhere.use("Add the widths", "pulled-widths")
+exploration = Result(
+    "exploration",
+    GivenPrior(Rounds(T_I)),
+    "<=",
+    v * T_n,
+    claim=claim,
+    hypotheses=UNIT_CONTEXTS | ASSUMPTION_1,
+    agents=TRUE_COVARIANCE,
+)
+anywhere = Chain(claim, exploration)
+anywhere.use("Bound each round by its width", exploration_a)
+anywhere.use("Add the widths", pulled_widths)
 
 # %%
-assumed = Chain(claim, "exploration")
-assumed.use("Bound each round by its precision", "round-exploration")
-assumed.use("Lemma 6", "width-sum")
-assumed.close("The smaller of the two is vT", "exploration", anywhere)
+assumed = Chain(claim, exploration)
+assumed.use("Bound each round by its precision", round_exploration)
+assumed.use("Lemma 6", nb.result("width-sum"))
+assumed.close("The smaller of the two is vT", exploration, anywhere)
 
 # %% [markdown]
 # **The regret.** Let $L_s$ be the regret in the task. By the tower rule its mean is that of
@@ -289,15 +492,15 @@ assumed.close("The smaller of the two is vT", "exploration", anywhere)
 
 # %%
 regret_chain = Chain(claim, bound)
-regret_chain.use("Sum over the rounds", "tower")
-regret_chain.use("With the true prior, only the first term remains", "true-prior")
-regret_chain.use("Add the first terms", "exploration")
+regret_chain.use("Sum over the rounds", nb.result("tower"))
+regret_chain.use("With the true prior, only the first term remains", nb.result("true-prior"))
+regret_chain.use("Add the first terms", exploration)
 regret_chain.close("This is the lemma, with Assumption 1", bound)
 
 # %%
 without = Chain(claim, bound)
-without.use("Sum over the rounds, as before", "tower")
-without.use("Only the first term remains", "true-prior")
+without.use("Sum over the rounds, as before", nb.result("tower"))
+without.use("Only the first term remains", nb.result("true-prior"))
 without.use("Use the first entry alone", anywhere)
 without.close("This is the lemma without it", mt.get_bound("lemma-2-repaired", "general"))
 
@@ -354,13 +557,13 @@ page.figure(
 # %% tags=["hide-input"]
 detailed = Chain(claim, bound, quiet=True)
 for title, name in [
-    ("Sum over the rounds", "tower"),
-    ("The true prior", "true-prior"),
-    ("Charge each round its whole width", "exploration-a"),
-    ("Cauchy–Schwarz over the rounds", "root-of-widths"),
-    ("The logarithm's chord", "concavity"),
-    ("The determinant", "determinant"),
-    ("The trace", "trace"),
+    ("Sum over the rounds", nb.result("tower")),
+    ("The true prior", nb.result("true-prior")),
+    ("Charge each round its whole width", exploration_a),
+    ("Cauchy–Schwarz over the rounds", root_of_widths),
+    ("The logarithm's chord", concavity_fact),
+    ("The determinant", determinant),
+    ("The trace", trace),
 ]:
     detailed.use(title, name)
 lines = detailed.measure(experiment, "OracleTS")

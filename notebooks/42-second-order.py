@@ -20,16 +20,74 @@ profile = "full"
 # %% tags=["hide-input"]
 import numpy as np
 import sympy as sp
-from sympy import sqrt
+from sympy import Max, Min, exp, log, pi, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Chain, Claim, identity, plots
+from metats.notebook import Chain, Claim, Fact, Result, identity, plots
+from metats.notebook.families import (
+    AVERAGES,
+    CEILINGS,
+    FIRST_ROUNDS,
+    MANY_ARMS,
+    MEANS,
+    ONE_ERROR,
+    ROUNDS,
+    STUBBORN,
+    TWO_SIGNS,
+)
+from metats.notebook.notation import (
+    EXCESS,
+    LATER_ROUND,
+    LEARNERS,
+    RIGHT_MEAN,
+    RIGHT_PRIOR,
+    T_0,
+    T_I,
+    TRUE_COVARIANCE,
+    UNFORCED,
+    Mean,
+    Rounds,
+    Tasks,
+    all_widths,
+    alpha,
+    curvature,
+    d,
+    diameter,
+    diameter_ceiling,
+    drift,
+    fall,
+    holder,
+    later,
+    level,
+    loss,
+    mean_width,
+    meta_ratio,
+    noise,
+    noise_ceiling,
+    opening,
+    opening_rounds,
+    overshoot,
+    posterior_ratio,
+    potential,
+    pulled_width,
+    reward_range,
+    root_trace,
+    round_regret,
+    shift,
+    top_variance,
+    v,
+    widths_ceiling,
+    z,
+)
 
 page = nb.Page(profile)
-T_I, round_regret, reward_range, holder = nb.symbols("T_I round_regret reward_range holder")
-opening, later = nb.symbols("opening later")
-claim, potential = Claim("second-order"), Claim("potential")
+claim = Claim(
+    "second-order", "Regret is of second order in the posterior's width.", title="Second order"
+)
+opening_claim = Claim(
+    "potential", "The first rounds' widths, for contexts of any length.", title="Opening rounds"
+)
 
 # %% [markdown]
 # We claim no novelty. {cite:t}`atsidakou2023` also prove logarithmic bounds on Bayes regret, for an
@@ -77,14 +135,32 @@ claim, potential = Claim("second-order"), Claim("potential")
 # With the right prior, a round costs at most $P_t$, which is proportional to a *variance*.
 
 # %%
-nb.result("round-right-prior")
+round_right_prior = Result(
+    "round-right-prior",
+    Mean(round_regret),
+    "<=",
+    curvature,
+    claim=claim,
+    hypotheses=RIGHT_MEAN,
+    agents=RIGHT_PRIOR,
+)
+round_right_prior
 
 # %% [markdown]
 # Meta-TSLB has $\alpha=1$ and Meta-TS has $\alpha=2$. For every $u\ge0$, their round costs at most the
 # following, where the first term counts as infinite if it divides by zero.
 
 # %%
-nb.result("round-second-order")
+round_second_order = Result(
+    "round-second-order",
+    Mean(round_regret),
+    "<=",
+    LATER_ROUND,
+    claim=claim,
+    hypotheses=RIGHT_MEAN,
+    agents=TRUE_COVARIANCE,
+)
+round_second_order
 
 # %% [markdown]
 # When $\zeta_t$ is small we can take $u$ large, and this is close to $P_t$. We add these bounds over the rounds.
@@ -93,7 +169,27 @@ nb.result("round-second-order")
 # whose terms vanish at $t_0=0$. With $L_s$ the regret in task $s$, the theorem for Meta-TSLB reads as follows.
 
 # %%
-nb.result("second-order, MetaTSLB")
+first_terms = level * potential + overshoot * Rounds(opening * widths_ceiling)
+in_all_rounds = Tasks(first_terms + Rounds(opening * EXCESS + later * LATER_ROUND))
+for_meta_tslb = Result(
+    "second-order, MetaTSLB",
+    Mean(Tasks(loss)),
+    "<=",
+    in_all_rounds.xreplace({alpha: 1}),
+    claim=claim,
+    hypotheses=RIGHT_MEAN | UNFORCED,
+    agents=["MetaTSLB"],
+)
+for_meta_ts = Result(
+    "second-order, MetaTS",
+    Mean(Tasks(loss)),
+    "<=",
+    in_all_rounds.xreplace({alpha: 2}),
+    claim=claim,
+    hypotheses=RIGHT_MEAN | UNFORCED,
+    agents=["MetaTS"],
+)
+for_meta_tslb
 
 # %% [markdown]
 # `metats bound second-order --on FILE` evaluates this very expression. It chooses $u$, $t_0$ and $z_0$ on a grid.
@@ -122,8 +218,26 @@ nb.result("second-order, MetaTSLB")
 # the best $\eta$ for which the sum is positive semidefinite. The next two tests are of that code.
 
 # %%
-claim.step("The posterior is under its ceiling", nb.result("posterior-ceiling"))
-claim.step("The meta-posterior is under its ceiling", nb.result("meta-ceiling"))
+posterior_ceiling = Fact(
+    "posterior-ceiling",
+    posterior_ratio,
+    "<=",
+    1,
+    source="the floor under the pulls",
+    families=[CEILINGS],
+)
+meta_ceiling = Fact(
+    "meta-ceiling",
+    meta_ratio,
+    "<=",
+    1,
+    source="Lemma 1 and the order of inverse matrices",
+    families=[CEILINGS],
+    agents=LEARNERS,
+    claim="lemma-1",
+)
+claim.step("The posterior is under its ceiling", posterior_ceiling)
+claim.step("The meta-posterior is under its ceiling", meta_ceiling)
 
 # %% [markdown]
 # ## A round with the right prior
@@ -146,11 +260,30 @@ claim.step("The meta-posterior is under its ceiling", nb.result("meta-ceiling"))
 # law of $\mu$ given the earlier tasks.
 
 # %%
-right = Chain(claim, "round-right-prior")
-right.use("With the right prior, only the first term remains", "true-prior")
-right.use("There is no shift", "no-shift")
-right.use("Stein's identity and the tower rule", "curvature")
-right.close("This is the bound with the right prior", "round-right-prior")
+no_shift = Fact(
+    "no-shift",
+    T_I,
+    "==",
+    T_0,
+    source="the definition of T₀",
+    families=[ROUNDS],
+    hypotheses=RIGHT_MEAN,
+    agents=["OracleTS", "AdaTS"],
+)
+curvature_fact = Fact(
+    "curvature",
+    Mean(T_0),
+    "<=",
+    curvature,
+    source="Stein's identity and the tower rule",
+    families=[MEANS],
+    claim="lemma-1",
+)
+right = Chain(claim, round_right_prior)
+right.use("With the right prior, only the first term remains", nb.result("true-prior"))
+right.use("There is no shift", no_shift)
+right.use("Stein's identity and the tower rule", curvature_fact)
+right.close("This is the bound with the right prior", round_right_prior)
 
 # %% [markdown]
 # ## A round with a wrong mean
@@ -169,9 +302,26 @@ right.close("This is the bound with the right prior", "round-right-prior")
 # apart, so their distance in total variation is at most $(1-y)D_t/\sqrt{2\pi}$. The integral of $1-y$ is one half.
 
 # %%
-wrong = Chain(claim, "round-second-order")
-wrong.use("Split off the excess", "second-order-split")
-wrong.use("The diameter is under its ceiling", "diameter-ceiling")
+second_order_split = Fact(
+    "second-order-split",
+    round_regret,
+    "<=",
+    T_I + diameter * shift**2 / sqrt(8 * pi),
+    source="total variation along the shift",
+    families=[ROUNDS],
+)
+diameter_ceiling_fact = Fact(
+    "diameter-ceiling",
+    diameter,
+    "<=",
+    diameter_ceiling,
+    source="the ceiling on the posterior",
+    families=[CEILINGS],
+    agents=TRUE_COVARIANCE,
+)
+wrong = Chain(claim, round_second_order)
+wrong.use("Split off the excess", second_order_split)
+wrong.use("The diameter is under its ceiling", diameter_ceiling_fact)
 
 # %% [markdown]
 # **The size of the shift.** The shift is $g=S_t\Sigma^{-1}\Delta$, so
@@ -180,18 +330,45 @@ wrong.use("The diameter is under its ceiling", "diameter-ceiling")
 # independent $\chi^2_1$ variables, with weights $w_j$ that add up to at most $\alpha\zeta_t$.
 
 # %%
-wrong.use("The mean squared shift", "mean-shift")
+mean_shift = Fact(
+    "mean-shift",
+    Mean(shift**2),
+    "<=",
+    alpha * drift,
+    source="Lemma 1 and the two ceilings",
+    families=[MEANS],
+    hypotheses=RIGHT_MEAN,
+    claim="lemma-1",
+)
+wrong.use("The mean squared shift", mean_shift)
 
 # %% [markdown]
 # No round costs more than $R_t$, and $T_{\mathrm I}$ is not negative, so we may also cap the excess.
 
 # %%
-capped = Chain(claim, "round-second-order")
-capped.use("No arm is worse than the worst", "capped")
-either = Chain(claim, "round-excess")
+capped_fact = Fact(
+    "capped",
+    Mean(round_regret),
+    "<=",
+    reward_range,
+    source="comparing with the worst arm",
+    families=[STUBBORN, MEANS],
+)
+round_excess = Result(
+    "round-excess",
+    Mean(round_regret),
+    "<=",
+    Mean(T_I) + EXCESS,
+    claim=claim,
+    hypotheses=RIGHT_MEAN,
+    agents=TRUE_COVARIANCE,
+)
+capped = Chain(claim, round_second_order)
+capped.use("No arm is worse than the worst", capped_fact)
+either = Chain(claim, round_excess)
 either.use("Start from the cap", capped)
 either.since("The first term is not negative", reward_range, reward_range + nb.mean(T_I))
-either.close("The excess is at most the smaller of the two", "round-excess", wrong)
+either.close("The excess is at most the smaller of the two", round_excess, wrong)
 
 # %% [markdown]
 # **The first term.** We move the shift out of $\psi$ by Hölder's inequality. Put $q=1+u$. Completing
@@ -204,12 +381,14 @@ either.close("The excess is at most the smaller of the two", "round-excess", wro
 # After whitening, this is a statement about one coordinate, which we check.
 
 # %%
-y, D, q = sp.Symbol("y", real=True), *sp.symbols("D q", positive=True)
+y, D, exponent = sp.Symbol("y", real=True), *sp.symbols("D q", positive=True)
 claim.step(
     "The logarithms of the two sides agree",
     identity(
         -((y - D) ** 2) / 2,
-        -(1 - 1 / q) * y**2 / 2 - (y - q * D) ** 2 / (2 * q) + (q - 1) * D**2 / 2,
+        -(1 - 1 / exponent) * y**2 / 2
+        - (y - exponent * D) ** 2 / (2 * exponent)
+        + (exponent - 1) * D**2 / 2,
     ),
 )
 
@@ -220,17 +399,44 @@ claim.step(
 # inequality once more.
 
 # %%
-wrong.use("Hölder's inequality", "holder", level=holder)
-wrong.use("The term without the shift", "curvature")
-wrong.use("The mean of the maximum is under its ceiling", "noise-ceiling")
+holder_fact = Fact(
+    "holder",
+    Mean(T_I),
+    "<=",
+    Mean(T_0) ** (z / (1 + z)) * Mean(noise * exp(z * (1 + z) * shift**2 / 2)) ** (1 / (1 + z)),
+    source="Stein's identity and Hölder's inequality",
+    families=[TWO_SIGNS, ROUNDS],
+)
+noise_ceiling_fact = Fact(
+    "noise-ceiling",
+    noise,
+    "<=",
+    noise_ceiling,
+    source="Jensen's inequality",
+    families=[FIRST_ROUNDS],
+    agents=TRUE_COVARIANCE,
+)
+wrong.use("Hölder's inequality", holder_fact, level=holder)
+wrong.use("The term without the shift", curvature_fact)
+wrong.use("The mean of the maximum is under its ceiling", noise_ceiling_fact)
 
 # %% [markdown]
 # It remains to bound the mean of $e^{cD_t^2/2}$, with $c=u(1+u)$. For a weighted sum of independent
 # $\chi^2_1$ variables it is $\prod_j(1-cw_j)^{-1/2}$, and $\prod_j(1-cw_j)\ge1-c\sum_jw_j$.
 
 # %%
-wrong.use("The generating function of the shift", "tilted-shift", level=holder)
-wrong.close("With the cap, this is the bound on a round", "round-second-order", capped)
+tilted_shift = Fact(
+    "tilted-shift",
+    Mean(exp(z * (1 + z) * shift**2 / 2)),
+    "<=",
+    1 / sqrt(Max(0, 1 - z * (1 + z) * alpha * drift)),
+    source="Lemma 1 and the generating function of χ²",
+    families=[ONE_ERROR, MEANS],
+    hypotheses=RIGHT_MEAN,
+    claim="lemma-1",
+)
+wrong.use("The generating function of the shift", tilted_shift, level=holder)
+wrong.close("With the cap, this is the bound on a round", round_second_order, capped)
 
 # %% [markdown]
 # ## The opening rounds
@@ -251,17 +457,48 @@ wrong.close("With the cap, this is the bound on a round", "round-second-order", 
 # Whatever the prior mean, the first terms of the first $t_0$ rounds then obey this bound.
 
 # %%
-nb.result("opening")
+opening_bound = Result(
+    "opening",
+    Rounds(opening * Mean(T_I)),
+    "<=",
+    level * potential + overshoot * Rounds(opening * widths_ceiling),
+    claim=opening_claim,
+)
+opening_bound
 
 # %% [markdown]
 # **One round.** Write $b_i^\top W=vs_iZ_i$, where $Z_i$ is standard normal. The pulled arm has
 # $b_A^\top W\le z_0vs_A+\sum_ivs_i(Z_i-z_0)_+$, and we take means.
 
 # %%
-widths = Chain(potential, "opening")
-widths.use("Charge the pulled arm up to a level", "overshoot")
-widths.use("The widths are under their ceiling", "widths-ceiling")
-widths.use("Pass to the arms that were really pulled", "opening-tower")
+overshoot_fact = Fact(
+    "overshoot",
+    T_I,
+    "<=",
+    v * level * mean_width + v * overshoot * all_widths,
+    source="bounding a maximum by a sum of positive parts",
+    families=[MANY_ARMS, FIRST_ROUNDS],
+)
+widths_ceiling_fact = Fact(
+    "widths-ceiling",
+    all_widths,
+    "<=",
+    widths_ceiling / v,
+    source="the ceiling on the posterior",
+    families=[CEILINGS],
+)
+opening_tower = Fact(
+    "opening-tower",
+    Rounds(opening * Mean(mean_width)),
+    "<=",
+    Mean(Rounds(opening * pulled_width)),
+    source="the tower rule",
+    families=[MEANS],
+)
+widths = Chain(opening_claim, opening_bound)
+widths.use("Charge the pulled arm up to a level", overshoot_fact)
+widths.use("The widths are under their ceiling", widths_ceiling_fact)
+widths.use("Pass to the arms that were really pulled", opening_tower)
 
 # %% [markdown]
 # **The potential.** Change coordinates so that $\Omega=I$, and every context has length at most 1. The potential is
@@ -270,11 +507,11 @@ widths.use("Pass to the arms that were really pulled", "opening-tower")
 # $\chi=1-v/\sqrt{v^2+\sigma^2}$. The next covariance is $EE^\top$ with $E=C(I-\chi ee^\top)$.
 
 # %%
-sigma, v = sp.symbols("sigma v", positive=True)
-chi = 1 - v / sqrt(v**2 + sigma**2)
-potential.step(
+sigma, noise_sd = sp.symbols("sigma v", positive=True)
+chi = 1 - noise_sd / sqrt(noise_sd**2 + sigma**2)
+opening_claim.step(
     "Along e, the root's update squares to the covariance's",
-    identity((1 - chi) ** 2, 1 - sigma**2 / (v**2 + sigma**2)),
+    identity((1 - chi) ** 2, 1 - sigma**2 / (noise_sd**2 + sigma**2)),
 )
 
 # %% [markdown]
@@ -294,16 +531,40 @@ potential.step(
 # $(1-\chi)\sigma=v\sqrt{\sigma^2/(v^2+\sigma^2)}$, and $x/(1+x)\le\log(1+x)$.
 
 # %%
-widths.use("Each width is paid from the potential, or is small", "root-falls")
+root_falls = Fact(
+    "root-falls",
+    pulled_width,
+    "<=",
+    fall / v + sqrt(log(1 + pulled_width**2)),
+    source="convexity and pinching of the nuclear norm",
+    families=[CEILINGS],
+)
+widths.use("Each width is paid from the potential, or is small", root_falls)
 
 # %% [markdown]
 # The falls add up to at most the first potential. For the rest we use the Cauchy–Schwarz inequality. As
 # [before](one-round.ipynb#lemma-2-repaired), the logarithms add up to $\log\det(I+\Sigma_\Omega V/v^2)$, and $\operatorname{tr}V\le t_0$.
 
 # %%
-widths.use("The falls telescope", "falls-telescope")
-widths.use("The logarithms add up to a determinant", "opening-logarithms")
-widths.close("This is the bound on the opening rounds", "opening")
+falls_telescope = Fact(
+    "falls-telescope",
+    Rounds(opening * fall),
+    "<=",
+    Min(1, opening_rounds) * root_trace,
+    source="a telescoping sum",
+    families=[CEILINGS],
+)
+opening_logarithms = Fact(
+    "opening-logarithms",
+    Rounds(opening * sqrt(log(1 + pulled_width**2))),
+    "<=",
+    sqrt(opening_rounds * d * log(1 + opening_rounds * top_variance / (d * v**2))),
+    source="Cauchy–Schwarz and the determinant of the precision",
+    families=[CEILINGS],
+)
+widths.use("The falls telescope", falls_telescope)
+widths.use("The logarithms add up to a determinant", opening_logarithms)
+widths.close("This is the bound on the opening rounds", opening_bound)
 
 # %% [markdown]
 # ## Adding up
@@ -311,15 +572,25 @@ widths.close("This is the bound on the opening rounds", "opening")
 # We write the regret as a sum over rounds, and treat the opening rounds apart from the later ones.
 
 # %%
+tower_all = Fact(
+    "tower-all",
+    Mean(Tasks(loss)),
+    "==",
+    Mean(Tasks(Rounds(round_regret))),
+    source="Lemma 1, Gaussian conjugacy and the tower rule",
+    families=[AVERAGES],
+    hypotheses=UNFORCED,
+    claim="lemma-1",
+)
 each = nb.mean(round_regret)
-total = Chain(claim, "second-order, MetaTSLB")
-total.use("Sum over all the rounds", "tower-all")
+total = Chain(claim, for_meta_tslb)
+total.use("Sum over all the rounds", tower_all)
 total.exchange("Take the mean round by round")
 total.since("Part the opening rounds from the later ones", each, opening * each + later * each)
 
 
 def with_bounds(name, in_opening, afterwards):
-    chain = Chain(claim, "second-order, MetaTSLB")
+    chain = Chain(claim, for_meta_tslb)
     chain.use(f"Start from that sum ({name})", total)
     for rounds, weight, used in [
         ("opening", opening, in_opening),
@@ -328,7 +599,7 @@ def with_bounds(name, in_opening, afterwards):
         one_round = Chain(claim, weight * each, quiet=True)
         one_round.use("One round", used)
         chain.use(f"Bound the {rounds} rounds ({name})", one_round)
-    chain.use(f"Add the opening rounds' first terms ({name})", "opening")
+    chain.use(f"Add the opening rounds' first terms ({name})", opening_bound)
     return chain
 
 
@@ -336,19 +607,28 @@ def with_bounds(name, in_opening, afterwards):
 # First come OracleTS and AdaTS, which have no excess.
 
 # %%
-exact = with_bounds("right prior", "true-prior", "round-right-prior")
-exact.close("This is the theorem for OracleTS and AdaTS", "second-order, right prior")
+second_order_right_prior = Result(
+    "second-order, right prior",
+    Mean(Tasks(loss)),
+    "<=",
+    Tasks(opening_bound.right + Rounds(later * curvature)),
+    claim=claim,
+    hypotheses=RIGHT_MEAN | UNFORCED,
+    agents=RIGHT_PRIOR,
+)
+with_right_prior = with_bounds("right prior", nb.result("true-prior"), round_right_prior)
+with_right_prior.close("This is the theorem for OracleTS and AdaTS", second_order_right_prior)
 
 # %% [markdown]
-# Then come the two agents with a wrong mean. Each one's $\alpha$ is computed from its rule.
+# Then come the two agents with a wrong mean.
 
 # %%
-general, chains = with_bounds("wrong mean", "round-excess", "round-second-order"), {}
-for agent in ("MetaTSLB", "MetaTS"):
-    chain = chains[agent] = Chain(claim, f"second-order, {agent}")
+general, chains = with_bounds("wrong mean", round_excess, round_second_order), {}
+for agent, theorem in [("MetaTSLB", for_meta_tslb), ("MetaTS", for_meta_ts)]:
+    chain = chains[agent] = Chain(claim, theorem)
     chain.use(f"Start from the last line, for {plots.label(agent)}", general)
     chain.for_agent(f"Put in α for {plots.label(agent)}", agent)
-    chain.close(f"This is the theorem for {plots.label(agent)}", f"second-order, {agent}")
+    chain.close(f"This is the theorem for {plots.label(agent)}", theorem)
 
 # %% [markdown]
 # ## By hand
@@ -381,7 +661,7 @@ standard = page.experiment("assumption-1")
 wide = nb.fixed_arms_experiment(
     [[3, 0], [0, 2], [-1, -1]], m=3, n=60, v=0.5, Sigma_star=[9, 4], mu_Q=[1, 0], runs=40
 )
-chains |= dict.fromkeys(["OracleTS", "AdaTS"], exact)
+chains |= dict.fromkeys(["OracleTS", "AdaTS"], with_right_prior)
 claim.simulation(
     "The library's value is the chain's last line, for each agent on both problems",
     *(
@@ -404,19 +684,19 @@ claim.simulation(
 )
 
 # %% tags=["hide-input"]
-round_by_round = Chain(claim, "second-order, MetaTSLB", quiet=True)
-round_by_round.use("Sum over the rounds", "tower-all")
+round_by_round = Chain(claim, for_meta_tslb, quiet=True)
+round_by_round.use("Sum over the rounds", tower_all)
 round_by_round.exchange("Round by round")
-for title, name, level in [
-    ("Split off the excess", "second-order-split", None),
-    ("The diameter's ceiling", "diameter-ceiling", None),
-    ("The mean squared shift", "mean-shift", None),
-    ("Hölder's inequality", "holder", holder),
-    ("The posterior's ceiling", "curvature", None),
-    ("The maximum's ceiling", "noise-ceiling", None),
-    ("The generating function", "tilted-shift", holder),
+for title, fact, exponent in [
+    ("Split off the excess", second_order_split, None),
+    ("The diameter's ceiling", diameter_ceiling_fact, None),
+    ("The mean squared shift", mean_shift, None),
+    ("Hölder's inequality", holder_fact, holder),
+    ("The posterior's ceiling", curvature_fact, None),
+    ("The maximum's ceiling", noise_ceiling_fact, None),
+    ("The generating function", tilted_shift, holder),
 ]:
-    round_by_round.use(title, name, level=level)
+    round_by_round.use(title, fact, level=exponent)
 few = standard.replace(runs=page.size(200, 40))
 lines = round_by_round.measure(few, "MetaTSLB")
 widths.measure(wide, "MetaTSLB")

@@ -18,12 +18,43 @@
 profile = "full"
 
 # %% tags=["hide-input"]
+from sympy import Max, pi
+
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Chain, Claim
+from metats.notebook import Chain, Claim, Fact, Result
+from metats.notebook.families import AVERAGED, DRAWS, PLANES, SEQUENCES, SLABS
+from metats.notebook.notation import (
+    STARVED,
+    Mean,
+    d,
+    density,
+    earlier,
+    epsilon,
+    given_contexts,
+    given_floor,
+    in_slab,
+    inverse_power,
+    least,
+    normal_moment,
+    order,
+    product_integral,
+    radial_moment,
+    reach,
+    round_loss,
+    staircase,
+    starved,
+    worst_determinant,
+    worst_integral,
+)
 
 page = nb.Page(profile)
-diversity, claim = Claim("diversity"), Claim("random-contexts")
+diversity = Claim(
+    "diversity", "Random contexts teach every direction, whatever is pulled.", title="Diversity"
+)
+claim = Claim(
+    "random-contexts", "The second-order bound without Assumption 1.", title="Random contexts"
+)
 
 # %% [markdown]
 # That random contexts explore for free is well known; see {cite:t}`bastani2021`. The usual argument needs
@@ -46,7 +77,8 @@ diversity, claim = Claim("diversity"), Claim("random-contexts")
 # that $\rho_N\le a$ obeys this bound.
 
 # %%
-nb.result("starved")
+starved_result = Result("starved", Mean(starved), "<=", STARVED, claim=diversity)
+starved_result
 
 # %% [markdown]
 # Far from zero $\ell(r)$ falls like $1/r$, so the integral is finite when $p<N-d$.
@@ -57,7 +89,15 @@ nb.result("starved")
 # chance is at most $\varepsilon$, as it is in three. We test the library's values of $f$.
 
 # %%
-diversity.step("A thin slab holds few contexts", nb.result("slab"))
+slab = Fact(
+    "slab",
+    Mean(in_slab),
+    "<=",
+    2 * density * epsilon,
+    source="the volume of a section",
+    families=[SLABS],
+)
+diversity.step("A thin slab holds few contexts", slab)
 
 # %% [markdown]
 # ## In one dimension
@@ -72,8 +112,16 @@ diversity.step("A thin slab holds few contexts", nb.result("slab"))
 # **From a chance to a mean.** This is Markov's inequality for a negative power of $\rho_N$.
 
 # %%
-chain = Chain(diversity, "starved")
-chain.use("Markov's inequality", "markov")
+markov = Fact(
+    "markov",
+    starved,
+    "<=",
+    least ** ((order + 1) / 2) * inverse_power,
+    source="Markov's inequality",
+    families=[SEQUENCES],
+)
+chain = Chain(diversity, starved_result)
+chain.use("Markov's inequality", markov)
 
 # %% [markdown]
 # **From an eigenvalue to a determinant.** Fix a sequence of arms, and let $A=\sum bb^\top$ have least
@@ -81,7 +129,15 @@ chain.use("Markov's inequality", "markov")
 # $Y_1$ be the largest value of $\lambda_1^{-p/2}/\sqrt{\det A}$ over all sequences.
 
 # %%
-chain.use("Bound the other eigenvalues", "other-eigenvalues")
+other_eigenvalues = Fact(
+    "other-eigenvalues",
+    inverse_power,
+    "<=",
+    (earlier * reach**2 / Max(1, d - 1)) ** ((d - 1) / 2) * worst_determinant,
+    source="the inequality of arithmetic and geometric means",
+    families=[SEQUENCES],
+)
+chain.use("Bound the other eigenvalues", other_eigenvalues)
 
 # %% [markdown]
 # **From a determinant to an integral.** For $x\sim\mathcal N(0,A^{-1})$, the coordinate along the weakest direction has
@@ -94,14 +150,30 @@ chain.use("Bound the other eigenvalues", "other-eigenvalues")
 # Let $Y_2$ be the largest value of this integral over all sequences.
 
 # %%
-chain.use("Write it as a Gaussian integral", "weakest-direction")
+weakest_direction = Fact(
+    "weakest-direction",
+    worst_determinant,
+    "<=",
+    worst_integral / ((2 * pi) ** (d / 2) * normal_moment),
+    source="a Gaussian integral",
+    families=[SEQUENCES],
+)
+chain.use("Write it as a Gaussian integral", weakest_direction)
 
 # %% [markdown]
 # **All sequences at once.** Whatever is pulled, $x^\top Ax$ is at least the sum over the rounds of
 # $\min_i(b_i^\top x)^2$. Let $Y_3$ be the integral with that sum in its place. No sequence appears in it.
 
 # %%
-chain.use("Take the least in each round", "every-sequence")
+every_sequence = Fact(
+    "every-sequence",
+    worst_integral,
+    "<=",
+    product_integral,
+    source="taking the least in each round",
+    families=[PLANES],
+)
+chain.use("Take the least in each round", every_sequence)
 
 # %% [markdown]
 # **The mean.** For each $x$, the integrand of $Y_3$ is a product of $N$ independent factors $e^{-X^2/2}$, where
@@ -109,8 +181,16 @@ chain.use("Take the least in each round", "every-sequence")
 # miss the slab with a chance of at least $(1-2fy/\lVert x\rVert)_+^k$, so each factor's mean is at most $\ell(\lVert x\rVert)$.
 
 # %%
-chain.use("The rounds are independent", "independent-rounds")
-chain.close("This is the bound", "starved")
+independent_rounds = Fact(
+    "independent-rounds",
+    Mean(product_integral),
+    "<=",
+    radial_moment,
+    source="independence and the bound on a slab",
+    families=[DRAWS],
+)
+chain.use("The rounds are independent", independent_rounds)
+chain.close("This is the bound", starved_result)
 
 # %% [markdown]
 # ## Averaging the second-order bound
@@ -125,8 +205,18 @@ chain.close("This is the bound", "starved")
 # where there is no exception and zero otherwise. The library adds the charge to it.
 
 # %%
-averaged = Chain(claim, "averaged")
-averaged.use("Apply the second-order bound, given the contexts", "given-contexts")
+averaged_result = Result("averaged", Mean(round_loss), "<=", staircase, claim=claim)
+given_contexts_fact = Fact(
+    "given-contexts",
+    Mean(round_loss),
+    "<=",
+    Mean(given_contexts),
+    source="the second-order bound, given the contexts",
+    families=[AVERAGED],
+    claim="second-order",
+)
+averaged = Chain(claim, averaged_result)
+averaged.use("Apply the second-order bound, given the contexts", given_contexts_fact)
 
 # %% [markdown]
 # The round's arms are independent of $\rho_{t-1}$, which comes from earlier rounds. They enter the bound only
@@ -135,7 +225,15 @@ averaged.use("Apply the second-order bound, given the contexts", "given-contexts
 # each by its mean over the arms, and we call the result $\Psi_t(\rho_{t-1})$.
 
 # %%
-averaged.use("Average over the round's own arms", "concave-in-arms")
+concave_in_arms = Fact(
+    "concave-in-arms",
+    Mean(given_contexts),
+    "<=",
+    Mean(given_floor),
+    source="independence and Jensen's inequality",
+    families=[AVERAGED],
+)
+averaged.use("Average over the round's own arms", concave_in_arms)
 
 # %% [markdown]
 # A higher floor lowers every ingredient, so $\Psi_t$ is a decreasing function. Take a ladder of levels
@@ -149,9 +247,17 @@ averaged.use("Average over the round's own arms", "concave-in-arms")
 # The library takes $u$ from a grid at each level, which can only raise this.
 
 # %%
+staircase_fact = Fact(
+    "staircase",
+    Mean(given_floor),
+    "<=",
+    staircase,
+    source="stochastic dominance",
+    families=[AVERAGED],
+)
 claim.step("The ladder's weights come from the tail bound", chain)
-averaged.use("Weight a ladder of levels by the tail bound", "staircase")
-averaged.close("This is what the library adds up", "averaged")
+averaged.use("Weight a ladder of levels by the tail bound", staircase_fact)
+averaged.close("This is what the library adds up", averaged_result)
 
 # %% [markdown]
 # The opening rounds are averaged in the same way. Their potential holds for all contexts inside the

@@ -20,10 +20,21 @@ import numpy as np
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Chain, Claim
+from metats.notebook import Chain, Claim, Fact, Result
+from metats.notebook.families import CEILINGS, MEANS
+from metats.notebook.notation import (
+    Mean,
+    Rounds,
+    Tasks,
+    informed_loss,
+    informed_ratio,
+    least_loss,
+    loss,
+    unseen,
+)
 
 page = nb.Page(profile)
-claim = Claim("lower")
+claim = Claim("lower", "What every algorithm must lose.", title="Lower bound")
 
 # %% [markdown]
 # ## The statement
@@ -43,7 +54,8 @@ claim = Claim("lower")
 # $\mu$ would be worth. Every algorithm's regret, averaged over $\mu_*$, then obeys this bound.
 
 # %%
-nb.result("lower")
+lower = Result("lower", Mean(Tasks(loss)), ">=", Tasks(Rounds(unseen)), claim=claim)
+lower
 
 # %% [markdown]
 # An algorithm that is told $\mu_*$, such as OracleTS, obeys it with $\Sigma$ in place of $\Sigma_s$. For random contexts we
@@ -64,21 +76,45 @@ nb.result("lower")
 # $r_t^+=\mathbb E_+h(\mu)-b_A^\top\nu_+$, where $\mathbb E_+$ is the observer's mean.
 
 # %%
-chain = Chain(claim, "lower")
-chain.use("Take the observer's mean first", "informed-tower")
+informed_tower = Fact(
+    "informed-tower",
+    Mean(Tasks(loss)),
+    "==",
+    Mean(Tasks(Rounds(informed_loss))),
+    source="Gaussian conjugacy and the tower rule",
+    families=[MEANS],
+)
+chain = Chain(claim, lower)
+chain.use("Take the observer's mean first", informed_tower)
 
 # %% [markdown]
 # No arm has $b^\top\nu_+$ above $h(\nu_+)$. So $r_t^+$ is at least $r_t^-=\mathbb E_+h(\mu)-h(\nu_+)$.
 
 # %%
-chain.use("No arm is better than the observer's best", "no-better-arm")
+no_better_arm = Fact(
+    "no-better-arm",
+    informed_loss,
+    ">=",
+    least_loss,
+    source="the definition of a maximum",
+    families=[CEILINGS],
+)
+chain.use("No arm is better than the observer's best", no_better_arm)
 chain.exchange("Take the mean round by round")
 
 # %% [markdown]
 # **Remove the history.** The ceiling on the pulls gives $S_+\succeq S_-$.
 
 # %%
-claim.step("No posterior is narrower", nb.result("informed-floor"))
+informed_floor = Fact(
+    "informed-floor",
+    informed_ratio,
+    "<=",
+    1,
+    source="the order of inverse matrices",
+    families=[CEILINGS],
+)
+claim.step("No posterior is narrower", informed_floor)
 
 # %% [markdown]
 # Given the history, draw $Y\sim\mathcal N(\nu_+,S_+-S_-)$. Independently of everything, draw $W\sim\mathcal N(0,S_-)$. Then
@@ -88,8 +124,11 @@ claim.step("No posterior is narrower", nb.result("informed-floor"))
 # conditional mean of $Y$, so Jensen's inequality gives $\mathbb E\,h(\nu_+)\le\mathbb E\,h(Y)$.
 
 # %%
-chain.use("What cannot be known is worth this much", "unseen")
-chain.close("This is the bound", "lower")
+unseen_fact = Fact(
+    "unseen", Mean(least_loss), ">=", unseen, source="Jensen's inequality", families=[MEANS]
+)
+chain.use("What cannot be known is worth this much", unseen_fact)
+chain.close("This is the bound", lower)
 
 # %% [markdown]
 # ## By hand

@@ -20,15 +20,55 @@ profile = "full"
 import numpy as np
 import sympy as sp
 from scipy import integrate, stats
-from sympy import Rational, erf, exp, oo, pi, sqrt
+from sympy import Min, Rational, erf, exp, oo, pi, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Chain, Claim, identity, number, plots
+from metats.notebook import Chain, Claim, Fact, Result, identity, number, plots
+from metats.notebook.families import GIVEN, PAIRS, PATHS, SUMS, TWO_MEANS
+from metats.notebook.notation import (
+    ASSUMPTION_1,
+    TRUE_COVARIANCE,
+    UNFORCED,
+    UNIT_CONTEXTS,
+    Gamma,
+    GivenPrior,
+    K,
+    Rounds,
+    T_n,
+    beta_floor,
+    d,
+    deviations,
+    divergence,
+    epsilon,
+    error,
+    gap,
+    kappa,
+    lambda_max,
+    lambda_min,
+    loss,
+    mu_norm,
+    mu_star_norm,
+    n,
+    round_regret,
+    t,
+    theta,
+    v,
+)
 
 page = nb.Page(profile)
-lambda_max, lambda_min, n, theta = nb.symbols("lambda_max lambda_min n theta")
-claim, gap = Claim("wrong-mean"), Claim("lemma-3-repaired")
+claim = Claim(
+    "wrong-mean",
+    "Regret in a task that starts from a wrong mean.",
+    title="Wrong mean",
+    repairs=["lemma-3"],
+)
+reward_claim = Claim(
+    "lemma-3-repaired",
+    "Rewards differ by O(n√n ε).",
+    title="Lemma 3, repaired",
+    repairs=["lemma-3"],
+)
 
 # %% [markdown]
 # ## The statements
@@ -65,11 +105,20 @@ general
 # the prior mean, and the one-round lemma bounds each second term.
 
 # %%
-task = Chain(claim, "task")
-task.use("Sum over the rounds", "tower")
-task.use("Split each round", "split")
-task.use("Add the first terms", "exploration")
-task.use("Bound each second term", "round-wrong-mean")
+task_result = Result(
+    "task",
+    GivenPrior(loss),
+    "<=",
+    v * T_n + sqrt(2 / pi) * v * K * deviations**2,
+    claim=claim,
+    hypotheses=UNIT_CONTEXTS | ASSUMPTION_1 | UNFORCED,
+    agents=TRUE_COVARIANCE,
+)
+task = Chain(claim, task_result)
+task.use("Sum over the rounds", nb.result("tower"))
+task.use("Split each round", nb.result("split"))
+task.use("Add the first terms", nb.result("exploration"))
+task.use("Bound each second term", nb.result("round-wrong-mean"))
 
 # %% [markdown]
 # The summand is $f(\beta_t)$, where $f(\beta)=\beta^{-1/2}\min(1,\Lambda/\beta)$ is decreasing.
@@ -80,6 +129,14 @@ task.use("Bound each second term", "round-wrong-mean")
 # long the task is.
 
 # %%
+washing_out = Fact(
+    "washing-out",
+    Rounds(Min(1, lambda_max / beta_floor) / sqrt(beta_floor)),
+    "<=",
+    K,
+    source="the integral test",
+    families=[SUMS],
+)
 u, x = sp.symbols("u x", positive=True)  # u is t − 1
 leaves_prior, passes_top = lambda_min / (4 * theta), lambda_max / (4 * theta)
 pieces = (
@@ -91,17 +148,34 @@ claim.step(
     "The first term and the three pieces make K",
     identity(1 / sqrt(lambda_min) + pieces, nb.definition(assumed, "K")),
 )
-task.use("Each round has at least the assumed precision", "assumption-1")
-task.use("The sum converges", "washing-out")
-task.close("This is the bound in prior deviations", "task")
+task.use("Each round has at least the assumed precision", nb.result("assumption-1"))
+task.use("The sum converges", washing_out)
+task.close("This is the bound in prior deviations", task_result)
 
 # %% [markdown]
 # An error of length $\lVert\Delta_s\rVert$ is at most $\lVert\Delta_s\rVert\sqrt\Lambda/v$ prior
 # deviations, because $\Lambda$ is the largest eigenvalue of $\Sigma_*^{-1}$.
 
 # %%
-task.use("From deviations to length", "deviations")
-task.use("The error is at most ε", "offset")
+deviations_fact = Fact(
+    "deviations",
+    deviations,
+    "<=",
+    error * sqrt(lambda_max) / v,
+    source="the Rayleigh quotient",
+    families=[PATHS],
+)
+offset = Fact(
+    "offset",
+    error,
+    "<=",
+    epsilon,
+    source="the definition of ε",
+    families=[PATHS],
+    agents=["OracleTS"],
+)
+task.use("From deviations to length", deviations_fact)
+task.use("The error is at most ε", offset)
 task.close("This is the first statement", assumed)
 
 # %% [markdown]
@@ -111,17 +185,26 @@ task.close("This is the first statement", assumed)
 # every round. We have already added up the $\sqrt{w_t}$, however the arms are chosen.
 
 # %%
-rounds = Chain(claim, "task-in-general")
-rounds.use("Bound each round", "round-in-general")
-rounds.use("Add the widths", "pulled-widths")
-rounds.close("This is the general bound in prior deviations", "task-in-general")
+task_in_general = Result(
+    "task-in-general",
+    GivenPrior(Rounds(round_regret)),
+    "<=",
+    v * sqrt(n * Gamma) * (sqrt(kappa) + deviations * sqrt(exp(deviations**2) - 1)),
+    claim=claim,
+    hypotheses=UNIT_CONTEXTS,
+    agents=TRUE_COVARIANCE,
+)
+rounds = Chain(claim, task_in_general)
+rounds.use("Bound each round", nb.result("round-in-general"))
+rounds.use("Add the widths", nb.result("pulled-widths"))
+rounds.close("This is the general bound in prior deviations", task_in_general)
 
 # %%
 anywhere = Chain(claim, general)
-anywhere.use("Sum over the rounds, as before", "tower")
-anywhere.use("Apply that bound", "task-in-general")
-anywhere.use("From deviations to length, as before", "deviations")
-anywhere.use("The error is again at most ε", "offset")
+anywhere.use("Sum over the rounds, as before", nb.result("tower"))
+anywhere.use("Apply that bound", task_in_general)
+anywhere.use("From deviations to length, as before", deviations_fact)
+anywhere.use("The error is again at most ε", offset)
 anywhere.close("This is the second statement", general)
 
 # %% [markdown]
@@ -152,14 +235,23 @@ lemma_3
 # which is what the printed coupling omits.
 
 # %%
+pinsker = Fact(
+    "pinsker",
+    GivenPrior(gap),
+    "<=",
+    sqrt(2 * GivenPrior(mu_norm**2)) * Rounds(sqrt(GivenPrior(divergence))),
+    source="Pinsker's inequality and Cauchy–Schwarz",
+    families=[TWO_MEANS, PAIRS],
+    hypotheses=UNFORCED,
+)
 y = sp.Symbol("y", real=True)
 log_ratio = ((y - x) ** 2 - y**2) / 2
-gap.step(
+reward_claim.step(
     "One round's divergence is half the squared shift",
     identity(sp.Integral(log_ratio * exp(-(y**2) / 2) / sqrt(2 * pi), (y, -oo, oo)), x**2 / 2),
 )
-reward = Chain(gap, lemma_3)
-reward.use("From divergence to reward", "pinsker")
+reward = Chain(reward_claim, lemma_3)
+reward.use("From divergence to reward", pinsker)
 
 # %% [markdown]
 # **Adding up.** Each $D_{t'}$ is at most $D_s$, so $\mathrm{KL}_t\le tD_s^2/2$. Because the root is
@@ -168,8 +260,25 @@ reward.use("From divergence to reward", "pinsker")
 # function $\frac23x^{3/2}$ at $x=n$, taken at $x=n+\frac12$, and so lies below that function.
 
 # %%
-reward.use("Each round adds at most the first round's divergence", "divergence")
-reward.use("Add the roots", "rising-roots")
+divergence_fact = Fact(
+    "divergence",
+    divergence,
+    "<=",
+    t * deviations**2 / 2,
+    source="the chain rule for divergence",
+    families=[PATHS],
+    agents=TRUE_COVARIANCE,
+)
+rising_roots = Fact(
+    "rising-roots",
+    Rounds(sqrt(t)),
+    "<=",
+    Rational(2, 3) * (n + Rational(1, 2)) ** Rational(3, 2),
+    source="the trapezoid rule for a concave function",
+    families=[SUMS],
+)
+reward.use("Each round adds at most the first round's divergence", divergence_fact)
+reward.use("Add the roots", rising_roots)
 reward.since("Round up", n + Rational(1, 2), n + 1)
 
 # %% [markdown]
@@ -178,9 +287,17 @@ reward.since("Round up", n + Rational(1, 2), n + 1)
 # eigenvalue of $\Sigma_*$ is at most $1/\lambda$.
 
 # %%
-reward.use("The size of the parameter", "mean-square")
-reward.use("From deviations to length", "deviations")
-reward.use("The means are at most ε apart", "offset")
+mean_square = Fact(
+    "mean-square",
+    GivenPrior(mu_norm**2),
+    "<=",
+    mu_star_norm**2 + v**2 * d / lambda_min,
+    source="bounding a trace by d eigenvalues",
+    families=[GIVEN],
+)
+reward.use("The size of the parameter", mean_square)
+reward.use("From deviations to length", deviations_fact)
+reward.use("The means are at most ε apart", offset)
 reward.close("This is the repaired Lemma 3", lemma_3)
 
 # %% [markdown]
@@ -198,7 +315,7 @@ reward.close("This is the repaired Lemma 3", lemma_3)
 value = mt.get_bound("lemma-3-repaired")(
     n=1, d=1, v=1, epsilon=0.02, lambda_min=1e4, lambda_max=1e4, mu_star_norm=1
 )
-gap.remark(
+reward_claim.remark(
     "The library agrees, and the witness is covered",
     nb.agree(value, 2 / 3 * 2**1.5 * 2, 1e-4),
     nb.numeric(2 * erf(1 / sqrt(2)), value),
@@ -228,7 +345,9 @@ lines = reward.measure(experiment.replace(rounds=2), "OracleTS", epsilon=0.5)
 close_call = nb.fixed_arms_experiment(
     [[1], [-1]], m=1, n=1, v=2, Sigma_star=1 / 4, mu_star=-0.5, runs=4000
 )
-gap.simulation("It holds where the gap is large", nb.survives(lemma_3, close_call, epsilon=1))
+reward_claim.simulation(
+    "It holds where the gap is large", nb.survives(lemma_3, close_call, epsilon=1)
+)
 
 # %%
 shifts = np.geomspace(0.05, 4, 12)

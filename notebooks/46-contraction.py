@@ -18,15 +18,60 @@ profile = "full"
 # %% tags=["hide-input"]
 import numpy as np
 import sympy as sp
-from sympy import exp, log
+from sympy import Max, exp, log, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Chain, Claim, identity, inequality, plots
+from metats.notebook import Chain, Claim, Fact, Result, identity, inequality, plots
+from metats.notebook.families import AVERAGES, PATHS, TAILS
+from metats.notebook.notation import (
+    ASSUMPTION_1,
+    LEARNERS,
+    RIGHT_MEAN,
+    alpha,
+    chi_square,
+    d,
+    delta,
+    envelope,
+    error,
+    g,
+    lambda_max,
+    lambda_min,
+    lambda_Q,
+    least_gain,
+    least_growth,
+    most_gain,
+    n,
+    relative_variance,
+    rho,
+    rho_forced,
+    s,
+    tau,
+    theta,
+    v,
+    variance,
+    weight,
+    weight_forced,
+)
 
 page = nb.Page(profile)
-d, delta = nb.symbols("d delta")
-claim, four, five = Claim("contraction"), Claim("lemma-4-repaired"), Claim("lemma-5-repaired")
+claim = Claim(
+    "contraction",
+    "On informative tasks, the meta-covariance falls like 1/s.",
+    title="Contraction",
+)
+four = Claim(
+    "lemma-4-repaired",
+    "A radius that then falls like 1/√s.",
+    title="Lemma 4, repaired",
+    repairs=["lemma-4", "generalization"],
+)
+five = Claim(
+    "lemma-5-repaired",
+    "For Meta-TS, √2 times that radius.",
+    title="Lemma 5, repaired",
+    repairs=["lemma-5"],
+)
 
 # %% [markdown]
 # ## The contraction
@@ -60,6 +105,16 @@ claim, four, five = Claim("contraction"), Claim("lemma-4-repaired"), Claim("lemm
 # above $s-1$.
 
 # %%
+most_gain_result = Result("most-gain", most_gain, "<=", s - 1, claim=claim, agents=LEARNERS)
+one_sight = Fact(
+    "one-sight",
+    most_gain,
+    "<=",
+    s - 1,
+    source="Lemma 1 and Weyl's inequality",
+    families=[PATHS],
+    claim="lemma-1",
+)
 R, V, G = nb.symmetric("R V G")
 S, one = R * R, nb.identity_matrix
 J = S.I - (S * V * S + S).I
@@ -68,9 +123,9 @@ claim.step(
     nb.matrix_identity(R * J * R, one - (one + R * V * R).I, where={V: G - S.I}),
     uses=["lemma-1"],
 )
-most = Chain(claim, "most-gain")
-most.use("No task adds more than one sight", "one-sight")
-most.close("This is the lower limit on the covariance", "most-gain")
+most = Chain(claim, most_gain_result)
+most.use("No task adds more than one sight", one_sight)
+most.close("This is the lower limit on the covariance", most_gain_result)
 
 # %% [markdown]
 # **The least gain.** Let $y$ be the least eigenvalue of $I+RVR$ in any task. Then each task adds at
@@ -79,19 +134,58 @@ most.close("This is the lower limit on the covariance", "most-gain")
 # $y\ge4\vartheta(n-1)/\Lambda$; and $y\ge1$ always.
 
 # %%
-assumed = Chain(claim, "least-gain")
-assumed.use("The tasks' gains add up", "precisions-add")
-assumed.use("Assumption 1 makes each task informative", "growth-assumed")
-assumed.close("The last line is (s − 1)ρ", "least-gain")
+least_gain_result = Result(
+    "least-gain",
+    least_gain,
+    ">=",
+    (s - 1) * rho,
+    claim=claim,
+    hypotheses=ASSUMPTION_1,
+    agents=LEARNERS,
+)
+precisions_add = Fact(
+    "precisions-add",
+    least_gain,
+    ">=",
+    (s - 1) * (1 - 1 / least_growth),
+    source="Lemma 1 and Weyl's inequality",
+    families=[PATHS],
+    agents=LEARNERS,
+    claim="lemma-1",
+)
+growth_assumed = Fact(
+    "growth-assumed",
+    least_growth,
+    ">=",
+    Max(lambda_max, 4 * theta * (n - 1)) / lambda_max,
+    source="Assumption 1 in the last round",
+    families=[PATHS],
+    hypotheses=ASSUMPTION_1,
+)
+assumed = Chain(claim, least_gain_result)
+assumed.use("The tasks' gains add up", precisions_add)
+assumed.use("Assumption 1 makes each task informative", growth_assumed)
+assumed.close("The last line is (s − 1)ρ", least_gain_result)
 
 # %% [markdown]
 # If $V\succeq gI$ instead, then $RVR\succeq gR^2\succeq(g/\Lambda)I$.
 
 # %%
-forced = Chain(claim, "least-gain-forced")
-forced.use("The tasks' gains add up, as before", "precisions-add")
-forced.use("Forced rounds make each task informative", "growth-forced")
-forced.close("This is the form with g", "least-gain-forced")
+least_gain_forced = Result(
+    "least-gain-forced", least_gain, ">=", (s - 1) * rho_forced, claim=claim, agents=LEARNERS
+)
+growth_forced = Fact(
+    "growth-forced",
+    least_growth,
+    ">=",
+    1 + g / lambda_max,
+    source="the Rayleigh quotient",
+    families=[PATHS],
+)
+forced = Chain(claim, least_gain_forced)
+forced.use("The tasks' gains add up, as before", precisions_add)
+forced.use("Forced rounds make each task informative", growth_forced)
+forced.close("This is the form with g", least_gain_forced)
 
 # %% [markdown]
 # ### Two consequences
@@ -101,10 +195,27 @@ forced.close("This is the form with g", "least-gain-forced")
 # the sum of the two least eigenvalues. We call the resulting bound $\bar x_s$.
 
 # %%
-variance = Chain(claim, "variance-falls")
-variance.use("From the gain to the variance", "variance")
-variance.use("Put in the least gain", "least-gain")
-variance.close("The last line is the envelope", "variance-falls")
+variance_falls = Result(
+    "variance-falls",
+    variance,
+    "<=",
+    envelope,
+    claim=claim,
+    hypotheses=ASSUMPTION_1,
+    agents=LEARNERS,
+)
+variance_fact = Fact(
+    "variance",
+    variance,
+    "<=",
+    1 / (1 / lambda_Q + lambda_min * least_gain),
+    source="Weyl's inequality",
+    families=[PATHS],
+)
+variance_chain = Chain(claim, variance_falls)
+variance_chain.use("From the gain to the variance", variance_fact)
+variance_chain.use("Put in the least gain", least_gain_result)
+variance_chain.close("The last line is the envelope", variance_falls)
 
 # %% [markdown]
 # The theorems need the same variance in units of the task prior: the least $a_s$ such that
@@ -112,16 +223,36 @@ variance.close("The last line is the envelope", "variance-falls")
 # $1/a_s$. We call the resulting bound $\bar a_s$, or $\bar a^{\,g}_s$ in the form with $g$.
 
 # %%
-relative = Chain(claim, "weight-falls")
-relative.use("From the gain to the relative variance", "relative-variance")
-relative.use("Put in the least gain again", "least-gain")
-relative.close("This is the weight of task s", "weight-falls")
+weight_falls = Result(
+    "weight-falls",
+    relative_variance,
+    "<=",
+    weight,
+    claim=claim,
+    hypotheses=ASSUMPTION_1,
+    agents=LEARNERS,
+)
+relative_variance_fact = Fact(
+    "relative-variance",
+    relative_variance,
+    "<=",
+    1 / (1 / (lambda_max * lambda_Q) + least_gain),
+    source="Weyl's inequality",
+    families=[PATHS],
+)
+relative = Chain(claim, weight_falls)
+relative.use("From the gain to the relative variance", relative_variance_fact)
+relative.use("Put in the least gain again", least_gain_result)
+relative.close("This is the weight of task s", weight_falls)
 
 # %%
-with_g = Chain(claim, "weight-falls-forced")
-with_g.use("From the gain to the relative variance, as before", "relative-variance")
-with_g.use("Put in the gain from forced rounds", "least-gain-forced")
-with_g.close("This is the weight with g", "weight-falls-forced")
+weight_falls_forced = Result(
+    "weight-falls-forced", relative_variance, "<=", weight_forced, claim=claim, agents=LEARNERS
+)
+with_g = Chain(claim, weight_falls_forced)
+with_g.use("From the gain to the relative variance, as before", relative_variance_fact)
+with_g.use("Put in the gain from forced rounds", least_gain_forced)
+with_g.close("This is the weight with g", weight_falls_forced)
 
 # %% [markdown]
 # ## The radius
@@ -145,9 +276,17 @@ lemma_5
 # metric. No direction has variance above $x_s$, so $\lVert\Delta_s\rVert^2\le v^2x_sX_s$.
 
 # %%
+error_length = Fact(
+    "error-length",
+    error,
+    "<=",
+    v * sqrt(variance * chi_square),
+    source="the Rayleigh quotient",
+    families=[PATHS],
+)
 radius = Chain(four, lemma_4)
-radius.use("Standardise the error", "error-length")
-radius.use("The contraction", "variance-falls")
+radius.use("Standardise the error", error_length)
+radius.use("The contraction", variance_falls)
 
 # %% [markdown]
 # **The law of the error.** By Lemma 1, given the earlier tasks, $\mu_*$ is
@@ -163,6 +302,18 @@ radius.use("The contraction", "variance-falls")
 # so by the union bound it holds in all $m$ except with probability $m\delta$.
 
 # %%
+chi_tail = Fact(
+    "chi-tail",
+    chi_square,
+    "<=",
+    alpha * tau,
+    source="Lemma 1 and Chernoff's bound",
+    families=[TAILS, AVERAGES],
+    hypotheses=RIGHT_MEAN,
+    agents=LEARNERS,
+    chance=delta,
+    claim="lemma-1",
+)
 y, x = sp.symbols("y x", positive=True)
 tilt, chosen = (1 - 1 / y) / 2, 1 + 2 * x + 2 * x**2
 four.step(
@@ -172,11 +323,10 @@ four.step(
     inequality(chosen, exp(2 * x), along=x),
     identity(d / 2 * (2 * x + 1 - chosen), -d * x**2),
 )
-radius.use("The standardised error is rarely large", "chi-tail")
+radius.use("The standardised error is rarely large", chi_tail)
 
 # %% [markdown]
-# **The two agents.** We do not type $\alpha$. The chain runs the agent's own rule on symbols, and
-# computes the variance of what the rule returns about $\mu_*$.
+# **The two agents.** Meta-TSLB has $\alpha=1$. Meta-TS's draw adds as much variance again, so it has $\alpha=2$.
 
 # %%
 centre = Chain(four, lemma_4)
@@ -234,7 +384,7 @@ five.simulation(
 
 values, traced = nb.symbol_values(experiment) | {"delta": 0.001}, nb.trace(experiment)
 tasks = traced["task"].values
-for chain, agent in [(variance, "MetaTSLB"), (radius, "MetaTSLB"), (drawn, "MetaTS")]:
+for chain, agent in [(variance_chain, "MetaTSLB"), (radius, "MetaTSLB"), (drawn, "MetaTS")]:
     chain.measure(page.experiment("assumption-1"), agent, delta=0.001)
 
 # %% tags=["hide-input"]

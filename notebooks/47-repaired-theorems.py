@@ -24,12 +24,63 @@ from sympy import erf, log, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Chain, Claim, number
+from metats.notebook import Chain, Claim, Fact, number
+from metats.notebook.families import AVERAGES, ISOTROPIC, PATHS, SUMS
+from metats.notebook.notation import (
+    LEARNERS,
+    RIGHT_MEAN,
+    TRUE_COVARIANCE,
+    UNIT_CONTEXTS,
+    GivenTruth,
+    Mean,
+    Tasks,
+    W_m,
+    alpha,
+    beta,
+    chi_square,
+    d,
+    delta,
+    deviations,
+    error,
+    lambda_max,
+    lambda_min,
+    lambda_Q,
+    loss,
+    m,
+    n,
+    relative_variance,
+    score_range,
+    shift,
+    tau,
+    variance,
+    weight,
+)
 
 page = nb.Page(profile)
-beta, lambda_min, loss, n, shift, tau = nb.symbols("beta lambda_min loss n shift tau")
-one, two = Claim("theorem-1-repaired"), Claim("theorem-2-repaired")
-region, corrected = Claim("theorem-1-region"), Claim("theorem-1-corrected")
+one = Claim(
+    "theorem-1-repaired",
+    "With a constant ϑ, Meta-TSLB's regret is O(m√n). If 4ϑ(n − 1) > Λ, its learning term is O(log m).",
+    title="Theorem 1, repaired",
+    repairs=["theorem-1", "sublinear-in-m"],
+)
+two = Claim(
+    "theorem-2-repaired",
+    "For Meta-TS, twice the learning term.",
+    title="Theorem 2, repaired",
+    repairs=["theorem-2"],
+)
+region = Claim(
+    "theorem-1-region",
+    "It is true when the task prior is wide enough, though it may then say nothing.",
+    title="Theorem 1, restricted",
+    repairs=["theorem-1"],
+)
+corrected = Claim(
+    "theorem-1-corrected",
+    "It needs no limit on Λ, unless k and d are small.",
+    title="Theorem 1, with Λ for √Λ",
+    repairs=["theorem-1"],
+)
 
 # %% [markdown]
 # ## The statements
@@ -73,7 +124,7 @@ theorem_2
 # %%
 average = Chain(one, theorem_1)
 average.condition("Fix each task's prior first", loss)
-average.use("Apply the wrong-mean bound to each task", "task")
+average.use("Apply the wrong-mean bound to each task", nb.result("task"))
 
 # %% [markdown]
 # **The size of the error.** Recall from [the last chapter](contraction.ipynb#the-radius) that $X_s$ is
@@ -83,17 +134,39 @@ average.use("Apply the wrong-mean bound to each task", "task")
 # $\chi^2_d$, whose mean is $d$.
 
 # %%
-average.use("Standardise the error", "error-deviations")
-average.use("The contraction", "weight-falls")
+error_deviations = Fact(
+    "error-deviations",
+    deviations,
+    "<=",
+    sqrt(relative_variance * chi_square),
+    source="the Rayleigh quotient",
+    families=[PATHS],
+)
+chi_mean = Fact(
+    "chi-mean",
+    Mean(chi_square),
+    "==",
+    alpha * d,
+    source="Lemma 1 and the mean of χ²",
+    families=[AVERAGES],
+    hypotheses=RIGHT_MEAN,
+    agents=LEARNERS,
+    claim="lemma-1",
+)
+average.use("Standardise the error", error_deviations)
+average.use("The contraction", nb.result("weight-falls"))
 average.exchange("Take the mean task by task")
-average.use("The mean of the standardised error", "chi-mean")
+average.use("The mean of the standardised error", chi_mean)
 
 # %% [markdown]
 # **The sum over tasks.** The weights $\bar a_s$ decrease, so their sum is at most the first one plus the
 # integral from 1 to $m$. That is $W_m$. When $\rho=0$ they are all equal to $\Lambda\lambda_Q$.
 
 # %%
-average.use("Add the weights", "falling-weights")
+falling_weights = Fact(
+    "falling-weights", Tasks(weight), "<=", W_m, source="the integral test", families=[SUMS]
+)
+average.use("Add the weights", falling_weights)
 
 # %% [markdown]
 # **Given $\mu_*$.** Write $\mathbb E_*$ for the mean given $\mu_*$. The first four links are unchanged.
@@ -101,9 +174,9 @@ average.use("Add the weights", "falling-weights")
 # %%
 conditional = Chain(one, mt.get_bound("theorem-1-repaired", "conditional"))
 conditional.condition("Fix each task's prior, given the tasks' mean", loss)
-conditional.use("Apply the wrong-mean bound again", "task")
-conditional.use("Standardise the error again", "error-deviations")
-conditional.use("The contraction again", "weight-falls")
+conditional.use("Apply the wrong-mean bound again", nb.result("task"))
+conditional.use("Standardise the error again", error_deviations)
+conditional.use("The contraction again", nb.result("weight-falls"))
 
 # %% [markdown]
 # Let $\bar X$ be the average of the $X_s/\alpha$ with weights $\bar a_s$, and let $\xi=\mathbb E_*\bar X$,
@@ -114,8 +187,20 @@ conditional.use("The contraction again", "weight-falls")
 # probability at least $1-\delta$.
 
 # %%
-conditional.use("The weighted error is rarely large", "weighted-tail")
-conditional.use("Add the weights again", "falling-weights")
+weighted_tail = Fact(
+    "weighted-tail",
+    GivenTruth(Tasks(weight * chi_square)),
+    "<=",
+    alpha * tau * Tasks(weight),
+    source="Jensen's inequality and Chernoff's bound",
+    families=[ISOTROPIC, AVERAGES],
+    hypotheses=RIGHT_MEAN,
+    agents=LEARNERS,
+    chance=delta,
+    claim="lemma-1",
+)
+conditional.use("The weighted error is rarely large", weighted_tail)
+conditional.use("Add the weights again", falling_weights)
 
 # %% [markdown]
 # **The two agents.** Each of the four statements is one of these two chains, with the agent's $\alpha$.
@@ -203,19 +288,19 @@ for claim, name in [(one, "theorem-1-repaired"), (two, "theorem-2-repaired")]:
 printed = mt.get_bound("theorem-1-region")
 crude = Chain(region, printed)
 crude.condition("Fix each task's prior", loss)
-crude.use("Sum over the rounds", "tower")
-crude.use("Split each round", "split")
-crude.use("Confidence intervals", "positive-parts", level=sqrt(2 * log(n)))
+crude.use("Sum over the rounds", nb.result("tower"))
+crude.use("Split each round", nb.result("split"))
+crude.use("Confidence intervals", nb.result("positive-parts"), level=sqrt(2 * log(n)))
 
 # %%
 widths = Chain(region, crude.line, quiet=True)
 for title, name in [
-    ("The pulled arm", "mean-width"),
-    ("Eq. 3", "widest-arm"),
-    ("Lemma 6", "width-sum"),
-    ("The tails", "all-widths"),
-    ("Eq. 3 again", "widest-arm"),
-    ("The prior", "prior-floor"),
+    ("The pulled arm", nb.result("mean-width")),
+    ("Eq. 3", nb.result("widest-arm")),
+    ("Lemma 6", nb.result("width-sum")),
+    ("The tails", nb.result("all-widths")),
+    ("Eq. 3 again", nb.result("widest-arm")),
+    ("The prior", nb.result("prior-floor")),
 ]:
     widths.use(title, name)
 crude.use("Bound the widths by the same six links as in Lemma 2", widths)
@@ -227,11 +312,30 @@ crude.use("Bound the widths by the same six links as in Lemma 2", widths)
 # $1/\sqrt{\lambda\beta_t}$, which Lemma 6 adds up.
 
 # %%
-crude.use("Bound the second term by total variation", "total-variation")
+range_in_lengths = Fact(
+    "range-in-lengths",
+    score_range,
+    "<=",
+    2 * lambda_max * error / beta,
+    source="the norms of the factors of h",
+    families=[PATHS],
+    hypotheses=UNIT_CONTEXTS,
+    agents=TRUE_COVARIANCE,
+)
+half_precision = Fact(
+    "half-precision",
+    1 / beta,
+    "<=",
+    1 / sqrt(lambda_min * beta),
+    source="Weyl's inequality",
+    families=[PATHS],
+    agents=TRUE_COVARIANCE,
+)
+crude.use("Bound the second term by total variation", nb.result("total-variation"))
 crude.since("A distance is at most 1", erf(shift / sqrt(8)), sp.S.One)
-crude.use("The length of the shift", "range-in-lengths")
-crude.use("Spend half of the precision", "half-precision")
-crude.use("Lemma 6", "width-sum")
+crude.use("The length of the shift", range_in_lengths)
+crude.use("Spend half of the precision", half_precision)
+crude.use("Lemma 6", nb.result("width-sum"))
 
 # %% [markdown]
 # **The errors of the prior means.** The meta-posterior's variance never grows, so
@@ -242,9 +346,30 @@ crude.use("Lemma 6", "width-sum")
 # with probability $1-m\delta$, which the theorem allows. The chain does not cover that reading.)
 
 # %%
-crude.use("Standardise the error", "error-length")
-crude.use("The variance never grows", "never-grows")
-crude.use("The average error is rarely large", "root-tail")
+never_grows = Fact(
+    "never-grows",
+    variance,
+    "<=",
+    lambda_Q,
+    source="Lemma 1, which only adds to the precision",
+    families=[PATHS],
+    claim="lemma-1",
+)
+root_tail = Fact(
+    "root-tail",
+    GivenTruth(Tasks(sqrt(chi_square))),
+    "<=",
+    m * sqrt(alpha * tau),
+    source="Jensen's inequality and Chernoff's bound",
+    families=[ISOTROPIC, AVERAGES],
+    hypotheses=RIGHT_MEAN,
+    agents=LEARNERS,
+    chance=delta,
+    claim="lemma-1",
+)
+crude.use("Standardise the error", nb.result("error-length"))
+crude.use("The variance never grows", never_grows)
+crude.use("The average error is rarely large", root_tail)
 crude.for_agent("Meta-TSLB uses the centre", "MetaTSLB")
 
 # %% [markdown]

@@ -28,18 +28,90 @@ profile = "full"
 import numpy as np
 import sympy as sp
 from scipy import special
+from sympy import Max, Min, exp, log, pi, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Chain, Claim, inequality, plots
+from metats.notebook import Chain, Claim, Fact, Result, inequality, plots
+from metats.notebook.families import (
+    AVERAGES,
+    CEILINGS,
+    FIRST_PULL,
+    FIRST_ROUNDS,
+    MANY_ARMS,
+    MEANS,
+    NEGLECTED,
+    ON_A_LINE,
+    ONE_ERROR,
+    SCALARS,
+    SUMS,
+)
+from metats.notebook.notation import (
+    ASSUMPTION_1,
+    G_0,
+    LEARNERS,
+    RIGHT_MEAN,
+    T_0,
+    TRUE_COVARIANCE,
+    UNIT_CONTEXTS,
+    H_n,
+    Mean,
+    Rounds,
+    Tasks,
+    alpha,
+    beta,
+    beta_floor,
+    chi_square,
+    d,
+    diameter,
+    first_term,
+    first_try,
+    is_one_and_zero,
+    lambda_max,
+    lambda_min,
+    lambda_Q,
+    least_loss,
+    loss,
+    m,
+    marginal_noise,
+    mu_Q,
+    mu_Q_norm,
+    n,
+    noise,
+    positive_part,
+    prior_noise,
+    round_regret,
+    separation,
+    share,
+    shift,
+    t,
+    theta,
+    tuned,
+    untried,
+    upside,
+    v,
+    weight,
+    widest,
+    z,
+)
 
 page = nb.Page(profile)
-d, m, n, v, theta = nb.symbols("d m n v theta")
-lambda_min, lambda_max, lambda_Q = nb.symbols("lambda_min lambda_max lambda_Q")
-round_regret, beta_floor = nb.symbols("round_regret beta_floor")
-share, tuned, weight = nb.symbols("share tuned weight")
-upper, lower = Claim("logarithmic"), Claim("logarithmic-lower")
-root, linear = Claim("root-worst-case"), Claim("linear-worst-case")
+upper = Claim(
+    "logarithmic", "With a constant ϑ, Meta-TSLB's regret is O(m log n).", title="Logarithmic"
+)
+lower = Claim(
+    "logarithmic-lower",
+    "With a centred meta-prior and two arms a fixed distance apart, all regret is Ω(m log n).",
+    title="Logarithmic, from below",
+)
+root = Claim(
+    "root-worst-case",
+    "With a centred meta-prior, two arms a fixed distance apart and both priors narrowing like 1/n, all regret is Ω(m√n).",
+    title="Worst model",
+)
+linear = Claim(
+    "linear-worst-case", "Meta-TSLB's regret can be linear in mn.", title="Never exploring"
+)
 horizons = np.array([10, 30, 100, 300, 1000, 3000, 10_000])
 
 
@@ -49,9 +121,9 @@ def totals(experiments, agent="MetaTSLB"):
     return np.array([each["regret"].sum("task").squeeze() for each in played])
 
 
-def at(result, experiments, **values):
+def at(stated, experiments, **values):
     """The right side of a result, on each experiment."""
-    right = nb.result(result).right
+    right = stated.right
     points = (nb.symbol_values(each) | values for each in experiments)
     return np.array(
         [float(right.subs({x: p[x.name] for x in right.free_symbols})) for p in points]
@@ -77,28 +149,66 @@ bound
 # $\mathcal G_t\le\sqrt{\gamma_t}\,\mathcal G_t^\Sigma$. The diameter is at most twice the widest arm's deviation.
 
 # %%
+diameter_fact = Fact(
+    "diameter",
+    diameter,
+    "<=",
+    2 * v * widest,
+    source="the triangle inequality",
+    families=[CEILINGS],
+)
+curvature_assumed = Fact(
+    "curvature-assumed",
+    Mean(T_0),
+    "<=",
+    share * prior_noise,
+    source="Stein's identity and Assumption 1",
+    families=[MEANS],
+    hypotheses=ASSUMPTION_1,
+    agents=TRUE_COVARIANCE,
+)
+noise_assumed = Fact(
+    "noise-assumed",
+    noise,
+    "<=",
+    sqrt(Min(1, lambda_max / beta)) * prior_noise,
+    source="Jensen's inequality",
+    families=[FIRST_ROUNDS],
+    agents=TRUE_COVARIANCE,
+)
 one = Chain(upper, nb.mean(round_regret))
-one.use("Split off the excess", "second-order-split")
-one.use("The diameter", "diameter")
-one.use("The widest arm", "widest-arm")
-one.use("The prior alone", "prior-floor")
-one.use("Hölder's inequality", "holder", level=tuned)
-one.use("The term without the shift", "curvature-assumed")
-one.use("The mean of the maximum", "noise-assumed")
+one.use("Split off the excess", nb.result("second-order-split"))
+one.use("The diameter", diameter_fact)
+one.use("The widest arm", nb.result("widest-arm"))
+one.use("The prior alone", nb.result("prior-floor"))
+one.use("Hölder's inequality", nb.result("holder"), level=tuned)
+one.use("The term without the shift", curvature_assumed)
+one.use("The mean of the maximum", noise_assumed)
 
 # %% [markdown]
 # As in [the repaired theorems](repaired-theorems.ipynb#the-proof), $D_t^2\le\gamma_t\bar a_sX_s$, where $X_s/\alpha$ is
 # $\chi^2_d$. Its generating function is $(1-c\alpha)^{-d/2}$ at $c/2$, and Bernoulli's inequality gives $(1-c\alpha)^d\ge1-c\alpha d$.
 
 # %%
-size = Chain(upper, *nb.symbols("shift"), quiet=True)
+chi_generating = Fact(
+    "chi-generating",
+    Mean(exp(z * chi_square / 2)),
+    "<=",
+    1 / sqrt(Max(0, 1 - z * alpha * d)),
+    source="Lemma 1 and the generating function of χ²",
+    families=[ONE_ERROR, MEANS, AVERAGES],
+    hypotheses=RIGHT_MEAN,
+    agents=LEARNERS,
+    claim="lemma-1",
+)
+size = Chain(upper, shift, quiet=True)
 for name in ["shift-falls", "error-deviations", "weight-falls"]:
-    size.use(name, name)
+    size.use(name, nb.result(name))
 one.use("The size of the shift", size)
-one.use("Assumption 1", "assumption-1")
+one.use("Assumption 1", nb.result("assumption-1"))
 one.since("Call it γ", sp.Min(1, lambda_max / beta_floor), share)
-one.use("The mean of χ²", "chi-mean")
-one.use("Its generating function", "chi-generating", level=tuned * (1 + tuned) * share * weight)
+one.use("The mean of χ²", nb.result("chi-mean"))
+one.use("Its generating function", chi_generating, level=tuned * (1 + tuned) * share * weight)
 one.for_agent("Meta-TSLB uses the centre", "MetaTSLB")
 
 # %% [markdown]
@@ -114,7 +224,15 @@ one.for_agent("Meta-TSLB uses the centre", "MetaTSLB")
 # by the weighted inequality of arithmetic and geometric means.
 
 # %%
-one.use("The exponent costs only a constant", "tuning")
+tuning = Fact(
+    "tuning",
+    first_term(share * prior_noise, sqrt(share) * prior_noise, share * d * weight, tuned),
+    "<=",
+    share * prior_noise * (1 + 2 * sqrt(d * weight)),
+    source="the inequality of arithmetic and geometric means",
+    families=[SCALARS],
+)
+one.use("The exponent costs only a constant", tuning)
 one.since("Drop the root", 1 + 2 * sp.sqrt(d * weight), 2 + d * weight)
 
 # %% [markdown]
@@ -122,19 +240,29 @@ one.since("Drop the root", 1 + 2 * sp.sqrt(d * weight), 2 + d * weight)
 # $\mathcal G_t^\Sigma\le\mathcal G_0$.
 
 # %%
-one.use("The maximum under the prior", "prior-noise")
+prior_noise_fact = Fact(
+    "prior-noise",
+    prior_noise,
+    "<=",
+    G_0,
+    source="two bounds on the mean of a maximum",
+    families=[MANY_ARMS, MEANS],
+    hypotheses=UNIT_CONTEXTS,
+)
+one.use("The maximum under the prior", prior_noise_fact)
 
 # %% [markdown]
 # **Adding up.** We have $\gamma_1=1$, and afterwards $\gamma_t\le\Lambda/(4\vartheta(t-1))$. Since $1/x$ is convex, $1/j$ is at most its integral
 # from $j-\frac12$ to $j+\frac12$, and so the sum of $1/j$ up to $n-1$ is at most $\log(2n-1)$.
 
 # %%
+shares = Fact("shares", Rounds(share), "<=", H_n, source="the midpoint rule", families=[SUMS])
 chain = Chain(upper, bound)
-chain.use("Sum over all the rounds", "tower-all")
+chain.use("Sum over all the rounds", nb.result("tower-all"))
 chain.exchange("Take the mean round by round")
 chain.use("Bound each round", one)
-chain.use("Add over the rounds", "shares")
-chain.use("Add over the tasks", "falling-weights")
+chain.use("Add over the rounds", shares)
+chain.use("Add over the tasks", nb.result("falling-weights"))
 chain.close("This is the bound", bound)
 
 # %% [markdown]
@@ -144,7 +272,19 @@ chain.close("This is the bound", bound)
 # told $\mu_*$, obeys this bound.
 
 # %%
-nb.result("at-least-logarithmic")
+at_least_logarithmic = Result(
+    "at-least-logarithmic",
+    Mean(Tasks(loss)),
+    ">=",
+    m
+    * v
+    * separation
+    * log(1 + n / lambda_max)
+    / (2 * sqrt(2 * pi * lambda_max) * (1 / lambda_min + lambda_Q)),
+    claim=lower,
+    hypotheses=UNIT_CONTEXTS | {"the meta-prior's mean is zero": sp.Eq(mu_Q_norm, 0)},
+)
+at_least_logarithmic
 
 # %% [markdown]
 # We start as in [the lower bound](lower-bound.ipynb). Short contexts give $V_t\preceq(t-1)I$, so we may take
@@ -153,27 +293,53 @@ nb.result("at-least-logarithmic")
 # $\mathcal G_t^M$ for $\mathcal G(M)$.
 
 # %%
-below = Chain(lower, "at-least-logarithmic")
-below.use("Take the observer's mean first", "informed-tower")
-below.use("No arm is better than the observer's best", "no-better-arm")
+unseen_share = Fact(
+    "unseen-share",
+    Mean(least_loss),
+    ">=",
+    marginal_noise / (lambda_max + t - 1) / (1 / lambda_min + lambda_Q) / 2,
+    source="the lower bound and the scaling of a maximum",
+    families=[ON_A_LINE, MEANS],
+    hypotheses=UNIT_CONTEXTS | {"the meta-prior's mean is zero": sp.Eq(mu_Q_norm, 0)},
+    claim="lower",
+)
+below = Chain(lower, at_least_logarithmic)
+below.use("Take the observer's mean first", nb.result("informed-tower"))
+below.use("No arm is better than the observer's best", nb.result("no-better-arm"))
 below.exchange("Take the mean round by round")
-below.use("A share of the prior cannot be known", "unseen-share")
+below.use("A share of the prior cannot be known", unseen_share)
 
 # %% [markdown]
 # The maximum over all the arms is at least that over the two. Its mean is the deviation of their difference divided by
 # $\sqrt{2\pi}$, and $M\succeq v^2I/\Lambda$. The remaining sum is at least the integral of $1/x$ from $\Lambda$ to $\Lambda+n$.
 
 # %%
-below.use("Keep two arms", "two-arms")
-below.use("Add over the rounds", "harmonic-below")
-below.close("This is the bound", "at-least-logarithmic")
+two_arms = Fact(
+    "two-arms",
+    marginal_noise,
+    ">=",
+    v * separation / sqrt(2 * pi * lambda_max),
+    source="keeping only two arms",
+    families=[MEANS],
+)
+harmonic_below = Fact(
+    "harmonic-below",
+    Rounds(1 / (lambda_max + t - 1)),
+    ">=",
+    log(1 + n / lambda_max),
+    source="the integral test",
+    families=[SUMS],
+)
+below.use("Keep two arms", two_arms)
+below.use("Add over the rounds", harmonic_below)
+below.close("This is the bound", at_least_logarithmic)
 
 # %%
 standard = page.experiment("assumption-1").replace(tasks=10, runs=page.size(200, 40))
 fixed = [standard.replace(rounds=x) for x in horizons]
 regret = totals(fixed)
 above = np.array([mt.bound_on(bound, each).value for each in fixed])
-under = at("at-least-logarithmic", fixed, separation=1.99)
+under = at(at_least_logarithmic, fixed, separation=1.99)
 upper.simulation(
     "Regret ÷ bound is below 1 at n = 10,000", nb.mean_at_most(regret[-1] / above[-1], 1)
 )
@@ -214,16 +380,30 @@ page.figure(
 # $n$ rounds barely resolve them: $\Sigma_*=I/n$ and $\Sigma_Q\preceq I/n$. The last result then gives a root.
 
 # %%
-nb.result("at-least-root")
+at_least_root = Result(
+    "at-least-root",
+    Mean(Tasks(loss)),
+    ">=",
+    m * v * separation * sqrt(n) * log(2) / (4 * sqrt(2 * pi)),
+    claim=root,
+    hypotheses=UNIT_CONTEXTS
+    | {"the meta-prior's mean is zero": sp.Eq(mu_Q_norm, 0)}
+    | {
+        "Λ is at most n": lambda_max <= n,
+        "λ is at least n": lambda_min >= n,
+        "the meta-prior has variance at most 1/n": lambda_Q <= 1 / n,
+    },
+)
+at_least_root
 
 # %%
-narrow = Chain(root, "at-least-root")
-needs = nb.result("at-least-root").hypotheses
-narrow.use("Start from the logarithmic bound", "at-least-logarithmic")
+narrow = Chain(root, at_least_root)
+needs = at_least_root.hypotheses
+narrow.use("Start from the logarithmic bound", at_least_logarithmic)
 narrow.since("The meta-prior is narrow", lambda_Q, 1 / n, assuming=needs)
 narrow.since("The task prior is narrow", 1 / lambda_min, 1 / n, assuming=needs)
 narrow.since("It is not narrower still", lambda_max, n, assuming=needs)
-narrow.close("This is the bound", "at-least-root")
+narrow.close("This is the bound", at_least_root)
 
 # %% [markdown]
 # Such a model meets Assumption 1 with $\vartheta=1/4$, because $B(t)\succeq nI$. The repaired Theorem 1 is then at most a
@@ -250,7 +430,7 @@ shrinking = [
     )
     for x in horizons
 ]
-rooted, floor = totals(shrinking), at("at-least-root", shrinking, separation=2)
+rooted, floor = totals(shrinking), at(at_least_root, shrinking, separation=2)
 root.simulation(
     "The bound less the regret is negative at n = 10,000",
     nb.mean_at_most(floor[-1] - rooted[-1], 0),
@@ -263,7 +443,20 @@ root.simulation(
 # $1$ and $0$ in one dimension, and a negative $\mu_Q$. Let $\bar\mu^+=\mathbb E\max(\mu,0)$ under the marginal law.
 
 # %%
-nb.result("at-least-linear")
+at_least_linear = Result(
+    "at-least-linear",
+    Mean(Tasks(loss)),
+    ">=",
+    m * n * upside / 2,
+    claim=linear,
+    hypotheses={"the arms are 1 and 0": sp.Eq(is_one_and_zero, 1)}
+    | {
+        "the meta-prior's mean is at least √(2 log mn) prior deviations below zero": mu_Q
+        <= -v * sqrt(2 * log(m * n) / lambda_max)
+    },
+    agents=["MetaTSLB"],
+)
+at_least_linear
 
 # %% [markdown]
 # With $\mu_Q=-1$ and $Q=1$, the factor $\bar\mu^+$ is at least $0.083$, and $\Sigma=1/(2\log mn)$ is narrow enough.
@@ -273,11 +466,42 @@ nb.result("at-least-linear")
 # of all the $\mu_s$. The union bound over $mn$ rounds, and the tail bound $\mathbb P(Z>x)\le e^{-x^2/2}/2$, finish the proof.
 
 # %%
-never = Chain(linear, "at-least-linear")
-never.use("Count only the runs that never try", "never-trying")
-never.use("Those runs are independent of the tasks", "untried")
-never.use("A try is rare", "rare-try")
-never.close("This is the bound", "at-least-linear")
+never_trying = Fact(
+    "never-trying",
+    loss,
+    ">=",
+    n * untried * positive_part,
+    source="the definition of regret",
+    families=[NEGLECTED],
+    hypotheses={"the arms are 1 and 0": sp.Eq(is_one_and_zero, 1)},
+)
+untried_fact = Fact(
+    "untried",
+    Mean(untried * Tasks(positive_part)),
+    ">=",
+    m * upside * (1 - m * n * first_try),
+    source="independence and the union bound",
+    families=[NEGLECTED],
+    hypotheses={"the arms are 1 and 0": sp.Eq(is_one_and_zero, 1)},
+    agents=["MetaTSLB"],
+)
+rare_try = Fact(
+    "rare-try",
+    first_try,
+    "<=",
+    1 / (2 * m * n),
+    source="the normal tail",
+    families=[FIRST_PULL],
+    hypotheses={
+        "the meta-prior's mean is at least √(2 log mn) prior deviations below zero": mu_Q
+        <= -v * sqrt(2 * log(m * n) / lambda_max)
+    },
+)
+never = Chain(linear, at_least_linear)
+never.use("Count only the runs that never try", never_trying)
+never.use("Those runs are independent of the tasks", untried_fact)
+never.use("A try is rare", rare_try)
+never.close("This is the bound", at_least_linear)
 
 # %%
 gloomy = [
@@ -292,8 +516,10 @@ gloomy = [
     )
     for x in horizons
 ]
-upside = np.exp(-1 / 2) / np.sqrt(2 * np.pi) - special.ndtr(-1)  # at its least, when Σ = 0
-stuck, half = totals(gloomy), at("at-least-linear", gloomy, upside=upside)
+least_upside = np.exp(-1 / 2) / np.sqrt(2 * np.pi) - special.ndtr(
+    -1
+)  # at its least, when Σ = 0
+stuck, half = totals(gloomy), at(at_least_linear, gloomy, upside=least_upside)
 (short,) = totals([gloomy[2].replace(runs=4000)])  # most runs lose nothing, so it takes many
 linear.simulation(
     "The bound less the regret is negative at n = 100", nb.mean_at_most(half[2] - short, 0)

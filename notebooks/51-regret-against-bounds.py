@@ -122,7 +122,12 @@ any_pulls = nb.Fact(
     families=[worst_agent],
     hypotheses={"contexts have length at most 1": b_max <= 1},
 )
-chain = Chain(Claim("trivial"), trivial)
+chain = Chain(
+    Claim(
+        "trivial", "What an agent can lose at worst, whatever it pulls.", title="Trivial bound"
+    ),
+    trivial,
+)
 chain.use("Charge the worst pull in every round", any_pulls)
 chain.exchange("Take the mean task by task")
 chain.use("The size of the parameter", "mean-length")

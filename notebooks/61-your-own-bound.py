@@ -122,7 +122,7 @@ print(found.evidence, found.searched, sep="\n\n")
 from metats.notebook import Chain, Claim, inequality
 
 x = sp.Symbol("x", real=True)
-chord = Claim("my-lemma", "On [0, 1], x is at most 2 log(1 + x).")
+chord = Claim("my-lemma", "On [0, 1], x is at most 2 log(1 + x).", example=True)
 chord.step("On the interval", inequality(x, 2 * sp.log(1 + x), where={x: sp.Interval(0, 1)}))
 chord.statement, chord.proof
 
@@ -131,7 +131,7 @@ chord.statement, chord.proof
 # not refute the statement; that takes a `witness`.
 
 # %%
-longer = Claim("my-hope", "The same holds on [0, 3].")
+longer = Claim("my-hope", "The same holds on [0, 3].", example=True)
 longer.step("On the interval", inequality(x, 2 * sp.log(1 + x), where={x: sp.Interval(0, 3)}))
 longer.statement, longer.proof
 
@@ -147,7 +147,7 @@ k = sp.Symbol("k")
 formula = n * k * v / sp.sqrt(2 * sp.pi * lambda_min)
 careless = mt.Bound("by-arms", formula, agent="OracleTS")
 
-claim = Claim("my-bound", "Regret is at most linear in the number of arms.")
+claim = Claim("my-bound", "Regret is at most linear in the number of arms.", example=True)
 chain = Chain(claim, careless)
 chain.use("Sum over the rounds", "tower")
 chain.use("The prior is the true one", "true-prior")

@@ -19,15 +19,66 @@ profile = "full"
 
 # %% tags=["hide-input"]
 import sympy as sp
-from sympy import Rational, exp, log
+from sympy import Rational, erf, exp, log, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Chain, Claim, identity, inequality, number, plots
+from metats.notebook import Chain, Claim, Fact, Result, identity, inequality, number, plots
+from metats.notebook.families import AVERAGES, GIVEN, LATE_TASKS, PARAMETERS, PATHS, SUMS
+from metats.notebook.notation import (
+    RIGHT_MEAN,
+    TRUE_COVARIANCE,
+    UNFORCED,
+    UNIT_CONTEXTS,
+    GivenPrior,
+    M,
+    Mean,
+    Rounds,
+    Tasks,
+    chi_square,
+    concavity,
+    d,
+    deviations,
+    early,
+    first_tasks,
+    g,
+    information,
+    kappa,
+    lambda_max,
+    lambda_min,
+    lambda_Q,
+    late,
+    loss,
+    m,
+    mean_square_width,
+    meta_information,
+    mu_norm,
+    n,
+    pulled_width,
+    q,
+    rho_forced,
+    round_regret,
+    score_range,
+    shift,
+    unforced_loss,
+    v,
+    weight_forced,
+)
 
 page = nb.Page(profile)
-d, m, deviations, unforced_loss = nb.symbols("d m deviations unforced_loss")
-forced, ada, path = Claim("forced-exploration"), Claim("ada-ts"), Claim("path-bound")
+forced = Claim(
+    "forced-exploration",
+    "A bound without Assumption 1.",
+    title="Forced exploration",
+    repairs=["gaussian-bandits"],
+)
+ada = Claim(
+    "ada-ts",
+    "A bound without Assumption 1 or forced rounds.",
+    title="AdaTS",
+    repairs=["gaussian-bandits"],
+)
+path = Claim("path-bound", "A bound that a simulation can estimate.", title="Path bound")
 
 # %% [markdown]
 # ## Forced exploration
@@ -51,8 +102,17 @@ with_forcing
 # tasks. What remains is $L^{\mathrm{free}}_s$, the regret in the unforced rounds of the later tasks.
 
 # %%
+worst_rounds = Fact(
+    "worst-rounds",
+    loss,
+    "<=",
+    2 * n * early * mu_norm + 2 * q * mu_norm + late * unforced_loss,
+    source="Cauchy–Schwarz in each round",
+    families=[PATHS],
+    hypotheses=UNIT_CONTEXTS,
+)
 chain = Chain(forced, with_forcing)
-chain.use("Give up the first tasks and the forced rounds", "worst-rounds")
+chain.use("Give up the first tasks and the forced rounds", worst_rounds)
 
 # %% [markdown]
 # **The other rounds.** A forced pull only adds to $B$, so the general wrong-mean bound covers the
@@ -60,9 +120,18 @@ chain.use("Give up the first tasks and the forced rounds", "worst-rounds")
 # factor $D_s\sqrt{e^{D_s^2}-1}$ is at most $D_s^2e^{D_s^2/2}$.
 
 # %%
+tower_unforced = Fact(
+    "tower-unforced",
+    GivenPrior(unforced_loss),
+    "==",
+    GivenPrior(Rounds(round_regret)),
+    source="Gaussian conjugacy and the tower rule",
+    families=[GIVEN],
+    agents=TRUE_COVARIANCE,
+)
 chain.condition("Fix each later task's prior", unforced_loss)
-chain.use("Sum over its unforced rounds", "tower-unforced")
-chain.use("Apply the general wrong-mean bound", "task-in-general")
+chain.use("Sum over its unforced rounds", tower_unforced)
+chain.use("Apply the general wrong-mean bound", nb.result("task-in-general"))
 chain.since(
     "Simplify the exponential", exp(deviations**2) - 1, deviations**2 * exp(deviations**2)
 )
@@ -80,6 +149,17 @@ chain.since(
 # because Bernoulli's inequality gives $(1-a)^{(d+2)/2}\ge1-a(d+2)/2\ge1/2$.
 
 # %%
+tilted_mean = Fact(
+    "tilted-mean",
+    late * Mean(chi_square * exp(weight_forced * chi_square / 2)),
+    "<=",
+    2 * d * late,
+    source="the generating function of χ² and Bernoulli's inequality",
+    families=[LATE_TASKS],
+    hypotheses=RIGHT_MEAN,
+    agents=["MetaTSLB"],
+    claim="lemma-1",
+)
 c, a, spare = sp.symbols("c a spare", positive=True)
 generating = (1 - 2 * c) ** (-d / 2)
 forced.step(
@@ -89,10 +169,10 @@ forced.step(
     ),
     inequality(Rational(1, 2), 1 - a * (d + 2) / 2, {a: 1 / (d + 2 + spare)}),
 )
-chain.use("Standardise the error", "error-deviations")
-chain.use("The contraction, from the forced rounds", "weight-falls-forced")
+chain.use("Standardise the error", nb.result("error-deviations"))
+chain.use("The contraction, from the forced rounds", nb.result("weight-falls-forced"))
 chain.exchange("Take the mean task by task")
-chain.use("The tilted mean is at most 2d", "tilted-mean")
+chain.use("The tilted mean is at most 2d", tilted_mean)
 
 # %% [markdown]
 # **Adding up.** The mean of $\lVert\mu_s\rVert$ is at most the root of its mean square, which is at most
@@ -101,10 +181,31 @@ chain.use("The tilted mean is at most 2d", "tilted-mean")
 # of every task is the [trivial bound](regret-against-bounds.ipynb#the-trivial-bound), $mnM$.)
 
 # %%
-chain.use("The size of the parameter", "mean-length")
-chain.use("Count the early tasks", "early-tasks")
-chain.use("Count the late tasks", "late-tasks")
-chain.use("Add the weights", "harmonic")
+mean_length = Fact(
+    "mean-length",
+    Mean(mu_norm),
+    "<=",
+    M / 2,
+    source="Jensen's inequality",
+    families=[PARAMETERS, AVERAGES],
+)
+early_tasks = Fact(
+    "early-tasks", Tasks(early), "<=", first_tasks, source="counting", families=[SUMS]
+)
+late_tasks = Fact("late-tasks", Tasks(late), "<=", m, source="counting", families=[SUMS])
+harmonic = Fact(
+    "harmonic",
+    Tasks(late * weight_forced),
+    "<=",
+    log(m) / rho_forced,
+    source="the integral test",
+    families=[SUMS],
+    hypotheses={"forced rounds span the space": g > 0},
+)
+chain.use("The size of the parameter", mean_length)
+chain.use("Count the early tasks", early_tasks)
+chain.use("Count the late tasks", late_tasks)
+chain.use("Add the weights", harmonic)
 chain.since("Round up", log(m), 1 + log(m))
 chain.close("This is the bound", with_forcing)
 
@@ -124,11 +225,19 @@ ada_ts
 # and with $h=0$. We then use Cauchy–Schwarz over all $mn$ rounds at once.
 
 # %%
+root_of_all_widths = Fact(
+    "root-of-all-widths",
+    Mean(Tasks(Rounds(sqrt(mean_square_width)))),
+    "<=",
+    sqrt(m * n * Mean(Tasks(Rounds(pulled_width**2)))),
+    source="Cauchy–Schwarz over tasks, rounds and histories",
+    families=[AVERAGES],
+)
 pooled = Chain(ada, ada_ts)
-pooled.use("Sum over all the rounds", "tower-all")
-pooled.use("With the right prior, only the first term remains", "true-prior")
-pooled.use("Bound each round by its width", "exploration-a")
-pooled.use("Pass to squared widths", "root-of-all-widths")
+pooled.use("Sum over all the rounds", nb.result("tower-all"))
+pooled.use("With the right prior, only the first term remains", nb.result("true-prior"))
+pooled.use("Bound each round by its width", nb.result("exploration-a"))
+pooled.use("Pass to squared widths", root_of_all_widths)
 
 # %% [markdown]
 # **The widths.** Each squared width is now at most $1/\lambda+\lambda_Q$, and we take the logarithm's chord
@@ -139,6 +248,25 @@ pooled.use("Pass to squared widths", "root-of-all-widths")
 # $I_s=\log\det(I+\Sigma_*V)$, and with $I_Q=\log\det(\Sigma_Q\Sigma_{Q,m+1}^{-1})$.
 
 # %%
+concavity_wide = Fact(
+    "concavity-wide",
+    pulled_width**2,
+    "<=",
+    concavity(1 / lambda_min + lambda_Q) * log(1 + pulled_width**2),
+    source="the concavity of the logarithm",
+    families=[PATHS],
+    hypotheses=UNIT_CONTEXTS,
+)
+telescoping = Fact(
+    "telescoping",
+    Tasks(Rounds(log(1 + pulled_width**2))),
+    "==",
+    Tasks(information) + meta_information,
+    source="Lemma 1 and the matrix determinant lemma",
+    families=[PATHS],
+    agents=["AdaTS"],
+    claim="lemma-1",
+)
 S, C, V, G = nb.symmetric("S C V G")  # C is the meta-posterior's covariance
 J, one = S.I - (S * V * S + S).I, nb.identity_matrix
 ada.step(
@@ -146,8 +274,8 @@ ada.step(
     nb.matrix_identity(one + (S + C) * V, (one + C * J) * (one + S * V), where={V: G - S.I}),
     nb.matrix_identity(one + C * J, C * (C.I + J)),
 )
-pooled.use("The logarithm lies above its chord", "concavity-wide")
-pooled.use("The logarithms add up", "telescoping")
+pooled.use("The logarithm lies above its chord", concavity_wide)
+pooled.use("The logarithms add up", telescoping)
 
 # %% [markdown]
 # We bounded $I_s$ in the [repaired Lemma 2](one-round.ipynb#lemma-2-repaired). For $I_Q$, the
@@ -155,8 +283,17 @@ pooled.use("The logarithms add up", "telescoping")
 # no eigenvalue of $\Sigma_Q\Sigma_{Q,m+1}^{-1}$ exceeds $1+m\Lambda\lambda_Q$.
 
 # %%
-pooled.use("What each task can teach about itself", "trace")
-pooled.use("What all can teach about their mean", "meta-trace")
+meta_trace = Fact(
+    "meta-trace",
+    meta_information,
+    "<=",
+    d * log(1 + m * lambda_max * lambda_Q),
+    source="the limit on what a task can add",
+    families=[PATHS],
+    claim="contraction",
+)
+pooled.use("What each task can teach about itself", nb.result("trace"))
+pooled.use("What all can teach about their mean", meta_trace)
 pooled.close("This is the bound", ada_ts)
 
 # %% [markdown]
@@ -166,7 +303,20 @@ pooled.close("This is the bound", ada_ts)
 # histories gives a bound for any agent that uses the true task covariance.
 
 # %%
-nb.result("path")
+path_result = Result(
+    "path",
+    Mean(Tasks(loss)),
+    "<=",
+    Tasks(
+        Rounds(
+            v * sqrt(kappa * Mean(pulled_width**2)) + Mean(score_range * erf(shift / sqrt(8)))
+        )
+    ),
+    claim=path,
+    hypotheses=UNFORCED,
+    agents=TRUE_COVARIANCE,
+)
+path_result
 
 # %% [markdown]
 # For the proof, we add that bound over every round of every task. The root is concave, so by Jensen's
@@ -174,12 +324,20 @@ nb.result("path")
 # $s_{A_t}^2$.
 
 # %%
-along = Chain(path, "path")
-along.use("Sum over all the rounds", "tower-all")
-along.use("Bound each round", "round-along-paths")
+root_of_one_width = Fact(
+    "root-of-one-width",
+    Mean(sqrt(mean_square_width)),
+    "<=",
+    sqrt(Mean(pulled_width**2)),
+    source="Jensen's inequality and the tower rule",
+    families=[AVERAGES],
+)
+along = Chain(path, path_result)
+along.use("Sum over all the rounds", nb.result("tower-all"))
+along.use("Bound each round", nb.result("round-along-paths"))
 along.exchange("Take the mean round by round")
-along.use("Move the mean inside the root", "root-of-one-width")
-along.close("This is the bound", "path")
+along.use("Move the mean inside the root", root_of_one_width)
+along.close("This is the bound", path_result)
 
 # %% [markdown]
 # This is a valid bound but not a closed form. `nb.path_bound` estimates its expectations from simulated

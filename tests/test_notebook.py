@@ -14,6 +14,12 @@ from metats.support.shipped import ROOT
 
 CHAPTERS = sorted((ROOT / "notebooks").glob("*.py"))
 NAMESPACES = {"mt": mt, "nb": nb, "plots": nb.plots, "statements": nb.statements}
+PUBLIC = {
+    "metats": mt.__all__,
+    "metats.notebook": nb.__all__,
+    "metats.notebook.families": nb.families.__all__,
+    "metats.notebook.notation": dir(nb.notation),
+}
 each_chapter = pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
 
 
@@ -27,7 +33,7 @@ def test_a_chapter_uses_only_public_names(path):
                 ours = [x for x in names if x.name.startswith("metats")]
                 private += [x.name for x in ours if (x.name, x.asname) not in allowed]
             case ast.ImportFrom(str(module), names) if module.startswith("metats"):
-                public = {"metats": mt.__all__, "metats.notebook": nb.__all__}.get(module, [])
+                public = PUBLIC.get(module, [])
                 private += [f"{module}.{x.name}" for x in names if x.name not in public]
             case ast.Attribute(ast.Name(owner), name) if owner in NAMESPACES:
                 private += [] if name in NAMESPACES[owner].__all__ else [f"{owner}.{name}"]

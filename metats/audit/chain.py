@@ -4,67 +4,32 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 
-import numpy as np
 import sympy as sp
-from scipy.special import stdtrit
 
 from metats.audit import links
-from metats.audit.claim import Claim
 from metats.audit.closing import Closing, compared
-from metats.audit.evaluation import GROUPS, standard_error, value
-from metats.audit.fact import Fact
-from metats.audit.links import Link, gathered
-from metats.audit.records import Line, LinkDetails, Measured, show
+from metats.audit.fact import TestedRelation
+from metats.audit.links import Link, merge_hypotheses
+from metats.audit.proof import Proof
+from metats.audit.records import LinkDetails
 from metats.audit.relation import Relation, displayed
-from metats.bounds.bound import Bound
 from metats.checks.check import FAILS, HOLDS, UNDECIDED, Check, Testable, every
 from metats.checks.monotone import is_nonnegative
-from metats.notation.operators import DEFINITIONS, ROUND, TASK, Total, depends_on, expanded
-from metats.notation.symbols import latex
-from metats.proofs.quantities import alpha, z
-from metats.proofs.results import as_relation, duties, result
-from metats.proofs.sharper_measures import runs_of
-from metats.quantities.runs import LEARNERS, error_variance
-from metats.simulation.experiment import Experiment
+from metats.notation.operators import Total, depends_on
+from metats.notation.quantity import ROUND, TASK, Definitions, definitions_in, expanded
+from metats.notation.symbols import z
 from metats.support.errors import InputError
-from metats.support.prose import spelled_agent
-from metats.support.spelling import resolve
 
 Hypotheses = Mapping[str, sp.Rel]
 
 
-class Chain:
-    r"""A derivation that starts from a true quantity, and makes each line from the last.
+class Derivation:
+    """Each method adds a link, and records it as a finding of the claim."""
 
-    Each method adds a *link*, and records it as a finding of the claim. Hypotheses accumulate,
-    and `close` compares the last line with what is claimed. Giving a link's title again goes
-    back to that link, so a cell may be rerun.
-
-    Parameters
-    ----------
-    claim : Claim
-        Whose proof it is.
-    start : sympy.Expr, Bound or str
-        The first line; or a bound, or the name of a result, to start from what it is about.
-    quiet : bool
-        Record no findings. This is for a chain that is only to be measured.
-
-    Examples
-    --------
-    >>> import metats as mt
-    >>> from metats.notebook import Claim
-    >>> chain = Chain(Claim("mine", "Lemma 6."), mt.get_bound("lemma-6"), quiet=True)
-    >>> chain.use("The assumption", "assumption-1")
-    >>> chain.use("The sum", "root-sum")
-    >>> chain.line, list(chain.shown.hypotheses)
-    (S_n, ['Assumption 1'])
-    """
-
-    def __init__(
-        self, claim: Claim, start: sp.Expr | Bound | str, *, quiet: bool = False
-    ) -> None:
-        self.claim, self._quiet = claim, quiet
-        self._start = _relation(start).left if isinstance(start, Bound | str) else start
+    def __init__(self, claim: Proof, start: sp.Expr, *, quiet: bool = False) -> None:
+        self.claim = claim
+        self._quiet = quiet
+        self._start = start
         self._links: list[Link] = []
         self._closing: Check | None = None
 
@@ -84,7 +49,7 @@ class Chain:
             self._start,
             relation,
             self.line,
-            hypotheses=gathered(*(x.hypotheses for x in self._links)),
+            hypotheses=merge_hypotheses(*(x.hypotheses for x in self._links)),
             agents=frozenset.intersection(*agents) if agents else None,
             chance=sp.Add(*chances) if chances else None,
         )
@@ -112,7 +77,7 @@ class Chain:
     def use(
         self,
         title: str,
-        used: "str | Fact | Chain",
+        used: "str | Relation | Derivation",
         *,
         level: sp.Expr | None = None,
         assuming: Hypotheses | None = None,
@@ -126,8 +91,8 @@ class Chain:
         ----------
         title : str
             What the link does.
-        used : str, Fact or Chain
-            One of the book's facts or results by name, a fact of your own, or another chain.
+        used : Fact, Result, Chain or str
+            A fact, a result, another chain, or the name of one of the book's facts or results.
         level : sympy.Expr, optional
             A value for the free level z of a fact. It must not be negative.
         assuming : dict, optional
@@ -140,7 +105,7 @@ class Chain:
 
         Examples
         --------
-        >>> from metats.notebook import Claim, result
+        >>> from metats.notebook import Chain, Claim, result
         >>> chain = Chain(Claim("mine", "A width."), result("widest-arm").left, quiet=True)
         >>> chain.use("Eq. 3", "widest-arm")
         >>> chain.use("The prior", "prior-floor")
@@ -149,33 +114,23 @@ class Chain:
         """
         self._rewind(title)
         grounds: list[Check | Testable]
-        if isinstance(used, Chain):  # judged now, since its cells may be run again later
+        if isinstance(used, Derivation):  # judged now, since its cells may be run again later
             relation = used.shown
             grounds = [used.check_links()]
             lemmas = used.rests_on
         else:
-            relation = result(used) if isinstance(used, str) else used
-            grounds = [relation if isinstance(relation, Fact) else self._earlier(relation)]
-            lemmas = [relation.claim] if relation.claim else []
+            relation = self.look_up(used) if isinstance(used, str) else used
+            grounds = [
+                relation if isinstance(relation, TestedRelation) else self._earlier(relation)
+            ]
+            lemmas = relation.rests_on
         if level is not None:
-            is_termwise = relation.chance is None and not any(
-                side.has(Total) for side in (relation.left, relation.right)
-            )
-            if depends_on(level) - ({TASK, ROUND} if is_termwise else set()):
-                raise InputError(
-                    "a level cannot depend on chance, nor on the task or the round if the fact "
-                    "has a sum or may fail"
-                )
-            relation = copy(relation)
-            relation.left, relation.right = (
-                e.xreplace({z: level}) for e in (relation.left, relation.right)
-            )
-            relation.hypotheses = gathered(relation.hypotheses, assuming or {})
+            relation = _at_level(relation, level, assuming or {})
             if not is_nonnegative(level):
                 grounds.append(
                     compared(sp.S.Zero, expanded(level), relation.hypotheses.values())
                 )
-        self._add(links.substituted(title, self.line, relation, *grounds), lemmas)
+        self._add(links.substitute(title, self.line, relation, *grounds), lemmas)
 
     def since(
         self, title: str, part: sp.Expr, larger: sp.Expr, *, assuming: Hypotheses | None = None
@@ -193,7 +148,7 @@ class Chain:
 
         Examples
         --------
-        >>> from metats.notebook import Claim, symbols
+        >>> from metats.notebook import Chain, Claim, symbols
         >>> m, n = symbols("m n")
         >>> chain = Chain(Claim("mine", "A count."), m * (n - 1), quiet=True)
         >>> chain.since("One more round", n - 1, n)
@@ -201,7 +156,8 @@ class Chain:
         m*n
         """
         self._rewind(title)
-        hypotheses, sides = dict(assuming or {}), (expanded(part), expanded(larger))
+        hypotheses = dict(assuming or {})
+        sides = (expanded(part), expanded(larger))
         is_equal = sp.expand(sides[0] - sides[1]) == 0
         used = Relation(title, part, "==" if is_equal else "<=", larger, hypotheses=hypotheses)
         proof = compared(*sides, hypotheses.values())
@@ -209,7 +165,7 @@ class Chain:
             proof = plain  # it is true whatever the shorthands stand for
         said = "" if part == self.line else f"By algebra, ${used.formula}$."
         proof = replace(proof, detail=said) if proof.outcome == HOLDS else proof
-        self._add(links.substituted(title, self.line, used, proof))
+        self._add(links.substitute(title, self.line, used, proof))
 
     def suppose(self, title: str, part: sp.Expr, larger: sp.Expr) -> None:
         """Take a step without proof, so as to measure it. The chain can then prove nothing.
@@ -223,7 +179,7 @@ class Chain:
 
         Examples
         --------
-        >>> from metats.notebook import Claim, symbols
+        >>> from metats.notebook import Chain, Claim, symbols
         >>> m, n = symbols("m n")
         >>> chain = Chain(Claim("mine", "A guess."), 2 * m, quiet=True)
         >>> chain.suppose("Few tasks", m, n)
@@ -233,7 +189,7 @@ class Chain:
         self._rewind(title)
         unproved = Check(UNDECIDED, "symbolic", "This is supposed, and not shown.")
         self._add(
-            links.substituted(title, self.line, Relation(title, part, "<=", larger), unproved)
+            links.substitute(title, self.line, Relation(title, part, "<=", larger), unproved)
         )
 
     def condition(self, title: str, quantity: sp.Symbol) -> None:
@@ -249,14 +205,14 @@ class Chain:
         Examples
         --------
         >>> import metats as mt
-        >>> from metats.notebook import Claim, symbols
+        >>> from metats.notebook import Chain, Claim, symbols
         >>> chain = Chain(Claim("mine", "Regret."), mt.get_bound("trivial"), quiet=True)
         >>> chain.condition("Fix the prior", *symbols("loss"))
         >>> chain.line
         Mean(Tasks(GivenPrior(loss)))
         """
         self._rewind(title)
-        self._add(Link(title, "==", links.conditioned(self.line, quantity)))
+        self._add(Link(title, "==", links.condition(self.line, quantity)))
 
     def exchange(self, title: str) -> None:
         """Write each mean of a sum as a sum of means.
@@ -269,162 +225,60 @@ class Chain:
         Examples
         --------
         >>> import metats as mt
-        >>> from metats.notebook import Claim
+        >>> from metats.notebook import Chain, Claim
         >>> chain = Chain(Claim("mine", "Regret."), mt.get_bound("trivial"), quiet=True)
         >>> chain.exchange("Task by task")
         >>> chain.line
         Tasks(Mean(loss))
         """
         self._rewind(title)
-        self._add(Link(title, "==", links.exchanged(self.line)))
+        self._add(Link(title, "==", links.exchange(self.line)))
 
-    def for_agent(self, title: str, agent: str) -> None:
-        """Speak of one agent, and put in its α: the variance of its prior mean about μ*.
-
-        α is in units of the meta-posterior's variance, and is computed from the agent's rule.
-
-        Parameters
-        ----------
-        title : str
-            What the link does.
-        agent : {"MetaTSLB", "MetaTS", "AdaTS"}
-            The agent.
-
-        Raises
-        ------
-        ValueError
-            If it is none of these.
-
-        Examples
-        --------
-        >>> from metats.notebook import Claim, symbols
-        >>> chain = Chain(Claim("mine", "A factor."), *symbols("alpha"), quiet=True)
-        >>> chain.for_agent("Meta-TS draws", "MetaTS")
-        >>> chain.line
-        2
-        """
-        self._rewind(title)
-        agent = resolve(agent, sorted(LEARNERS), "agent that learns")
-        factor = error_variance(agent)
-        found = Check(
-            HOLDS, "symbolic", rf"{spelled_agent(agent)}'s rule gives $\alpha={latex(factor)}$."
+    def close_on(
+        self,
+        title: str,
+        target: Relation,
+        others: Sequence["Derivation"],
+        definitions: Definitions | None = None,
+    ) -> None:
+        """:meta private: A bound brings its own `definitions`, and is then mutated too."""
+        chains = [self, *others]
+        shown = [chain.shown for chain in chains]
+        closing = Closing(
+            shown, target, definitions_in(target.right) if definitions is None else definitions
         )
-        line = self.line.xreplace({alpha: factor})
-        self._add(Link(title, "==", line, (found,), agents=frozenset([agent])))
-
-    def close(self, title: str, claimed: Bound | str, *others: "Chain") -> None:
-        """Check that the chain implies a bound or a result, under its stated hypotheses.
-
-        For a bound, each constant is then lowered by 1% and each needed hypothesis is dropped,
-        to see whether the chain would still close. Survivors go into the ledger.
-
-        Parameters
-        ----------
-        title : str
-            What is concluded.
-        claimed : Bound or str
-            A bound, or the name of one of the book's results.
-        *others : Chain
-            Further chains from the same quantity, if the right side is a minimum.
-
-        Raises
-        ------
-        ValueError
-            If the book has no result of that name.
-
-        Examples
-        --------
-        >>> import metats as mt
-        >>> from metats.notebook import Claim
-        >>> claim, bound = Claim("mine", "Lemma 6."), mt.get_bound("lemma-6")
-        >>> chain = Chain(claim, bound, quiet=True)
-        >>> chain.use("The assumption", "assumption-1")
-        >>> chain.use("The sum", "root-sum")
-        >>> chain.close("It is the lemma", bound)  # doctest: +ELLIPSIS
-        **Holds:** “It is the lemma”...
-        >>> claim.statement
-        'proved'
-        """
-        target, chains = _relation(claimed), [self, *others]
-        definitions = DEFINITIONS
-        if isinstance(claimed, Bound):
-            definitions = {
-                x: e.xreplace(claimed.constants) for x, e in claimed.definitions.items()
-            }
-        closing = Closing([chain.shown for chain in chains], target, definitions)
         check = every(closing.check(), *(chain.check_links() for chain in chains))
         self._closing = check
-        details = LinkDetails(closes=target.id, duties=duties(self.claim.id))
+        details = LinkDetails(closes=target.id, duties=self.claim.obligations())
         if check.outcome == HOLDS:
-            conditions = dict.fromkeys(x.shown.conditions for x in chains if x.shown.conditions)
-            said = f"It needs: {'. Another case needs: '.join(conditions)}."
-            check = replace(
-                check, detail=said if conditions else "It needs no further hypothesis."
-            )
-        if check.outcome == HOLDS and isinstance(claimed, Bound):
+            check = replace(check, detail=_needs(shown))
+        if check.outcome == HOLDS and definitions is not None:
             caught = closing.mutants()
-            details["mutants"], details["survivors"] = (
-                len(caught),
-                [x for x in caught if not caught[x]],
-            )
+            details["mutants"] = len(caught)
+            details["survivors"] = [name for name in caught if not caught[name]]
         uses = [lemma for chain in chains for lemma in chain.rests_on]
         self.claim.record("link", title, check, uses, details, key=("closes", target.id))
 
-    def measure(
-        self, experiment: Experiment, agent: str, *, record: bool = True, **values: float
-    ) -> list[Line]:
-        """Compute every line on simulated runs, to see where the slack lies.
+    def put(self, title: str, symbol: sp.Symbol, value: sp.Expr, agent: str, why: str) -> None:
+        """:meta private: Speak of one agent, for whom the symbol has this value."""
+        self._rewind(title)
+        line = self.line.xreplace({symbol: value})
+        grounds = (Check(HOLDS, "symbolic", why),)
+        self._add(Link(title, "==", line, grounds, agents=frozenset([agent])))
 
-        A line that depends on the task or the round is averaged over them.
+    def look_up(self, name: str) -> Relation:
+        """:meta private: A fact or a result that is stated elsewhere."""
+        raise InputError(f"unknown fact or result {name!r}")
 
-        Parameters
-        ----------
-        experiment : Experiment
-            One problem, as `symbol_values` needs it, with at least 20 runs. Every round of
-            every run is kept, in at most 4 GiB.
-        agent : str
-            The built-in agent that plays.
-        record : bool
-            Whether these are the claim's lines in the ledger.
-        **values : float
-            Symbols that the experiment does not set (`delta`, `epsilon`, `q`), or `theta`.
-
-        Returns
-        -------
-        list of dict
-            For the first line and each link, a `title`, a `value`, and the half-width of its
-            95% interval as `error`.
-
-        Raises
-        ------
-        ValueError
-            If the experiment is of another kind, or a symbol has no value.
-
-        Examples
-        --------
-        >>> from metats.notebook import Claim, fixed_arms_experiment
-        >>> chain = Chain(Claim("mine", "Lemma 6."), "width-sum", quiet=True)
-        >>> chain.use("The prior alone", "prior-floor")
-        >>> two = fixed_arms_experiment([[1], [-1]], m=1, n=2, v=1, Sigma_star=1, runs=20)
-        >>> [round(line["value"], 3) for line in chain.measure(two, "OracleTS")]
-        [1.707, 2.0]
-        """
-        scene, lines = runs_of(experiment, agent, values), []
-        titled = [("The true quantity", self._start), *((x.title, x.line) for x in self._links)]
-        for title, line in titled:
-            by_group = value(line, scene, groups=GROUPS).mean(axis=(1, 2, 3))
-            error = stdtrit(GROUPS - 1, 0.975) * standard_error(by_group).item()
-            mean = float(np.mean(value(line, scene)))
-            lines.append(
-                Line(title=title, value=float(f"{mean:.6g}"), error=round(float(error), 6))
-            )
-        if record:
-            show("lines", Measured(claim=self.claim.id, lines=lines))
-        return lines
+    @property
+    def lines(self) -> list[tuple[str, sp.Expr]]:
+        """:meta private: Each line, with the title of the link that made it."""
+        return [("The true quantity", self._start), *((x.title, x.line) for x in self._links)]
 
     def _earlier(self, relation: Relation) -> Check:
-        """Another claim's result is judged by the ledger, and our own must come first."""
-        if relation.claim == self.claim.id and not self.claim.has_closed(relation.id):
+        """A result that is stated here must be closed first. The ledger judges the others."""
+        owner = self.claim if relation.claim == self.claim.id else relation.claim
+        if isinstance(owner, Proof) and not owner.has_closed(relation.id):
             return Check(FAILS, "symbolic", "No chain has closed this result yet.")
         return Check(HOLDS, "symbolic", f"An earlier chain shows that ${relation.formula}$.")
 
@@ -433,11 +287,12 @@ class Chain:
         if title in titles:
             del self._links[titles.index(title) :]
 
-    def _add(self, link: Link, uses: Sequence[str | Claim] = ()) -> None:
+    def _add(self, link: Link, uses: Sequence[str | Proof] = ()) -> None:
         if {link.relation, self.shown.relation} == {"<=", ">="}:
             wrong_way = Check(FAILS, "symbolic", "This link runs against the earlier ones.")
             link = replace(link, grounds=(*link.grounds, wrong_way))
-        before, first = self.line, None if self._links else self._start
+        before = self.line
+        first = None if self._links else self._start
         self._links.append(replace(link, uses=tuple(uses)))
         self._closing = None
         if not self._quiet:
@@ -447,10 +302,29 @@ class Chain:
             )
 
     @property
-    def rests_on(self) -> list[str | Claim]:
+    def rests_on(self) -> list[str | Proof]:
         """:meta private: Its own claim, and those that its links use."""
         return [self.claim, *(lemma for link in self._links for lemma in link.uses)]
 
 
-def _relation(claimed: Bound | str) -> Relation:
-    return as_relation(claimed) if isinstance(claimed, Bound) else result(claimed)
+def _at_level(relation: Relation, level: sp.Expr, assuming: Hypotheses) -> Relation:
+    """The relation with a value for its free level z."""
+    has_sum = relation.left.has(Total) or relation.right.has(Total)
+    is_termwise = relation.chance is None and not has_sum
+    if depends_on(level) - ({TASK, ROUND} if is_termwise else set()):
+        raise InputError(
+            "a level cannot depend on chance, nor on the task or the round if the fact "
+            "has a sum or may fail"
+        )
+    found = copy(relation)
+    found.left = relation.left.xreplace({z: level})
+    found.right = relation.right.xreplace({z: level})
+    found.hypotheses = merge_hypotheses(relation.hypotheses, assuming)
+    return found
+
+
+def _needs(shown: Sequence[Relation]) -> str:
+    conditions = dict.fromkeys(x.conditions for x in shown if x.conditions)
+    if not conditions:
+        return "It needs no further hypothesis."
+    return f"It needs: {'. Another case needs: '.join(conditions)}."

@@ -7,13 +7,14 @@ from functools import cache
 import numpy as np
 import sympy as sp
 
-from metats.audit.evaluation import value
+from metats.audit.evaluation import is_met, value
 from metats.audit.mutation import mutants_of
 from metats.audit.relation import Relation
 from metats.checks.algebra import identity, inequality
 from metats.checks.check import FAILS, HOLDS, SOUND, Check, every
 from metats.checks.monotone import RISES, is_nonnegative, slope
-from metats.notation.operators import DEFINITIONS, Definitions, Linear, expanded
+from metats.notation.operators import Linear
+from metats.notation.quantity import Definitions, expanded
 from metats.notation.symbols import latex
 from metats.support.arrays import Array
 from metats.support.prose import as_text
@@ -130,12 +131,15 @@ class Closing:
     def __init__(
         self, shown: Sequence[Relation], claimed: Relation, definitions: Definitions
     ) -> None:
-        self._shown, self._claimed, self._definitions = shown, claimed, definitions
-        self._sign = -1 if claimed.relation == ">=" else 1
+        self._shown = shown
+        self._claimed = claimed
+        self._definitions = definitions
+        self._is_upper_bound = claimed.relation != ">="
         self._lasts = [expanded(each.right) for each in shown]
         self._target = expanded(claimed.right, definitions)
-        is_upper = self._sign == 1
-        self.is_tight = _branches(self._lasts if is_upper else self._lasts[:1], self._target)
+        # Only an upper bound can be the least of several chains' lines.
+        cases = self._lasts if self._is_upper_bound else self._lasts[:1]
+        self.is_tight = _branches(cases, self._target)
 
     def check(self) -> Check:
         claimed = self._claimed
@@ -145,15 +149,18 @@ class Closing:
                 return Check(FAILS, "symbolic", f"{about} ${each.formula}$.")
         if self.is_tight:
             return _conditions(self._shown, claimed)
-        small, big = [self._lasts[0], self._target][:: self._sign]
+        last = self._lasts[0]
+        small, big = (last, self._target) if self._is_upper_bound else (self._target, last)
         # Hypotheses that the chain has spent seldom help again, and make the algebra harder.
-        stated, spent = claimed.hypotheses.values(), self._shown[0].hypotheses.values()
+        stated = claimed.hypotheses.values()
+        spent = self._shown[0].hypotheses.values()
         reached = compared(small, big, [h for h in stated if h not in spent] or stated)
         return every(reached, _conditions(self._shown, claimed))
 
     def _points(self) -> Mapping[str, Array]:
         """Random values of the symbols, as runs, at which the hypotheses hold."""
-        symbols, rng = self._target.free_symbols, np.random.default_rng(0)
+        symbols = self._target.free_symbols
+        rng = np.random.default_rng(0)
         limits = [h for h in self._claimed.hypotheses.values() if h.free_symbols <= symbols]
         points = {}
         for x in sorted(symbols.union(*(e.free_symbols for e in self._lasts)), key=str):
@@ -161,12 +168,13 @@ class Closing:
             points[x.name] = np.ceil(sizes) if x.is_integer else sizes
         inside = np.ones(_POINTS, bool)
         for h in limits:
-            inside &= value(h, points).ravel()
+            inside &= is_met(h, points).ravel()
         return {name: values[inside] for name, values in points.items()}
 
     def mutants(self) -> dict[str, bool]:
         """For each stronger version of a bound, whether these chains would fail to close it."""
-        claimed, caught = self._claimed, {}
+        claimed = self._claimed
+        caught = {}
         needed = {expanded(h) for each in self._shown for h in each.hypotheses.values()}
         for name in (name for name, h in claimed.hypotheses.items() if h in needed):
             caught[f"without “{name}”"] = (
@@ -175,9 +183,7 @@ class Closing:
         if not self.is_tight:
             return caught
         points = self._points()
-        reached = np.min(
-            [value(each.right, points, DEFINITIONS) for each in self._shown], axis=0
-        )
+        reached = np.min([value(each.right, points) for each in self._shown], axis=0)
         for mutant in mutants_of(claimed.right, self._definitions):
             caught[mutant.written(MUTATION, r"\le ")] = any(
                 (value(mutant.formula, points, mutant.scaled(x)) < reached * (1 - 1e-9)).any()

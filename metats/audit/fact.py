@@ -7,14 +7,17 @@ from typing import NamedTuple
 import numpy as np
 import sympy as sp
 
-from metats.audit.evaluation import GROUPS, Scene, measured, standard_error, value
+from metats.audit.evaluation import GROUPS, is_met, measured, standard_error, value
 from metats.audit.family import Family, Instance
 from metats.audit.mutation import Mutant, mutants_of
+from metats.audit.proof import Proof
 from metats.audit.relation import SIGNS, Relation
+from metats.audit.sample import Values
 from metats.audit.shapes import refuse_wrong_shapes
 from metats.checks.check import FAILS, HOLDS, UNDECIDED, Check, TestedFact
-from metats.notation.operators import DEFINITIONS, DEPENDS, Definitions, Expectation
-from metats.notation.symbols import latex
+from metats.notation.operators import Expectation
+from metats.notation.quantity import Definitions, definitions_in
+from metats.notation.symbols import INPUTS, latex
 from metats.support.arrays import Array
 from metats.support.errors import InputError
 from metats.support.prose import as_text
@@ -29,7 +32,7 @@ class _Version(NamedTuple):
     """A fact as stated, or with a constant changed, or with one condition dropped."""
 
     right: sp.Expr
-    definitions: Definitions = DEFINITIONS
+    definitions: Definitions | None = None
     dropped: str | None = None
 
 
@@ -42,58 +45,10 @@ def _excess_ratio(small: Array, big: Array, margin: Array) -> Array:
     return np.where(np.isnan(small) | np.isnan(big) | np.isnan(ratio), np.inf, ratio.clip(0))
 
 
-class Fact(Relation):
-    r"""A relation between measurable quantities, in the form in which a proof uses it.
+class TestedRelation(Relation):
+    """A relation that is tested on its families, climbing towards the worst case."""
 
-    Its test computes both sides on each family, and climbs towards the worst case. The
-    *tightest* ratio is the largest of smaller side ÷ larger side, less any numerical error.
-    Above 1 the fact fails; 0.8 means that a right side 20% too small would be caught. Each
-    constant of the right side is then made 40% stronger, and each condition is dropped, to see
-    whether the test notices. Pass a fact to `Claim.step` like a check, or to `Chain.use`.
-
-    Parameters
-    ----------
-    name : str
-        Its id in the ledger.
-    left : sympy.Expr
-        The side that a proof replaces.
-    relation : {"<=", ">=", "=="}
-        How the sides compare.
-    right : sympy.Expr
-        The side that holds its constants.
-    source : str
-        Why it is true: a phrase that can follow "By", such as "Weyl's inequality".
-    families : sequence of Family
-        Where to test it.
-    hypotheses : dict, optional
-        SymPy relations by name. Instances that break one are set aside.
-    agents : iterable of str, optional
-        The agents of whom it speaks, if a family's instances name an "agent".
-    chance : sympy.Expr, optional
-        The probability with which it may fail. The left side is then judged by its quantile.
-    claim : str, optional
-        The claim of the book that proves it in prose, on which its users then rest.
-
-    Raises
-    ------
-    ValueError
-        If the relation is unknown, there is no family, a family omits a symbol, or its values
-        have no runs, tasks or rounds for a mean or a sum to go over.
-
-    Examples
-    --------
-    >>> from metats.notebook import Family, quantity
-    >>> total, a, b = quantity("total", "|a+b|"), quantity("a", "|a|"), quantity("b", "|b|")
-    >>> def pair(rng):
-    ...     x, y = rng.normal(size=2)
-    ...     return {"total": abs(x + y), "a": abs(x), "b": abs(y)}
-    >>> pairs = [Family("pairs of numbers", pair)]
-    >>> triangle = Fact("triangle", total, "<=", a + b, source="cases", families=pairs)
-    >>> triangle.outcome, round(triangle.tightest, 3), triangle.survivors
-    ('holds', 1.0, [])
-    >>> Fact("wrong", total, "<=", a + b / 2, source="a slip", families=pairs).outcome
-    'fails'
-    """
+    evidence = "tested"
 
     def __init__(
         self,
@@ -107,7 +62,7 @@ class Fact(Relation):
         hypotheses: Mapping[str, sp.Rel] | None = None,
         agents: Iterable[str] | None = None,
         chance: sp.Expr | None = None,
-        claim: str | None = None,
+        claim: str | Proof | None = None,
     ) -> None:
         super().__init__(
             name,
@@ -119,46 +74,60 @@ class Fact(Relation):
             chance=chance,
             claim=claim,
         )
-        if not families or not all(isinstance(family, Family) for family in families):
-            raise InputError("families must be a list of one or more Family objects")
+        if not all(isinstance(family, Family) for family in families):
+            raise InputError("families must be a list of Family objects")
         if chance is not None and relation == "==":
             raise InputError("only an inequality may have a chance of failing")
-        self.source, self._families = source, families
-        own = sp.Tuple(self.left, self.right).free_symbols - {*DEPENDS, *DEFINITIONS}
-        self._unsigned = [symbol for symbol in own if symbol.is_nonnegative]
-        self._is_averaged = chance is not None or sp.Tuple(self.left, self.right).has(
-            Expectation
+        self.source = source
+        self.families = list(families)
+        sides = sp.Tuple(self.left, self.right)
+        self._is_averaged = chance is not None or sides.has(Expectation)
+        # The book's own symbols have their signs by definition.
+        self._unsigned = [
+            symbol
+            for symbol in sides.free_symbols
+            if symbol.is_nonnegative
+            and symbol not in INPUTS
+            and not getattr(symbol, "meaning", "")
+        ]
+
+    def _applies(self, values: Values, dropped: str | None) -> bool:
+        if (
+            self.agents is not None
+            and dropped != _AGENTS
+            and values["agent"] not in self.agents
+        ):
+            return False
+        return all(
+            is_met(hypothesis, values).all()
+            for name, hypothesis in self.hypotheses.items()
+            if name != dropped
         )
 
-    def _applies(self, scene: Scene, dropped: str | None) -> bool:
-        if self.agents is not None and dropped != _AGENTS and scene["agent"] not in self.agents:
-            return False
-        return all(value(h, scene).all() for x, h in self.hypotheses.items() if x != dropped)
-
-    def _sides(self, version: _Version, scene: Scene, groups: int) -> tuple[Array, Array]:
-        left = value(self.left, scene, groups=groups)
-        right = value(version.right, scene, version.definitions, groups)
+    def _sides(self, version: _Version, values: Values, groups: int) -> tuple[Array, Array]:
+        left = value(self.left, values, groups=groups)
+        right = value(version.right, values, version.definitions, groups)
         if self.chance is None:
             return left, right
-        chance = value(self.chance, scene).item()
+        chance = value(self.chance, values).item()
         level = 1 - chance if self.relation == "<=" else chance
         typical = right.mean(axis=1, keepdims=True)
         return typical + np.quantile(left - right, level, axis=1, keepdims=True), typical
 
-    def _refuse_wrong_signs(self, family: Family, scene: Scene) -> None:
-        """A chain trusts a symbol's sign. The book's own have theirs by definition."""
-        values = {symbol: measured(scene, symbol.name) for symbol in self._unsigned}
-        largest = max((x.max() for x in values.values()), default=0)
-        for symbol, each in values.items():
+    def _refuse_wrong_signs(self, family: Family, values: Values) -> None:
+        """A chain trusts a symbol's sign."""
+        found = {symbol: measured(values, symbol) for symbol in self._unsigned}
+        largest = max((x.max() for x in found.values()), default=0)
+        for symbol, each in found.items():
             if each.min() < -family.rounding - _ROUNDING * largest:
                 raise InputError(f"{symbol.name} was negative; make it with signed=True")
 
-    def _ratios(self, version: _Version, family: Family, scene: Scene) -> Array:
-        left, right = self._sides(version, scene, 1)
+    def _ratios(self, version: _Version, family: Family, values: Values) -> Array:
+        left, right = self._sides(version, values, 1)
         margin = family.tolerance * np.minimum(abs(left), abs(right)) + family.rounding
         if family.simulated and self._is_averaged:
             with np.errstate(invalid="ignore", over="ignore"):
-                error = standard_error(np.subtract(*self._sides(version, scene, GROUPS)))
+                error = standard_error(np.subtract(*self._sides(version, values, GROUPS)))
             margin = margin + _STANDARD_ERRORS * error
         small, big = (right, left) if self.relation == ">=" else (left, right)
         ratios = _excess_ratio(small, big, margin)
@@ -168,23 +137,24 @@ class Fact(Relation):
 
     def _search(self, version: _Version, effort: int = 1) -> tuple[float, int]:
         """The tightest ratio, and how many instances met the conditions."""
-        tried, leaders = 0, []
+        tried = 0
+        leaders = []
 
         def ratio(family: Family, instance: Instance) -> float:
             nonlocal tried
-            if not self._applies(instance.scene, version.dropped):
+            if not self._applies(instance.values, version.dropped):
                 return -1.0
             tried += 1
-            self._refuse_wrong_signs(family, instance.scene)
-            return float(self._ratios(version, family, instance.scene).max())
+            self._refuse_wrong_signs(family, instance.values)
+            return float(self._ratios(version, family, instance.values).max())
 
-        for family in self._families:
+        for family in self.families:
             found = _worst(family.drawn, lambda x, family=family: ratio(family, x))
             leaders.append(found)
             if found[0][0] > 1:
                 return found[0][0], tried
         rng = np.random.default_rng(1)
-        for family, best in zip(self._families, leaders, strict=True):
+        for family, best in zip(self.families, leaders, strict=True):
             for _ in range(effort * family.climbs):
                 child = family.near(best[rng.integers(len(best))][1], rng)
                 best.insert(0, (ratio(family, child), child))  # first, so a tie moves on
@@ -195,9 +165,9 @@ class Fact(Relation):
 
     @cached_property
     def _as_stated(self) -> tuple[float, int]:
-        drawn = (x.scene for family in self._families for x in family.drawn)
-        scenes = [scene for scene in drawn if self._applies(scene, None)]
-        refuse_wrong_shapes(self, scenes)
+        drawn = (x.values for family in self.families for x in family.drawn)
+        instances = [values for values in drawn if self._applies(values, None)]
+        refuse_wrong_shapes(self, instances)
         return self._search(_Version(self.right))
 
     @property
@@ -216,11 +186,11 @@ class Fact(Relation):
             x: _Version(mutant.formula, mutant.scaled(x)) for x in (MUTATION, 1 / MUTATION)
         }
         gains = dict.fromkeys(versions, 0.0)
-        for family in self._families:
-            for scene in (x.scene for x in family.drawn if self._applies(x.scene, None)):
-                before = self._ratios(_Version(self.right), family, scene)
+        for family in self.families:
+            for values in (x.values for x in family.drawn if self._applies(x.values, None)):
+                before = self._ratios(_Version(self.right), family, values)
                 for factor, version in versions.items():
-                    after = self._ratios(version, family, scene)
+                    after = self._ratios(version, family, values)
                     if after.max() > 1:
                         return factor
                     gains[factor] = max(gains[factor], (after - before).max())
@@ -229,8 +199,9 @@ class Fact(Relation):
     @cached_property
     def _mutants(self) -> dict[str, bool]:
         """Whether each mutant is caught, by its description."""
-        before, versions = f"{latex(self.left)} {SIGNS[self.relation]} ", {}
-        for mutant in mutants_of(self.right, DEFINITIONS, self.left):
+        before = f"{latex(self.left)} {SIGNS[self.relation]} "
+        versions = {}
+        for mutant in mutants_of(self.right, definitions_in(self.left, self.right), self.left):
             factor = self._strengthening(mutant)
             version = _Version(mutant.formula, mutant.scaled(factor))
             versions[mutant.written(factor, before)] = version
@@ -243,11 +214,6 @@ class Fact(Relation):
         """The mutants that the test does not catch, as Markdown. They may well be true."""
         return [text for text, caught in self._mutants.items() if not caught]
 
-    @property
-    def rests_on(self) -> list[str]:
-        """:meta private: The claim of the book that proves it, if any."""
-        return [self.claim] if self.claim else []
-
     def check(self) -> Check:
         """:meta private: The test's outcome, with the fact's record for the ledger."""
         holds = self.outcome == HOLDS
@@ -257,7 +223,7 @@ class Fact(Relation):
             conditions=self.conditions,
             source=self.source,
             tightest=round(min(self.tightest, 1e9), 4),
-            families=[family.description for family in self._families],
+            families=[family.description for family in self.families],
             instances=self._as_stated[1],
             mutants=len(self._mutants) if holds else 0,
             survivors=self.survivors if holds else [],
@@ -266,7 +232,7 @@ class Fact(Relation):
             f"By {as_text(self.source)}, ${self.formula}$ "
             f"(tested; tightest ratio {min(self.tightest, 1e9):.2f})."
         )
-        return Check(self.outcome, "tested", detail, (record,))
+        return Check(self.outcome, self.evidence, detail, (record,))
 
 
 def _worst(

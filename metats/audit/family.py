@@ -6,24 +6,44 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metats.audit.evaluation import Scene
+from metats.audit.sample import Values
 from metats.support.arrays import Array
 from metats.support.errors import InputError
 
-Knob = Sequence[object]  # a list of choices, or a tuple of two ends
+Range = Sequence[object]  # a list of choices, or a tuple of two ends
 
 
 class Instance(NamedTuple):
-    """A point of the unit cube, the seed of what the knobs leave open, and their scene."""
+    """A point of the unit cube, the seed of what that leaves open, and the symbols' values."""
 
     point: Array
     seed: int
-    scene: Scene
+    values: Values
 
 
-def _ends(knob: Knob) -> tuple[float, float]:
-    low, high = np.array(knob, dtype=float).tolist()
+def _ends(ends: Range) -> tuple[float, float]:
+    low, high = np.array(ends, dtype=float).tolist()
     return low, high
+
+
+def _refuse_bad_range(name: str, given: Range) -> None:
+    if isinstance(given, list):
+        is_valid = bool(given)
+    else:
+        low, high = _ends(given)
+        is_valid = 0 < low <= high
+    if not is_valid:
+        raise InputError(f"{name} needs choices, or two positive ends; got {given}")
+
+
+def _chosen(given: Range, coordinate: float) -> object:
+    """The choice, or the point on a logarithmic scale, for a coordinate from 0 to 1."""
+    if isinstance(given, list):
+        return given[min(int(coordinate * len(given)), len(given) - 1)]
+    share = min(max(1.2 * coordinate - 0.1, 0), 1)  # the worst case is often at an end
+    low, high = _ends(given)
+    value = low ** (1 - share) * high**share
+    return round(value) if all(isinstance(end, int) for end in given) else value
 
 
 class Family:
@@ -54,7 +74,7 @@ class Family:
     Raises
     ------
     ValueError
-        If a knob's range is empty or not positive.
+        If a range is empty or not positive.
 
     Examples
     --------
@@ -68,8 +88,8 @@ class Family:
     def __init__(
         self,
         description: str,
-        make: Callable[..., Scene],
-        knobs: Mapping[str, Knob] | None = None,
+        make: Callable[..., Values],
+        knobs: Mapping[str, Range] | None = None,
         *,
         draws: int = 100,
         climbs: int = 60,
@@ -77,36 +97,37 @@ class Family:
         rounding: float = 0.0,
         simulated: bool = False,
     ) -> None:
-        self.description, self._make, self._knobs = description, make, dict(knobs or {})
-        self._draws, self.climbs = draws, 0 if simulated else climbs  # it would climb the noise
+        self.description = description
+        self.climbs = 0 if simulated else climbs  # it would climb the noise
         self.tolerance = tolerance
         self.rounding = rounding
         self.simulated = simulated
-        for name, knob in self._knobs.items():
-            if not (knob if isinstance(knob, list) else 0 < _ends(knob)[0] <= _ends(knob)[1]):
-                raise InputError(f"{name} needs choices, or two positive ends; got {knob}")
+        self._make = make
+        self._ranges = dict(knobs or {})
+        self._draws = draws
+        for name, given in self._ranges.items():
+            _refuse_bad_range(name, given)
+
+    def __repr__(self) -> str:
+        return f"Family({self.description!r})"
 
     def _instance(self, point: Array, seed: int) -> Instance:
-        settings = {}
-        for (name, knob), u in zip(self._knobs.items(), point, strict=True):
-            if isinstance(knob, list):
-                settings[name] = knob[min(int(u * len(knob)), len(knob) - 1)]
-            else:
-                share = min(max(1.2 * u - 0.1, 0), 1)  # the worst case is often at an end
-                low, high = _ends(knob)
-                x = low ** (1 - share) * high**share
-                settings[name] = round(x) if all(isinstance(end, int) for end in knob) else x
+        settings = {
+            name: _chosen(given, coordinate)
+            for (name, given), coordinate in zip(self._ranges.items(), point, strict=True)
+        }
         return Instance(point, seed, self._make(np.random.default_rng(seed), **settings))
 
     @cached_property
     def drawn(self) -> list[Instance]:
         """:meta private: A Latin hypercube, so that even a few instances try every choice."""
-        rng, shape = np.random.default_rng(0), (self._draws, len(self._knobs))
+        rng = np.random.default_rng(0)
+        shape = (self._draws, len(self._ranges))
         points = (rng.random(shape).argsort(axis=0) + rng.random(shape)) / self._draws
         return [self._instance(point, seed) for seed, point in enumerate(points)]
 
     def near(self, parent: Instance, rng: np.random.Generator) -> Instance:
-        """:meta private: A neighbour, which now and then has a new seed or a far knob."""
+        """:meta private: A neighbour. Now and then it has a new seed or a far setting."""
         size = len(parent.point)
         nudged = parent.point + rng.normal(0, 0.15, size) * (rng.random(size) < 0.5)
         point = np.where(rng.random(size) < 0.1, rng.random(size), nudged.clip(0, 1))

@@ -4,42 +4,45 @@ import json
 from collections.abc import Iterable, Mapping
 from operator import itemgetter
 from pathlib import Path
-from typing import NotRequired
 
-from metats.audit.records import Constant, Finding, Ledger, Measured, Ruling
+from metats.audit.records import Constant, Declared, Finding, Ledger, Measured, Ruling
 from metats.checks.check import TestedFact
 from metats.support.errors import InputError, RunError
-from metats.theorems.claims import CLAIMS, PAPER, REPAIRS
 
 FORMAT = 1
+_NOT_RUN = Ruling(
+    id="",
+    name="",
+    says="",
+    source="repair",
+    statement="open",
+    proof="incomplete",
+    uses=[],
+    steps=[],
+)
 _RIGOROUS = ("symbolic", "exact", "tested")
-# A claim that states a bound is proved only by a chain that reaches it.
-_CHAINED = {*REPAIRS, *(f"lemma-{i}" for i in range(2, 7)), "theorem-1", "theorem-2"}
 
 
-class BuiltLedger(Ledger):
-    """A ledger with what its build was. Older ones lack these keys."""
-
-    profile: NotRequired[str]  # "quick" if any chapter was run so
-    not_run: NotRequired[list[str]]  # the chapters that a partial build lacks
-
-
-def _is_closed(name: str, findings: list[Finding]) -> bool:
+def _is_closed(claim: Declared, findings: list[Finding]) -> bool:
     """Whether its chains reach all that it asserts. Steps alone need not add up to anything."""
     closed = {f["closes"] for f in findings if "closes" in f}
-    duties = {duty for f in findings for duty in f.get("duties", [])}
-    has_chain = name in _CHAINED or any(f["role"] == "link" for f in findings)
-    return duties <= closed and (bool(closed) or not has_chain)
+    obligations = {name for f in findings for name in f.get("duties", [])}
+    needs_chain = claim["states_a_bound"] or any(f["role"] == "link" for f in findings)
+    return obligations <= closed and (bool(closed) or not needs_chain)
 
 
-def own_proof(name: str, findings: list[Finding]) -> list[Finding]:
-    """The steps of a claim's own proof. A chain for one of the paper's claims is our mend."""
-    roles = ("step",) if name in PAPER else ("step", "link")
+def _own_steps(source: str, findings: list[Finding]) -> list[Finding]:
+    roles = ("step",) if source == "paper" else ("step", "link")
     return [f for f in findings if f["role"] in roles]
 
 
-def _proof(name: str, findings: list[Finding], judged: Mapping[str, Ruling]) -> str:
-    steps = own_proof(name, findings)
+def own_proof(claim: Ruling) -> list[Finding]:
+    """The steps of a claim's own proof. A chain for one of the paper's claims is our mend."""
+    return _own_steps(claim["source"], claim["steps"])
+
+
+def _proof(claim: Declared, findings: list[Finding], judged: Mapping[str, Ruling]) -> str:
+    steps = _own_steps(claim["source"], findings)
     lemmas = [judged[x] for step in steps for x in step["uses"]]
 
     def gives_way(lemma: Ruling) -> bool:
@@ -50,11 +53,11 @@ def _proof(name: str, findings: list[Finding], judged: Mapping[str, Ruling]) -> 
         return "broken"
     sound = all(step["outcome"] == "holds" for step in steps)
     supported = all(x["statement"] == "proved" or x["proof"] == "holds" for x in lemmas)
-    whole = name in PAPER or _is_closed(name, findings)
+    whole = claim["source"] == "paper" or _is_closed(claim, findings)
     return "holds" if steps and sound and supported and whole else "incomplete"
 
 
-def _statement(name: str, findings: list[Finding], judged: Mapping[str, Ruling]) -> str:
+def _statement(claim: Declared, findings: list[Finding], judged: Mapping[str, Ruling]) -> str:
     replaced = {(f.get("page"), f["replaces"]) for f in findings if f["role"] == "mend"}
     best_proof = [
         f
@@ -64,7 +67,7 @@ def _statement(name: str, findings: list[Finding], judged: Mapping[str, Ruling])
     ]
     proved = (
         bool(best_proof)
-        and _is_closed(name, findings)
+        and _is_closed(claim, findings)
         and all(
             f["outcome"] == "holds"
             and f["evidence"] in _RIGOROUS
@@ -75,26 +78,35 @@ def _statement(name: str, findings: list[Finding], judged: Mapping[str, Ruling])
     refuted = any(f["role"] == "witness" and f["outcome"] == "fails" for f in findings)
     simulated = {f["outcome"] for f in findings if f["role"] == "simulation"}
     if proved and (refuted or "fails" in simulated):
-        raise RunError(f"{name} is both proved and contradicted: a check is wrong")
+        raise RunError(f"{claim['id']} is both proved and contradicted: a check is wrong")
     if proved or refuted:
         return "proved" if proved else "refuted"
     return "consistent" if simulated == {"holds"} else "open"
 
 
-def ruling(
-    name: str, says: str, findings: list[Finding], judged: Mapping[str, Ruling]
-) -> Ruling:
-    """One claim's verdicts, given those of the claims that it uses."""
+def ruling(claim: Declared, findings: list[Finding], judged: Mapping[str, Ruling]) -> Ruling:
+    """One claim's verdicts, given those of the claims that it uses. A missing one is open."""
+    uses = list(dict.fromkeys(lemma for f in findings for lemma in f["uses"]))
+    lemmas = {name: judged.get(name, _NOT_RUN) for name in uses}
     return {
-        "id": name,
-        "name": CLAIMS[name][0] if name in CLAIMS else name,
-        "says": says,
-        "source": "paper" if name in PAPER else "repair",
-        "statement": _statement(name, findings, judged),
-        "proof": _proof(name, findings, judged),
-        "uses": list(dict.fromkeys(lemma for f in findings for lemma in f["uses"])),
+        "id": claim["id"],
+        "name": claim["name"],
+        "says": claim["says"],
+        "source": claim["source"],
+        "statement": _statement(claim, findings, lemmas),
+        "proof": _proof(claim, findings, lemmas),
+        "uses": uses,
+        "repairs": claim["repairs"],
         "steps": findings,
     }
+
+
+def _by_id(claims: Iterable[Declared]) -> dict[str, Declared]:
+    first: dict[str, Declared] = {}
+    for claim in (x for x in claims if x["source"] != "example"):
+        if first.setdefault(claim["id"], claim)["says"] != claim["says"]:
+            raise RunError(f"two different claims are named {claim['id']}")
+    return first
 
 
 def _distinct(facts: Iterable[TestedFact]) -> list[TestedFact]:
@@ -106,15 +118,17 @@ def _distinct(facts: Iterable[TestedFact]) -> list[TestedFact]:
 
 
 def derive(
+    declared: Iterable[Declared],
     findings: Iterable[Finding],
     constants: Iterable[Constant] = (),
     facts: Iterable[TestedFact] = (),
     measured: Iterable[Measured] = (),
 ) -> Ledger:
     """The ledger of the book's claims. One with no finding is open, and has no steps."""
-    by_claim: dict[str, list[Finding]] = {name: [] for name in CLAIMS}
+    known = _by_id(declared)
+    by_claim: dict[str, list[Finding]] = {name: [] for name in known}
     for finding in findings:
-        by_claim.get(finding["claim"], []).append(finding)  # a reader's own claim stays out
+        by_claim.get(finding["claim"], []).append(finding)  # an example stays out
     judged: dict[str, Ruling] = {}
 
     def judge(name: str, above: tuple[str, ...] = ()) -> Ruling:
@@ -122,11 +136,12 @@ def derive(
             raise RunError(f"the proofs are circular: {' uses '.join([*above, name])}")
         if name not in judged:
             for lemma in (lemma for f in by_claim[name] for lemma in f["uses"]):
-                judge(lemma, (*above, name))
-            judged[name] = ruling(name, CLAIMS[name][1], by_claim[name], judged)
+                if lemma in known:
+                    judge(lemma, (*above, name))
+            judged[name] = ruling(known[name], by_claim[name], judged)
         return judged[name]
 
-    claims = [judge(name) for name in CLAIMS]
+    claims = [judge(name) for name in known]
     for each in measured:
         if each["claim"] in judged:
             judged[each["claim"]]["lines"] = each["lines"]
@@ -139,7 +154,7 @@ def derive(
     }
 
 
-def read(folder: Path) -> BuiltLedger:
+def read(folder: Path) -> Ledger:
     path = folder if folder.suffix == ".json" else folder / "ledger.json"
     if not path.exists():
         raise InputError(f"there is no {path}: build it with `nox` or `metats paper`")
@@ -163,7 +178,7 @@ def read(folder: Path) -> BuiltLedger:
 def tally(claim: Ruling) -> str:
     """How the steps of a claim's own proof came out, such as "9 hold, 3 fail"."""
     words = {"holds": ("holds", "hold"), "fails": ("fails", "fail")}
-    outcomes = [step["outcome"] for step in own_proof(claim["id"], claim["steps"])]
+    outcomes = [step["outcome"] for step in own_proof(claim)]
     counts = {outcome: outcomes.count(outcome) for outcome in ("holds", "fails", "undecided")}
     parts = [f"{n} {words.get(o, (o, o))[n > 1]}" for o, n in counts.items() if n]
     return ", ".join(parts) or ("none" if claim["steps"] else "not run")

@@ -5,15 +5,12 @@ from dataclasses import dataclass, field
 
 import sympy as sp
 
-from metats.audit.claim import Claim
-from metats.audit.fact import Fact
+from metats.audit.fact import TestedRelation
+from metats.audit.proof import Proof
 from metats.audit.relation import Relation
 from metats.checks.check import FAILS, SOUND, UNDECIDED, Check, Testable
 from metats.checks.monotone import FALLS, RISES, is_nonnegative, slope
 from metats.notation.operators import (
-    DEPENDS,
-    ROUND,
-    TASK,
     Expectation,
     GivenPrior,
     GivenTruth,
@@ -22,6 +19,7 @@ from metats.notation.operators import (
     Total,
     depends_on,
 )
+from metats.notation.quantity import ROUND, TASK, Quantity
 from metats.notation.symbols import latex, m, n
 
 _FLIPPED = {"<=": ">=", ">=": "<=", "==": "=="}
@@ -38,10 +36,10 @@ class Link:
     hypotheses: dict[str, sp.Rel] = field(default_factory=dict)
     agents: frozenset[str] | None = None
     chance: sp.Expr | None = None
-    uses: tuple[str | Claim, ...] = ()
+    uses: tuple[str | Proof, ...] = ()
 
 
-def gathered(*groups: Mapping[str, sp.Rel]) -> dict[str, sp.Rel]:
+def merge_hypotheses(*groups: Mapping[str, sp.Rel]) -> dict[str, sp.Rel]:
     """Every distinct hypothesis. Two that share a name must not hide one another."""
     found: dict[str, sp.Rel] = {}
     for name, relation in (pair for group in groups for pair in group.items()):
@@ -50,35 +48,45 @@ def gathered(*groups: Mapping[str, sp.Rel]) -> dict[str, sp.Rel]:
     return found
 
 
-def substituted(title: str, line: sp.Expr, used: Relation, *grounds: Check | Testable) -> Link:
+def _stand_in(used: Relation) -> Quantity:
+    """A symbol that may be either side of the relation, or anything between."""
+    sides = (used.left, used.right)
+    varies = depends_on(used.left) | depends_on(used.right)
+    if not all(map(is_nonnegative, sides)):
+        return Quantity(" part", "x", varies=varies, real=True)
+    if all(side.is_positive for side in sides):
+        return Quantity(" part", "x", varies=varies, positive=True)
+    return Quantity(" part", "x", varies=varies)
+
+
+def substitute(title: str, line: sp.Expr, used: Relation, *grounds: Check | Testable) -> Link:
     """The line with one side of a relation replaced by the other, if that is sound."""
 
     def stuck(outcome: str, why: str) -> Link:
         return Link(title, "==", line, (Check(outcome, "symbolic", why),))
 
-    sides = used.left, used.right
-    sign = "positive" if all(e.is_positive for e in sides) else "nonnegative"
-    part = sp.Dummy("part", **{sign if all(map(is_nonnegative, sides)) else "real": True})
-    DEPENDS[part] = depends_on(used.left) | depends_on(used.right)
-    frame = line.xreplace({used.left: part})
-    frame = frame if frame.has(part) else line.subs(used.left, part)
-    if not frame.has(part) or sp.expand(frame.xreplace({part: used.left}) - line) != 0:
+    part = _stand_in(used)
+    rest = line.xreplace({used.left: part})
+    rest = rest if rest.has(part) else line.subs(used.left, part)
+    if not rest.has(part) or sp.expand(rest.xreplace({part: used.left}) - line) != 0:
         return stuck(FAILS, f"The last line does not contain ${latex(used.left)}$.")
-    direction = RISES if used.relation == "==" else slope(frame, part)
+    direction = RISES if used.relation == "==" else slope(rest, part)
     if direction is None:
         return stuck(UNDECIDED, f"The last line may not be monotone in ${latex(used.left)}$.")
     chance = used.chance
     if chance is not None:
-        if any(mean.has(part) for mean in frame.atoms(Expectation)):
+        if any(mean.has(part) for mean in rest.atoms(Expectation)):
             return stuck(FAILS, "What holds only with high probability does not bound a mean.")
-        if isinstance(used, Fact):  # by the union bound, a chain speaks of all of them at once
-            chance *= (m if TASK in DEPENDS[part] else 1) * (n if ROUND in DEPENDS[part] else 1)
+        if isinstance(
+            used, TestedRelation
+        ):  # by the union bound, a chain speaks of all of them at once
+            chance *= (m if TASK in part.varies else 1) * (n if ROUND in part.varies else 1)
     relation = _FLIPPED[used.relation] if direction == FALLS else used.relation
-    after = frame.xreplace({part: used.right})
+    after = rest.xreplace({part: used.right})
     return Link(title, relation, after, grounds, used.hypotheses, used.agents, chance)
 
 
-def conditioned(line: sp.Expr, quantity: sp.Symbol) -> sp.Expr:
+def condition(line: sp.Expr, quantity: sp.Symbol) -> sp.Expr:
     """The tower rule: in a mean over tasks, first take each task's mean given its prior."""
     outer = (e for e in line.atoms(Mean, GivenTruth) if isinstance(e.args[0], Tasks))
     return line.xreplace(
@@ -86,7 +94,7 @@ def conditioned(line: sp.Expr, quantity: sp.Symbol) -> sp.Expr:
     )
 
 
-def exchanged(line: sp.Expr) -> sp.Expr:
+def exchange(line: sp.Expr) -> sp.Expr:
     """Each mean of a sum, as a sum of means."""
     while swaps := {
         e: e.args[0].func(e.func(e.args[0].args[0]))

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from metats.notation.operators import Definitions, Linear
+from metats.notation.operators import Linear
+from metats.notation.quantity import Definitions
 from metats.notation.symbols import latex
 
 _FACTOR = sp.Symbol("mutation", positive=True)

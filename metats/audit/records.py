@@ -62,6 +62,17 @@ class Constant(TypedDict):
     page: NotRequired[str]
 
 
+class Declared(TypedDict):
+    """A claim, before any finding."""
+
+    id: str
+    name: str
+    says: str
+    source: str  # "paper", "repair", or "example" for one that stays out of the ledger
+    repairs: list[str]  # the paper's claims whose place it takes
+    states_a_bound: bool
+
+
 class Ruling(TypedDict):
     """A claim's two verdicts, and the findings from which they follow."""
 
@@ -73,6 +84,7 @@ class Ruling(TypedDict):
     proof: str
     uses: list[str]
     steps: list[Finding]
+    repairs: NotRequired[list[str]]
     lines: NotRequired[list[Line]]
 
 
@@ -83,6 +95,8 @@ class Ledger(TypedDict):
     claims: list[Ruling]
     constants: list[Constant]
     facts: NotRequired[list[TestedFact]]
+    profile: NotRequired[str]  # "quick" if any chapter was run so
+    not_run: NotRequired[list[str]]  # the chapters that a partial build lacks
     variant: NotRequired[str]  # how its experiments differ from the paper's
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 
 import sympy as sp
 
+from metats.audit.proof import Proof
+from metats.notation.quantity import expanded
 from metats.notation.symbols import latex
 from metats.support.errors import InputError, InputTypeError
 from metats.support.prose import as_text, spelled_agent, supposing
@@ -26,7 +28,8 @@ class Relation:
     """`left` and `right` stand in this relation if the hypotheses hold.
 
     `agents` lists those of whom it speaks, if not all. With `chance`, it may fail with that
-    probability. `claim` is the claim of the book to which it belongs, if any.
+    probability. `claim` is the claim to which it belongs, if any: the object if it is being
+    proved in this notebook, and otherwise its id in the book.
     """
 
     def __init__(
@@ -39,16 +42,37 @@ class Relation:
         hypotheses: Mapping[str, sp.Rel] | None = None,
         agents: Iterable[str] | None = None,
         chance: sp.Expr | None = None,
-        claim: str | None = None,
+        claim: str | Proof | None = None,
     ) -> None:
         if relation not in SIGNS:
             raise InputError(f"relation must be one of {', '.join(SIGNS)}; got {relation!r}")
         if isinstance(left, str) or isinstance(right, str):
             raise InputTypeError("both sides must be SymPy expressions, not text")
-        self.id, self.relation, self.claim = name, relation, claim
-        self.left, self.right = sp.sympify(left, strict=True), sp.sympify(right, strict=True)
-        self.hypotheses, self.chance = dict(hypotheses or {}), chance
+        self.id = name
+        self.left = sp.sympify(left, strict=True)
+        self.relation = relation
+        self.right = sp.sympify(right, strict=True)
+        self.hypotheses = dict(hypotheses or {})
+        self.chance = chance
+        self.claim = claim
         self.agents = None if agents is None else frozenset(agents)
+
+    def leave_to_the_ledger(self) -> None:
+        """:meta private: Its claim is proved in another notebook, so only its id is known."""
+        if isinstance(self.claim, Proof):
+            self.claim = self.claim.id
+
+    @property
+    def rests_on(self) -> list[str | Proof]:
+        """:meta private: The claim to which it belongs, if any."""
+        return [self.claim] if self.claim else []
+
+    @property
+    def symbols(self) -> set[sp.Symbol]:
+        """:meta private: Those that an instance must give, once shorthands are written out."""
+        chance = sp.S.Zero if self.chance is None else self.chance
+        parts = sp.Tuple(self.left, self.right, chance, *self.hypotheses.values())
+        return expanded(parts).free_symbols
 
     @property
     def formula(self) -> str:

@@ -2,11 +2,11 @@
 
 import textwrap
 
-from metats.audit.ledger import BuiltLedger, tally
+from metats.audit.ledger import tally
 from metats.audit.records import Ledger, Ruling
 
 
-def notices(ledger: BuiltLedger) -> list[str]:
+def notices(ledger: Ledger) -> list[str]:
     """Each way in which the book is not the whole rerun of the paper, as Markdown."""
     said = []
     if "variant" in ledger:

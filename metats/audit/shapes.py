@@ -5,19 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 import sympy as sp
 
-from metats.audit.evaluation import Scene, value
+from metats.audit.evaluation import RUN_AXIS, value
 from metats.audit.relation import Relation
-from metats.notation.operators import CHANCE, Expectation, Total, depends_on, expanded
+from metats.audit.sample import Values, look_up
+from metats.notation.operators import Expectation, Total, depends_on
+from metats.notation.quantity import CHANCE, expanded
 from metats.notation.symbols import latex
 from metats.support.errors import InputError
 
-_RUNS = 1  # the axis, after that of the groups
 
-
-def _refuse_unnamed_axes(symbol: sp.Symbol, scene: Scene) -> None:
+def _refuse_unnamed_axes(symbol: sp.Symbol, values: Values) -> None:
     """Broadcasting would take a vector of samples for the rounds of one run."""
-    value(symbol, scene)  # it names a symbol that the family omits
-    shape = np.shape(scene[symbol.name])
+    value(symbol, values)  # it names a symbol that the family omits
+    shape = np.shape(look_up(values, symbol))
     if len(shape) in (1, 2):
         raise InputError(
             f"{symbol.name} has shape {shape}, but a fact with a mean or a chance needs "
@@ -25,12 +25,12 @@ def _refuse_unnamed_axes(symbol: sp.Symbol, scene: Scene) -> None:
         )
 
 
-def _length(operator: Expectation | Total, scene: Scene) -> int:
+def _length(operator: Expectation | Total, values: Values) -> int:
     """How many values a sum or a mean goes over. A lone value stands for all of them."""
     if isinstance(operator, Expectation):
-        return value(operator.args[0], scene).shape[_RUNS]
-    length = value(operator.args[0], scene).shape[operator.axis]
-    count = value(operator.of_one, scene).item()
+        return value(operator.args[0], values).shape[RUN_AXIS]
+    length = value(operator.args[0], values).shape[operator.axis]
+    count = value(operator.of_one, values).item()
     if length not in (1, count):
         raise InputError(
             f"${latex(operator)}$ is given {length} terms, but {operator.of_one} is {count:g}"
@@ -38,16 +38,16 @@ def _length(operator: Expectation | Total, scene: Scene) -> int:
     return length
 
 
-def refuse_wrong_shapes(fact: Relation, scenes: Sequence[Scene]) -> None:
+def refuse_wrong_shapes(fact: Relation, instances: Sequence[Values]) -> None:
     """Raise `InputError` unless these instances can test each sum and mean of the fact."""
     sides = expanded(sp.Tuple(fact.left, fact.right))
     if fact.chance is not None or sides.has(Expectation):
         for symbol in sorted(sides.free_symbols, key=str):
             if depends_on(symbol) & CHANCE:
-                for scene in scenes:
-                    _refuse_unnamed_axes(symbol, scene)
+                for values in instances:
+                    _refuse_unnamed_axes(symbol, values)
     for operator in sp.ordered(sides.atoms(Expectation, Total)):
-        if scenes and max(_length(operator, scene) for scene in scenes) == 1:
+        if instances and max(_length(operator, values) for values in instances) == 1:
             raise InputError(
                 f"every instance gives ${latex(operator)}$ a single value to go over, which "
                 "cannot test it; return arrays of shape (runs, tasks, rounds)"

@@ -5,13 +5,11 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import cast
 
 import nbformat
 from nbformat import NotebookNode
 
 from metats.audit import report
-from metats.audit.ledger import BuiltLedger
 from metats.audit.records import Ledger
 from metats.book import (
     commentary,
@@ -100,8 +98,8 @@ def _notebooks(
 
 def _ledger(
     chapters: list[sources.Chapter], notebooks: Mapping[str, NotebookNode], variant: str
-) -> BuiltLedger:
-    book = cast(BuiltLedger, verdicts.collect(notebooks))
+) -> Ledger:
+    book = verdicts.collect(notebooks)
     is_quick = any(notebook.metadata.profile == "quick" for notebook in notebooks.values())
     book["profile"] = "quick" if is_quick else "full"
     if not_run := [chapter.name for chapter in chapters if chapter.name not in notebooks]:

@@ -7,8 +7,7 @@ import sympy as sp
 
 from metats.bounds.bound import Bound
 from metats.bounds.settings import symbol_values
-from metats.bounds.statement import title
-from metats.notation.operators import expanded
+from metats.notation.quantity import expanded
 from metats.notation.symbols import MEANINGS, SYMBOLS
 from metats.simulation.experiment import Experiment
 from metats.support.prose import spelled_agent
@@ -93,7 +92,10 @@ def script(root: Path) -> str:
         group = name.removesuffix("-repaired")
         members = [x for x in (group, f"{group}-repaired") if x in READINGS]
         columns = [_column(x, *pair) for x in members for pair in READINGS[x].items()]
-        results[group] = {"title": title(group), "columns": columns}
+        results[group] = {
+            "title": next(iter(READINGS[group].values())).title,
+            "columns": columns,
+        }
     symbols = {
         name: {
             "meaning": MEANINGS[name],

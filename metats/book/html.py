@@ -57,9 +57,19 @@ def _calculator(root: Path) -> dict[str, str]:
     return {"static/bounds.js": calculator.script(root)}
 
 
+@cache
+def _notation(root: Path) -> dict[str, str]:
+    if not (root / "paper" / "notation.md").exists():
+        return {}
+    from metats.book import notation  # it brings in SymPy and the simulator
+
+    return notation.tables()
+
+
 def prepare(root: Path, with_reference: bool) -> None:
     """Do what needs no chapter's results. Sphinx's forks will inherit the imports."""
     _calculator(root)
+    _notation(root)
     is_documented = with_reference and (root / "paper" / "api.md").exists()
     for name in [
         "myst_nb.sphinx_ext",
@@ -114,6 +124,7 @@ def render_html(
 ) -> None:
     """Write stage/html, or bring it up to date. Any warning fails a whole book."""
     frame = files_in(root / "paper")
+    edition = edition._replace(values={**edition.values, **_notation(root)})
     files = _manual(root / "docs") | _scripts(root, stage) | frame
     files |= {f"figures/{name}": x for name, x in files_in(stage / "figures").items()}
     titles = {}

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from metats import __version__
 from metats.book.sources import Chapter, Settings, files_in
+from metats.support.declarations import read_declarations
 from metats.support.files import digest
 
 LIBRARY = Path(__file__).parents[1]
@@ -32,6 +33,11 @@ def _of_files(files: Mapping[str, bytes]) -> str:
     return _checksum({name: digest(content) for name, content in files.items()})
 
 
+def _declared(root: Path) -> list[str]:
+    """One chapter may use what another declares, but none of its prose."""
+    return sorted(x.code() for x in read_declarations(root / "notebooks"))
+
+
 def shared(root: Path) -> Origin:
     """The ingredients of every chapter."""
     library = files_in(LIBRARY, "**/*.py") | files_in(LIBRARY, "**/*.json")
@@ -39,6 +45,7 @@ def shared(root: Path) -> Origin:
     code = {name: x for name, x in library.items() if not name.startswith("book/shipped/")}
     return {
         "the library": _of_files(code),
+        "the facts and claims of the chapters": _checksum(_declared(root)),
         "the installed packages": _checksum(versions()),
         "the experiment files": _of_files(files_in(root / "paper" / "experiments", "*.toml")),
     }

@@ -9,11 +9,11 @@ from urllib.parse import urlencode
 from nbformat import NotebookNode
 
 from metats.audit import ledger
-from metats.audit.records import Constant, Finding, Ledger, Measured, Ruling
+from metats.audit.records import Constant, Declared, Finding, Ledger, Measured, Ruling
 from metats.book import weave
 from metats.checks.check import TestedFact
 from metats.support.prose import as_text, listed, markdown_table
-from metats.theorems.claims import CAUSES, EQUATIONS, REPAIRED_BY, Cause
+from metats.theorems.claims import CAUSES, EQUATIONS, PAPER, Cause
 
 
 def collect(notebooks: Mapping[str, NotebookNode]) -> Ledger:
@@ -26,6 +26,7 @@ def collect(notebooks: Mapping[str, NotebookNode]) -> Ledger:
 
     findings, constants = gathered("finding"), gathered("constant")
     return ledger.derive(
+        [*PAPER.values(), *cast(list[Declared], gathered("claim"))],
         cast(list[Finding], findings),
         cast(list[Constant], constants),
         cast(list[TestedFact], gathered("fact")),
@@ -40,7 +41,7 @@ def _linked(word: str, steps: list[Finding]) -> str:
 
 
 def _proof_word(claim: Ruling) -> str:
-    return claim["proof"] if ledger.own_proof(claim["id"], claim["steps"]) else "none given"
+    return claim["proof"] if ledger.own_proof(claim) else "none given"
 
 
 def _named(claim: Ruling) -> str:
@@ -56,7 +57,7 @@ def _row(claim: Ruling) -> dict[str, str]:
         found = [step for step in claim["steps"] if step["role"] in roles]
         return [step for step in found if outcome in (None, step["outcome"])]
 
-    steps = ledger.own_proof(claim["id"], claim["steps"])
+    steps = ledger.own_proof(claim)
     mends = [step for step in having("mend", "link") if step not in steps]
     deciding = {
         "refuted": having("witness", outcome="fails"),
@@ -87,12 +88,12 @@ def header(book: Ledger, page: str) -> str:
         return ""
     names = [claim["id"] for claim in here]
     linked = {
-        "For the repair, see": dict.fromkeys(
-            x for name in names for x in REPAIRED_BY.get(name, ())
-        ),
-        "For the fault that is mended here, see": [
-            x for x, own in REPAIRED_BY.items() if set(own) & set(names)
+        "For the repair, see": [
+            x["id"] for x in claims.values() if set(x["repairs"]) & set(names)
         ],
+        "For the fault that is mended here, see": list(
+            dict.fromkeys(x for claim in here for x in claim["repairs"])
+        ),
     }
     pointers = [
         f"{lead} {'; '.join(_named(claims[x]) for x in others)}."
@@ -166,7 +167,7 @@ def values(book: Ledger) -> dict[str, str]:
     found = {f"{c['id']}:statement": c["statement"] for c in claims}
     found |= {f"{c['id']}:proof": c["proof"] for c in claims}
     for claim in claims:
-        steps = ledger.own_proof(claim["id"], claim["steps"])
+        steps = ledger.own_proof(claim)
         found[f"{claim['id']}:faults"] = str(sum(x["outcome"] == "fails" for x in steps))
         refuting = (
             x for x in claim["steps"] if (x["role"], x["outcome"]) == ("witness", "fails")

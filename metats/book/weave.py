@@ -11,7 +11,6 @@ from nbformat.v4 import new_markdown_cell
 
 from metats.audit.records import RECORD, Finding
 from metats.book.sources import BuildError
-from metats.theorems.claims import CLAIMS
 
 PLACEHOLDER = re.compile(r"\{\{ ([\w:.-]+) \}\}")
 
@@ -91,7 +90,7 @@ def _as_myst(data: NotebookNode, page: str) -> str | None:
             f":alt: {record['alt']}\n:figclass: exhibit\n\n{record['caption']}\n:::"
         )
     if record.get("kind") == "finding":
-        target = f"({anchor(page, record)})=\n" if record["claim"] in CLAIMS else ""
+        target = f"({anchor(page, record)})=\n"
         target += f"(eq-{record['equation']})=\n" if "equation" in record else ""
         box = f":::{{container}} finding {record['outcome']}\n{data['text/markdown']}\n:::"
         return target + box

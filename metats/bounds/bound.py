@@ -15,6 +15,7 @@ from sympy.core.function import AppliedUndef
 from metats.bounds.statement import stated
 from metats.notation.symbols import MEANINGS, SYMBOLS
 from metats.support.errors import InputError, InputTypeError
+from metats.support.prose import as_text
 from metats.support.spelling import resolve
 
 QUANTITIES = ("regret", "reward gap", "prior error", "meta error", "width sum")
@@ -414,10 +415,7 @@ class Bound:
         }
 
     def _repr_markdown_(self) -> str:
-        from metats.theorems.index import READINGS  # which is made of these
-
-        readings = READINGS.get(self.name, {}).items()
-        return stated(self, next((name for name, x in readings if x is self), None))
+        return stated(self, as_text(self.name), names_constants=True)
 
     def __repr__(self) -> str:
         return f"Bound({self.name!r}, {sp.Add(*self.terms.values())})"

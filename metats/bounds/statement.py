@@ -12,15 +12,6 @@ from metats.support.prose import listed, spelled_agent, supposing
 if TYPE_CHECKING:
     from metats.bounds.bound import Bound
 
-_TITLES = {
-    "theorem-1-region": "Theorem 1, restricted",
-    "theorem-1-corrected": "Theorem 1, with Λ for √Λ",
-    "ada-ts": "The bound for AdaTS",
-    "wrong-mean": "The wrong-mean bound",
-    "logarithmic": "The logarithmic bound",
-    "forced-exploration": "The bound for forced exploration",
-    "trivial": "The trivial bound",
-}
 _QUANTITIES = {
     "regret": "{agent}'s expected regret {span}",
     "reward gap": r"the gap in expected reward between prior means $\varepsilon$ apart",
@@ -42,20 +33,13 @@ _WORDS = {
 _BY_DEFINITION = "lambda_min is at most lambda_max"
 
 
-def title(name: str) -> str:
-    if name.startswith(("lemma-", "theorem-")) and name not in _TITLES:
-        return name.replace("-repaired", ", repaired").replace("-", " ").capitalize()
-    return _TITLES.get(name, name)
-
-
 def _aligned(lines: Iterable[str]) -> str:
     return "$$\n\\begin{aligned}\n" + "\\\\\n".join(lines) + "\n\\end{aligned}\n$$"
 
 
-def stated(bound: "Bound", reading: str | None) -> str:
-    """As Markdown. Constants keep their names in a user's bound and in the derived reading."""
-    named = reading in (None, "derived")
-    values = {x: c for x, c in bound.constants.items() if c == 1 or not named}
+def stated(bound: "Bound", heading: str, *, names_constants: bool) -> str:
+    """As Markdown. A constant appears by its name, or else by its value."""
+    values = {x: c for x, c in bound.constants.items() if c == 1 or not names_constants}
 
     def written(formula: sp.Basic) -> str:
         return latex(formula.xreplace(values))
@@ -82,7 +66,6 @@ def stated(bound: "Bound", reading: str | None) -> str:
         for i, (name, term) in enumerate(bound.terms.items())
     ]
     opening = supposing(hypotheses, f"{likely}{subject} is at most")
-    heading = title(bound.name) + ", in the derived reading" * (reading == "derived")
     parts = [f"**{heading}.** {opening}", _aligned(rows)]
     if bound.definitions:
         parts += [

@@ -1,68 +1,35 @@
-"""Quantities that vary by task, by round or by chance, and their sums and means."""
+"""Sums over tasks and rounds, and means, which know what each symbol varies with."""
 
-from collections.abc import Mapping
 from typing import ClassVar
 
 import sympy as sp
 from sympy.printing.latex import LatexPrinter
 
-from metats.notation.symbols import LATEX, SYMBOLS, m, mu_star_norm, n, s
-from metats.theorems import repaired
-
-# What a quantity can depend on: two indices, and three stages of chance.
-TASK, ROUND = "the task", "the round"
-TRUTH, PAST, PLAY = "the tasks' mean", "earlier tasks", "this task's play"
-CHANCE = frozenset({TRUTH, PAST, PLAY})
-
-DEPENDS: dict[sp.Symbol, frozenset[str]] = {
-    **dict.fromkeys(SYMBOLS.values(), frozenset()),
-    s: frozenset({TASK}),
-    mu_star_norm: frozenset({TRUTH}),
-}
-Definitions = Mapping[sp.Symbol, sp.Expr]
-DEFINITIONS: dict[sp.Symbol, sp.Expr] = dict(repaired.SHORTHANDS)
+from metats.notation.quantity import (
+    BY_ROUND,
+    CHANCE,
+    PAST,
+    PLAY,
+    ROUND,
+    TASK,
+    Quantity,
+    Varies,
+    is_shorthand,
+)
+from metats.notation.symbols import INPUTS, m, n
 
 
-def quantity(name: str, latex: str, *, signed: bool = False) -> sp.Symbol:
-    r"""Make a symbol for something that a fact is about, and that its family measures.
-
-    Parameters
-    ----------
-    name : str
-        The key under which a family returns its value.
-    latex : str
-        How it is shown.
-    signed : bool
-        Whether it may be negative. Otherwise a fact refuses a negative value for it.
-
-    Returns
-    -------
-    sympy.Symbol
-
-    Examples
-    --------
-    >>> quantity("least_of_sum", r"\lambda_{\min}(A+B)").is_nonnegative
-    True
-    """
-    # A dummy, so that naming one does not change how any other symbol of that name is shown.
-    symbol = sp.Dummy(name, **{"real" if signed else "nonnegative": True})
-    LATEX[symbol] = latex
-    return symbol
-
-
-def depends_on(expression: sp.Basic) -> frozenset[str]:
-    if expression in DEFINITIONS:
-        return depends_on(DEFINITIONS[expression])
+def depends_on(expression: sp.Basic) -> Varies:
+    if is_shorthand(expression):
+        return depends_on(expression.definition)
+    if isinstance(expression, Quantity):
+        return expression.varies
+    if expression in INPUTS:
+        return INPUTS[expression].varies
     if expression.is_Symbol:  # one that we do not know might depend on anything
-        return DEPENDS.get(expression, CHANCE | {TASK, ROUND})
+        return BY_ROUND
     found = frozenset[str]().union(*map(depends_on, expression.args))
     return found - expression.over if isinstance(expression, Linear) else found
-
-
-def expanded(expression: sp.Basic, definitions: Definitions = DEFINITIONS) -> sp.Basic:
-    while expression.free_symbols & definitions.keys():
-        expression = expression.xreplace(definitions)
-    return expression
 
 
 class Linear(sp.Function):
@@ -115,11 +82,21 @@ class Total(Linear):
 
 
 class Rounds(Total):
-    over, of_one, index, axis = frozenset({ROUND}), n, "t", -1
+    """The sum over a task's rounds."""
+
+    over = frozenset({ROUND})
+    of_one = n
+    index = "t"
+    axis = -1
 
 
 class Tasks(Total):
-    over, of_one, index, axis = frozenset({TASK}), m, "s", -2
+    """The sum over the tasks."""
+
+    over = frozenset({TASK})
+    of_one = m
+    index = "s"
+    axis = -2
 
 
 class Expectation(Linear):
@@ -132,16 +109,19 @@ class Expectation(Linear):
 class Mean(Expectation):
     """Over everything, including the draw of μ* from the meta-prior."""
 
-    over, sign = CHANCE, r"\mathbb E"
+    over = CHANCE
+    sign = r"\mathbb E"
 
 
 class GivenTruth(Expectation):
     """Given μ*."""
 
-    over, sign = frozenset({PAST, PLAY}), r"\mathbb E_*"
+    over = frozenset({PAST, PLAY})
+    sign = r"\mathbb E_*"
 
 
 class GivenPrior(Expectation):
     """Given μ* and all that fixes the task's prior."""
 
-    over, sign = frozenset({PLAY}), r"\mathbb E_\Delta"
+    over = frozenset({PLAY})
+    sign = r"\mathbb E_\Delta"

@@ -1,10 +1,8 @@
 """What a chapter needs beside `metats` itself: claims, checks, estimates and figures."""
 
 from metats import plots
-from metats.audit.chain import Chain
-from metats.audit.claim import Claim
-from metats.audit.fact import Fact
 from metats.audit.family import Family
+from metats.audit.result import Result
 from metats.bounds.as_checks import meets, survives
 from metats.bounds.settings import (
     cone_arms,
@@ -18,11 +16,13 @@ from metats.checks.exact import exact
 from metats.checks.matrices import identity_matrix, matrix_identity, symmetric, vectors
 from metats.checks.numeric import agree, numeric
 from metats.checks.statistical import chance_at_most, matches, mean_at_most
-from metats.notation.operators import quantity
-from metats.notebook import statements
-from metats.notebook.notation import definition, mean, over_rounds, symbols
+from metats.notebook import families, notation, statements
+from metats.notebook.chain import Chain
+from metats.notebook.claim import Claim
+from metats.notebook.fact import Fact
+from metats.notebook.index import result
+from metats.notebook.lookup import definition, mean, over_rounds, quantity, symbols
 from metats.notebook.page import Page
-from metats.proofs.results import result
 from metats.simulation.trace import trace
 from metats.support.estimates import Estimate, estimate, growth_exponent, ratio_of_means
 from metats.support.prose import number
@@ -36,6 +36,7 @@ __all__ = [
     "Fact",
     "Family",
     "Page",
+    "Result",
     "agree",
     "chance_at_most",
     "cone_arms",
@@ -43,6 +44,7 @@ __all__ = [
     "estimate",
     "every",
     "exact",
+    "families",
     "fixed_arms_experiment",
     "growth_exponent",
     "identity",
@@ -53,6 +55,7 @@ __all__ = [
     "mean",
     "mean_at_most",
     "meets",
+    "notation",
     "number",
     "numeric",
     "over_rounds",

@@ -5,13 +5,24 @@ along the line has a closed form. Only the other d − 1 directions need quadrat
 """
 
 import math
+from functools import cache
 
 import numpy as np
+from scipy.special import ndtri
 
 from metats.bandit.compiling import cached
 from metats.support.arrays import Array
 
 COLUMNS = ("round_regret", "T_I", "T_II", "mean_width", "mean_square_width")
+
+
+@cache
+def normal_nodes(dim: int) -> Array:
+    """512 evenly spread normal points, in opposite pairs."""
+    from scipy.stats import qmc  # slow to import
+
+    half = ndtri(qmc.Sobol(dim, seed=0).random(256))
+    return np.stack([half, -half], axis=1).reshape(-1, dim) / np.sqrt((half**2).mean(axis=0))
 
 
 @cached

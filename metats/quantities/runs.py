@@ -1,23 +1,22 @@
-"""Measure each quantity from simulated runs, by its definition and with no bound involved.
+"""Simulated runs, and the linear algebra that the measurements of several quantities share.
 
 The simulator supplies what happened. Everything else is dense linear algebra in the paper's
 units, which shares no code with the kernel. Arrays are (run, task, round, ...).
 """
 
-from collections.abc import Callable, Mapping
-from functools import cache, cached_property
-from types import SimpleNamespace
+from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
-import sympy as sp
-from numpy.linalg import eigh, eigvalsh, inv, norm, slogdet
-from numpy.typing import ArrayLike
-from scipy.special import ndtri
+from numpy.linalg import eigh, eigvalsh, inv, norm
 
+from metats.audit.evaluation import GROUPS
+from metats.audit.sample import Sample
 from metats.bandit.built_in import BUILT_IN
 from metats.bounds.settings import has_one_problem, one_run, prior_precision
 from metats.bounds.theta import certified_theta
-from metats.quantities import best_arm as envelope
+from metats.notation.symbols import SYMBOLS
+from metats.quantities import best_arm
 from metats.simulation import probes
 from metats.simulation.block import Played
 from metats.simulation.driver import observe
@@ -25,34 +24,7 @@ from metats.simulation.experiment import Experiment
 from metats.support.arrays import Array
 from metats.support.errors import InputError
 
-TRUE_COVARIANCE = frozenset({"OracleTS", "MetaTS", "MetaTSLB"})
-LEARNERS = frozenset({"MetaTS", "MetaTSLB", "AdaTS"})
-
-
-@cache
-def error_variance(agent: str) -> sp.Expr:
-    """α: the variance of an agent's prior mean about μ*, over the meta-posterior's.
-
-    It comes from running the agent's own rule on symbols. About the meta-posterior's mean, μ*
-    and a draw are independent, and each has variance 1 in those units.
-    """
-    if agent not in LEARNERS:
-        return sp.S.Zero
-    truth, draw = sp.symbols("truth draw")
-    meta = SimpleNamespace(mode=sp.S.Zero, sample=lambda rng: draw)
-    model = SimpleNamespace(given=lambda mean: mean, predictive=lambda meta: meta.mode)
-    rule: Callable[..., object] = BUILT_IN[agent].rule  # type: ignore[assignment]
-    error = sp.sympify(rule(model, meta, None)) - truth
-    return error.diff(truth) ** 2 + error.diff(draw) ** 2
-
-
-@cache
-def normal_nodes(dim: int) -> Array:
-    """512 evenly spread normal points, in opposite pairs."""
-    from scipy.stats import qmc  # slow to import
-
-    half = ndtri(qmc.Sobol(dim, seed=0).random(256))
-    return np.stack([half, -half], axis=1).reshape(-1, dim) / np.sqrt((half**2).mean(axis=0))
+_MOST_BYTES = 4 * 2**30
 
 
 def _history(played: Played) -> Array:
@@ -64,264 +36,203 @@ def _prior_cov(played: Played) -> Array:
     return root @ root.mT
 
 
-def _form(vector: Array, matrix: Array) -> Array:
-    return np.vecdot(vector, np.matvec(matrix, vector)).clip(0)
-
-
-class Runs:
-    """The first agent's runs of an experiment, as a scene. Each quantity is measured on demand.
+class Runs(Sample):
+    """The first agent's runs of an experiment that has one problem.
 
     With a second agent, Δ is the difference between their prior means. `nodes` is the number
     of quadrature nodes for a mean given a round's history: 1 is unbiased, and 512 is accurate.
     """
 
+    PROVIDES = frozenset({*SYMBOLS, "t", "alpha", "agent"}) - {"delta"}
+
     def __init__(
-        self, experiment: Experiment, values: Mapping[str, float], nodes: int = 1
+        self, experiment: Experiment, given: Mapping[str, float], nodes: int = 1
     ) -> None:
         if not has_one_problem(experiment):
             raise InputError("a chain is measured on one problem: set one_instance = true")
-        self._experiment, self._values, self._each = experiment, values, nodes
-        model, self._contexts, _ = one_run(experiment, 0)
+        super().__init__(given)
+        self.experiment = experiment
+        self.nodes = nodes
+        self.model, self.contexts, _ = one_run(experiment, 0)
+
         name = experiment.agents[0]
         options = experiment.options(name)
-        self.agent, self.q = options.rule or name, min(options.forced_rounds, experiment.rounds)
-        self.m, (self.n, self.k, self.d) = experiment.tasks, self._contexts.shape
-        self.v, self.mu_Q_norm = model.noise_sd, norm(model.meta_mean)
-        self.b_max = norm(self._contexts, axis=-1).max()
+        self.agent = options.rule or name
+        self.traits = BUILT_IN[self.agent]
+        self.alpha = self.traits.alpha
+
+        self.m = experiment.tasks
+        self.n, self.k, self.d = self.contexts.shape
+        self.s = np.arange(1, self.m + 1)[:, None]
+        self.t = np.arange(1, self.n + 1)
+        self.q = min(options.forced_rounds, self.n)
+        self.v = self.model.noise_sd
+        self.b_max = norm(self.contexts, axis=-1).max()
+        self.mu_Q_norm = norm(self.model.meta_mean)
         self._prior_offset = np.full(self.d, options.prior_offset or 0.0)
         self.epsilon = norm(self._prior_offset)
-        self._precision, self._Sigma_Q = prior_precision(model), model.meta_cov / self.v**2
-        self.lambda_min, self.lambda_max = eigvalsh(self._precision)[[0, -1]]
-        self.lambda_Q, self.alpha = (
-            eigvalsh(self._Sigma_Q)[-1],
-            float(error_variance(self.agent)),
-        )
-        self._root = np.linalg.cholesky(inv(self._precision))
-        self.t, self.s = np.arange(1, self.n + 1), np.arange(1, self.m + 1)[:, None]
 
-    def __getitem__(self, name: str) -> ArrayLike:
-        if name in self._values:
-            return self._values[name]
-        if name in envelope.COLUMNS:
-            return self._round_means[..., envelope.COLUMNS.index(name)]
-        if not hasattr(type(self), name) and name not in vars(self):
-            raise KeyError(name)
-        return getattr(self, name)
+        self.precision = prior_precision(self.model)  # the inverse of Σ*
+        self.root = np.linalg.cholesky(inv(self.precision))  # of Σ*
+        self.Sigma_Q = self.model.meta_cov / self.v**2
+        self.lambda_min, self.lambda_max = eigvalsh(self.precision)[[0, -1]]
+        self.lambda_Q = eigvalsh(self.Sigma_Q)[-1]
 
     @cached_property
-    def _seen(self) -> dict[str, Array]:
+    def seen(self) -> dict[str, Array]:
         """What the simulator did. Quantities of a whole task get a round axis of length 1."""
-        whole = probes.regret, probes.mu, probes.mu_star, probes.prior_mean, probes.meta_cov
-        wanted = {probe.__name__: probe for probe in (*whole, _prior_cov, _history)}
-        seen = observe(self._experiment, wanted)
-        return {x: e if x == "_history" else e[:, :, None] for x, e in seen.items()}
+        of_a_task = {
+            "regret": probes.regret,
+            "mu": probes.mu,
+            "mu_star": probes.mu_star,
+            "prior_mean": probes.prior_mean,
+            "prior_cov": _prior_cov,
+            "meta_cov": probes.meta_cov,
+        }
+        found = observe(self.experiment, of_a_task | {"history": _history})
+        return found | {name: found[name][:, :, None] for name in of_a_task}
 
     @cached_property
     def theta_max(self) -> float:
-        return certified_theta(self._contexts, self._precision) if self.n > 1 else 1.0
+        return certified_theta(self.contexts, self.precision) if self.n > 1 else 1.0
 
     @property
     def theta(self) -> float:
-        return self.theta_max * self._values.get("theta / theta_max", 1)
-
-    @property
-    def _pulled(self) -> Array:
-        return self._seen["_history"][..., :-1]
-
-    def _gram(self, rounds: int) -> Array:
-        pulled = self._pulled[:, :, None, :rounds]
-        return pulled.mT @ pulled
+        return self.theta_max * self.given.get("theta / theta_max", 1)
 
     @cached_property
     def g(self) -> float:
-        spectrum = eigvalsh(self._gram(self.q))
+        spectrum = eigvalsh(self.gram(self.q))
         return float(np.where(spectrum > 1e-12 * spectrum.max(), spectrum, 0).min())
 
     @property
-    def _prior_mean(self) -> Array:
-        return self._seen["prior_mean"][..., 0, :]
+    def mu_star_norm(self) -> Array:
+        norms = norm(self.seen["mu_star"][:, :1], axis=-1)
+        return norms if self.experiment.model.true_mean is None else norms[:1]
+
+    @property
+    def is_paired(self) -> bool:
+        return len(self.experiment.agents) > 1
+
+    @property
+    def pulled(self) -> Array:
+        return self.seen["history"][..., :-1]
+
+    def gram(self, rounds: int) -> Array:
+        """V = Σ b bᵀ over a task's first rounds."""
+        pulled = self.pulled[:, :, None, :rounds]
+        return pulled.mT @ pulled
+
+    def outer_products(self) -> tuple[Array, Array]:
+        """Σ b bᵀ over the earlier rounds, and b bᵀ of this one."""
+        outer = self.pulled[..., None] * self.pulled[..., None, :]
+        return outer.cumsum(axis=2) - outer, outer
 
     @cached_property
-    def _offset(self) -> Array:
+    def rewarded(self) -> Array:
+        """Y = Σ r b over the earlier rounds."""
+        weighted = self.pulled * self.seen["history"][..., -1:]
+        return weighted.cumsum(axis=2) - weighted
+
+    @property
+    def prior_mean(self) -> Array:
+        return self.seen["prior_mean"][..., 0, :]
+
+    @property
+    def meta_cov(self) -> Array:
+        """Σ_{Q,s}."""
+        return self.seen["meta_cov"][..., 0, :, :] / self.v**2
+
+    @cached_property
+    def offset(self) -> Array:
         """Δ, by which the agent's posteriors are shifted from the true ones.
 
         AdaTS's prior is the true law of a task given the past, so it errs only by its offset.
         """
-        if len(self._experiment.agents) > 1:
-            return self._prior_mean - self._seen["prior_mean"][..., 1, :]
-        if self.agent in TRUE_COVARIANCE:
-            return self._prior_mean - self._seen["mu_star"]
-        return np.broadcast_to(self._prior_offset, self._prior_mean.shape)
+        if self.is_paired:
+            return self.prior_mean - self.seen["prior_mean"][..., 1, :]
+        if self.traits.has_true_covariance:
+            return self.prior_mean - self.seen["mu_star"]
+        return np.broadcast_to(self._prior_offset, self.prior_mean.shape)
 
     @cached_property
-    def _first_precision(self) -> Array:
-        return self.v**2 * inv(self._seen["_prior_cov"])
+    def first_precision(self) -> Array:
+        """B(1)."""
+        return self.v**2 * inv(self.seen["prior_cov"])
 
     @cached_property
-    def _spectrum(self) -> tuple[Array, Array]:
-        """The eigenvalues of B(t), and a root L with L Lᵀ = B(t)⁻¹."""
-        outer = self._pulled[..., None] * self._pulled[..., None, :]
-        values, vectors = eigh(self._first_precision + (outer.cumsum(axis=2) - outer))
+    def _decomposition(self) -> tuple[Array, Array]:
+        earlier, _ = self.outer_products()
+        values, vectors = eigh(self.first_precision + earlier)
         return values, vectors / np.sqrt(values)[..., None, :]
 
-    @cached_property
-    def _white_arms(self) -> Array:
-        return self._contexts @ self._spectrum[1]
+    @property
+    def spectrum(self) -> Array:
+        """The eigenvalues of B(t)."""
+        return self._decomposition[0]
+
+    @property
+    def posterior_root(self) -> Array:
+        """L with L Lᵀ = B(t)⁻¹."""
+        return self._decomposition[1]
 
     @cached_property
-    def _white_shift(self) -> Array:
+    def white_arms(self) -> Array:
+        """Lᵀb for each arm, whose length is the arm's width."""
+        return self.contexts @ self.posterior_root
+
+    @cached_property
+    def white_shift(self) -> Array:
         """L⁻¹h / v, for the shift h = B⁻¹B(1)Δ."""
-        return (
-            np.vecmat(np.matvec(self._first_precision, self._offset), self._spectrum[1])
-            / self.v
+        pull = np.matvec(self.first_precision, self.offset)
+        return np.vecmat(pull, self.posterior_root) / self.v
+
+    @cached_property
+    def scores(self) -> Array:
+        """bᵀν for each arm, where ν = B⁻¹(B(1)(prior mean − Δ) + Y) is the true mean."""
+        start = np.matvec(self.first_precision, self.prior_mean - self.offset)
+        return np.matvec(self.white_arms, np.vecmat(start + self.rewarded, self.posterior_root))
+
+    def round_means(self, scores: Array, shift: Array) -> dict[str, Array]:
+        """The means of `best_arm.COLUMNS` given each round's history; zero if it is forced."""
+
+        def flattened(array: Array) -> Array:
+            # The runs go last, so that each round of each task goes through all the nodes.
+            by_task = np.moveaxis(array, 0, 2)
+            return np.ascontiguousarray(by_task.reshape(-1, *array.shape[3:]))
+
+        means = best_arm.round_means(
+            flattened(scores / self.v),
+            flattened(self.white_arms),
+            flattened(shift),
+            best_arm.normal_nodes(self.d),
+            1 if self.d == 1 else self.nodes,
         )
-
-    @cached_property
-    def _rewarded(self) -> Array:
-        """The sum of r b before each round."""
-        weighted = self._pulled * self._seen["_history"][..., -1:]
-        return weighted.cumsum(axis=2) - weighted
-
-    @cached_property
-    def _scores(self) -> Array:
-        """Each arm's mean reward under the true posterior."""
-        start = np.matvec(self._first_precision, self._prior_mean - self._offset)
-        return np.matvec(self._white_arms, np.vecmat(start + self._rewarded, self._spectrum[1]))
-
-    @cached_property
-    def _round_means(self) -> Array:
-        return self._means(self._scores, self._white_shift)
-
-    def _means(self, scores: Array, shift: Array) -> Array:
-        # The runs go last, so that each round of each task goes through all the nodes.
-        states = [np.moveaxis(x, 0, 2) for x in (scores / self.v, self._white_arms, shift)]
-        scores, white, shift = (
-            np.ascontiguousarray(x.reshape(-1, *x.shape[3:])) for x in states
-        )
-        each = 1 if self.d == 1 else self._each
-        means = envelope.round_means(scores, white, shift, normal_nodes(self.d), each)
-        means = np.moveaxis(means.reshape(*states[0].shape[:3], -1), 2, 0)
+        means = np.moveaxis(means.reshape(self.m, self.n, len(scores), -1), 2, 0)
         means[:, :, : self.q] = 0
-        return means * [self.v, self.v, self.v, 1, 1]
+        means = means * [self.v, self.v, self.v, 1, 1]
+        return {name: means[..., i] for i, name in enumerate(best_arm.COLUMNS)}
 
-    @cached_property
-    def _widths(self) -> Array:
-        return norm(self._white_arms, axis=-1)
 
-    @cached_property
-    def widest(self) -> Array:
-        return self._widths.max(axis=-1)
+def _refuse_bad_sizes(experiment: Experiment) -> None:
+    if experiment.runs < GROUPS:
+        raise InputError(f"a chain is measured on at least {GROUPS} runs, to give its error")
+    d = experiment.model.dim
+    k = experiment.arm_source().count
+    # A round keeps a few d × d matrices, a few copies of its arms, and some dozens of numbers.
+    bytes_a_round = 8 * (8 * d * d + 4 * k * d + 16 * k + 40)
+    most = _MOST_BYTES // (bytes_a_round * experiment.tasks * experiment.rounds)
+    if experiment.runs > most:
+        raise InputError(
+            f"measuring a chain keeps every round in memory, and 4 GiB holds {most:,} runs of "
+            f"this experiment, not {experiment.runs:,}"
+        )
 
-    @cached_property
-    def all_widths(self) -> Array:
-        return self._widths.sum(axis=-1)
 
-    @cached_property
-    def pulled_width(self) -> Array:
-        return norm(np.vecmat(self._pulled, self._spectrum[1]), axis=-1)
-
-    @property
-    def beta(self) -> Array:
-        return self._spectrum[0][..., 0]
-
-    @cached_property
-    def shift(self) -> Array:
-        return norm(self._white_shift, axis=-1)
-
-    @cached_property
-    def score_range(self) -> Array:
-        return self.v * np.ptp(np.matvec(self._white_arms, self._white_shift), axis=-1)
-
-    @property
-    def divergence(self) -> Array:
-        return (self.shift**2 / 2).cumsum(axis=2)
-
-    @property
-    def loss(self) -> Array:
-        return self._seen["regret"][..., 0]
-
-    @cached_property
-    def unforced_loss(self) -> Array:
-        mu = self._seen["mu"]
-        by_round = np.matvec(self._contexts, mu).max(axis=-1) - np.vecdot(self._pulled, mu)
-        return by_round[:, :, self.q :].sum(axis=2, keepdims=True).clip(0)
-
-    @cached_property
-    def oracle_loss(self) -> Array:
-        return Runs(self._experiment.replace(agents=["OracleTS"], agent={}), {}).loss
-
-    @property
-    def gap(self) -> Array:
-        is_paired = len(self._experiment.agents) > 1
-        return self.loss - (self._seen["regret"][..., 1] if is_paired else self.oracle_loss)
-
-    @property
-    def mu_norm(self) -> Array:
-        return norm(self._seen["mu"], axis=-1)
-
-    @property
-    def mu_star_norm(self) -> Array:
-        norms = norm(self._seen["mu_star"][:, :1], axis=-1)
-        return norms if self._experiment.model.true_mean is None else norms[:1]
-
-    @cached_property
-    def _growth(self) -> Array:
-        """I + RᵀVR for a root R of Σ*, by task."""
-        return np.eye(self.d) + self._root.T @ self._gram(self.n) @ self._root
-
-    @property
-    def information(self) -> Array:
-        return slogdet(self._growth)[1]
-
-    @property
-    def least_growth(self) -> Array:
-        return eigvalsh(self._growth)[..., 0].min(axis=1, keepdims=True)
-
-    @cached_property
-    def meta_information(self) -> Array:
-        """log det(Σ_Q Σ_{Q,m+1}⁻¹), with the last task added by Lemma 1 as printed."""
-        Sigma, V = inv(self._precision), self._gram(self.n)[:, -1:]
-        after = inv(self._meta[:, -1:]) + self._precision - inv(Sigma @ V @ Sigma + Sigma)
-        return slogdet(self._Sigma_Q @ after)[1]
-
-    @property
-    def _meta(self) -> Array:
-        return self._seen["meta_cov"][..., 0, :, :] / self.v**2
-
-    @property
-    def _error(self) -> Array:
-        if self.agent in TRUE_COVARIANCE:
-            return self._offset
-        return self._prior_mean - self._seen["mu_star"]
-
-    @property
-    def error(self) -> Array:
-        return norm(self._error, axis=-1)
-
-    @cached_property
-    def deviations(self) -> Array:
-        return np.sqrt(_form(self._error, self._precision)) / self.v
-
-    @cached_property
-    def chi_square(self) -> Array:
-        return _form(self._error, inv(self._meta).astype(float)) / self.v**2
-
-    @cached_property
-    def variance(self) -> Array:
-        return eigvalsh(self._meta)[..., -1].astype(float)
-
-    @cached_property
-    def relative_variance(self) -> Array:
-        return eigvalsh(inv(self._root) @ self._meta @ inv(self._root).T)[..., -1].astype(float)
-
-    @cached_property
-    def _gains(self) -> Array:
-        return eigvalsh(self._root.T @ (inv(self._meta) - inv(self._Sigma_Q)) @ self._root)
-
-    @property
-    def least_gain(self) -> Array:
-        return self._gains[..., 0]
-
-    @property
-    def most_gain(self) -> Array:
-        return self._gains[..., -1]
+def runs_of(experiment: Experiment, agent: str, given: Mapping[str, float]) -> Runs:
+    """One agent's runs, with its prior offset by `epsilon` and `q` forced rounds if given."""
+    _refuse_bad_sizes(experiment)
+    options: dict[str, object] = {"rule": agent, "forced_rounds": int(given.get("q", 0))}
+    if "epsilon" in given:
+        options["prior_offset"] = given["epsilon"] / np.sqrt(experiment.model.dim)
+    return Runs(experiment.replace(agents=[agent], agent={agent: options}), given)

@@ -1,8 +1,12 @@
-"""The claims that the book must rule on: a name and a sentence each, and no verdict."""
+"""The paper's claims, on which the book must rule. Ours are declared in their chapters."""
 
+from types import MappingProxyType
 from typing import NamedTuple
 
-PAPER = {
+from metats.audit.records import Declared
+from metats.theorems import printed
+
+_SENTENCES = {
     "lemma-1": ("Lemma 1", "The meta-posterior's update."),
     "theta-recipe": ("Choice of ϑ", "The recipe of Section IV-A meets Assumption 1."),
     "lemma-6": ("Lemma 6", "Posterior widths sum to O(√n), for n ≥ 2."),
@@ -30,6 +34,20 @@ PAPER = {
     "generalization": ("Error after a shift", "It is within ‖ε‖ plus Lemma 4's radius."),
     "shift-threshold": ("Shift threshold", "After a small shift, Q′ gives the smaller bound."),
 }
+
+PAPER = MappingProxyType(
+    {
+        name: Declared(
+            id=name,
+            name=title,
+            says=says,
+            source="paper",
+            repairs=[],
+            states_a_bound=name in printed.READINGS,
+        )
+        for name, (title, says) in _SENTENCES.items()
+    }
+)
 
 
 class Cause(NamedTuple):
@@ -92,70 +110,6 @@ CAUSES = (
         ("polyhedron",),
     ),
 )
-
-REPAIRS = {
-    "second-order": ("Second order", "Regret is of second order in the posterior's width."),
-    "potential": ("Opening rounds", "The first rounds' widths, for contexts of any length."),
-    "diversity": ("Diversity", "Random contexts teach every direction, whatever is pulled."),
-    "random-contexts": ("Random contexts", "The second-order bound without Assumption 1."),
-    "lower": ("Lower bound", "What every algorithm must lose."),
-    "prediction": (
-        "Prediction",
-        "A conjecture, tested on two problems: a fixed point is within 5% of the regret.",
-    ),
-    "logarithmic": ("Logarithmic", "With a constant ϑ, Meta-TSLB's regret is O(m log n)."),
-    "logarithmic-lower": (
-        "Logarithmic, from below",
-        "With a centred meta-prior and two arms a fixed distance apart, all regret is "
-        "Ω(m log n).",
-    ),
-    "root-worst-case": (
-        "Worst model",
-        "With a centred meta-prior, two arms a fixed distance apart and both priors narrowing "
-        "like 1/n, all regret is Ω(m√n).",
-    ),
-    "linear-worst-case": ("Never exploring", "Meta-TSLB's regret can be linear in mn."),
-    "one-round": ("One round", "A round's regret, with the prior mean right or wrong."),
-    "lemma-2-repaired": ("Lemma 2, repaired", "Regret with the true prior, without δ."),
-    "wrong-mean": ("Wrong mean", "Regret in a task that starts from a wrong mean."),
-    "lemma-3-repaired": ("Lemma 3, repaired", "Rewards differ by O(n√n ε)."),
-    "contraction": ("Contraction", "On informative tasks, the meta-covariance falls like 1/s."),
-    "lemma-4-repaired": ("Lemma 4, repaired", "A radius that then falls like 1/√s."),
-    "lemma-5-repaired": ("Lemma 5, repaired", "For Meta-TS, √2 times that radius."),
-    "theorem-1-repaired": (
-        "Theorem 1, repaired",
-        "With a constant ϑ, Meta-TSLB's regret is O(m√n). If 4ϑ(n − 1) > Λ, its learning term "
-        "is O(log m).",
-    ),
-    "theorem-2-repaired": ("Theorem 2, repaired", "For Meta-TS, twice the learning term."),
-    "theorem-1-region": (
-        "Theorem 1, restricted",
-        "It is true when the task prior is wide enough, though it may then say nothing.",
-    ),
-    "theorem-1-corrected": (
-        "Theorem 1, with Λ for √Λ",
-        "It needs no limit on Λ, unless k and d are small.",
-    ),
-    "forced-exploration": ("Forced exploration", "A bound without Assumption 1."),
-    "ada-ts": ("AdaTS", "A bound without Assumption 1 or forced rounds."),
-    "path-bound": ("Path bound", "A bound that a simulation can estimate."),
-    "trivial": ("Trivial bound", "What an agent can lose at worst, whatever it pulls."),
-}
-
-CLAIMS = PAPER | REPAIRS
-
-# What takes the place of a claim that fails.
-REPAIRED_BY = {
-    "lemma-2": ("lemma-2-repaired",),
-    "lemma-3": ("lemma-3-repaired", "wrong-mean"),
-    "lemma-4": ("lemma-4-repaired",),
-    "lemma-5": ("lemma-5-repaired",),
-    "theorem-1": ("theorem-1-repaired", "theorem-1-region", "theorem-1-corrected"),
-    "theorem-2": ("theorem-2-repaired",),
-    "generalization": ("lemma-4-repaired",),
-    "sublinear-in-m": ("theorem-1-repaired",),
-    "gaussian-bandits": ("forced-exploration", "ada-ts"),
-}
 
 EQUATIONS = {
     1: "Least eigenvalues add. It needs the unit sphere, and is transcribed with the ball.",

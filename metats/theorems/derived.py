@@ -7,16 +7,17 @@ and the theorems keep Lemma 3's coupling.
 from sympy import Expr, Rational, Symbol, log, sqrt
 
 from metats.bounds.bound import Bound
-from metats.notation.symbols import LATEX, m, shorthand, v
+from metats.notation.quantity import Quantity
+from metats.notation.symbols import m, v
 from metats.theorems import printed
 from metats.theorems.printed import PRINTED, floor, log_sum, power, tail, u1
 
 # These may be negative, so that any line that is wrong fails a hypothesis.
-rate = shorthand("rate", LATEX[printed.rate], real=True)
-intercept = shorthand("intercept", LATEX[printed.intercept], real=True)
-gain = shorthand("gain", r"c_{\mathrm{gain}}", positive=True)
-draw = shorthand("draw", r"c_{\mathrm{draw}}")
-task_sum = shorthand("task_sum", "G_m")
+rate = Quantity("rate", printed.rate.latex, real=True)
+intercept = Quantity("intercept", printed.intercept.latex, real=True)
+gain = Quantity("gain", r"c_{\mathrm{gain}}", positive=True)
+draw = Quantity("draw", r"c_{\mathrm{draw}}")
+task_sum = Quantity("task_sum", "G_m")
 
 _CONTRACTION = {
     rate: PRINTED[printed.rate],
@@ -69,7 +70,7 @@ def _theorem(bound: Bound) -> Bound:
     return _derived(bound, bound.terms | changed, _SERIES)
 
 
-READINGS = {
+READINGS = printed.READINGS | {
     name: printed.READINGS[name] | {"derived": derive(printed.READINGS[name][source])}
     for name, source, derive in [
         ("lemma-4", "statement", _lemma),

@@ -1,13 +1,45 @@
-"""Look a bound up by name."""
+"""Every bound of the book, by name and reading."""
+
+import pkgutil
+from collections.abc import Iterable, Mapping
+from importlib import import_module
+from types import MappingProxyType
 
 from metats.bounds.bound import Bound
 from metats.support.errors import InputError
 from metats.support.spelling import resolve
-from metats.theorems import derived, printed, repaired
+from metats.theorems import derived, repairs
+from metats.theorems.theorem import Theorem
 
-READINGS = printed.READINGS | derived.READINGS | repaired.READINGS
 # These take a whole experiment, and not a value for each symbol.
 ON_EXPERIMENTS = ("second-order", "lower", "prediction")
+
+REPAIR_MODULES = tuple(
+    import_module(module.name)
+    for module in pkgutil.iter_modules(repairs.__path__, f"{repairs.__name__}.")
+)
+
+
+def _printed() -> list[Theorem]:
+    """The paper's bounds in each reading, the derived one included."""
+    return [
+        Theorem(bound, name.replace("-", " ").capitalize(), reading)
+        for name, readings in derived.READINGS.items()
+        for reading, bound in readings.items()
+    ]
+
+
+def _indexed(theorems: Iterable[Theorem]) -> Mapping[str, Mapping[str, Theorem]]:
+    found: dict[str, dict[str, Theorem]] = {}
+    for theorem in theorems:
+        readings = found.setdefault(theorem.name, {})
+        if theorem.reading in readings:
+            raise InputError(f"two bounds are named {theorem.name}, {theorem.reading}")
+        readings[theorem.reading] = theorem
+    return MappingProxyType({name: MappingProxyType(x) for name, x in found.items()})
+
+
+READINGS = _indexed([*_printed(), *(x for module in REPAIR_MODULES for x in module.THEOREMS)])
 
 
 def get_bound(name: str, reading: str | None = None) -> Bound:

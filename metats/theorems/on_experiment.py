@@ -20,14 +20,15 @@ from metats.support.errors import InputError, InputTypeError
 from metats.support.estimates import Estimate, estimate
 from metats.support.spelling import resolve
 from metats.theorems.index import ON_EXPERIMENTS, READINGS, get_bound
+from metats.theorems.numerical.ingredients import ALPHA
 from metats.theorems.numerical.lower import least_regret
 from metats.theorems.numerical.prediction import predicted_regret
-from metats.theorems.numerical.second_order import ALPHA, SecondOrder
+from metats.theorems.numerical.second_order import most_regret
 
 _Method = Callable[[problem.Problem, str], Array]
 # What each says of the regret, of which agents, and how one problem's tasks are computed.
 SHARPER: dict[str, tuple[str, tuple[str, ...], _Method]] = {
-    "second-order": ("at most", tuple(ALPHA), lambda x, agent: SecondOrder(x, agent).by_task()),
+    "second-order": ("at most", tuple(ALPHA), most_regret),
     "lower": ("at least", tuple(BUILT_IN), least_regret),
     "prediction": ("about (not proved)", ("MetaTSLB", "AdaTS", "OracleTS"), predicted_regret),
 }

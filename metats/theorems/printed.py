@@ -7,6 +7,7 @@ for Lemma 3, and for Theorem 2 the product that its proof gives.
 from sympy import Expr, Rational, Symbol, log, pi, sqrt
 
 from metats.bounds.bound import Bound
+from metats.notation.quantity import Quantity
 from metats.notation.symbols import (
     ASSUMPTION_1,
     CONFIDENCE,
@@ -24,18 +25,17 @@ from metats.notation.symbols import (
     mu_star_norm,
     n,
     s,
-    shorthand,
-    theta,
     v,
 )
+from metats.theorems.shorthands import S_n
+from metats.theorems.theorem import leading
 
-floor = shorthand("floor", r"c_{\mathrm{floor}}")
-rate = shorthand("rate", r"c_{\mathrm{rate}}")
-intercept = shorthand("intercept", r"c_{\mathrm{int}}")
-tail = shorthand("tail", r"c_{\mathrm{tail}}")
-log_sum = shorthand("log_sum", r"c_{\mathrm{sum}}")
-power = shorthand("power", r"c_{\mathrm{power}}")
-leading = shorthand("leading", r"c_{\mathrm{lead}}")
+floor = Quantity("floor", r"c_{\mathrm{floor}}")
+rate = Quantity("rate", r"c_{\mathrm{rate}}")
+intercept = Quantity("intercept", r"c_{\mathrm{int}}")
+tail = Quantity("tail", r"c_{\mathrm{tail}}")
+log_sum = Quantity("log_sum", r"c_{\mathrm{sum}}")
+power = Quantity("power", r"c_{\mathrm{power}}")
 PRINTED = {
     floor: Rational(2, 175),
     rate: Rational(7, 8),
@@ -46,10 +46,10 @@ PRINTED = {
     leading: 2,
 }
 
-S_n, envelope = shorthand("S_n", "S_n"), shorthand("envelope", r"\bar x_s")
-u1, u2, u3, u4, u5 = (shorthand(f"u{i}", f"u_{i}") for i in range(1, 6))
+envelope = Quantity("envelope", r"\bar x_s")
+u1, u2, u3, u4, u5 = (Quantity(f"u{i}", f"u_{i}") for i in range(1, 6))
 
-WIDTH_SUM = {S_n: sqrt(1 / lambda_min) + sqrt((n - 1) / theta)}
+WIDTH_SUM = {S_n: S_n.definition}
 _ENVELOPE = {envelope: (lambda_Q - floor / lambda_min) * rate ** (s - 1) + floor / lambda_min}
 _WIDE_META_PRIOR = {"lambda_Q is at least floor / lambda_min": lambda_Q >= floor / lambda_min}
 _ONE_TASK = UNIT_CONTEXTS | ASSUMPTION_1 | CONFIDENCE

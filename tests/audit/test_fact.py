@@ -5,7 +5,7 @@ import pytest
 import sympy as sp
 
 from metats.notation.operators import Mean
-from metats.notebook import Claim, Fact, Family, exact, quantity, symbols
+from metats.notebook import Claim, Fact, Family, exact, quantity
 
 a, b = quantity("a", "a"), quantity("b", "b")
 LINE = Family("a line", lambda rng, a: {"a": a, "b": np.sin(a)}, {"a": (1e-3, 3.0)})
@@ -48,7 +48,7 @@ def test_hypotheses_set_instances_aside_and_are_dropped_in_turn():
 
 
 def test_a_simulated_mean_has_its_error_allowed_for():
-    (X,) = symbols("chi_square")
+    X = quantity("X", "X")
     draws = Family("χ²", lambda rng: {X.name: rng.chisquare(3, (4000, 1, 1))}, simulated=True)
     assert [fact(Mean(X), "==", c, draws).outcome for c in (2, 3, 4)] == [
         "fails",

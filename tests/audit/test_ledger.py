@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 
 from metats.audit import ledger, report
+from metats.notebook import Claim
+
+CLAIMS = [Claim(name).declared for name in ("lemma-1", "theta-recipe", "ada-ts")]
 
 
 def finding(role, outcome="holds", evidence="symbolic", claim="lemma-1", number=1, **more):
@@ -46,13 +49,13 @@ MENDED = [finding("step", "fails"), finding("mend", number=2, replaces=1)]
     ],
 )
 def test_verdicts_are_derived(findings, statement, proof):
-    (claim,) = [c for c in ledger.derive(findings)["claims"] if c["id"] == "lemma-1"]
+    (claim,) = [c for c in ledger.derive(CLAIMS, findings)["claims"] if c["id"] == "lemma-1"]
     assert (claim["statement"], claim["proof"]) == (statement, proof)
 
 
 def test_a_repair_needs_a_chain_that_closes_all_its_duties():
     def statement(*findings):
-        claims = ledger.derive([f | {"claim": "ada-ts"} for f in findings])["claims"]
+        claims = ledger.derive(CLAIMS, [f | {"claim": "ada-ts"} for f in findings])["claims"]
         return next(c["statement"] for c in claims if c["id"] == "ada-ts")
 
     first, second = (finding("link", closes=x, duties=["a", "b"]) for x in "ab")
@@ -63,9 +66,9 @@ def test_a_repair_needs_a_chain_that_closes_all_its_duties():
 
 def test_contradictions_and_circles_stop_the_build():
     with pytest.raises(RuntimeError, match="both proved and contradicted"):
-        ledger.derive([finding("step"), finding("witness", "fails")])
+        ledger.derive(CLAIMS, [finding("step"), finding("witness", "fails")])
     with pytest.raises(RuntimeError, match="circular"):
-        ledger.derive(on([finding("step", uses=["lemma-1"])]))
+        ledger.derive(CLAIMS, on([finding("step", uses=["lemma-1"])]))
 
 
 def test_the_frozen_format_1_ledger_opens():

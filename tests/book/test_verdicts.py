@@ -4,7 +4,10 @@ import pytest
 
 from metats.audit import ledger
 from metats.book import verdicts
-from metats.theorems.claims import CAUSES, CLAIMS, PAPER
+from metats.notebook import Claim
+from metats.theorems.claims import CAUSES, PAPER
+
+CLAIMS = [*PAPER.values(), Claim("ada-ts").declared]
 
 
 def finding(claim, role, outcome="holds", number=1):
@@ -14,7 +17,7 @@ def finding(claim, role, outcome="holds", number=1):
 
 
 def readme_rows(*findings):
-    lines = verdicts.readme_table(ledger.derive(findings)).splitlines()[2:]
+    lines = verdicts.readme_table(ledger.derive(CLAIMS, findings)).splitlines()[2:]
     cells = [[cell.strip() for cell in line.split("|")[2:-1]] for line in lines]
     return [(name, *rest) for names, *rest in cells for name in names.split("; ")]
 
@@ -25,7 +28,7 @@ def test_each_of_the_papers_claims_has_one_cause():
 
 def test_the_readme_names_every_claim_once_beside_its_own_verdict():
     rows = readme_rows(finding("lemma-1", "witness", "fails"), finding("polyhedron", "remark"))
-    assert sorted(row[0] for row in rows) == sorted(name for name, _ in CLAIMS.values())
+    assert sorted(row[0] for row in rows) == sorted(claim["name"] for claim in CLAIMS)
     assert [row for row in rows if row[1] != "open"] == [
         ("Lemma 1", "refuted", "none given", "none")
     ]
@@ -34,7 +37,7 @@ def test_the_readme_names_every_claim_once_beside_its_own_verdict():
 
 def test_what_fails_is_listed_by_cause():
     names = ["lemma-3", "lemma-5", "theorem-1", "theorem-2", "oracle-optimal"]
-    book = ledger.derive(finding(name, "witness", "fails") for name in names)
+    book = ledger.derive(CLAIMS, [finding(name, "witness", "fails") for name in names])
     assert verdicts.values(book)["ledger:refuted"] == (
         "Lemma 3, Theorem 1 and Theorem 2 (from one exponent in Lemma 3); "
         "Lemma 5 (from too small a radius in Lemma 4)"
@@ -43,12 +46,12 @@ def test_what_fails_is_listed_by_cause():
 
 @pytest.mark.parametrize(("name", "given"), [("ada-ts", True), ("lemma-6", False)])
 def test_a_chain_is_a_repairs_own_proof_but_only_a_mend_of_the_papers(name, given):
-    table = verdicts.header(ledger.derive([finding(name, "link")]), "page")
+    table = verdicts.header(ledger.derive(CLAIMS, [finding(name, "link")]), "page")
     assert ("none given" not in table) == given
 
 
 def test_a_constant_links_to_its_section():
     row = dict.fromkeys(["claim", "effect", "printed", "derived", "enters"], "")
     row |= {"name": "Lemma 2's factor (`leading`)", "page": "constants"}
-    table = verdicts.values(ledger.derive([], [row]))["ledger:constants"]
+    table = verdicts.values(ledger.derive(CLAIMS, [], [row]))["ledger:constants"]
     assert "[Lemma 2's factor](constants.ipynb#lemma-2s-factor) (`leading`)" in table

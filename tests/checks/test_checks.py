@@ -5,7 +5,6 @@ import pytest
 import sympy as sp
 from sympy import Rational, erf, exp, log, sqrt
 
-from metats.audit.claim import Claim
 from metats.bounds.settings import fixed_arms_experiment
 from metats.checks import check as checks
 from metats.checks.algebra import identity, inequality
@@ -13,6 +12,7 @@ from metats.checks.check import Check, every
 from metats.checks.exact import exact
 from metats.checks.matrices import identity_matrix, matrix_identity, symmetric, vectors
 from metats.notation import symbols
+from metats.notebook import Claim
 from metats.theorems import printed
 
 x, y = sp.symbols("x y", nonnegative=True)

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import metats.notebook as nb
-from metats.quantities.runs import Runs, error_variance
+from metats.quantities.runs import Runs
 
 V = 0.7
 
@@ -24,8 +24,8 @@ def test_a_rounds_quantities_match_direct_sampling(rng, dim, agent):
         agents=[agent],
     )
     runs = Runs(experiment, {}, nodes=512)
-    seen = {name: values[0, 1] for name, values in runs._seen.items()}  # the second task
-    pulled, rewards = seen["_history"][:2, :-1], seen["_history"][:2, -1]
+    seen = {name: values[0, 1] for name, values in runs.seen.items()}  # the second task
+    pulled, rewards = seen["history"][:2, :-1], seen["history"][:2, -1]
     nu, cov = oracle.task_posterior(seen["mu_star"][0], V**2 * Sigma, V, pulled, rewards)
     own, _ = oracle.task_posterior(seen["prior_mean"][0, 0], V**2 * Sigma, V, pulled, rewards)
 
@@ -41,7 +41,9 @@ def test_a_rounds_quantities_match_direct_sampling(rng, dim, agent):
     }
     for name, values in samples.items():
         error = 4 * values.std() / np.sqrt(len(values)) + 0.01 * abs(values.mean())
-        assert runs[name][0, 1, 2] == pytest.approx(values.mean(), abs=error), name
+        assert runs[getattr(nb.notation, name)][0, 1, 2] == pytest.approx(
+            values.mean(), abs=error
+        ), name
     exact = {
         "widest": widths.max(),
         "all_widths": widths.sum(),
@@ -49,14 +51,6 @@ def test_a_rounds_quantities_match_direct_sampling(rng, dim, agent):
         "shift": np.sqrt((own - nu) @ np.linalg.solve(cov, own - nu)),
         "score_range": np.ptp(arms @ (own - nu)),
     }
-    assert_allclose([runs[name][0, 1, 2] for name in exact], list(exact.values()))
-
-
-@pytest.mark.parametrize("agent", ["MetaTSLB", "MetaTS", "AdaTS"])
-def test_alpha_is_the_simulated_variance_of_the_prior_mean(agent):
-    experiment = nb.fixed_arms_experiment(
-        [[1], [0]], m=3, n=2, v=V, Sigma_star=2, Sigma_Q=3, runs=1500, agents=[agent]
+    assert_allclose(
+        [runs[getattr(nb.notation, name)][0, 1, 2] for name in exact], list(exact.values())
     )
-    last = nb.trace(experiment).isel(agent=0, task=-1, i=0, j=0)
-    squares = (last["prior_mean"] - last["mu_star"]) ** 2 / last["meta_cov"]
-    assert nb.matches(squares, error_variance(agent)).outcome == "holds"

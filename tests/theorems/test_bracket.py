@@ -10,8 +10,8 @@ import metats as mt
 import metats.notebook as nb
 from metats.bounds.quadrature import ellipsoids
 from metats.bounds.quadrature.problem import Problem, Stretches
-from metats.theorems.numerical import diversity
-from metats.theorems.numerical import second_order as upper
+from metats.theorems.numerical import diversity, ingredients
+from metats.theorems.numerical.second_order import most_regret
 
 AGENTS = ["OracleTS", "MetaTSLB", "MetaTS", "AdaTS"]
 KINDS = ["fixed", "cycle", "fans", "uniform", "sphere"]
@@ -151,18 +151,19 @@ def test_a_change_of_units_changes_no_value(name):
 
 def test_grouping_rounds_and_tasks_only_raises_the_bound(monkeypatch):
     problem = Problem(nb.Page().experiment("assumption-1").replace(tasks=60, rounds=300), 0)
-    grouped = upper.SecondOrder(problem, "MetaTS")
-    monkeypatch.setattr(upper, "_GROWTH", 1)
-    apart = upper.SecondOrder(problem, "MetaTS")
+    grouped = ingredients.Ingredients(problem, "MetaTS")
+    with_groups = most_regret(problem, "MetaTS")
+    monkeypatch.setattr(ingredients, "_GROWTH", 1)
+    apart = ingredients.Ingredients(problem, "MetaTS")
     assert len(grouped.tasks.first) < 60 and len(grouped.rounds.first) < 300
-    assert (grouped.by_task() >= apart.by_task()).all()
+    assert (with_groups >= most_regret(problem, "MetaTS")).all()
     assert (grouped.meta_ceilings == apart.meta_ceilings[grouped.tasks.first]).all()
 
 
 def test_the_ladder_rounds_down_and_counts_only_earlier_rounds():
     experiment = small_experiment(1, "sphere", {"rounds": 120, "arms.count": 1})
     problem = Problem(experiment, 0)
-    bound = upper.SecondOrder(problem, "MetaTSLB")
+    bound = ingredients.Ingredients(problem, "MetaTSLB")
     levels, sizes = bound.cells.floors[:, 0, 0], (problem.law, problem.d, 1)
     below = (bound.cells.counts.toarray() / bound.rounds.lengths[:, None]).cumsum(axis=1)
     assert levels[0] == 0 and len(levels) > 10
@@ -187,9 +188,11 @@ def test_with_one_arm_only_the_charge_for_an_unlucky_draw_is_left(redraw, draws)
         }
         | {"arms": {"kind": "sphere", "count": 1, "radius": 7, "redraw": redraw}}
     )
-    bound = upper.SecondOrder(Problem(experiment, 0), "MetaTSLB")
+    bound = ingredients.Ingredients(Problem(experiment, 0), "MetaTSLB")
     charge = 120 * bound.cells.doubt * 2 * 7 * np.sqrt(9 + 16)
-    assert charge > 0 and bound.by_task() == pytest.approx(charge * np.array(draws), abs=1e-9)
+    assert charge > 0 and most_regret(bound.problem, "MetaTSLB") == pytest.approx(
+        charge * np.array(draws), abs=1e-9
+    )
 
 
 @pytest.mark.parametrize("gap", [1e-6, 1e-9, 1e-12])

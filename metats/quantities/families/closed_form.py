@@ -6,9 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtri, chndtrix, log_ndtr, ndtr
 
-from metats.audit.evaluation import value
-from metats.audit.family import Family
-from metats.proofs.quantities import first_tasks
+from metats.quantities.families.book import BookFamily
 from metats.support.arrays import Array
 
 Table = dict[str, ArrayLike]
@@ -28,7 +26,7 @@ def _orthogonal_arms(
     return {"all_widths": k * width, **means, **widths, **sizes}
 
 
-MANY_ARMS = Family(
+MANY_ARMS = BookFamily(
     "up to a million orthogonal arms with a zero mean, by quadrature",
     _orthogonal_arms,
     {"k": (2, 10**6), "v": (0.2, 5.0), "width": (0.1, 10.0), "z": (0.3, 6.0)},
@@ -36,18 +34,38 @@ MANY_ARMS = Family(
 
 
 def _indices(
-    rng: np.random.Generator, m: int, n: int, d: int, spread: float, **scales: float
+    rng: np.random.Generator, m: float, n: float, d: float, spread: float, **scales: float
 ) -> Table:
     indices = {"t": np.arange(1, n + 1), "s": np.arange(1, m + 1)[:, None]}
     sizes = {"m": m, "n": n, "d": d, "lambda_max": spread * scales["lambda_min"]}
     return {**scales, **indices, **sizes}
 
 
-SUMS = Family(
+SUMS = BookFamily(
     "sums of up to 5,000 terms, added directly",
     _indices,
     {"m": (1, 5000), "n": (1, 5000), "d": (1, 5), "spread": (1.0, 30.0), "g": [0, 0.1, 10, 1e4]}
     | {"lambda_min": (0.01, 100.0), "lambda_Q": (1e-4, 1e3), "theta": (1e-3, 1e2)},
+)
+
+
+def _inputs(rng: np.random.Generator, **values: float) -> Table:
+    """Any values that the inputs can have together."""
+    found = _indices(rng, **{name: x for name, x in values.items() if name != "slack"})
+    return {**found, "theta_max": values["theta"] * values["slack"]}
+
+
+INPUT_VALUES = BookFamily(
+    "values of all the inputs over many decades",
+    _inputs,
+    {"m": (1, 300), "n": (1, 3000), "k": (1, 10**4), "d": (1, 1000), "q": [0, 0, 1, 100]}
+    | dict.fromkeys(["v", "lambda_min", "lambda_Q", "theta"], (1e-4, 1e4))
+    | {
+        name: [0, 1e-3, 1, 1e3]
+        for name in ("g", "epsilon", "b_max", "mu_Q_norm", "mu_star_norm", "z")
+    }
+    | {"spread": (1.0, 1e4), "delta": (1e-12, 2.0), "slack": [0.1, 1, 10], "alpha": [0, 1, 2]},
+    draws=200,
 )
 
 
@@ -67,7 +85,7 @@ def _isotropic(
     return {"chi_square": chi_square[None], "epsilon": 0, **rounds, **sizes}
 
 
-ISOTROPIC = Family(
+ISOTROPIC = BookFamily(
     "isotropic models with d ≤ 2,000 and δ ≥ 10⁻¹⁰⁰, at the exact quantile of μ\\*",
     _isotropic,
     {"d": (1, 2000), "m": (1, 50), "delta": (1e-100, 0.9), "worth": (1e-3, 0.99)}
@@ -81,7 +99,7 @@ def _quantile(rng: np.random.Generator, d: int, delta: float, agent: str) -> Tab
     return {"chi_square": terms * chdtri(d, delta), "epsilon": 0, **sizes}
 
 
-TAILS = Family(
+TAILS = BookFamily(
     "exact χ² quantiles, for d ≤ 2,000 and δ ≥ 10⁻¹⁰⁰",
     _quantile,
     {"d": (1, 2000), "delta": (1e-100, 0.9), "agent": ["MetaTSLB", "MetaTS"]},
@@ -89,22 +107,33 @@ TAILS = Family(
 
 
 def _late_task(
-    rng: np.random.Generator, d: int, later: int, agent: str, offset: float, **scales: float
+    rng: np.random.Generator,
+    d: int,
+    soon: float,
+    later: int,
+    agent: str,
+    offset: float,
+    **scales: float,
 ) -> Table:
     """`offset` moves the prior mean by that many of its own deviations."""
     sizes: Table = {"d": d, "agent": agent, **scales}
     slices = chndtrix((np.arange(1000) + 0.5) / 1000, d, offset**2) * (1 + (agent == "MetaTS"))
-    task = value(first_tasks, sizes).item() + later
+    task = np.ceil(soon * (d + 2) * (1 + scales["lambda_max"] / scales["g"])) + later
     return {"chi_square": slices[:, None, None], "s": task, "epsilon": offset, **sizes}
 
 
-LATE_TASKS = Family(
-    "tasks soon after the first s₀, with d ≤ 30, by quadrature over χ²",
+LATE_TASKS = BookFamily(
+    "tasks near the first s₀, with d ≤ 30, by quadrature over χ²",
     _late_task,
-    {"d": (1, 30), "later": (1, 10), "agent": ["MetaTSLB", "MetaTSLB", "MetaTS"]}
+    {
+        "d": (1, 30),
+        "soon": [0.5, 0.75, 1, 1],
+        "later": (1, 10),
+        "agent": ["MetaTSLB", "MetaTSLB", "MetaTS"],
+    }
     | {"g": (0.1, 100.0), "lambda_max": (0.3, 3.0), "lambda_Q": (0.1, 1000.0)}
     | {"offset": [0, 0, 0, 4]},
-    draws=30,
+    draws=60,
     climbs=10,
 )
 
@@ -121,7 +150,7 @@ def _parameters(rng: np.random.Generator, d: int, v: float, **scales: float) -> 
     return {"mu_norm": np.linalg.norm(mu, axis=-1), "d": d, "v": v, **scales}
 
 
-PARAMETERS = Family(
+PARAMETERS = BookFamily(
     "2,000 draws of μ from isotropic models with d ≤ 20",
     _parameters,
     {"d": (1, 20), "v": (0.2, 5.0), "mu_Q_norm": (0.01, 100.0)}
@@ -138,12 +167,12 @@ def _two_means(
     mu, before = (mean + _GRID)[:, None], np.arange(n)
     if arms == "±1":  # the means straddle zero, and the precision grows whatever is pulled
         seen = before / scales["precision"]
-        hopeful, gloomy = (
+        hopeful, doubtful = (
             ndtr((x + seen * mu) / np.sqrt(1 + 2 * seen)) for x in (apart / 2, -apart / 2)
         )
-        gaps, squares = 2 * mu * (hopeful - gloomy), apart**2 / (1 + seen)
+        gaps, squares = 2 * mu * (hopeful - doubtful), apart**2 / (1 + seen)
     else:  # arms 1 and 0 without noise: one pull of arm 1 reveals μ, and ends the difference
-        first = ndtr(-scales["gloom"] - np.array([0, apart]))
+        first = ndtr(-scales["pessimism"] - np.array([0, apart]))
         waiting = (1 - first[:, None]) ** before
         earned = waiting[..., None] * first[:, None, None] * mu.T + (
             1 - waiting[..., None]
@@ -154,11 +183,11 @@ def _two_means(
     return {"divergence": divergence, "n": n, "agent": "OracleTS", "q": 0, **means}
 
 
-TWO_MEANS = Family(
+TWO_MEANS = BookFamily(
     "arms ±1, and arms 1 and 0 without noise, for up to 100 rounds, by quadrature",
     _two_means,
     {"n": (1, 100), "arms": ["±1", "1 and 0"], "mean": (0.3, 30.0), "apart": (0.03, 3.0)}
-    | {"precision": (0.1, 1e4), "gloom": (0.1, 3.0)},
+    | {"precision": (0.1, 1e4), "pessimism": (0.1, 3.0)},
     draws=40,
     climbs=20,
 )
@@ -184,7 +213,7 @@ def _two_signs(
     return {"z": z, "shift": shift, **means}
 
 
-TWO_SIGNS = Family(
+TWO_SIGNS = BookFamily(
     "one round with arms ±1, by quadrature",
     _two_signs,
     {"z": (0.05, 2.0), "shift": (0.1, 1.5), "width": (0.01, 100.0), "aim": [1, 1, 0.5, 0]},
@@ -208,7 +237,7 @@ def _one_error(rng: np.random.Generator, d: int, agent: str, tilt: float, z: flo
     return {"shift": np.sqrt(ratio * slices), "chi_square": slices, "z": z, **sizes}
 
 
-ONE_ERROR = Family(
+ONE_ERROR = BookFamily(
     "the first round of isotropic models, by quadrature over χ²",
     _one_error,
     {"d": (1, 4), "agent": ["MetaTSLB", "MetaTS"], "tilt": (0.1, 0.9), "z": (0.03, 3.0)},
@@ -222,7 +251,7 @@ def _scalars(rng: np.random.Generator, **scales: float) -> Table:
     return {**scales, "lambda_max": scales["lambda_min"], "n": 2, "s": 1}
 
 
-SCALARS = Family(
+SCALARS = BookFamily(
     "values of the symbols over many decades",
     _scalars,
     {"t": (1, 10**6), "d": (1, 30), "lambda_min": (0.01, 100.0), "lambda_Q": (1e-6, 1e6)}
@@ -231,17 +260,17 @@ SCALARS = Family(
 )
 
 
-def _first_pull(rng: np.random.Generator, gloom: float, **sizes: float) -> Table:
-    """The chance that a draw from a prior `gloom` deviations below zero is positive."""
-    mean = -gloom * sizes["v"] / np.sqrt(sizes["lambda_max"])
-    return {"first_try": ndtr(-gloom), "mu_Q": mean, **sizes}
+def _first_pull(rng: np.random.Generator, pessimism: float, **sizes: float) -> Table:
+    """The chance that a draw from a prior `pessimism` deviations below zero is positive."""
+    mean = -pessimism * sizes["v"] / np.sqrt(sizes["lambda_max"])
+    return {"first_try": ndtr(-pessimism), "mu_Q": mean, **sizes}
 
 
-FIRST_PULL = Family(
+FIRST_PULL = BookFamily(
     "exact normal tails",
     _first_pull,
     {
-        "gloom": (0.01, 6.0),
+        "pessimism": (0.01, 6.0),
         "m": (1, 20),
         "n": (1, 20),
         "v": (0.2, 5.0),

@@ -4,16 +4,17 @@ from functools import partial
 
 import numpy as np
 
-from metats.audit.family import Family, Knob
+from metats.audit.family import Range
 from metats.bounds.settings import cone_arms, fixed_arms_experiment
-from metats.proofs.sharper_measures import SharperRuns
+from metats.quantities.families.book import BookFamily, log_uniform
+from metats.quantities.runs import Runs
 from metats.support.arrays import Array
 
 _SHAPES: list[object] = ["± axes", "axes and zero", "one axis a round", "± pairs", "scattered"]
 _AGENTS: list[object] = ["OracleTS", "OracleTS", "MetaTSLB", "MetaTS", "AdaTS"]
 
 # Differences of matrices leave noise where the true value is zero.
-_family = partial(Family, rounding=1e-10)
+_family = partial(BookFamily, rounding=1e-10)
 
 
 def _arms(rng: np.random.Generator, shape: str, d: int) -> Array:
@@ -55,7 +56,7 @@ def _played(
     truth: str = "drawn",
     nodes: int = 1,
     **values: float,
-) -> SharperRuns:
+) -> Runs:
     """`mean` and `offset` are in prior deviations. A "paired" truth adds a second oracle."""
     direction = rng.normal(size=(2, d))
     centre, moved = v * np.sqrt(Sigma) * direction / np.linalg.norm(direction, axis=1)[:, None]
@@ -79,10 +80,12 @@ def _played(
         agents=list(tables),
         agent=tables,
     )
-    return SharperRuns(experiment, values, nodes)
+    # A fact may hold these two, though they change no run.
+    free = {"delta": log_uniform(rng, 0.05, 0.5), "z": log_uniform(rng, 0.01, 3)}
+    return Runs(experiment, free | values, nodes)
 
 
-_MILD: dict[str, Knob] = {
+_MILD: dict[str, Range] = {
     "d": (1, 3),
     "n": (1, 4),
     "arms": _SHAPES,
@@ -148,7 +151,7 @@ PAIRS = _family(
     simulated=True,
 )
 
-_EXPLORING: dict[str, Knob] = _MILD | {
+_EXPLORING: dict[str, Range] = _MILD | {
     "arms": [*_SHAPES, "fans", "one axis a round"],
     "agent": ["OracleTS", "MetaTSLB", "MetaTSLB", "MetaTS", "AdaTS"],
 }
@@ -191,6 +194,15 @@ FIRST_ROUNDS = _family(
     climbs=10,
     tolerance=0.03,
 )
+ANY_ROUNDS = _family(
+    "the first rounds of up to three tasks, with contexts of several lengths, by quadrature",
+    partial(_played, runs=4, nodes=512),
+    _EXPLORING
+    | {"m": (1, 3), "Sigma": (0.01, 100.0), "mean": (0.01, 6.0), "offset": (0.03, 8.0)}
+    | {"length": [1, 1, 0.2, 3], "forced": [0, 0, 0, 1], "theta / theta_max": [1, 1, 4]},
+    draws=150,
+    tolerance=0.03,
+)
 ON_A_LINE = _family(
     "means over 500 runs of up to eight tasks with two opposite arms",
     partial(
@@ -220,10 +232,10 @@ def _neglected(
     agent: str,
     m: int,
     n: int,
-    gloom: float,
+    pessimism: float,
     **rest: float,
-) -> SharperRuns:
-    """`gloom` is how many prior deviations μ_Q lies below zero."""
+) -> Runs:
+    """`pessimism` is how many prior deviations μ_Q lies below zero."""
     experiment = fixed_arms_experiment(
         np.transpose([arms]),
         m=m,
@@ -231,12 +243,12 @@ def _neglected(
         v=rest["v"],
         Sigma_star=rest["Sigma"],
         Sigma_Q=rest["Sigma"] * rest["meta_ratio"],
-        mu_Q=-gloom * rest["v"] * np.sqrt(rest["Sigma"]),
+        mu_Q=-pessimism * rest["v"] * np.sqrt(rest["Sigma"]),
         runs=1000,
         seed=int(rng.integers(2**31)),
         agents=[agent],
     )
-    return SharperRuns(experiment, {})
+    return Runs(experiment, {})
 
 
 NEGLECTED = _family(
@@ -247,7 +259,7 @@ NEGLECTED = _family(
         "agent": ["MetaTSLB", "MetaTSLB", "MetaTS"],
         "m": (1, 2),
         "n": [1, 1, 3],
-        "gloom": [0.05, 2.5],
+        "pessimism": [0.05, 2.5],
         "v": (0.2, 5.0),
         "Sigma": (0.01, 1.0),
         "meta_ratio": (30.0, 1000.0),

@@ -1,1 +1,1 @@
-"""The bounds that are computed from a whole experiment."""
+"""The bounds that keep their matrices, and so are computed from a whole experiment."""

@@ -8,16 +8,38 @@ from functools import lru_cache
 import numpy as np
 import sympy as sp
 from scipy.special import gammaln, logsumexp
+from sympy import Max, pi
 
+from metats.bounds.quadrature.formula import evaluate
+from metats.notation.quantity import Quantity
+from metats.notation.symbols import d
 from metats.simulation.arms import Law
 from metats.support.arrays import Array
-from metats.theorems.numerical import formulas as f
+
+earlier = Quantity("earlier", "N", "a number of rounds", positive=True)
+least = Quantity("least", "a", r"a level for $\rho_N$", positive=True)
+order = Quantity("order", "p", "a power that the proof may choose")
+reach = Quantity("reach", "L", "the greatest length of a random context", positive=True)
+radial_moment = Quantity(
+    "radial_moment",
+    r"\mathcal I_{N,p}",
+    r"$\int\lVert x\rVert^p\ell(\lVert x\rVert)^Ndx$",
+    positive=True,
+)
+normal_moment = Quantity("normal_moment", "c_p", r"$\mathbb E\lvert Z\rvert^p$", positive=True)
+
+STARVED = (
+    least ** ((order + 1) / 2)
+    * (earlier * reach**2 / Max(1, d - 1)) ** ((d - 1) / 2)
+    * radial_moment
+    / ((2 * pi) ** (d / 2) * normal_moment)
+)
 
 _STEP = 0.01
 _ORDERS = np.linspace(0, 0.96, 25)  # as shares of the largest that is allowed
 _LEVEL_RATIO, _LEVELS = 1.15, 260
-_LOGS = {sp.log(x): sp.Symbol(f"log_{x}") for x in (f.radial_moment, f.normal_moment)}
-_LOG_STARVED = sp.expand_log(sp.log(f.STARVED), force=True).xreplace(_LOGS)
+_LOGS = {sp.log(x): sp.Symbol(f"log_{x}") for x in (radial_moment, normal_moment)}
+_LOG_STARVED = sp.expand_log(sp.log(STARVED), force=True).xreplace(_LOGS)
 
 
 def one_factor(radii: Array, arms: int) -> Array:
@@ -57,7 +79,7 @@ def starved_chance(earlier: int, levels: Array, law: Law, dim: int, arms: int) -
     if earlier <= dim:
         return np.ones_like(levels)
     orders = _ORDERS * (earlier - dim)
-    logs = f.evaluate(
+    logs = evaluate(
         _LOG_STARVED,
         least=levels[:, None],
         order=orders,

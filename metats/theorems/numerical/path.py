@@ -11,7 +11,7 @@ from metats.simulation.driver import observe
 from metats.simulation.experiment import Experiment
 from metats.support.arrays import Array
 from metats.support.errors import InputError
-from metats.theorems.repaired import SHORTHANDS, kappa
+from metats.theorems.shorthands import kappa
 
 
 @cached
@@ -111,5 +111,5 @@ def path_bound(
     terms = observe(experiment, {"terms": _round_terms}, jobs=jobs)["terms"]
     variances = terms[..., 0].reshape(experiment.runs, -1)
     root = np.sqrt(variances.mean(axis=0)).clip(1e-300)
-    factor = float(SHORTHANDS[kappa].subs({d: sizes["d"], k: max(sizes["k"], 2)})) ** 0.5
+    factor = float(kappa.definition.subs({d: sizes["d"], k: max(sizes["k"], 2)})) ** 0.5
     return factor * (variances / root + root).sum(axis=1) / 2, terms[..., 1].sum(axis=(1, 2))

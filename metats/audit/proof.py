@@ -1,72 +1,49 @@
-"""Record findings in a notebook. Each is a cell output; the ledger is derived from them."""
+"""Record a claim's findings. Each is a cell output; the ledger is derived from them."""
 
 import itertools
-import os
 import re
 from collections.abc import Hashable, Mapping, Sequence
-from pathlib import Path
 
 from metats.audit import ledger
 from metats.audit.cell import Execution, current_execution
-from metats.audit.records import Constant, Finding, LinkDetails, Ruling, show
+from metats.audit.records import Constant, Declared, Finding, LinkDetails, Ruling, show
 from metats.checks.check import HOLDS, Check, Testable, every
 from metats.support.errors import InputError
 from metats.support.prose import as_text
-from metats.support.spelling import resolve
-from metats.theorems.claims import CLAIMS
 
 
-class Claim:
-    """A notebook's findings about one claim, and the verdicts that follow from them.
+class Proof:
+    """The findings about one claim. `rulings` are those on other claims, from a built book."""
 
-    Each finding is a cell output. Outside IPython it is printed. Every finding counts, whatever
-    its title, until the cell that recorded it is run again.
-
-    Parameters
-    ----------
-    name : str
-        A name of your own, or the id of one of the book's claims, as `metats audit` lists it.
-    says : str, optional
-        What your own claim says. Leave it out for one of the book's.
-    book : str or path, optional
-        The folder of a built book, from whose ledger the verdicts on the book's claims are
-        read. Without it, a proof that uses one of them stays open in this notebook.
-
-    Raises
-    ------
-    ValueError
-        If `says` is left out and the book has no such claim, or is given and the book has one.
-
-    Examples
-    --------
-    >>> import sympy as sp
-    >>> from metats.notebook import inequality
-    >>> x = sp.Symbol("x", real=True)
-    >>> claim = Claim("my-lemma", "Twice a number is at most its square plus 1.")
-    >>> claim.step("A square", inequality(0, (x - 1) ** 2))  # doctest: +ELLIPSIS
-    **Holds:** “A square”...
-    >>> claim.statement, claim.proof
-    ('proved', 'holds')
-    """
-
-    def __init__(
-        self, name: str, says: str | None = None, *, book: str | os.PathLike[str] | None = None
-    ) -> None:
-        if says is None:
-            try:
-                name = resolve(name, CLAIMS, "claim")
-            except ValueError as error:
-                raise InputError(
-                    f"{error} (for a claim of your own, add what it says)"
-                ) from None
-        elif name in CLAIMS:
-            raise InputError(f"the book has a claim named {name!r}; choose another name")
-        self.id, self._says = name, CLAIMS[name][1] if says is None else says
+    def __init__(self, declared: Declared, rulings: Sequence[Ruling] = ()) -> None:
+        self._declared = declared
+        self.id = declared["id"]
+        self._book = {ruling["id"]: ruling for ruling in rulings}
         self._findings: dict[int, Finding] = {}  # by number
         self._numbers: dict[Hashable, int] = {}  # of the links, which a chain may make again
         self._executions: dict[int, Execution] = {}
-        self._lemmas: dict[str, Claim] = {}
-        self._book = [] if book is None else ledger.read(Path(book))["claims"]
+        self._lemmas: dict[str, Proof] = {}
+        self._results: list[str] = []
+
+    @property
+    def declared(self) -> Declared:
+        """:meta private: As it was declared, given the results that are part of it."""
+        return {
+            **self._declared,
+            "states_a_bound": self._declared["states_a_bound"] or bool(self.obligations()),
+        }
+
+    def look_up(self, name: str) -> Declared:
+        """:meta private: A claim that is proved elsewhere."""
+        raise InputError(f"unknown claim {name!r}")
+
+    def must_close(self, name: str) -> None:
+        """:meta private: Note a result that is part of the claim."""
+        self._results.append(name)
+
+    def obligations(self) -> list[str]:
+        """:meta private: The results that its chains must close between them."""
+        return list(dict.fromkeys(self._results))
 
     @property
     def statement(self) -> str:
@@ -78,21 +55,19 @@ class Claim:
         """Whether its proof "holds", is "broken" or is "incomplete", by the findings so far."""
         return self.ruling()["proof"]
 
-    def ruling(self, above: tuple["Claim", ...] = ()) -> Ruling:
+    def ruling(self, above: tuple["Proof", ...] = ()) -> Ruling:
         """:meta private: Its entry in a ledger."""
         if self in above:
             raise InputError(f"the proof of {self.id} is circular")
         findings = [self._findings[number] for number in sorted(self._findings)]
-        judged = {name: ledger.ruling(name, "", [], {}) for f in findings for name in f["uses"]}
-        judged |= {entry["id"]: entry for entry in self._book}
-        judged |= {name: lemma.ruling((*above, self)) for name, lemma in self._lemmas.items()}
-        return ledger.ruling(self.id, self._says, findings, judged)
+        lemmas = {name: lemma.ruling((*above, self)) for name, lemma in self._lemmas.items()}
+        return ledger.ruling(self.declared, findings, self._book | lemmas)
 
     def step(
         self,
         title: str,
         *checks: Check | Testable,
-        uses: Sequence["str | Claim"] = (),
+        uses: Sequence["str | Proof"] = (),
         equation: int | None = None,
     ) -> None:
         """Record a step of the claim's own proof.
@@ -115,7 +90,7 @@ class Claim:
 
         Examples
         --------
-        >>> from metats.notebook import exact
+        >>> from metats.notebook import Claim, exact
         >>> Claim("lemma-2").step("Order", exact(1, "<", 2))
         **Holds:** “Order”. Here $1 < 2$.
         <BLANKLINE>
@@ -125,7 +100,7 @@ class Claim:
         self.record("step", title, every(*checks), lemmas, _about(equation))
 
     def mend(
-        self, title: str, *checks: Check | Testable, uses: Sequence["str | Claim"] = ()
+        self, title: str, *checks: Check | Testable, uses: Sequence["str | Proof"] = ()
     ) -> None:
         """Record our own argument, in place of the last step if there is one.
 
@@ -145,7 +120,7 @@ class Claim:
 
         Examples
         --------
-        >>> from metats.notebook import exact
+        >>> from metats.notebook import Claim, exact
         >>> Claim("lemma-2").mend("Order", exact(1, "<", 2))
         **Holds:** “Order”. Here $1 < 2$.
         <BLANKLINE>
@@ -176,7 +151,7 @@ class Claim:
 
         Examples
         --------
-        >>> from metats.notebook import exact
+        >>> from metats.notebook import Claim, exact
         >>> allowed = exact(2, ">", 0, show=False)
         >>> Claim("lemma-2").witness("Two", allowed, exact(2, "<", 1, what="it"))
         **Fails:** “Two”. Every hypothesis holds. It is $2$, but it would have to be below $1$.
@@ -205,7 +180,7 @@ class Claim:
 
         Examples
         --------
-        >>> from metats.notebook import numeric
+        >>> from metats.notebook import Claim, numeric
         >>> Claim("lemma-2").simulation("One run", numeric(3, 4))
         **Holds:** “One run”. The value is $3$, and its limit is $4$.
         <BLANKLINE>
@@ -229,7 +204,7 @@ class Claim:
 
         Examples
         --------
-        >>> from metats.notebook import exact
+        >>> from metats.notebook import Claim, exact
         >>> Claim("lemma-2").remark("Order", exact(1, "<", 2))
         **Holds:** “Order”. Here $1 < 2$.
         <BLANKLINE>
@@ -263,6 +238,7 @@ class Claim:
 
         Examples
         --------
+        >>> from metats.notebook import Claim
         >>> Claim("lemma-4").constant("Floor", "$2/175$", "$2/25$", "Lemma 4", "a wider radius")
         """
         row = Constant(
@@ -280,14 +256,17 @@ class Claim:
         role: str,
         title: str,
         check: Check,
-        uses: Sequence["str | Claim"] = (),
+        uses: Sequence["str | Proof"] = (),
         link: LinkDetails | None = None,
         key: Hashable = None,
     ) -> None:
         """:meta private: A link replaces the earlier one with the same key."""
-        uses = [x for x in uses if x is not self and x != self.id]
-        self._lemmas |= {x.id: x for x in uses if isinstance(x, Claim)}
-        names = [x.id if isinstance(x, Claim) else resolve(x, CLAIMS, "claim") for x in uses]
+        uses = [x for x in uses if getattr(x, "id", x) != self.id]
+        self._lemmas |= {x.id: x for x in uses if isinstance(x, Proof)}
+        lemmas = [x.declared if isinstance(x, Proof) else self.look_up(x) for x in uses]
+        names = {lemma["id"]: lemma["name"] for lemma in lemmas}
+        if not self._findings:
+            show("claim", self.declared)
         number = self._next_number(key)
         finding: Finding = {
             "claim": self.id,
@@ -297,7 +276,7 @@ class Claim:
             "outcome": check.outcome,
             "evidence": check.evidence,
             "detail": check.detail.strip(),
-            "uses": list(dict.fromkeys(names)),
+            "uses": list(names),
             **(link or LinkDetails()),
         }
         if role == "mend":
@@ -306,7 +285,9 @@ class Claim:
         if check.facts:
             finding["facts"] = [fact["id"] for fact in check.facts]
         self._findings[number] = finding
-        show("finding", finding, _sentence(finding))
+        show(
+            "finding", finding, _sentence(finding, self.declared["name"], list(names.values()))
+        )
         for fact in check.facts:
             show("fact", fact)
 
@@ -338,15 +319,11 @@ def _about(equation: int | None) -> LinkDetails:
 
 
 def _with_their_lemmas(
-    uses: Sequence[str | Claim], checks: Sequence[Check | Testable]
-) -> list[str | Claim]:
+    uses: Sequence[str | Proof], checks: Sequence[Check | Testable]
+) -> list[str | Proof]:
     """A fact or a chain that serves as a check brings the claims on which it rests."""
-    given = [uses] if isinstance(uses, str | Claim) else uses
+    given = [uses] if isinstance(uses, str | Proof) else uses
     return [*given, *(lemma for check in checks for lemma in getattr(check, "rests_on", ()))]
-
-
-def _name(claim: str) -> str:
-    return CLAIMS[claim][0] if claim in CLAIMS else claim
 
 
 def _is_new_line(finding: Finding) -> bool:
@@ -355,9 +332,9 @@ def _is_new_line(finding: Finding) -> bool:
     return bool(bare) and f"${bare}$" not in finding["detail"].replace(" ", "")
 
 
-def _sentence(finding: Finding) -> str:
-    label = f"{_name(finding['claim'])}, check {finding['number']}"
-    uses = "; ".join(map(_name, finding["uses"]))
+def _sentence(finding: Finding, name: str, lemmas: Sequence[str]) -> str:
+    label = f"{name}, check {finding['number']}"
+    uses = "; ".join(lemmas)
     kind = f"{finding['role']} · {finding['evidence']}".replace(
         "simulation · simulated", "simulation"
     )
