@@ -33,7 +33,8 @@ from metats.notation.symbols import (
     theta_max,
     v,
 )
-from metats.theorems import repaired
+from metats.theorems.index import REPAIR_MODULES
+from metats.theorems.shorthands import D, kappa
 
 
 def altered(
@@ -61,11 +62,11 @@ def altered(
 
 def wrong_bounds() -> dict[str, mt.Bound]:
     """Slips in the repaired bounds. Only Theorem 2's has no known counterexample."""
-    D, half = repaired.D, Rational(1, 2)
+    half = Rational(1, 2)
     ada_ts = mt.get_bound("ada-ts")
     meta_logarithm = sp.log(1 + m * lambda_max * lambda_Q)
     return {
-        "kappa = 1": altered("lemma-2-repaired", redefined={repaired.kappa: 1}),
+        "kappa = 1": altered("lemma-2-repaired", redefined={kappa: 1}),
         "Lemma 3 with sqrt(n)": altered("lemma-3-repaired", scaled={"bound": 1 / (n + 1)}),
         "Lemma 5 with alpha = 1": altered("lemma-5-repaired", scaled={"radius": sqrt(half)}),
         "Theorem 2 with alpha = 1": altered("theorem-2-repaired", scaled={"learning": half}),
@@ -143,18 +144,22 @@ def sharp_bounds(factor: sp.Expr) -> dict[str, mt.Bound]:
 
 def report(label: str, bound: mt.Bound, seeds: int, is_true: bool) -> bool:
     """Print a line, and say whether all is well."""
-    seconds, sources, sound = [], [], True
+    seconds = []
+    sources = []
+    sound = True
     for seed in range(seeds):
         started = time.process_time()
         found = mt.falsify(bound, seed=seed)
         seconds.append(time.process_time() - started)
         if found.witness:
-            stages = found.searched.splitlines()
-            sources.append(stages[-1].split(": ")[1].split(",")[0] if stages[1:] else "wide")
+            last_family = found.searched.splitlines()[-1]
+            sources.append(last_family.split(": ")[1].split(",")[0])
             witness = mt.Experiment.from_dict(tomllib.loads(found.witness)).replace(seed=seed)
             again = mt.check_bound(bound, witness, **found.values)
             sound &= not is_true and again.status == "violated"
-    where = ", ".join(dict.fromkeys(sources)) + "  UNSOUND" * (not sound)
+    where = ", ".join(dict.fromkeys(sources))
+    if not sound:
+        where += "  UNSOUND"
     print(f"{label:<44}{len(sources)} of {seeds}{max(seconds):>6.1f} s  {where}", flush=True)
     return sound
 
@@ -165,9 +170,9 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
     repairs = {
-        f"{name}, {reading}": bound
-        for name, readings in repaired.READINGS.items()
-        for reading, bound in readings.items()
+        f"{theorem.name}, {theorem.reading}": theorem
+        for module in REPAIR_MODULES
+        for theorem in module.THEOREMS
     }
     groups = {
         "wrong": wrong_bounds(),

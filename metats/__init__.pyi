@@ -7,7 +7,7 @@ from .bandit.polytope import Polytope
 from .bandit.storage import load, save
 from .bandit.thompson import ThompsonSampling
 from .bounds.bound import Bound
-from .bounds.measure import check_bound
+from .bounds.judge import check_bound
 from .bounds.search.falsify import falsify
 from .bounds.theta import theta_range
 from .simulation.experiment import Experiment

@@ -7,7 +7,7 @@ import numpy as np
 import sympy as sp
 
 from metats.bounds.bound import Bound
-from metats.bounds.measure import check_bound
+from metats.bounds.judge import check_bound
 from metats.bounds.settings import symbol_values
 from metats.checks.check import FAILS, HOLDS, UNDECIDED, Check, shown
 from metats.checks.statistical import LEVEL
@@ -86,7 +86,8 @@ def meets(
     >>> meets(mt.get_bound("trivial"), {}, long_arms).detail
     'contexts have length at most 1'
     """
-    measured, given = symbol_values(experiment), {str(x): value for x, value in point.items()}
+    measured = symbol_values(experiment)
+    given = {str(x): value for x, value in point.items()}
     for name in sorted(given.keys() & measured.keys()):
         if not math.isclose(float(given[name]), measured[name], rel_tol=1e-9):
             return Check(FAILS, "exact", f"The experiment has {name} = {measured[name]}.")

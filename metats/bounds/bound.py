@@ -38,7 +38,8 @@ def as_number(value: Number, name: str) -> mpmath.mpf:
         if not all(math.isfinite(float(part)) for part in parts):
             raise ValueError
         with mpmath.workdps(_DIGITS):
-            return mpmath.mpf(parts[0]) / mpmath.mpf(parts[1] if parts[1:] else 1)
+            denominator = parts[1] if len(parts) == 2 else 1
+            return mpmath.mpf(parts[0]) / mpmath.mpf(denominator)
     except (ValueError, TypeError, ZeroDivisionError):
         raise InputError(f"{name} must be a finite number or fraction, got {value!r}") from None
 
@@ -64,7 +65,7 @@ def _names(expression: sp.Basic) -> frozenset[str]:
 
 
 @cache
-def _function(expression: sp.Expr) -> tuple[list[str], Callable[..., mpmath.mpf], bool]:
+def _compile(expression: sp.Expr) -> tuple[list[str], Callable[..., mpmath.mpf], bool]:
     """Its arguments, its function, and whether it has a sum or a product."""
     symbols = sorted(expression.free_symbols, key=str)
     function = sp.lambdify(symbols, expression, "mpmath", docstring_limit=0)
@@ -73,7 +74,7 @@ def _function(expression: sp.Expr) -> tuple[list[str], Callable[..., mpmath.mpf]
 
 def _real(expression: sp.Expr, values: Precise) -> mpmath.mpf | None:
     """The expression's value, or None where it is not a finite real number."""
-    names, function, has_limits = _function(expression)
+    names, function, has_limits = _compile(expression)
     if has_limits:  # they must be Python's integers
         values = {name: int(x) if mpmath.isint(x) else x for name, x in values.items()}
     with mpmath.workdps(_DIGITS):
@@ -88,11 +89,15 @@ def _real(expression: sp.Expr, values: Precise) -> mpmath.mpf | None:
 def _status(relation: sp.Rel, values: Precise) -> str:
     if not _names(relation) <= values.keys():
         return "unchecked"
-    left, right = _real(relation.lhs, values), _real(relation.rhs, values)
+    left = _real(relation.lhs, values)
+    right = _real(relation.rhs, values)
     if left is None or right is None:
         return "fails"
-    order = 0 if mpmath.almosteq(left, right, 1e-14, 0) else 1 if left > right else -1
-    return "holds" if relation.func(order, 0) else "fails"
+    if mpmath.almosteq(left, right, 1e-14, 0):  # the values were floats
+        sign = 0
+    else:
+        sign = 1 if left > right else -1
+    return "holds" if relation.func(sign, 0) else "fails"
 
 
 @dataclass(frozen=True)
@@ -190,7 +195,8 @@ class Bound:
         agent: str = "MetaTSLB",
         failure_probability: sp.Expr | float | None = None,
     ) -> None:
-        self.name, self.agent = name, agent
+        self.name = name
+        self.agent = agent
         self.quantity = resolve(quantity, QUANTITIES, "quantity")
         own = [sp.Symbol(c) if isinstance(c, str) else c for c in constants or {}]
         for argument, names in {"constants": own, "definitions": definitions or {}}.items():
@@ -219,7 +225,9 @@ class Bound:
                 "hypotheses: Python turned one into True or False; for == and !=, write "
                 "sympy.Eq(d, 2) and sympy.Ne(d, 2)"
             )
-        relations = {label: self._adopted(relation) for label, relation in hypotheses.items()}
+        relations = {
+            label: self._match_symbols(relation) for label, relation in hypotheses.items()
+        }
         self.hypotheses = {k: r for k, r in relations.items() if r is not sp.true}
         if not all(isinstance(r, sp.Rel) for r in self.hypotheses.values()):
             raise InputError("hypotheses must be relations that can hold, such as k >= 2")
@@ -236,7 +244,7 @@ class Bound:
             raise InputError(f"s is one task's index, but {self.quantity} is a total: use m")
 
     def _formula(self, expression: object, argument: str) -> sp.Expr:
-        formula = self._adopted(expression)
+        formula = self._match_symbols(expression)
         undefined = sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I
         limits = formula.atoms(sp.Sum, sp.Product, sp.Integral)  # these may run to infinity
         plain = formula.xreplace(dict.fromkeys(limits, sp.S.One))
@@ -248,7 +256,8 @@ class Bound:
             raise InputError(f"{argument} must be a finite real formula, got {formula}")
         return formula
 
-    def _adopted(self, expression: object) -> sp.Basic:
+    def _match_symbols(self, expression: object) -> sp.Basic:
+        """Replace each symbol by the book's or the bound's own of that name."""
         if not isinstance(expression, sp.Basic | int | float | Fraction):
             raise InputTypeError(f"a bound is made of SymPy expressions, got {expression!r}")
         formula = sp.sympify(expression, strict=True)

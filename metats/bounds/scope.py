@@ -2,10 +2,23 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Self
+from typing import Protocol, Self
 
-if TYPE_CHECKING:
-    from metats.bounds.bound import Bound
+import sympy as sp
+
+# The table of agents would load Numba, so this is typed here. A test holds it to the table.
+_TOLD_THE_TRUTH = ("OracleTS",)
+
+
+class HasScope(Protocol):
+    """The parts of a bound that decide what it speaks of."""
+
+    agent: str
+    quantity: str
+    failure_probability: sp.Expr | None
+
+    @property
+    def mentions(self) -> set[str]: ...
 
 
 class OverMeans(Enum):
@@ -26,11 +39,11 @@ class Scope:
     is_forced: bool  # the agent forces q rounds
 
     @classmethod
-    def of(cls, bound: "Bound") -> Self:
+    def of(cls, bound: HasScope) -> Self:
         mentions = bound.mentions
         if bound.failure_probability is not None:
             means = OverMeans.MOST
-        elif bound.agent == "OracleTS" or "mu_star_norm" in mentions:
+        elif bound.agent in _TOLD_THE_TRUTH or "mu_star_norm" in mentions:
             means = OverMeans.EACH
         else:
             means = OverMeans.AVERAGED

@@ -1,18 +1,18 @@
 """Pass between experiments, in real units, and the symbols of the bounds."""
 
 import math
-from typing import SupportsFloat
+from typing import SupportsFloat, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from metats.bandit.gaussian_model import GaussianModel
+from metats.bounds.coverage import require_covered, require_symbols
 from metats.bounds.theta import ThetaRange, bracket, certified_theta
 from metats.simulation.experiment import Experiment
 from metats.simulation.forced import least_information
 from metats.simulation.world import Task, World
 from metats.support.arrays import Array
-from metats.support.errors import InputError
 
 
 def rounded(x: float) -> float:
@@ -66,7 +66,8 @@ def fixed_arms_experiment(
     >>> nb.fixed_arms_experiment([[1], [-1]], m=2, n=10, v=2, Sigma_star=1).model.task_cov
     4.0
     """
-    vectors, noise = np.array(arms, dtype=float), float(v)
+    vectors = np.array(arms, dtype=float)
+    noise = float(v)
     tidy = np.vectorize(lambda x: float(f"{x:.14g}"))  # no trailing 9s in a witness file
     model = {
         "dim": vectors.shape[-1],
@@ -74,7 +75,9 @@ def fixed_arms_experiment(
         "meta_mean": np.array(mu_Q, dtype=float),
         "meta_cov": tidy(noise**2 * np.array(Sigma_Q, dtype=float)),
         "task_cov": tidy(noise**2 * np.array(Sigma_star, dtype=float)),
-    } | ({} if mu_star is None else {"true_mean": np.array(mu_star, dtype=float)})
+    }
+    if mu_star is not None:
+        model["true_mean"] = np.array(mu_star, dtype=float)
     tables = {"model": model, "arms": {"kind": "fixed", "vectors": vectors}}
     return Experiment.from_dict({"runs": 1, "tasks": int(m), "rounds": int(n)} | tables | rest)
 
@@ -103,43 +106,52 @@ def cone_arms(dim: int, count: int) -> Array:
     >>> nb.cone_arms(2, 2).tolist()
     [[[1.0, 0.0], [-1.0, 0.0]], [[0.0, 1.0], [0.0, -1.0]]]
     """
-    tilts = np.linspace(-1, 1, count // 2) * 0.3 / math.sqrt(dim) * (count > 2) * (dim > 1)
+    if count > 2 and dim > 1:
+        tilts = np.linspace(-1, 1, count // 2) * 0.3 / math.sqrt(dim)
+    else:
+        tilts = np.zeros(count // 2)
     axes = np.eye(dim)[:, None]
     fan = np.sqrt(1 - tilts**2)[:, None] * axes + tilts[:, None] * np.roll(axes, 1, axis=-1)
+    # Truncating keeps every length at most 1, and adding 0 turns −0.0 into 0.0.
     return np.trunc(1e4 * np.concatenate([fan, -fan], axis=1)) / 1e4 + 0.0
 
 
 def contexts_of(experiment: Experiment, task: Task) -> Array:
     """The contexts (run, round, arm, d) that every task of a run shares."""
-    source, vectors = experiment.arm_source(), task.arms.vectors
-    if not source.is_list or source.is_new_in_each_task:
-        raise InputError("the bounds need a finite list of arms that all tasks share")
+    require_symbols(experiment)
+    vectors = task.arms.vectors
     return vectors[:, np.arange(experiment.rounds) % vectors.shape[1]]
+
+
+def has_random_model(experiment: Experiment) -> bool:
+    """Whether the covariances differ from run to run."""
+    is_drawn = "random" in (experiment.model.meta_cov, experiment.model.task_cov)
+    return is_drawn and not experiment.one_instance
 
 
 def has_one_problem(experiment: Experiment) -> bool:
     """Whether every run has the same covariances and contexts."""
-    model, arms = experiment.model, experiment.arm_source()
-    given = not arms.is_random and "random" not in (model.meta_cov, model.task_cov)
-    return given or experiment.one_instance
+    if experiment.one_instance:
+        return True
+    return not has_random_model(experiment) and not experiment.arm_source().is_random
 
 
 def gaussian_model(world: World) -> GaussianModel:
-    experiment = world.experiment
-    if not isinstance(world.model, GaussianModel) or experiment.shift or experiment.sweep:
-        raise InputError("the bounds need a Gaussian model, with no shift and no sweep")
-    return world.model
+    """The true model of each run of a world that the bounds cover."""
+    require_covered(world.experiment)
+    return cast(GaussianModel, world.model)
 
 
 def prior_precision(model: GaussianModel) -> Array:
-    """The paper's B(1), the inverse of Σ*."""
+    """The paper's B(1) = Σ*⁻¹, where Σ* is the task covariance over v²."""
     return model.noise_sd**2 * np.linalg.inv(model.task_cov)
 
 
 def one_run(experiment: Experiment, run: int) -> tuple[GaussianModel, Array, Task]:
     """A run's true model, its contexts and its first task."""
     world = World(experiment, range(run, run + 1))
-    model, task = gaussian_model(world).at(0), next(world.tasks())
+    model = gaussian_model(world).at(0)
+    task = next(world.tasks())
     return model, contexts_of(experiment, task)[0], task
 
 

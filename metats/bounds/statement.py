@@ -1,16 +1,13 @@
 """State a bound as a theorem, with its hypotheses in words."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import sympy as sp
 
-from metats.bounds.scope import OverMeans, Scope
+from metats.bounds.scope import HasScope, OverMeans, Scope
 from metats.notation.symbols import latex
 from metats.support.prose import listed, spelled_agent, supposing
-
-if TYPE_CHECKING:
-    from metats.bounds.bound import Bound
 
 _QUANTITIES = {
     "regret": "{agent}'s expected regret {span}",
@@ -33,11 +30,32 @@ _WORDS = {
 _BY_DEFINITION = "lambda_min is at most lambda_max"
 
 
+class HasStatement(HasScope, Protocol):
+    """The parts of a bound that its statement shows."""
+
+    terms: dict[str, sp.Expr]
+    hypotheses: dict[str, sp.Rel]
+    constants: dict[sp.Symbol, sp.Expr]
+    definitions: dict[sp.Symbol, sp.Expr]
+
+
+def _subject(bound: HasScope) -> str:
+    """What is bounded, as a noun phrase."""
+    scope = Scope.of(bound)
+    if bound.quantity == "regret" and scope.is_offset and not scope.is_total:
+        return r"a task's expected regret, from a prior mean within $\varepsilon$ of $\mu_*$,"
+    span = "in one task"
+    if scope.is_total:
+        means = "averaged over" if scope.means is OverMeans.AVERAGED else "given"
+        span = rf"over $m$ tasks, {means} $\mu_*$,"
+    return _QUANTITIES[bound.quantity].format(agent=spelled_agent(bound.agent), span=span)
+
+
 def _aligned(lines: Iterable[str]) -> str:
     return "$$\n\\begin{aligned}\n" + "\\\\\n".join(lines) + "\n\\end{aligned}\n$$"
 
 
-def stated(bound: "Bound", heading: str, *, names_constants: bool) -> str:
+def stated(bound: HasStatement, heading: str, *, names_constants: bool) -> str:
     """As Markdown. A constant appears by its name, or else by its value."""
     values = {x: c for x, c in bound.constants.items() if c == 1 or not names_constants}
 
@@ -49,23 +67,14 @@ def stated(bound: "Bound", heading: str, *, names_constants: bool) -> str:
         for label, relation in bound.hypotheses.items()
         if label != _BY_DEFINITION
     ]
-    scope = Scope.of(bound)
     chance = bound.failure_probability
-    span = "in one task"
-    if scope.is_total:
-        means = "averaged over" if scope.means is OverMeans.AVERAGED else "given"
-        span = rf"over $m$ tasks, {means} $\mu_*$,"
-    subject = _QUANTITIES[bound.quantity].format(agent=spelled_agent(bound.agent), span=span)
-    if bound.quantity == "regret" and scope.is_offset and not scope.is_total:
-        subject = (
-            r"a task's expected regret, from a prior mean within $\varepsilon$ of $\mu_*$,"
-        )
     likely = "" if chance is None else f"with probability at least $1-{_bracketed(chance)}$, "
-    rows = [
-        f"&{'+' * (i > 0)}{written(term)}" + rf"&&\text{{({name})}}" * (len(bound.terms) > 1)
-        for i, (name, term) in enumerate(bound.terms.items())
-    ]
-    opening = supposing(hypotheses, f"{likely}{subject} is at most")
+    rows: list[str] = []
+    for name, term in bound.terms.items():
+        plus = "+" if rows else ""
+        label = rf"&&\text{{({name})}}" if len(bound.terms) > 1 else ""
+        rows.append(f"&{plus}{written(term)}{label}")
+    opening = supposing(hypotheses, f"{likely}{_subject(bound)} is at most")
     parts = [f"**{heading}.** {opening}", _aligned(rows)]
     if bound.definitions:
         parts += [

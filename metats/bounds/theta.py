@@ -12,7 +12,7 @@ from metats.bandit.labels import along, as_pandas, ordered_by_label
 from metats.support.arrays import Array, Integers
 from metats.support.errors import InputError
 
-_MOST_SEQUENCES = 20_000
+MOST_SEQUENCES = 20_000  # of arms, that are enumerated
 
 
 @dataclass(frozen=True)
@@ -50,50 +50,56 @@ def _outer(vectors: Array) -> Array:
     return vectors[..., :, None] * vectors[..., None, :]
 
 
-def _least(matrices: Array) -> Array:
+def _least_eigenvalue(matrices: Array) -> Array:
     return np.linalg.eigvalsh(matrices)[..., 0].astype(float)
 
 
-def _every_sum(start: Array, contexts: Array) -> list[Array]:
+def _least_by_sequence(start: Array, contexts: Array) -> list[Array]:
     """After each round, λmin of start + Σ b bᵀ for every arm sequence so far."""
-    sums, least = start[None], []
+    sums = start[None]
+    least = []
     for arms in contexts:
         sums = (sums[:, None] + _outer(arms)).reshape(-1, *start.shape)
-        least.append(_least(sums))
+        least.append(_least_eigenvalue(sums))
     return least
 
 
-def _certified(precision: Array, contexts: Array) -> Array:
+def _eigenvalue_floor(precision: Array, contexts: Array) -> Array:
     """A floor under λmin(B(t)), sharp when each round's arms lie along one line.
 
     Split each arm along its round's principal axis. The parts along it give at least the
-    shortest one's information; the rest can lower a singular value by its Frobenius norm.
+    shortest one's information; the rest can lower a singular value by its Frobenius norm:
+    √λmin(B(t)) ≥ √λmin(B(1) + Σ a aᵀ) − √(Σ ‖w‖²), with a along the axis and w across it.
     """
     axes = np.linalg.eigh(contexts.mT @ contexts)[1][..., -1]
     along = np.einsum("tkd,td->tk", contexts, axes)
     across = ((contexts - along[..., None] * axes[:, None]) ** 2).sum(-1).max(-1)
     sure = precision + np.cumsum(_outer(abs(along).min(-1)[:, None] * axes), axis=0)
-    margin = np.sqrt(_least(sure).clip(0)) - np.sqrt(np.cumsum(across))
-    return np.maximum.accumulate(np.maximum(margin.clip(0) ** 2, _least(precision)))
+    margin = np.sqrt(_least_eigenvalue(sure).clip(0)) - np.sqrt(np.cumsum(across))
+    return np.maximum.accumulate(np.maximum(margin.clip(0) ** 2, _least_eigenvalue(precision)))
 
 
 def _adversary(precision: Array, contexts: Array) -> tuple[Array, Integers]:
     """Arms that starve one direction, found by alternating between the two; and λmin."""
-    dim, rounds = len(precision), np.arange(len(contexts))
+    dim = len(precision)
+    rounds = np.arange(len(contexts))
     starts = np.random.default_rng(0).normal(size=(8 * (dim - 1), dim))
-    best = np.full(len(rounds), np.inf), rounds
+    best_least = np.full(len(rounds), np.inf)
+    best_arms = rounds
     for direction in [*np.linalg.eigh(precision)[1].T, *starts]:
         for _ in range(5):
             arms = abs(contexts @ direction).argmin(axis=1)
             pulled = contexts[rounds, arms]
             direction = np.linalg.eigh(precision + pulled.T @ pulled)[1][:, 0]
-        least = _least(precision + np.cumsum(_outer(pulled), axis=0))
-        if _per_round(least) < _per_round(best[0]):
-            best = least, arms
-    return best
+        least = _least_eigenvalue(precision + np.cumsum(_outer(pulled), axis=0))
+        if _largest_theta(least) < _largest_theta(best_least):
+            best_least = least
+            best_arms = arms
+    return best_least, best_arms
 
 
-def _per_round(least: Array) -> float:
+def _largest_theta(least: Array) -> float:
+    """minₜ λmin(B(t)) / 4(t − 1), from λmin(B(t)) for t = 2, 3, …."""
     return float((least / (4 * np.arange(1, len(least) + 1))).min())
 
 
@@ -101,34 +107,36 @@ def _recipe(precision: Array, contexts: Array) -> float | None:
     """Section IV-A's min(ρ, λmin(B(1))) / 4Δ, at the shortest window Δ that has full rank."""
     rounds, arms, dim = contexts.shape
     for size in range(dim, min(rounds, 8 * dim)):
-        if arms**size > _MOST_SEQUENCES:
+        if arms**size > MOST_SEQUENCES:
             break
-        windows = {
-            w.tobytes(): w
-            for w in (contexts[t : t + size] for t in range(1, rounds - size + 1))
-        }
-        if len(windows) * arms**size > 2 * _MOST_SEQUENCES:
+        every_window = (contexts[t : t + size] for t in range(1, rounds - size + 1))
+        windows = {window.tobytes(): window for window in every_window}  # a cycle repeats them
+        if len(windows) * arms**size > 2 * MOST_SEQUENCES:
             break
         rho = np.inf
         for window in windows.values():
-            rho = min(rho, _every_sum(np.zeros((dim, dim)), window)[-1].min())
+            rho = min(rho, _least_by_sequence(np.zeros((dim, dim)), window)[-1].min())
             if rho <= 1e-12 * (window**2).max():
                 break
         else:
-            return min(float(rho), float(_least(precision))) / (4 * size)
+            return min(float(rho), float(_least_eigenvalue(precision))) / (4 * size)
     return None
 
 
 def certified_theta(contexts: Array, precision: Array) -> float:
     """`ThetaRange.lower` alone, which is quicker."""
     used = contexts[:-1]
-    if _enumerable(used):
-        return _per_round(np.array([each.min() for each in _every_sum(precision, used)]))
-    return max(_per_round(_certified(precision, used)), _recipe(precision, contexts) or 0)
+    if _is_enumerable(used):
+        return _largest_theta(
+            np.array([each.min() for each in _least_by_sequence(precision, used)])
+        )
+    return max(
+        _largest_theta(_eigenvalue_floor(precision, used)), _recipe(precision, contexts) or 0
+    )
 
 
-def _enumerable(contexts: Array) -> bool:
-    return len(contexts) * math.log(contexts.shape[1]) <= math.log(_MOST_SEQUENCES)
+def _is_enumerable(contexts: Array) -> bool:
+    return len(contexts) * math.log(contexts.shape[1]) <= math.log(MOST_SEQUENCES)
 
 
 def bracket(contexts: Array, precision: Array) -> ThetaRange:
@@ -136,18 +144,22 @@ def bracket(contexts: Array, precision: Array) -> ThetaRange:
     used = contexts[:-1]  # B(n) is the last precision that a round sees
     if not len(used):
         return ThetaRange(math.inf, math.inf, (), None, False)
-    if _enumerable(used):
-        sums = _every_sum(precision, used)
+    if _is_enumerable(used):
+        sums = _least_by_sequence(precision, used)
         least = np.array([each.min() for each in sums])
         worst = int((least / np.arange(1, len(least) + 1)).argmin())
         arms = np.zeros(len(used), int)
-        for t in range(worst + 1):
-            arms[worst - t] = int(sums[worst].argmin()) // used.shape[1] ** t % used.shape[1]
+        # A sequence's index, written in base k, lists its arms.
+        sequence = int(sums[worst].argmin())
+        for t in reversed(range(worst + 1)):
+            sequence, arms[t] = divmod(sequence, used.shape[1])
     else:
         least, arms = _adversary(precision, used)
-    lower, upper = certified_theta(contexts, precision), _per_round(least)
+    lower = certified_theta(contexts, precision)
+    upper = _largest_theta(least)
     recipe = _recipe(precision, contexts)
-    decays = len(least) >= 4 and upper < 0.6 * _per_round(least[: len(least) // 2])
+    # If ϑ falls like 1/n, then twice the rounds halve it.
+    decays = len(least) >= 4 and upper < 0.6 * _largest_theta(least[: len(least) // 2])
     return ThetaRange(min(lower, upper), upper, tuple(arms.tolist()), recipe, decays)
 
 

@@ -21,9 +21,9 @@ def _side(value: sp.Expr | int) -> sp.Expr:
     side = as_expression(value)
     if side.is_Matrix:
         raise InputTypeError("this check takes scalars; use matrix_identity for matrices")
-    return (
-        side.doit() if side.has(sp.Derivative, sp.Subs) and not side.has(*OPERATIONS) else side
-    )
+    if side.has(sp.Derivative, sp.Subs) and not side.has(*OPERATIONS):
+        return side.doit()  # SymPy's derivatives are trusted, unlike its integrals
+    return side
 
 
 def _decide(
@@ -35,7 +35,8 @@ def _decide(
 ) -> Check:
     """Search first: a proof counts only if nothing was found, and it costs more."""
     domain = read_domain([left, right], where)
-    a, b = domain.substituted(left), domain.substituted(right)
+    a = domain.substituted(left)
+    b = domain.substituted(right)
     if any(side.has(sp.nan, sp.zoo) for side in (a, b)):
         return _UNDECIDED
     if left == right and relation != "<":
@@ -43,14 +44,17 @@ def _decide(
     # Substituting can make SymPy choose a Min or Max wrongly, so search before it.
     searched = left, relation, right, domain
     if sp.Tuple(a, b).has(*OPERATIONS) or not all(x.is_Symbol for x in domain.substitutions):
-        a, b = evaluated(a, domain), evaluated(b, domain)
+        a = evaluated(a, domain)
+        b = evaluated(b, domain)
         if sp.Tuple(a, b).has(*OPERATIONS):
             found = numeric_objection(a, relation, b, domain)
             return _UNCONFIRMED if found is None else found
         searched = a, relation, b, Domain({}, domain.intervals)
     if (found := objection(*searched)) is not None:
         return found
-    return SOUND if (a == b and relation != "<") or proves(b - a, domain) else _UNDECIDED
+    if a == b and relation != "<":
+        return SOUND
+    return SOUND if proves(b - a, domain) else _UNDECIDED
 
 
 def _vanishes(gap: sp.Expr, domain: Domain) -> bool:
@@ -148,7 +152,8 @@ def inequality(
     >>> inequality(x, 2 * sp.log(1 + x), {x: sp.Interval(0, 1)}).outcome
     'holds'
     """
-    a, b = _side(left), _side(right)
+    a = _side(left)
+    b = _side(right)
     if along is not None:
         if not isinstance(along, sp.Symbol):
             raise InputTypeError(f"`along` is a symbol, not {along!r}")

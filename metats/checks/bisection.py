@@ -22,11 +22,11 @@ def bounds(e: sp.Expr, cell: Cell) -> Enclosure | None:
 
 
 @functools.lru_cache(256)
-def _slope(e: sp.Expr, x: sp.Symbol) -> sp.Expr:
+def _derivative(e: sp.Expr, x: sp.Symbol) -> sp.Expr:
     return sp.factor_terms(e.diff(x))
 
 
-def _at_end(e: sp.Expr, x: sp.Symbol, end: sp.Expr, strict: bool) -> bool:
+def _has_sign_at(e: sp.Expr, x: sp.Symbol, end: sp.Expr, strict: bool) -> bool:
     value = bounds(e, {x: (end, end)})
     if value is None or value.b < 0:
         return False
@@ -35,7 +35,7 @@ def _at_end(e: sp.Expr, x: sp.Symbol, end: sp.Expr, strict: bool) -> bool:
     return value.a == 0 or (end.is_finite and sp.expand(e.xreplace({x: end})) == 0)
 
 
-def _settled(e: sp.Expr, cell: Cell, strict: bool, order: int) -> bool:
+def _is_settled(e: sp.Expr, cell: Cell, strict: bool, order: int) -> bool:
     """By its enclosure, or because it only rises from an end at which it has the sign."""
     if (value := bounds(e, cell)) is None:
         return False
@@ -44,9 +44,12 @@ def _settled(e: sp.Expr, cell: Cell, strict: bool, order: int) -> bool:
     if not order or value.b < 0:
         return False
     ((x, (low, high)),) = cell.items()
-    return any(
-        _at_end(e, x, end, strict) and _settled(way * _slope(e, x), cell, False, order - 1)
-        for end, way in [(low, 1), (high, -1)]
+    if _has_sign_at(e, x, low, strict) and _is_settled(
+        _derivative(e, x), cell, False, order - 1
+    ):
+        return True
+    return _has_sign_at(e, x, high, strict) and _is_settled(
+        -_derivative(e, x), cell, False, order - 1
     )
 
 
@@ -54,8 +57,10 @@ def _cut(low: sp.Expr, high: sp.Expr) -> sp.Expr:
     """A simple number near the middle, since sides tend to touch at simple numbers."""
     if low < 0 < high:
         return sp.S.Zero
-    if high == sp.oo or low == -sp.oo:
-        return sp.Max(1, 2 * low) if high == sp.oo else sp.Min(-1, 2 * high)
+    if high == sp.oo:
+        return sp.Max(1, 2 * low)
+    if low == -sp.oo:
+        return sp.Min(-1, 2 * high)
     a, b = float(low), float(high)
     middle = sp.Rational((a + b) / 2)
     simple = (middle.limit_denominator(q) for q in (1, 2, 4, 16, 256))
@@ -86,19 +91,21 @@ def signed_on_cells(e: sp.Expr, box: Cell, strict: bool) -> bool:
     True
     """
     is_smooth = all(isinstance(f, (*SMOOTH, sp.log, sp.tan)) for f in e.atoms(sp.Function))
+    # How many derivatives may be used. They help only with one symbol.
     order = 4 if len(box) == 1 and is_smooth and not e.has(sp.Min, sp.Max) else 0
     pending = [(box, 0)]
     for _ in range(_CELLS):
         cell, depth = pending.pop()
-        if not _settled(e, cell, strict, order):
+        if not _is_settled(e, cell, strict, order):
             if depth > 14 * len(box):
                 return False
-            x = list(cell)[depth % len(cell)]
+            x = list(cell)[depth % len(cell)]  # the symbols take turns
             low, high = cell[x]
             cut = _cut(low, high)
             if not low < cut < high:
                 return False
-            pending += [(cell | {x: ends}, depth + 1) for ends in [(cut, high), (low, cut)]]
+            pending.append((cell | {x: (cut, high)}, depth + 1))
+            pending.append((cell | {x: (low, cut)}, depth + 1))
         if not pending:
             return True
     return False

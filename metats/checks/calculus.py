@@ -35,7 +35,8 @@ def _pieces(f: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr) -> list[sp.Ex
     return [low, *sorted(cuts), high]
 
 
-def _closed_form(term: sp.Expr) -> sp.Expr:
+def closed_form(term: sp.Expr) -> sp.Expr:
+    """SymPy's answer, not yet confirmed. An integral is taken piece by smooth piece."""
     if not isinstance(term, sp.Integral) or [len(limit) for limit in term.limits] != [3]:
         return term.doit()
     x, low, high = term.limits[0]
@@ -54,7 +55,11 @@ def _closed_form(term: sp.Expr) -> sp.Expr:
 def _limit(term: sp.Limit) -> mpmath.mpf:
     """The value at the nearest approach at which the digits survive, from each side."""
     f, x, target, side = term.args
-    ways = [-sp.sign(target)] if target.is_infinite else [int(f"{s}1") for s in str(side)]
+    # 1 approaches from above, and -1 from below.
+    if target.is_infinite:
+        ways = [-sp.sign(target)]
+    else:
+        ways = [1 if sign == "+" else -1 for sign in str(side)]
     ends = []
     for way in ways:
         values = []
@@ -68,12 +73,13 @@ def _limit(term: sp.Limit) -> mpmath.mpf:
             if value.delta < _TOLERANCE * (1 + abs(value).a):
                 values.append(mpmath.mpf(value.mid))
         ends += values[-2:] if len(values) > 1 else [mpmath.nan]
+    # Large values that still grow tenfold mean an infinite limit, if their signs agree.
     if all(abs(end) > 1e5 for end in ends) and abs(ends[-1]) > 10 * abs(ends[-2]):
         return ends[-1] * mpmath.inf if all(e * ends[0] > 0 for e in ends) else mpmath.nan
     return ends[-1] if all(abs(end - ends[-1]) < 1e-4 for end in ends) else mpmath.nan
 
 
-def _number(term: sp.Expr) -> mpmath.mpf:
+def _compute(term: sp.Expr) -> mpmath.mpf:
     """A value that owes nothing to SymPy's calculus, or NaN if it did not converge."""
     if isinstance(term, sp.Limit):
         return _limit(term)
@@ -99,15 +105,16 @@ def _number(term: sp.Expr) -> mpmath.mpf:
     return mpmath.nsum(f, [int(low), mpmath.inf])
 
 
-def _computed(term: sp.Expr, point: Point) -> mpmath.mpf:
+def _compute_at(term: sp.Expr, point: Point) -> mpmath.mpf:
     try:
         with mpmath.workdps(20):
-            return mpmath.mpf(_number(term.subs(point)))
+            return mpmath.mpf(_compute(term.subs(point)))
     except _FAILURES:
         return mpmath.nan
 
 
 def _points(expressions: tuple[sp.Expr, ...], domain: Domain) -> list[Point]:
+    """Up to six plain points of the domain."""
     sampler = Sampler(expressions, Domain({}, domain.intervals))
     points = []
     for point in sampler.plain_points():
@@ -117,13 +124,14 @@ def _points(expressions: tuple[sp.Expr, ...], domain: Domain) -> list[Point]:
             continue
         if (exact := sampler.exact(point)) not in points:
             points.append(exact)
-    return points[:3] + points[3:][-3:]
+    return points if len(points) <= 6 else points[:3] + points[-3:]
 
 
 def _is_confirmed(term: sp.Expr, closed: sp.Expr, domain: Domain) -> bool:
     agreements = []
     for point in _points((term,), domain):
-        value, claimed = _computed(term, point), closed.subs(point).evalf(20)
+        value = _compute_at(term, point)
+        claimed = closed.subs(point).evalf(20)
         if not mpmath.isnan(value):
             if not claimed.is_Number or claimed is sp.nan:
                 return False
@@ -134,7 +142,10 @@ def _is_confirmed(term: sp.Expr, closed: sp.Expr, domain: Domain) -> bool:
 
 
 def _outermost(e: sp.Basic) -> list[sp.Expr]:
-    return [e] if isinstance(e, OPERATIONS) else [t for a in e.args for t in _outermost(a)]
+    """The integrals, sums, products and limits that lie inside no other."""
+    if isinstance(e, OPERATIONS):
+        return [e]
+    return [term for part in e.args for term in _outermost(part)]
 
 
 def evaluated(side: sp.Expr, domain: Domain) -> sp.Expr:
@@ -161,7 +172,7 @@ def evaluated(side: sp.Expr, domain: Domain) -> sp.Expr:
     confirmed = {}
     for term in _outermost(side):
         try:
-            closed = _closed_form(term)
+            closed = closed_form(term)
         except (*_FAILURES, sp.PoleError):
             continue
         if not closed.has(*OPERATIONS) and _is_confirmed(term, closed, domain):
@@ -178,7 +189,7 @@ def numeric_objection(
     if any(isinstance(t, sp.Limit) or sp.Tuple(*t.limits).has(sp.oo, -sp.oo) for t in terms):
         return None
     for point in _points((left, right), domain):
-        values = {term: sp.sympify(_computed(term, point)) for term in terms}
+        values = {term: sp.sympify(_compute_at(term, point)) for term in terms}
         if sp.nan in values.values():
             continue
         a, b = (side.xreplace(values).subs(point).evalf(20) for side in (left, right))

@@ -9,6 +9,7 @@ from metats.support.errors import InputTypeError
 from metats.support.prose import as_text, capitalised
 
 HOLDS, FAILS, UNDECIDED = "holds", "fails", "undecided"
+_WORST_FIRST = (FAILS, UNDECIDED, HOLDS)
 EVIDENCE = ("exact", "symbolic", "tested", "numeric", "simulated")  # strongest first
 _RELATIONS = {
     "<": "below ",
@@ -104,12 +105,21 @@ def every(*checks: Check | Testable) -> Check:
     if not checks or not all(isinstance(check, Check | Testable) for check in checks):
         raise InputTypeError("a step needs one or more checks")
     found = [check if isinstance(check, Check) else check.check() for check in checks]
-    outcome = next(o for o in (FAILS, UNDECIDED, HOLDS) if any(c.outcome == o for c in found))
+    outcome = min((check.outcome for check in found), key=_WORST_FIRST.index)
     deciding = [check for check in found if check.outcome == outcome]
     evidence = max((check.evidence for check in deciding), key=EVIDENCE.index)
     details = dict.fromkeys(check.detail for check in deciding if check.detail)
     facts = tuple(fact for check in found for fact in check.facts)
     return Check(outcome, evidence, " ".join(details), facts)
+
+
+def outcome_below(low: float, high: float, bound: float) -> str:
+    """Whether a value between low and high is at most the bound. NaN is undecided."""
+    if high <= bound:
+        return HOLDS
+    if low > bound:
+        return FAILS
+    return UNDECIDED
 
 
 def shown(value: sp.Expr | float) -> str:

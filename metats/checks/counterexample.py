@@ -20,6 +20,10 @@ _PLAIN += [sp.Rational(x) for x in ["-2", "-1", "-1/2", "5", "7/5"]]
 _EXTREME = [sp.Integer(10) ** power for power in (3, -3, 7, -7, 15, -15, 30, -30)]
 _WORK = 2400  # operations in one search, unless that would leave too few points
 
+# A score is a relative gap, from -1 to 1.
+_LEAST_GAP = -1
+_NOT_COMPUTED = -2
+
 
 @functools.lru_cache(2**14)
 def _allows(x: sp.Symbol, value: sp.Rational) -> bool:
@@ -109,7 +113,7 @@ def _landmarks(sides: tuple[sp.Expr, ...]) -> list[sp.Rational]:
     return far + [1 / x for x in far]
 
 
-def _written(value: Enclosure, exact: sp.Expr | None = None) -> str:
+def _format(value: Enclosure, exact: sp.Expr | None = None) -> str:
     if exact is not None and exact.is_Rational and max(abs(exact.p), exact.q) < 1000:
         return shown(exact)
     if value == 0 or 1e-300 < abs(value.mid) < 1e300:
@@ -119,48 +123,49 @@ def _written(value: Enclosure, exact: sp.Expr | None = None) -> str:
 
 class _Search:
     def __init__(self, left: sp.Expr, relation: str, right: sp.Expr, domain: Domain) -> None:
-        self.sides, self.relation = (left, right), relation
+        self.sides = (left, right)
+        self.relation = relation
         self.sampler = Sampler(self.sides, domain)
         self.scores: dict[tuple[sp.Expr, ...], float] = {}
         self.found: Check | None = None
 
     def score(self, point: Point) -> float:
-        """The relative gap, which is -2 where it cannot be computed."""
+        """(left − right) / (|left| + |right|), which is positive at a counterexample."""
         key = tuple(point.values())
         if key not in self.scores:
-            self.scores[key] = -2 if self.found is not None else self._measure(point)
+            self.scores[key] = _NOT_COMPUTED if self.found is not None else self._measure(point)
         return self.scores[key]
 
     def _measure(self, point: Point) -> float:
         try:
             box = self.sampler.box(point)
         except ArithmeticError:
-            return -2
+            return _NOT_COMPUTED
         try:
             a, b = (enclose(side, box) for side in self.sides)
         except NotReal:
             detail = "One side is not real on the whole domain."
             self.found = Check(UNDECIDED, "symbolic", detail)
-            return -2
+            return _NOT_COMPUTED
         except ArithmeticError:
-            return -2
+            return _NOT_COMPUTED
         gap = abs(a - b) if self.relation == "==" else a - b
         if gap.a > 0 or (self.relation == "<" and gap.a == 0):
             self.found = self._failure(point, box)
         size = (abs(a) + abs(b)).b
-        return float((gap.a / size).a) if 0 < size < iv.inf else -1
+        return float((gap.a / size).a) if 0 < size < iv.inf else _LEAST_GAP
 
     def _failure(self, point: Point, box: dict[sp.Symbol, Enclosure]) -> Check:
         sampler = self.sampler
         at = sampler.exact(point)
         named = {x: value.xreplace(at) for x, value in sampler.values.items()}
         named |= {x: value for x, value in at.items() if not x.is_Dummy and x not in named}
-        place = ", ".join(f"{latex(x)}={_written(box[x], e)}" for x, e in named.items())
+        place = ", ".join(f"{latex(x)}={_format(box[x], e)}" for x, e in named.items())
         lead = f"At ${place}$ the" if 0 < len(named) <= 5 else "At a test point the"
         # Exact powers at an extreme point could take for ever.
         is_plain = all(value in _PLAIN for value in point.values())
         a, b = (
-            _written(enclose(side, box), side.xreplace(at | named) if is_plain else None)
+            _format(enclose(side, box), side.xreplace(at | named) if is_plain else None)
             for side in self.sides
         )
         return Check(FAILS, "exact", f"{lead} sides are ${a}$ and ${b}$.")
@@ -172,9 +177,11 @@ class _Search:
             x = list(point)[turn % len(point)]
             for power in (steps[x], -steps[x]):
                 moved = sp.Rational(float(point[x]) * 2**power if point[x].is_finite else 0)
-                moved = sp.floor(moved + int(power > 0)) if x.is_integer else moved
+                if x.is_integer:  # round away from where it was
+                    moved = sp.floor(moved) + 1 if power > 0 else sp.floor(moved)
                 if _allows(x, moved) and self.score(point | {x: moved}) > self.score(point):
-                    point, steps[x] = point | {x: moved}, max(-8, min(8, 1.5 * power))
+                    point = point | {x: moved}
+                    steps[x] = max(-8, min(8, 1.5 * power))
                     break
             else:
                 steps[x] /= 3
@@ -189,10 +196,14 @@ class _Search:
             starts.append(max(hard, key=self.score, default={}))
         # The best point is often where the sides touch, so a middling one is tried too.
         starts += plain[:1]
-        for start in starts if self.relation != "==" else []:
-            if start and self.found is None and all(abs(v) < 1e200 for v in start.values()):
-                self.climb(start, max(len(start), min(count // 4, 20)))
-        if self.found is None and max(self.scores.values(), default=-2) == -2:
+        if self.relation != "==":  # a false identity shows at almost any point
+            for start in starts:
+                if start and self.found is None and all(abs(v) < 1e200 for v in start.values()):
+                    self.climb(start, max(len(start), min(count // 4, 20)))
+        if (
+            self.found is None
+            and max(self.scores.values(), default=_NOT_COMPUTED) == _NOT_COMPUTED
+        ):
             return Check(UNDECIDED, "symbolic", "The sides could not be computed at any point.")
         return self.found
 

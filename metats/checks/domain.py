@@ -43,16 +43,17 @@ def refuse_namesakes(parts: Iterable[sp.Basic]) -> None:
 
 def natural_range(x: sp.Symbol) -> sp.Interval:
     """The interval to which a symbol's own assumptions confine it."""
-    if x.is_nonnegative or x.is_nonpositive:
-        is_open = bool(x.is_nonzero and not x.is_integer)
-        least = int(bool(x.is_nonzero and x.is_integer))
-        if x.is_nonnegative:
-            return sp.Interval(least, sp.oo, left_open=is_open)
+    is_open = bool(x.is_nonzero and not x.is_integer)
+    least = 1 if x.is_nonzero and x.is_integer else 0
+    if x.is_nonnegative:
+        return sp.Interval(least, sp.oo, left_open=is_open)
+    if x.is_nonpositive:
         return sp.Interval(-sp.oo, -least, right_open=is_open)
     return sp.Interval(-sp.oo, sp.oo)
 
 
-def _narrowed(x: sp.Symbol, given: sp.Set) -> sp.Set:
+def _narrow(x: sp.Symbol, given: sp.Set) -> sp.Set:
+    """The part of a given interval that the symbol's own assumptions allow."""
     span = given if given.free_symbols else given & natural_range(x)
     if x.is_integer and isinstance(span, sp.Interval):
         low = sp.floor(span.start) + 1 if span.left_open else sp.ceiling(span.start)
@@ -65,10 +66,13 @@ def _narrowed(x: sp.Symbol, given: sp.Set) -> sp.Set:
 
 
 def from_slack(span: sp.Interval, integer: bool = False) -> tuple[sp.Expr, sp.Dummy]:
-    """Sweep an interval with a slack t ≥ 0. A bounded one reaches its top only at t = ∞."""
+    """Sweep an interval with a slack t ≥ 0. A bounded one reaches its top only at t = ∞.
+
+    The value is low + t, high − t, or high − (high − low)/(1 + t), by which ends are finite.
+    """
     low, high = span.start, span.end
     if low == -sp.oo and high == sp.oo:
-        t = sp.Dummy("t", **{"integer" if integer else "real": True})
+        t = sp.Dummy("t", integer=True) if integer else sp.Dummy("t", real=True)
         return t, t
     is_open = span.right_open if low == -sp.oo else span.left_open
     kind = {"positive" if is_open else "nonnegative": True}
@@ -96,14 +100,15 @@ class Domain:
         return expression.subs(list(self.substitutions.items()))
 
 
-def _refuse_strays(sides: Sequence[sp.Expr], given: Mapping[sp.Expr, sp.Basic]) -> None:
+def _refuse_unused_keys(sides: Sequence[sp.Expr], given: Mapping[sp.Expr, sp.Basic]) -> None:
     # {λ: c + a, ρ: c + e} says that c is below both, so a key may be tied in by its value.
-    reached, strays = set(symbols_of(*sides)), dict(given)
-    while tied := [x for x, e in strays.items() if reached.intersection(symbols_of(x, e))]:
+    reached = set(symbols_of(*sides))
+    unused = dict(given)
+    while tied := [x for x, e in unused.items() if reached.intersection(symbols_of(x, e))]:
         for x in tied:
-            reached.update(symbols_of(x, strays.pop(x)))
-    if strays:
-        raise InputError(f"`where` names {next(iter(strays))}, which is in neither side")
+            reached.update(symbols_of(x, unused.pop(x)))
+    if unused:
+        raise InputError(f"`where` names {next(iter(unused))}, which is in neither side")
 
 
 def _in_order(substitutions: dict[sp.Expr, sp.Expr]) -> dict[sp.Expr, sp.Expr]:
@@ -118,7 +123,7 @@ def _in_order(substitutions: dict[sp.Expr, sp.Expr]) -> dict[sp.Expr, sp.Expr]:
         raise InputError("the substitutions depend on each other in a circle") from None
 
 
-def _sorted_out(given: dict[sp.Expr, sp.Basic]) -> Domain:
+def _make_domain(given: dict[sp.Expr, sp.Basic]) -> Domain:
     substitutions = _in_order({x: e for x, e in given.items() if not isinstance(e, sp.Set)})
     intervals = {}
     for x, span in given.items():
@@ -129,12 +134,12 @@ def _sorted_out(given: dict[sp.Expr, sp.Basic]) -> Domain:
             raise InputTypeError(f"a domain is one Interval for one symbol, not {span} for {x}")
         if span.has(sp.Float):
             raise InputTypeError("a symbolic check takes no floats; write fractions")
-        span = _narrowed(x, span.subs(list(substitutions.items())))
+        span = _narrow(x, span.subs(list(substitutions.items())))
         if span.is_Interval:
             intervals[x] = span
         else:  # SymPy turns Interval(1, 1) into a set of one point
             others = {y: e.subs(x, span.inf) for y, e in given.items()}
-            return _sorted_out(others | {x: span.inf})
+            return _make_domain(others | {x: span.inf})
     needs = {x: [y for y in intervals if span.has(y)] for x, span in intervals.items()}
     try:
         order = list(graphlib.TopologicalSorter(needs).static_order())
@@ -178,5 +183,5 @@ def read_domain(sides: Sequence[sp.Expr], where: Where | None) -> Domain:
         for x, e in (where or {}).items()
     }
     refuse_namesakes([*sides, *given, *given.values()])
-    _refuse_strays(sides, given)
-    return _sorted_out(given)
+    _refuse_unused_keys(sides, given)
+    return _make_domain(given)

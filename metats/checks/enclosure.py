@@ -11,8 +11,10 @@ from mpmath.ctx_iv import MPIntervalContext
 from mpmath.ctx_iv import ivmpf as Enclosure
 
 # Private contexts leave the precision of the user's mpmath alone.
-iv, _mp = MPIntervalContext(), mpmath.mp.clone()
-iv.prec, _mp.prec = 256, 288
+iv = MPIntervalContext()
+iv.prec = 256
+_mp = mpmath.mp.clone()
+_mp.prec = 288
 _ROUNDING = 1 + iv.mpf([-1, 1]) / 2**250
 _HUGE = 400  # bits: the exponential of more would not fit in memory
 
@@ -25,17 +27,16 @@ def _ends(x: Enclosure) -> tuple[tuple, tuple]:
     return x._mpi_
 
 
-def _tame(x: Enclosure) -> Enclosure:
+def _not_huge(x: Enclosure) -> Enclosure:
     if any(exponent + bits > _HUGE for _, _, exponent, bits in _ends(x)):
         raise OverflowError
     return x
 
 
 def _times(x: Enclosure, y: Enclosure) -> Enclosure:
-    product = x * y
-    if _is_infinite(x) or _is_infinite(y):
-        return iv.mpf([-iv.inf, iv.inf]) if 0 in x or 0 in y else product
-    return product
+    if (_is_infinite(x) or _is_infinite(y)) and (0 in x or 0 in y):
+        return iv.mpf([-iv.inf, iv.inf])  # 0 · ∞ may be anything
+    return x * y
 
 
 def _is_infinite(x: Enclosure) -> bool:
@@ -64,10 +65,11 @@ def _log(x: Enclosure) -> Enclosure:
 
 @functools.lru_cache(4096)
 def _exp(x: Enclosure) -> Enclosure:
-    return iv.exp(_tame(x))
+    return iv.exp(_not_huge(x))
 
 
 def _power(x: Enclosure, y: Enclosure) -> Enclosure:
+    """x^y = exp(y log x), but for a whole power of a negative x, or an x that may be 0."""
     if x.a < 0 and y.a == y.b and abs(y) < 2**64 and y == int(y):
         return _not_zero(x) ** int(y)
     if x.a == 0 and y.a > 0:
@@ -77,14 +79,18 @@ def _power(x: Enclosure, y: Enclosure) -> Enclosure:
 
 @functools.lru_cache(4096)
 def _half_power(x: Enclosure, numerator: int, denominator: int) -> Enclosure:
-    x = iv.sqrt(_not_negative(x)) if denominator == 2 else x
-    return x if numerator == 1 else (_not_zero(x) if numerator < 0 else x) ** numerator
+    """x^(numerator/denominator), where the denominator is 1 or 2."""
+    if denominator == 2:
+        x = iv.sqrt(_not_negative(x))
+    if numerator < 0:
+        x = _not_zero(x)
+    return x if numerator == 1 else x**numerator
 
 
 def _monotone(f: Callable, rounding: Enclosure = _ROUNDING) -> Callable:
     @functools.lru_cache(1024)
     def enclosed(x: Enclosure) -> Enclosure:
-        ends = [f(_mp.mpf(end)) for end in {_tame(x).a, x.b}]
+        ends = [f(_mp.mpf(end)) for end in {_not_huge(x).a, x.b}]
         return iv.mpf([min(ends), max(ends)]) * rounding
 
     return enclosed
@@ -97,7 +103,7 @@ def _extreme(pick: Callable) -> Callable:
 def _gamma(x: Enclosure) -> Enclosure:
     if x.a <= 0 or x.b == iv.inf:
         raise ArithmeticError
-    return iv.gamma(_tame(x))
+    return iv.gamma(_not_huge(x))
 
 
 _UNIT = iv.mpf([-1, 1])
@@ -107,7 +113,8 @@ def _within(x: Enclosure, limits: Enclosure) -> Enclosure:
     return iv.mpf([max(x.a, limits.a), min(x.b, limits.b)])
 
 
-_erf, _tanh = _monotone(_mp.erf), _monotone(_mp.tanh)
+_erf = _monotone(_mp.erf)
+_tanh = _monotone(_mp.tanh)
 _RULES: dict[type, Callable[..., Enclosure]] = {
     sp.Add: lambda *xs: functools.reduce(operator.add, xs),
     sp.Mul: lambda *xs: functools.reduce(_times, xs),
@@ -117,9 +124,9 @@ _RULES: dict[type, Callable[..., Enclosure]] = {
     sp.Abs: abs,
     sp.Min: _extreme(min),
     sp.Max: _extreme(max),
-    sp.sin: lambda x: iv.sin(_tame(x)),
-    sp.cos: lambda x: iv.cos(_tame(x)),
-    sp.tan: lambda x: iv.sin(_tame(x)) / _not_zero(iv.cos(x)),
+    sp.sin: lambda x: iv.sin(_not_huge(x)),
+    sp.cos: lambda x: iv.cos(_not_huge(x)),
+    sp.tan: lambda x: iv.sin(_not_huge(x)) / _not_zero(iv.cos(x)),
     sp.cosh: lambda x: (_exp(x) + _exp(-x)) / 2,
     sp.sinh: _monotone(_mp.sinh),
     sp.atan: _monotone(_mp.atan),
@@ -150,8 +157,9 @@ def _is_met(condition: sp.Basic, known: dict[sp.Expr, Enclosure]) -> bool:
     if not condition.is_Relational:
         raise ArithmeticError
     gap = _enclose(condition.lhs, known) - _enclose(condition.rhs, known)
-    signs = [s for s, seen in [(-1, gap.a < 0), (0, 0 in gap), (1, gap.b > 0)] if seen]
-    answers = {bool(condition.func(sign, 0)) for sign in signs}
+    # The condition must come out the same for every sign that the gap may have.
+    is_possible = {-1: gap.a < 0, 0: 0 in gap, 1: gap.b > 0}
+    answers = {bool(condition.func(sign, 0)) for sign in is_possible if is_possible[sign]}
     if len(answers) > 1:
         raise ArithmeticError
     return answers.pop()

@@ -85,14 +85,15 @@ def _replace_functions(e: sp.Expr, value: Callable[[sp.Expr], sp.Expr]) -> sp.Ex
     return e.func(*(_replace_functions(part, value) for part in e.args)) if e.args else e
 
 
-def _words(e: sp.Expr) -> sp.Expr:
-    return sp.expand(_interpret(e, _letter, _word_power))
+def _expand(e: sp.Expr) -> sp.Expr:
+    """A sum of products of symbols that do not commute, one for each matrix."""
+    return sp.expand(_interpret(e, _noncommuting_symbol, _expand_power))
 
 
 def _trace(matrix: sp.MatrixExpr) -> sp.Expr:
     """A trace is linear, and the same for every rotation of a product."""
     total = sp.S.Zero
-    for term in sp.Add.make_args(_words(matrix)):
+    for term in sp.Add.make_args(_expand(matrix)):
         scalars, word = term.args_cnc()
         for _ in range(len(word) + 1):  # a rotation may cancel the two ends
             rotations = [sp.Mul(*word[i:], *word[:i]).args_cnc()[1] for i in range(len(word))]
@@ -101,25 +102,28 @@ def _trace(matrix: sp.MatrixExpr) -> sp.Expr:
     return total
 
 
-def _scalar_letter(e: sp.Expr) -> sp.Expr:
+def _scalar_symbol(e: sp.Expr) -> sp.Expr:
     matrix = e.args[0]
     if isinstance(e, sp.Trace):
         return (_trace(matrix) + _trace(matrix.T)) / 2
-    return sp.Symbol(f"{e.func.__name__} {matrix.shape} {_words(matrix)} {e.args[1:]}")
+    return sp.Symbol(f"{e.func.__name__} {matrix.shape} {_expand(matrix)} {e.args[1:]}")
 
 
-def _letter(e: sp.Expr) -> sp.Expr:
-    if isinstance(e, sp.Identity | sp.ZeroMatrix):
-        return sp.Integer(isinstance(e, sp.Identity))
+def _noncommuting_symbol(e: sp.Expr) -> sp.Expr:
+    if isinstance(e, sp.Identity):
+        return sp.S.One
+    if isinstance(e, sp.ZeroMatrix):
+        return sp.S.Zero
     if not isinstance(e, sp.MatrixExpr):
-        return _replace_functions(e, _scalar_letter)
-    return sp.Symbol(("" if e.is_square else "thin ") + str(e), commutative=False)
+        return _replace_functions(e, _scalar_symbol)
+    name = str(e) if e.is_square else f"thin {e}"
+    return sp.Symbol(name, commutative=False)
 
 
-def _word_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+def _expand_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     base = sp.expand(base)
-    # (XY)⁻¹ = Y⁻¹X⁻¹ needs square factors, so any other inverse stays a single letter.
-    if any(str(letter).startswith("thin ") for letter in base.free_symbols):
+    # (XY)⁻¹ = Y⁻¹X⁻¹ needs square factors, so any other inverse stays a single symbol.
+    if any(str(x).startswith("thin ") for x in base.free_symbols):
         return sp.Symbol(f"({base})^{exponent}", commutative=False)
     return sp.expand(base**exponent)
 
@@ -161,8 +165,10 @@ def _differ_on_an_example(difference: sp.MatrixExpr) -> bool:
         if isinstance(e, sp.Transpose):
             return _interpret(e.arg, example, power).T
         rows, columns = (int(sp.S(size).xreplace(numbers)) for size in e.shape)
-        if isinstance(e, sp.Identity | sp.ZeroMatrix):
-            return sp.eye(rows, columns) * int(isinstance(e, sp.Identity))
+        if isinstance(e, sp.Identity):
+            return sp.eye(rows, columns)
+        if isinstance(e, sp.ZeroMatrix):
+            return sp.zeros(rows, columns)
         if not isinstance(e, sp.MatrixSymbol):  # it is not free to take a random value
             raise NotImplementedError
         if e not in chosen:
@@ -233,6 +239,6 @@ def matrix_identity(
         return Check(UNDECIDED, "symbolic", "The sides could not be computed on an example.")
     if difference.shape == (1, 1):  # a number equals its transpose
         difference = sp.MatAdd(difference, difference.T)
-    if _words(difference) == 0:
+    if _expand(difference) == 0:
         return SOUND
     return Check(UNDECIDED, "symbolic", "The expansion did not cancel.")

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from metats.checks.check import FAILS, HOLDS, UNDECIDED, Check, in_words, shown
+from metats.checks.check import FAILS, HOLDS, UNDECIDED, Check, in_words, outcome_below, shown
 
 
 def numeric(value: float, bound: float, error: float = 0.0, *, what: str = "") -> Check:
@@ -29,7 +29,7 @@ def numeric(value: float, bound: float, error: float = 0.0, *, what: str = "") -
     ('holds', 'undecided')
     """
     value, bound = float(value), float(bound)
-    outcome = HOLDS if value + error <= bound else FAILS if value - error > bound else UNDECIDED
+    outcome = outcome_below(value - error, value + error, bound)
     if what and outcome != UNDECIDED:
         return Check(outcome, "numeric", in_words(value, "<=", bound, what, outcome == HOLDS))
     return Check(
@@ -62,5 +62,5 @@ def agree(ours: ArrayLike, theirs: ArrayLike, tolerance: float = 1e-9) -> Check:
     if a.shape != b.shape:
         return Check(FAILS, "numeric", f"The shapes are {a.shape} and {b.shape}.")
     gap = abs(a - b).max() / (abs(b).max() or 1)
-    outcome = HOLDS if gap <= tolerance else FAILS if gap > tolerance else UNDECIDED
+    outcome = outcome_below(gap, gap, tolerance)
     return Check(outcome, "numeric", "" if outcome == HOLDS else f"They differ by {gap:.2g}.")

@@ -4,6 +4,7 @@ SymPy only rewrites here. Its sign test for a sum tries just the least values of
 and so calls 1/(m + n) − 10⁻⁶ positive; it is asked about nothing but a bare symbol.
 """
 
+import itertools
 import math
 from collections.abc import Iterator, Mapping
 
@@ -15,18 +16,22 @@ from metats.checks.domain import from_slack, natural_range, symbols_of
 _SIGN_OF_ARGUMENT = (sp.erf, sp.atan, sp.sinh, sp.tanh, sp.sign)
 _CASES = (sp.Min, sp.Max, sp.Abs, sp.Piecewise, sp.ceiling, sp.floor)
 # Effort is counted in the nodes of the goals, not timed, so that answers repeat.
-_EFFORT, _DEPTH, _TERMS = 2000, 5, 400
+_EFFORT = 2000
+_DEPTH = 5  # of reductions from one goal to others
+_TERMS = 400  # the most in an expansion
 
 
-def _terms(e: sp.Expr) -> int:
+def _count_terms(e: sp.Expr) -> int:
     """At most how many terms an expansion would have."""
-    if e.is_Add or e.is_Mul:
-        return (sum if e.is_Add else math.prod)(map(_terms, e.args))
+    if e.is_Add:
+        return sum(map(_count_terms, e.args))
+    if e.is_Mul:
+        return math.prod(map(_count_terms, e.args))
     if e.is_Pow and e.exp.is_Rational:
         power = max(1, abs(e.exp.p) // e.exp.q)
         if power > 40:  # even one such term makes factoring slow
             return _TERMS + 1
-        count = math.comb(_terms(e.base) + power - 1, power)
+        count = math.comb(_count_terms(e.base) + power - 1, power)
         return count if e.exp >= 1 or count > _TERMS else 1
     return 1
 
@@ -39,36 +44,36 @@ def _can_factor(e: sp.Expr) -> bool:
     """SymPy's factoring is randomised, and with many unknowns it can run for minutes."""
     roots = {p for p in e.atoms(sp.Pow) if not p.exp.is_Integer}
     unknowns = roots | e.atoms(sp.Symbol, sp.Function, sp.NumberSymbol)
-    return _terms(e) <= 12 and len(unknowns) <= 3
+    return _count_terms(e) <= 12 and len(unknowns) <= 3
 
 
-def _hazards(e: sp.Expr, x: sp.Symbol) -> list[sp.Expr] | None:
+def _logs_and_powers(e: sp.Expr, x: sp.Symbol) -> list[sp.Expr] | None:
     """The logarithms and powers that are smooth in x only if their arguments are positive.
 
     None if some other part may have a jump, a kink or a pole.
     """
-    hazards = []
+    parts = []
     for part in sp.preorder_traversal(e):
         if part == x or not part.has(x) or part.is_Add or part.is_Mul:
             continue
         if part.is_Pow and part.exp.is_Integer and part.exp > 0:
             continue
         if part.is_Pow or isinstance(part, sp.log):
-            hazards.append(part)
+            parts.append(part)
         elif not isinstance(part, SMOOTH):
             return None
-    return hazards
+    return parts
 
 
-def _own_box(e: sp.Expr) -> Cell:
+def _natural_box(e: sp.Expr) -> Cell:
     return {x: natural_range(x).args[:2] for x in symbols_of(e)}
 
 
 def _is_seen_negative(e: sp.Expr) -> bool:
     """A few points spare the search for a proof of what is false."""
-    box = _own_box(e)
+    box = _natural_box(e)
     for sizes in [(1,), (sp.Rational(1, 64),), (64,), (8, sp.S.Half**3), (sp.S.Half**3, 8)]:
-        point = {x: (sp.S(sizes[i % len(sizes)]),) * 2 for i, x in enumerate(box)}
+        point = {x: (sp.S(size), sp.S(size)) for x, size in zip(box, itertools.cycle(sizes))}
         if (value := bounds(e, point)) is not None and value.b < 0:
             return True
     return False
@@ -78,7 +83,9 @@ class _Prover:
     """Every symbol is a positive, a non-negative or a real number, and nothing else."""
 
     def __init__(self, along: sp.Symbol | None) -> None:
-        self.along, self.effort = along, _EFFORT
+        self.along = along
+        self.effort = _EFFORT
+        # For a goal and its strictness: whether it was proved, and at what depth it was tried.
         self.answers: dict[tuple[sp.Expr, bool], tuple[bool, int]] = {}
 
     def signed(self, e: sp.Expr, strict: bool = False, depth: int = _DEPTH) -> bool:
@@ -96,7 +103,7 @@ class _Prover:
             return all(self.is_real(branch) for branch, _ in e.args)
         if e.is_Add or e.is_Mul or e.is_Pow or isinstance(e, (*SMOOTH, *_CASES, sp.sign)):
             return all(map(self.is_real, e.args))
-        return e.is_Symbol or bounds(e, _own_box(e)) is not None
+        return e.is_Symbol or bounds(e, _natural_box(e)) is not None
 
     def _by_shape(self, e: sp.Expr, strict: bool, depth: int) -> bool:
         def signed(part: sp.Expr, strictly: bool = strict) -> bool:
@@ -121,8 +128,10 @@ class _Prover:
             return self.is_real(e)
         if isinstance(e, sp.log):
             return signed(e.args[0] - 1)
-        if isinstance(e, sp.Min | sp.Max):
-            return (all if isinstance(e, sp.Min) else any)(map(signed, e.args))
+        if isinstance(e, sp.Min):
+            return all(map(signed, e.args))
+        if isinstance(e, sp.Max):
+            return any(map(signed, e.args))
         if isinstance(e, sp.Abs):
             return not strict
         return isinstance(e, (*_SIGN_OF_ARGUMENT, sp.ceiling)) and signed(e.args[0])
@@ -137,7 +146,7 @@ class _Prover:
         return bool(factor.is_Add or factor.is_Rational) and self.signed(-factor, strict, depth)
 
     def _by_argument(self, e: sp.Expr, strict: bool, depth: int) -> bool:
-        value = bounds(e, _own_box(e))
+        value = bounds(e, _natural_box(e))
         if value is not None and (value.a > 0 or (value.a == 0 and not strict)):
             return True
         if not depth or self.effort <= 0 or not e.has(sp.Add) or _is_seen_negative(e):
@@ -158,23 +167,29 @@ class _Prover:
         self, e: sp.Expr, strict: bool, depth: int
     ) -> Iterator[list[tuple[sp.Expr, bool]]]:
         """Lists of goals, each of which would be enough."""
+        # Take out a common factor.
         if _is_product(pulled := sp.factor_terms(e)):
             yield [(pulled, strict)]
+        # Split into cases.
         if cases := [part for part in sp.preorder_traversal(e) if isinstance(part, _CASES)]:
             for goals in self._cases(e, cases[0], depth):
                 yield [(goal, strict) for goal in goals]
-        if _terms(e) <= _TERMS and self.signed(sp.expand(e), strict, 0):
+        # Expand, and read the sign from the terms.
+        if _count_terms(e) <= _TERMS and self.signed(sp.expand(e), strict, 0):
             yield []
+        # Clear the denominator, or else factor.
         top, bottom = sp.fraction(sp.together(e))
-        if _terms(top) <= _TERMS and not bottom.is_number:
+        if _count_terms(top) <= _TERMS and not bottom.is_number:
             yield [(bottom, False), (sp.expand(top), strict)]
         elif _can_factor(e) and _is_product(factored := sp.factor(e)):
             yield [(factored, strict)]
+        # Square away a root: if a ≥ 0, then a² − b² ≥ 0 gives a − b ≥ 0.
         if any(p.exp.is_Rational and p.exp.q == 2 and p.free_symbols for p in e.atoms(sp.Pow)):
             gain = sp.Add(*(term for term in e.args if self.signed(term, False, depth)))
             squares = gain**2 - (gain - e) ** 2
-            if gain not in (0, e) and _terms(squares) <= _TERMS and self.is_real(e):
+            if gain not in (0, e) and _count_terms(squares) <= _TERMS and self.is_real(e):
                 yield [(sp.expand(squares), strict)]
+        # Split a real symbol at zero, or differentiate in a non-negative one.
         symbols = sorted(symbols_of(e), key=lambda x: (x != self.along, e.count(x)))
         for x in symbols[:4]:
             if not x.is_nonnegative:
@@ -186,10 +201,11 @@ class _Prover:
     def _from_zero(
         self, e: sp.Expr, x: sp.Symbol, strict: bool
     ) -> Iterator[list[tuple[sp.Expr, bool]]]:
-        """The mean value theorem, on 0 ≤ x."""
+        """The mean value theorem: if e(0) ≥ 0 and e′ ≥ 0, then e ≥ 0 for x ≥ 0."""
         inside = x if x.is_positive else sp.Dummy("t", positive=True)
         if self._is_smooth(e, x):
-            start, slope = e.xreplace({x: sp.S.Zero}), e.xreplace({x: inside}).diff(inside)
+            start = e.xreplace({x: sp.S.Zero})
+            slope = e.xreplace({x: inside}).diff(inside)
             yield [(start, strict), (slope, False)]
             if strict and x.is_positive:
                 yield [(start, False), (slope, True)]
@@ -199,10 +215,11 @@ class _Prover:
 
     def _is_smooth(self, e: sp.Expr, x: sp.Symbol) -> bool:
         """Continuous for x ≥ 0 and differentiable for x > 0: no jump, kink or pole."""
-        if (hazards := _hazards(e, x)) is None:
+        if (parts := _logs_and_powers(e, x)) is None:
             return False
-        inside, closed = sp.Dummy("t", positive=True), sp.Dummy("t", nonnegative=True)
-        for part in hazards:
+        inside = sp.Dummy("t", positive=True)
+        closed = sp.Dummy("t", nonnegative=True)
+        for part in parts:
             may_start_at_zero = part.is_Pow and part.exp.is_Rational and part.exp > 0
             base = part.args[0].xreplace({x: inside if may_start_at_zero else closed})
             if not self.signed(base, True, 2):
@@ -237,13 +254,15 @@ class _Prover:
 def _by_roots(e: sp.Expr, strict: bool) -> bool:
     """Sturm's count, for a polynomial with rational coefficients."""
     (x,) = e.free_symbols
-    polynomial = sp.Poly(e, x) if _terms(e) <= _TERMS else None
+    polynomial = sp.Poly(e, x) if _count_terms(e) <= _TERMS else None
     if polynomial is None or not (polynomial.domain.is_ZZ or polynomial.domain.is_QQ):
         return False
     low = 0 if x.is_nonnegative else None
     for factor, power in polynomial.sqf_list()[1]:
         harmless = low == 0 and factor.eval(0) == 0 and (x.is_positive or not strict)
-        if (strict or power % 2) and factor.count_roots(low) > int(bool(harmless)):
+        allowed_roots = 1 if harmless else 0
+        may_break_the_sign = strict or power % 2 == 1
+        if may_break_the_sign and factor.count_roots(low) > allowed_roots:
             return False
     return bool(polynomial.LC() > 0)
 
@@ -272,10 +291,10 @@ def _by_concavity(
     if low == -sp.oo or high == sp.oo or any(span.has(x) for span in spans.values()):
         return False
     closed = {**spans, x: sp.Interval(low, high)}
-    hazards = _hazards(e, x)
+    parts = _logs_and_powers(e, x)
     return (
-        hazards is not None
-        and all(_on_slacks(part.args[0], closed, True, None) for part in hazards)
+        parts is not None
+        and all(_on_slacks(part.args[0], closed, True, None) for part in parts)
         and all(_on_slacks(e.xreplace({x: end}), spans, strict, None) for end in (low, high))
         and _on_slacks(-e.diff(x, 2), spans, False, None)
     )

@@ -5,15 +5,14 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from metats.checks.check import FAILS, HOLDS, UNDECIDED, Check, shown
+from metats.checks.check import UNDECIDED, Check, outcome_below, shown
 from metats.support.estimates import estimate, proportion
 
 LEVEL = 0.999
 
 
 def _interval_below(low: float, high: float, bound: float, detail: str) -> Check:
-    outcome = HOLDS if high <= bound else FAILS if low > bound else UNDECIDED
-    return Check(outcome, "simulated", detail)
+    return Check(outcome_below(low, high, bound), "simulated", detail)
 
 
 def mean_at_most(samples: ArrayLike, bound: float) -> Check:
@@ -63,7 +62,8 @@ def chance_at_most(events: ArrayLike, bound: float) -> Check:
     >>> chance_at_most([False] * 1000, 0.01).outcome
     'holds'
     """
-    count, total = int(np.count_nonzero(events)), int(np.size(events))
+    count = int(np.count_nonzero(events))
+    total = int(np.size(events))
     allowed = f"its chance should be at most ${shown(float(bound))}$"
     detail = f"It happened in {count:,} of {total:,} runs, and {allowed}."
     return _interval_below(*proportion(count, total, LEVEL), float(bound), detail)

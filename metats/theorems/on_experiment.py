@@ -3,16 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from metats.bandit.built_in import BUILT_IN
+from metats.bounds import coverage
 from metats.bounds.bound import Bound, Number, Values, as_number
-from metats.bounds.coverage import why_formula_fails_to_apply, why_uncovered
-from metats.bounds.measure import limits_vary
+from metats.bounds.measure import REGRETS, limits_vary, refuse_measured
 from metats.bounds.quadrature import problem
 from metats.bounds.scope import Scope
-from metats.bounds.settings import symbol_values
+from metats.bounds.settings import has_random_model, symbol_values
 from metats.simulation.experiment import Experiment
 from metats.simulation.names import agent_name
 from metats.support.arrays import Array
@@ -25,12 +26,21 @@ from metats.theorems.numerical.lower import least_regret
 from metats.theorems.numerical.prediction import predicted_regret
 from metats.theorems.numerical.second_order import most_regret
 
-_Method = Callable[[problem.Problem, str], Array]
-# What each says of the regret, of which agents, and how one problem's tasks are computed.
-SHARPER: dict[str, tuple[str, tuple[str, ...], _Method]] = {
-    "second-order": ("at most", tuple(ALPHA), most_regret),
-    "lower": ("at least", tuple(BUILT_IN), least_regret),
-    "prediction": ("about (not proved)", ("MetaTSLB", "AdaTS", "OracleTS"), predicted_regret),
+
+class NumericalBound(NamedTuple):
+    """A bound that is computed by quadrature, one problem at a time."""
+
+    relation: str  # what it says of the regret
+    agents: tuple[str, ...]
+    by_task: Callable[[problem.Problem, str], Array]
+
+
+# The prediction is for a prior that is centred on μ*, or on the meta-posterior's mean.
+_PREDICTED = tuple(row.name for row in BUILT_IN.values() if row.knows_truth or row.alpha == 1)
+SHARPER = {
+    "second-order": NumericalBound("at most", tuple(ALPHA), most_regret),
+    "lower": NumericalBound("at least", tuple(BUILT_IN), least_regret),
+    "prediction": NumericalBound("about (not proved)", _PREDICTED, predicted_regret),
 }
 # Dividing the contexts by c and multiplying μ by c multiplies each symbol by c to this power.
 _SCALING = {"b_max": -1, "mu_Q_norm": 1, "mu_star_norm": 1, "epsilon": 1, "lambda_Q": 2}
@@ -89,44 +99,67 @@ class Found:
         return {name: x for name, x in vars(self).items() if name != "samples"}
 
 
-def _spread(samples: Array) -> float:
-    return float(estimate(samples.sum(axis=1)).margin) if len(samples) > 1 else 0.0
+@dataclass(frozen=True)
+class _Setting:
+    """An experiment without its agents, as the key of a cache. It is compared in full."""
+
+    experiment: Experiment
+
+    @classmethod
+    def of(cls, experiment: Experiment, forced_rounds: int = 0) -> "_Setting":
+        # One agent stays, since `symbol_values` reads the forced rounds from it.
+        table = {"forced_rounds": forced_rounds}
+        return cls(experiment.replace(agents=["any"], agent={"any": table}))
+
+    def __hash__(self) -> int:
+        return hash((self.experiment.seed, self.experiment.tasks, self.experiment.rounds))
 
 
 @lru_cache(maxsize=1)
-def _problems(toml: str) -> list[problem.Problem]:
+def _problems(setting: _Setting) -> list[problem.Problem]:
     """Kept, since several bounds on one experiment share most of their quadrature."""
-    return list(problem.problems_of(Experiment.from_text(toml)))
+    return list(problem.problems_of(setting.experiment))
 
 
 @lru_cache(maxsize=8)
-def _samples(name: str, agent: str, toml: str) -> Array:
-    return np.array([SHARPER[name][2](each, agent) for each in _problems(toml)])
+def _samples(name: str, agent: str, setting: _Setting) -> Array:
+    return np.array([SHARPER[name].by_task(each, agent) for each in _problems(setting)])
 
 
-def _sharper(name: str, experiment: Experiment, agent: str) -> Found:
-    relation, agents, _ = SHARPER[name]
-    says = f"{agent}'s regret is {relation}"
-    if agent not in agents:
-        return Found(says, why_not=f"it is about {', '.join(agents)}")
-    if why_not := why_uncovered(experiment, agent) or problem.why_not(experiment):
+@lru_cache(maxsize=256)
+def _symbols(setting: _Setting, run: int) -> dict[str, float]:
+    return symbol_values(setting.experiment, run)
+
+
+def _margin(samples: Array) -> float:
+    """Half the width of a 95% interval for the mean total, from samples as (sample, task)."""
+    return float(estimate(samples.sum(axis=1)).margin) if len(samples) > 1 else 0.0
+
+
+def _first_with_same_value(name: str, agent: str) -> str:
+    """The lower bound and the prediction ask only whether the agent is told μ*."""
+    if name == "second-order":
+        return agent
+    knows_truth = BUILT_IN[agent].knows_truth
+    return next(x for x in SHARPER[name].agents if BUILT_IN[x].knows_truth == knows_truth)
+
+
+def _by_quadrature(name: str, experiment: Experiment, agent: str) -> Found:
+    says = f"{agent}'s regret is {SHARPER[name].relation}"
+    if why_not := coverage.why_not(SHARPER[name], experiment, agent):
         return Found(says, why_not=why_not)
-    alike = agent if name == "second-order" or agent == "OracleTS" else "MetaTSLB"
-    toml = experiment.replace(agents=["TS"], agent={}).to_toml()
-    samples = _samples(name, alike, toml).copy()
-    totals, error, note = samples.sum(axis=1), _spread(samples), None
-    if name == "second-order" and not problem.has_random_model(experiment):
+    setting = _Setting.of(experiment)
+    samples = _samples(name, _first_with_same_value(name, agent), setting).copy()
+    totals = samples.sum(axis=1)
+    error = _margin(samples)
+    if name == "second-order" and not has_random_model(experiment):
         error += float(totals.std())  # the least of noisy values is low, by about their noise
-    if all(each.has_rare_ties for each in _problems(toml)):
+    note = None
+    if all(each.has_rare_ties for each in _problems(setting)):
         note = (
             "ties between arms are too rare for the quadrature, so the value may be too small"
         )
     return Found(says, float(totals.mean()), error, note=note, samples=samples)
-
-
-@lru_cache(maxsize=256)
-def _symbols(toml: str, run: int) -> dict[str, float]:
-    return symbol_values(Experiment.from_text(toml), run)
 
 
 def _with_short_contexts(values: dict[str, Number]) -> dict[str, Number]:
@@ -141,36 +174,48 @@ def _with_short_contexts(values: dict[str, Number]) -> dict[str, Number]:
 
 def _by_formula(bound: Bound, experiment: Experiment, agent: str, given: Values) -> Found:
     is_one_task = bound.quantity == "regret" and not Scope.of(bound).is_total
-    says = f"{bound.agent}'s {bound.quantity}{' in one task' * is_one_task} is at most"
-    if agent != bound.agent:
-        return Found(says, why_not=f"it is about {bound.agent}")
-    if why_not := why_formula_fails_to_apply(bound, experiment):
+    span = " in one task" if is_one_task else ""
+    says = f"{bound.agent}'s {bound.quantity}{span} is at most"
+    if why_not := coverage.why_not(bound, experiment, agent):
         return Found(says, why_not=why_not)
-    forced = {"forced_rounds": int(as_number(given.get("q", 0), "q"))}
-    toml = experiment.replace(agents=["TS"], agent={"TS": forced}).to_toml()
-    runs = problem.sampled_runs(experiment) if limits_vary(bound, experiment) else [0]
-    if fixed := sorted((given.keys() & _symbols(toml, 0).keys()) - {"theta"}):
-        raise InputError(f"{fixed[0]} is set by the experiment, so it cannot be given")
-    found, note = [], None
-    for values in ({**_symbols(toml, run), **given} for run in runs):
-        if float(values["b_max"]) > 1 and bound.quantity in ("regret", "reward gap"):
+
+    # Evaluate it on each problem.
+    setting = _Setting.of(experiment, forced_rounds=int(as_number(given.get("q", 0), "q")))
+    runs = problem.sampled_runs(experiment) if limits_vary(bound, experiment) else range(1)
+    wanted = bound.mentions | given.keys()  # reading a value to 50 digits is slow
+    evaluations = []
+    note = None
+    for run in runs:
+        measured = _symbols(setting, run)
+        refuse_measured(given, measured)
+        values: dict[str, Number] = {**measured, **given}
+        if measured["b_max"] > 1 and bound.quantity in REGRETS:
             values = _with_short_contexts(values)
             note = "a formula's contexts were rescaled to length 1, which changes no reward"
-        wanted = bound.mentions | given.keys()  # reading a value to 50 digits is slow
-        found.append(each := bound.evaluate(**{x: values[x] for x in values.keys() & wanted}))
-        if each.failed:
-            why_not = f"it needs: {'; '.join(each.failed)}"
-            return Found(says, why_not=why_not, hypotheses=each.hypotheses, note=note)
-    if unchecked := [x for x, status in each.hypotheses.items() if status == "unchecked"]:
+        evaluation = bound.evaluate(**{x: values[x] for x in values.keys() & wanted})
+        if why_not := coverage.why_not_at(evaluation):
+            return Found(says, why_not=why_not, hypotheses=evaluation.hypotheses, note=note)
+        evaluations.append(evaluation)
+
+    last = evaluations[-1]
+    if unchecked := [x for x, status in last.hypotheses.items() if status == "unchecked"]:
         missing = sorted(bound.mentions - {*values, *map(str, bound.constants)})
         raise InputError(f"{bound.name} needs a value for {', '.join(missing or unchecked)}")
-    if (chance := each.failure_probability) is not None and chance >= 1:
-        return Found(says, why_not=f"it may fail with probability {chance:.3g}")
-    by_term = np.array([list(x.terms.values()) for x in found], float)
+    if why_not := coverage.why_vacuous(last.failure_probability):
+        return Found(says, why_not=why_not)
+
+    by_term = np.array([list(each.terms.values()) for each in evaluations], float)
     samples = by_term.sum(axis=1, keepdims=True)
-    terms = dict(zip(bound.terms, by_term.mean(axis=0).tolist(), strict=True))
-    value, error = float(samples.mean()), _spread(samples)
-    return Found(says, value, error, None, terms, each.hypotheses, chance, note, samples)
+    return Found(
+        says,
+        value=float(samples.mean()),
+        error=_margin(samples),
+        terms=dict(zip(bound.terms, by_term.mean(axis=0).tolist(), strict=True)),
+        hypotheses=last.hypotheses,
+        failure_probability=last.failure_probability,
+        note=note,
+        samples=samples,
+    )
 
 
 def built_in(agent: str) -> str:
@@ -237,7 +282,7 @@ def bound_on(
                 raise InputError(
                     f"{name} takes no values and no reading: the file sets them all"
                 )
-            return _sharper(name, experiment, built_in(agent or "MetaTSLB"))
+            return _by_quadrature(name, experiment, built_in(agent or "MetaTSLB"))
         bound = get_bound(name, reading)
     own = built_in(agent) if agent else bound.agent
     return _by_formula(bound, experiment, own, bound.spelled(values))

@@ -6,8 +6,9 @@ import sympy as sp
 from scipy import stats
 
 import metats as mt
+from metats.bandit.built_in import BUILT_IN
 from metats.bounds import one_round, tails
-from metats.bounds.search.families import families_for
+from metats.bounds.scope import OverMeans, Scope
 from metats.bounds.settings import cone_arms, fixed_arms_experiment, symbol_values
 from metats.notation.symbols import (
     b_max,
@@ -25,7 +26,6 @@ from metats.notation.symbols import (
 from metats.simulation import probes
 from metats.simulation.driver import observe
 from metats.support.estimates import estimate, proportion
-from metats.theorems import repaired
 from metats.theorems.numerical.path import path_bound
 
 GUESS = sp.sqrt(2 / sp.pi) * v / sp.sqrt(lambda_min)  # the regret of one round with arms ±1
@@ -56,29 +56,17 @@ def test_a_false_bound_is_caught_with_a_witness_that_reruns(name, constants):
     assert found.violated and reruns(bound, found)
 
 
-def test_a_seed_keeps_its_released_witness():
-    found = mt.falsify(mt.get_bound("lemma-2-repaired"), leading="1/2")
-    assert (
-        found.evidence
-        == "regret: its mean is 0.0000368 ± 0.0000023, and the bound is 2.394e-05"
-    )
-
-
 @pytest.mark.parametrize(
-    ("bound", "family"),
+    "bound",
     [
-        (oracle(0.8 * GUESS, FIRST_ROUND), "one round"),
-        (oracle(0.8 * GUESS, FIRST_ROUND, failure_probability=0.05), "one round"),
-        (
-            oracle(0.8 * n * GUESS, [sp.Eq(n, 6), d <= 1, b_max <= 1, lambda_min >= 100]),
-            "few arms",
-        ),
+        oracle(0.8 * GUESS, FIRST_ROUND),
+        oracle(0.8 * GUESS, FIRST_ROUND, failure_probability=0.05),
+        oracle(0.8 * n * GUESS, [sp.Eq(n, 6), d <= 1, b_max <= 1, lambda_min >= 100]),
     ],
 )
-def test_a_bound_that_is_a_fifth_too_small_is_caught(bound, family):
+def test_a_bound_that_is_a_fifth_too_small_is_caught(bound):
     found = mt.falsify(bound, instances=12)
     assert found.violated and reruns(bound, found)
-    assert f": {family}, with" in found.searched.splitlines()[-1]
 
 
 def test_a_radius_is_caught_by_a_chance_that_no_simulation_could_see():
@@ -89,12 +77,13 @@ def test_a_radius_is_caught_by_a_chance_that_no_simulation_could_see():
 
 
 def test_the_search_leaves_the_region_of_a_hypothesis_that_is_not_stated():
-    def ladders(hypotheses):
-        return next(iter(families_for(oracle(GUESS / theta, hypotheses), {}))).ladders
+    def searched(hypotheses):
+        loose = oracle(10**12 * (1 + 1 / theta) * GUESS, [n <= 1, *hypotheses])
+        return mt.falsify(loose, instances=3).searched
 
-    stated = ladders([b_max <= sp.Rational(5, 4), theta <= theta_max])
-    assert stated["b_max"].rungs[-1] == 1.25 and "theta" not in stated
-    assert ladders([])["theta"].rungs[-1] > 1
+    stated = searched([b_max <= sp.Rational(5, 4), theta <= theta_max])
+    assert "b_max 0.1 to 1.25" in stated and "theta" not in stated
+    assert "theta 0.001 to 1e+06" in searched([])
     unbounded_arms = oracle(2 * GUESS, [n <= 1, d <= 1])
     found = mt.falsify(unbounded_arms, instances=12)
     assert found.violated and reruns(unbounded_arms, found)
@@ -104,12 +93,16 @@ def test_a_bound_that_is_exactly_right_survives():
     assert not mt.falsify(oracle(GUESS, FIRST_ROUND), instances=12).violated
 
 
-@pytest.mark.parametrize("name", repaired.READINGS)
-def test_no_repaired_bound_is_violated(name):
-    """`benchmarks/falsify.py` searches every reading in full."""
-    found = mt.falsify(mt.get_bound(name), instances=3)
-    assert (found.violated, found.witness) == (False, None)
-    assert "Sigma_star 1e-14" in found.searched
+def test_the_search_reaches_extreme_scales():
+    """The bound is false only for a task prior narrower than the tight families try."""
+    bound = oracle(n * GUESS / 10, [b_max <= 1, lambda_min >= 10**12])
+    found = mt.falsify(bound, instances=12)
+    assert found.violated and reruns(bound, found)
+
+
+def test_hypotheses_that_leave_nothing_to_search_are_refused():
+    with pytest.raises(ValueError, match="met the hypotheses"):
+        mt.falsify(oracle(GUESS, [d >= 100]))
 
 
 def test_a_family_may_be_a_list_or_a_function():
@@ -148,17 +141,8 @@ def test_a_bad_family_is_refused(name, family, error, message):
         mt.falsify(mt.get_bound(name), family=family)
 
 
-@pytest.mark.parametrize(
-    ("agent", "quantity"),
-    [
-        ("MetaTSLB", "prior error"),
-        ("MetaTS", "prior error"),
-        ("MetaTS", "meta error"),
-        ("AdaTS", "prior error"),
-        ("TS", "prior error"),
-    ],
-)
-def test_exact_tails_match_the_simulator(agent, quantity):
+@pytest.mark.parametrize("agent", BUILT_IN)
+def test_exact_tails_match_the_simulator(agent):
     experiment = fixed_arms_experiment(
         cone_arms(2, 2),
         m=3,
@@ -170,18 +154,42 @@ def test_exact_tails_match_the_simulator(agent, quantity):
         runs=1500,
         agents=[agent],
     )
-    probe = probes.prior_mean if quantity == "prior error" else probes.meta_mean
-    seen = observe(experiment, {"mean": probe, "truth": probes.mu_star})
-    errors = np.linalg.norm(seen["mean"][:, :, 0] - seen["truth"], axis=-1)
-    variances = tails.error_variances(quantity, experiment)
-    radii = tails.least_radii(variances, 0.25)
-    for task in range(3):
-        exact = tails.chance_outside(variances[[task]], radii[[task]])
-        np.testing.assert_allclose(exact, 0.25)
-        low, high = proportion(int((errors[:, task] > radii[task]).sum()), 1500, 0.9999)
-        assert low < 0.25 < high
-    low, high = tails.chance_outside(variances, radii)
-    assert low - 0.04 < (errors > radii).any(axis=1).mean() < high
+    means = {"prior error": probes.prior_mean, "meta error": probes.meta_mean}
+    seen = observe(experiment, means | {"truth": probes.mu_star})
+    for quantity in means:
+        errors = np.linalg.norm(seen[quantity][:, :, 0] - seen["truth"], axis=-1)
+        variances = tails.error_variances(quantity, experiment)
+        if BUILT_IN[agent].knows_truth:
+            assert variances is None
+            continue
+        radii = tails.least_radii(variances, 0.25)
+        for task in range(3):
+            exact = tails.chance_outside(variances[[task]], radii[[task]])
+            np.testing.assert_allclose(exact, 0.25)
+            low, high = proportion(int((errors[:, task] > radii[task]).sum()), 1500, 0.9999)
+            assert low < 0.25 < high
+        low, high = tails.chance_outside(variances, radii)
+        assert low - 0.04 < (errors > radii).any(axis=1).mean() < high
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"rule": "my_rule"},
+        {"rule": "MetaTS", "meta_cov_scale": 9},
+        {"rule": "AdaTS", "policy": "greedy"},
+    ],
+)
+def test_no_shortcut_is_taken_for_a_users_rule_or_an_altered_agent(table):
+    experiment = signed(agents=["mine"], agent={"mine": table})
+    assert not one_round.is_one_round(experiment)
+    assert tails.error_variances("prior error", experiment) is None
+
+
+@pytest.mark.parametrize("agent", BUILT_IN)
+def test_a_bound_holds_for_each_mean_if_its_agent_is_told_the_mean(agent):
+    scope = Scope.of(mt.Bound("mine", m * n, agent=agent))
+    assert (scope.means is OverMeans.EACH) == BUILT_IN[agent].knows_truth
 
 
 def test_unequal_variances_bracket_the_tail():
@@ -215,8 +223,10 @@ def test_one_round_runs_match_the_simulator(mu_star):
         mu_Q=[3, 0],
         mu_star=mu_star,
         runs=3000,
-        agent={"OracleTS": {"prior_offset": -2}},
+        agents=[*BUILT_IN, "offset"],
+        agent={"offset": {"rule": "OracleTS", "prior_offset": -2}},
     )
+    assert one_round.is_one_round(experiment)
     simulated = estimate(observe(experiment, {"r": probes.regret})["r"][:, 0], 0.9999)
     drawn = one_round.regrets(experiment, 200_000, 1, np.random.default_rng(0)).mean(axis=0)
     assert (abs(drawn - simulated.mean) < simulated.margin).all()

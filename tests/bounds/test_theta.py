@@ -32,12 +32,10 @@ def test_every_method_brackets_brute_force(seed, scatter):
     assert exact.lower == pytest.approx(truth)
     assert (exact.recipe or 0) <= truth * (1 + 1e-9)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(theta, "_MOST_SEQUENCES", 2)
+        patch.setattr(theta, "MOST_SEQUENCES", 2)
         rough = mt.theta_range(contexts, Sigma)
-    assert (
-        theta._per_round(theta._certified(np.linalg.inv(Sigma), contexts[:-1]))
-        <= truth * 1.000001
-    )
+        certified = theta.certified_theta(contexts, np.linalg.inv(Sigma))
+    assert certified <= truth * 1.000001
     assert rough.upper >= truth * (1 - 1e-9)
     for found in (exact, rough):
         assert along(found.adversary, contexts, Sigma) == pytest.approx(found.upper)

@@ -5,12 +5,14 @@ import pytest
 import sympy as sp
 from sympy import Rational, erf, exp, log, sqrt
 
+from metats.bounds.as_checks import meets
 from metats.bounds.settings import fixed_arms_experiment
-from metats.checks import check as checks
 from metats.checks.algebra import identity, inequality
 from metats.checks.check import Check, every
 from metats.checks.exact import exact
 from metats.checks.matrices import identity_matrix, matrix_identity, symmetric, vectors
+from metats.checks.numeric import agree, numeric
+from metats.checks.statistical import chance_at_most, matches, mean_at_most
 from metats.notation import symbols
 from metats.notebook import Claim
 from metats.theorems import printed
@@ -48,23 +50,23 @@ CASES = [
     ("holds", exact, (sqrt(2), "<", Rational(3, 2))),
     ("fails", exact, (sqrt(2), "<", sqrt(2))),
     ("undecided", exact, (sqrt(-2), "<", 1)),
-    ("holds", checks.numeric, (1, 2, 0.5)),
-    ("fails", checks.numeric, (3, 2, 0.5)),
-    ("undecided", checks.numeric, (1.9, 2, 0.5)),
-    ("undecided", checks.numeric, (1, np.nan)),
-    ("holds", checks.agree, ([1, 2], [1, 2 + 1e-12])),
-    ("fails", checks.agree, ([1e-20, 2e-20], [1e-20, 2.1e-20])),
-    ("undecided", checks.agree, (np.nan, 1)),
-    ("holds", checks.mean_at_most, (DRAWS, 1.2)),
-    ("fails", checks.mean_at_most, (DRAWS, 0.8)),
-    ("undecided", checks.mean_at_most, (DRAWS, 1)),
-    ("undecided", checks.mean_at_most, (DRAWS, np.nan)),
-    ("undecided", checks.mean_at_most, ([*DRAWS, np.inf], 2)),
-    ("holds", checks.chance_at_most, (DRAWS > 1, 0.6)),
-    ("fails", checks.chance_at_most, (DRAWS > 1, 0.4)),
-    ("undecided", checks.chance_at_most, (DRAWS > 99, 1e-6)),
-    ("holds", checks.matches, (DRAWS, 1)),
-    ("fails", checks.matches, (DRAWS, 1.2)),
+    ("holds", numeric, (1, 2, 0.5)),
+    ("fails", numeric, (3, 2, 0.5)),
+    ("undecided", numeric, (1.9, 2, 0.5)),
+    ("undecided", numeric, (1, np.nan)),
+    ("holds", agree, ([1, 2], [1, 2 + 1e-12])),
+    ("fails", agree, ([1e-20, 2e-20], [1e-20, 2.1e-20])),
+    ("undecided", agree, (np.nan, 1)),
+    ("holds", mean_at_most, (DRAWS, 1.2)),
+    ("fails", mean_at_most, (DRAWS, 0.8)),
+    ("undecided", mean_at_most, (DRAWS, 1)),
+    ("undecided", mean_at_most, (DRAWS, np.nan)),
+    ("undecided", mean_at_most, ([*DRAWS, np.inf], 2)),
+    ("holds", chance_at_most, (DRAWS > 1, 0.6)),
+    ("fails", chance_at_most, (DRAWS > 1, 0.4)),
+    ("undecided", chance_at_most, (DRAWS > 99, 1e-6)),
+    ("holds", matches, (DRAWS, 1)),
+    ("fails", matches, (DRAWS, 1.2)),
 ]
 
 
@@ -106,7 +108,7 @@ def test_a_witness_must_meet_every_hypothesis_with_the_largest_theta():
     def outcome(length, theta):
         experiment = fixed_arms_experiment([[length], [-length]], m=1, n=3, v=0.5, Sigma_star=1)
         point = {symbols.theta: theta, symbols.delta: Rational(1, 2)}
-        return checks.meets(printed.LEMMA_2, point, experiment)
+        return meets(printed.LEMMA_2, point, experiment)
 
     assert outcome(1, Rational(3, 8)).outcome == "holds"
     assert outcome(1, Rational(1, 4)).outcome == "fails"

@@ -198,7 +198,7 @@ def test_identities(outcome, case):
 )
 def test_a_wrong_closed_form_is_not_believed(term, monkeypatch):
     wrong = term.doit() * (1 + TINY)
-    monkeypatch.setattr("metats.checks.calculus._closed_form", lambda _: wrong)
+    monkeypatch.setattr("metats.checks.calculus.closed_form", lambda _: wrong)
     assert identity(term, wrong).outcome != "holds"
 
 

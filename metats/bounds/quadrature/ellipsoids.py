@@ -18,7 +18,9 @@ def enclosing(points: Array, power: float = 1.0) -> Array:
     The iteration only makes it small. The last scaling makes it enclose every point.
     """
     size = np.vecdot(points, points).max(axis=-1).clip(1e-100)[..., None, None]
-    unit, weights = points / np.sqrt(size), np.ones(points.shape[:-1])
+    unit = points / np.sqrt(size)
+    weights = np.ones(points.shape[:-1])
+    # Ω = (Σ wᵢ bᵢbᵢᵀ)^(1/(1 + power)), and weight moves to the points that stick out.
     for _ in range(40):
         weights = weights / weights.sum(axis=-1, keepdims=True)
         moment = unit.mT * weights[..., None, :] @ unit + 1e-14 * np.eye(points.shape[-1])
@@ -52,14 +54,18 @@ def least_information(problem: Problem, counts: Integers) -> Array:
     Split an arm into a along its set's main axis and w across it. For any share η,
     b bᵀ ⪰ (1 − η) a aᵀ − (1/η − 1) w wᵀ. We keep the share that leaves the least variance.
     """
-    arms, before = problem.sets[:, 0], problem.rounds_before(counts)
+    arms = problem.sets[:, 0]
+    before = problem.rounds_before(counts)
     axes = eigh(arms.mT @ arms)[1][..., -1]
     along = np.matvec(arms, axes)
     shortest = abs(along).min(axis=-1, keepdims=True) * axes
     sure = np.tensordot(before, shortest[..., None] * shortest[:, None], 1)
     across = np.tensordot(before, enclosing(arms - along[..., None] * axes[:, None]), 1)
     root = cholesky(problem.task_cov) / problem.v
-    floors, best, least_left = [], np.zeros_like(root), float(problem.d)
+    # A floor for fewer rounds is a floor for more, so the best so far is carried forward.
+    floors = []
+    best = np.zeros_like(root)
+    least_left = float(problem.d)
     shares = _SHARES[:, None, None]
     for main, rest in zip(sure, across, strict=True):
         tried = (1 - shares) * main - (1 / shares - 1) * rest
@@ -68,8 +74,10 @@ def least_information(problem: Problem, counts: Integers) -> Array:
         plain = eigvalsh(tried)
         is_floor = gains[:, 0] >= -_ROUNDING * np.minimum(gains[:, -1], 1)
         is_floor &= plain[:, 0] >= -1e-12 * plain[:, -1]
+        # tr (I + gains)⁻¹ is the variance that is left, in units of the task prior.
         left = np.where(is_floor, (1 / (1 + gains.clip(0))).sum(axis=-1), np.inf)
         if left.min() < least_left:
-            best, least_left = tried[left.argmin()], left.min()
+            best = tried[left.argmin()]
+            least_left = left.min()
         floors.append(best)
     return np.array(floors)

@@ -1,5 +1,6 @@
 """One model with its arms, and the Gaussian means that the sharper bounds are made of."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -9,20 +10,19 @@ import sympy
 from numpy.linalg import cholesky, eigh, inv
 from scipy.special import expit, ndtri
 
-from metats.bounds.coverage import FIXED_MEAN
-from metats.bounds.settings import gaussian_model
+from metats.bounds.settings import gaussian_model, has_random_model
 from metats.simulation.arms import KINDS, Law
 from metats.simulation.experiment import Experiment
 from metats.simulation.streams import Streams, stream
 from metats.simulation.world import World
 from metats.support.arrays import Array, Integers
 
-MOST_DIMENSIONS, MOST_ARMS, MOST_NUMBERS = 30, 300, 200_000
-MOST_PROBLEMS, _REPLICATES = 100, 8
+MOST_PROBLEMS = 100
+_REPLICATES = 8  # independent repeats of the quadrature
 _NODES = 512
-_WIDE = 3.0
+_WIDE = 3.0  # the deviation of the nodes that look for a rare best arm
 _RARE = 0.005
-_CHUNK = 250_000
+_CHUNK = 250_000  # numbers in one product
 
 
 class Stretches(NamedTuple):
@@ -47,7 +47,7 @@ class Stretches(NamedTuple):
 
 
 def matrix_power(matrices: Array, power: float) -> Array:
-    """Of symmetric matrices, with negative eigenvalues taken as zero."""
+    """U max(Λ, 0)^power Uᵀ, for each symmetric matrix U Λ Uᵀ."""
     values, vectors = eigh(matrices)
     return vectors * values.clip(0)[..., None, :] ** power @ vectors.mT
 
@@ -62,22 +62,26 @@ class Problem:
     def __init__(
         self, experiment: Experiment, run: int, replicate: int = 0, samples: int = 16
     ) -> None:
-        world, source = World(experiment, range(run, run + 1)), experiment.arm_source()
+        world = World(experiment, range(run, run + 1))
+        source = experiment.arm_source()
         model = gaussian_model(world).at(0)
-        self.m, self.n, self.d = experiment.tasks, experiment.rounds, model.dim
-        self.v, self.mean = model.noise_sd, model.meta_mean
-        self.task_cov, self.meta_cov = model.task_cov, model.meta_cov
+        self.m = experiment.tasks
+        self.n = experiment.rounds
+        self.d = model.dim
+        self.v = model.noise_sd
+        self.mean = model.meta_mean
+        self.task_cov = model.task_cov
+        self.meta_cov = model.meta_cov
         self.marginal_root = cholesky(self.task_cov + self.meta_cov)
         self.law: Law | None = None
-        self.is_renewed, self.is_shared = (
-            source.is_new_in_each_round,
-            not source.is_new_in_each_task,
-        )
+        self.is_renewed = source.is_new_in_each_round
+        self.is_shared = not source.is_new_in_each_task
         if source.is_random and not experiment.one_instance:
             indices = range(replicate * samples, (replicate + 1) * samples)
             one_round = KINDS[experiment.arms.kind](experiment.arms, self.d, 1)
             drawn = one_round.draw(Streams(experiment.seed, indices, "quadrature arms"))
-            self.sets, self.law = drawn.vectors.swapaxes(0, 1), source.law
+            self.sets = drawn.vectors.swapaxes(0, 1)
+            self.law = source.law
         else:
             self.sets = next(world.tasks()).arms.vectors[0, : self.n, None]
         self._rng = stream(experiment.seed, replicate, "quadrature")
@@ -109,12 +113,13 @@ class Problem:
     ) -> Array:
         """A function of the arms times each root, as (cell, sample), a few cells at a time."""
         step = max(1, _CHUNK // (self.sets[0, ..., 0].size * width))
-        parts = (slice(i, i + step) for i in range(0, len(kinds), step))
         rows = self.sets.reshape(len(self.sets), -1, self.d)  # one product for all the samples
-        whites = ((rows[kinds[x]] @ roots[x], kinds[x]) for x in parts)
-        return np.concatenate(
-            [of(x.reshape(-1, *self.sets.shape[1:]), own) for x, own in whites]
-        )
+        results = []
+        for start in range(0, len(kinds), step):
+            chunk = slice(start, start + step)
+            white = rows[kinds[chunk]] @ roots[chunk]
+            results.append(of(white.reshape(-1, *self.sets.shape[1:]), kinds[chunk]))
+        return np.concatenate(results)
 
     def best_mean(self, roots: Array, kinds: Integers, centre: Array | None = None) -> Array:
         """E max bᵢ·x for x ~ N(centre, L Lᵀ), as (cell, sample)."""
@@ -128,7 +133,7 @@ class Problem:
         return self._by_cell(roots, kinds, self._nodes.shape[-1], of)
 
     def diameter(self, roots: Array, kinds: Integers) -> Array:
-        """The largest standard deviation of a difference between two arms' mean rewards."""
+        """maxᵢⱼ ‖Lᵀ(bᵢ − bⱼ)‖, the largest deviation of a gap between two mean rewards."""
 
         def of(white: Array, _: Integers) -> Array:
             white = white - white[..., :1, :]  # so that a common part costs no accuracy
@@ -139,13 +144,12 @@ class Problem:
         return self._by_cell(roots, kinds, self.sets.shape[2], of)
 
     def widths(self, roots: Array, kinds: Integers) -> Array:
-        """The sum over arms of the standard deviation of the mean reward."""
-        return self._by_cell(
-            roots,
-            kinds,
-            self.d,
-            lambda x, _: np.sqrt(np.einsum("...i,...i", x, x)).sum(axis=-1),
-        )
+        """Σᵢ ‖Lᵀbᵢ‖, the sum over arms of the standard deviation of the mean reward."""
+
+        def of(white: Array, _: Integers) -> Array:
+            return np.sqrt(np.einsum("...i,...i", white, white)).sum(axis=-1)
+
+        return self._by_cell(roots, kinds, self.d, of)
 
     @cached_property
     def marginal_best(self) -> Array:
@@ -163,11 +167,13 @@ class Problem:
         """
         count = 4 * self._nodes[:, 0].size
         nodes = np.concatenate([self._normals(count) * x for x in (1, _WIDE)], axis=-1)
+        # Importance weights: the normal density over that of the mixture of both kinds of node.
         log_ratio = self.d * np.log(_WIDE) - (1 - _WIDE**-2) * (nodes**2).sum(axis=1) / 2
         weights = expit(log_ratio)[:, None]
         weights /= weights.sum(axis=-1).mean()
         points = self.mean[:, None] + self.marginal_root @ nodes
-        crossed, squared = [], []
+        crossed = []
+        squared = []
         for arms in self.sets:
             chosen = (points.mT @ arms.mT).argmax(axis=-1)
             best = np.take_along_axis(arms, chosen[..., None], axis=1)
@@ -177,7 +183,10 @@ class Problem:
 
     @cached_property
     def curvature(self) -> Array:
-        """H = E ∇²h(μ) for each kind of round, by Stein's identity."""
+        """H = E ∇²h(μ) for each kind of round, where h(μ) = maxᵢ bᵢ·μ.
+
+        By Stein's identity, Lᵀ H L = E[Z bᵀ] L for the best arm b at μ = μ_Q + L Z.
+        """
         white = self._best_arm_moments[0].mean(axis=1) @ self.marginal_root
         unwhiten = inv(self.marginal_root)
         return unwhiten.T @ matrix_power((white + white.mT) / 2, 1) @ unwhiten
@@ -197,39 +206,18 @@ class Problem:
         return self._best_arm_moments[1].mean(axis=(0, 1))
 
     def informed_cov(self, tasks: Integers) -> Array:
-        """The covariance of μ for one who has been told the parameters of this many tasks."""
+        """The covariance of μ for one who has been told the parameters of this many tasks.
+
+        After s tasks it is Σ* + (Σ_Q⁻¹ + s Σ*⁻¹)⁻¹, in real units.
+        """
         seen = tasks[:, None, None] * inv(self.task_cov)
         return self.task_cov + inv(inv(self.meta_cov) + seen)
-
-
-def why_not(experiment: Experiment) -> str | None:
-    """What keeps the sharper bounds from covering this experiment, if anything."""
-    source, dim = experiment.arm_source(), experiment.model.dim
-    is_averaged = source.is_random and not experiment.one_instance
-    if experiment.model.true_mean is not None:
-        return FIXED_MEAN
-    if is_averaged and source.law is None:
-        return "it needs random contexts of bounded length, or one_instance = true"
-    if experiment.one_instance and source.is_new_in_each_task:
-        return "with one_instance, it needs arms that all tasks share"
-    numbers = 0 if is_averaged else source.size
-    if dim > MOST_DIMENSIONS or source.count > MOST_ARMS or numbers > MOST_NUMBERS:
-        return (
-            f"it is computed for at most {MOST_DIMENSIONS} dimensions, {MOST_ARMS} arms in a "
-            f"round, and {MOST_NUMBERS:,} numbers in a cycle of given arms"
-        )
-    return None
-
-
-def has_random_model(experiment: Experiment) -> bool:
-    is_drawn = "random" in (experiment.model.meta_cov, experiment.model.task_cov)
-    return is_drawn and not experiment.one_instance
 
 
 def sampled_runs(experiment: Experiment) -> range:
     """The first run of each of the first problems. With few runs, it goes past the last."""
     size = experiment.runs_per_prior
-    count = min(max(-(-experiment.runs // size), 2 * _REPLICATES), MOST_PROBLEMS)
+    count = min(max(math.ceil(experiment.runs / size), 2 * _REPLICATES), MOST_PROBLEMS)
     return range(0, count * size, size)
 
 

@@ -9,14 +9,15 @@ from threadpoolctl import threadpool_limits
 
 from metats.bandit import validate
 from metats.bounds.bound import Bound, Keywords, Number
-from metats.bounds.search import wide
-from metats.bounds.search.families import Family, Point, families_for, problem_at
+from metats.bounds.search.families import Family, Point, families_for
 from metats.bounds.search.screen import Counterexample, Screen, Tally
 from metats.simulation.experiment import Experiment
 from metats.support.errors import InputError, InputTypeError
 
 OwnFamily = Iterable[Experiment] | Callable[[np.random.Generator], Experiment]
 _Stage = tuple[Tally, str]  # with the words for what it tried
+
+_DRAWS_PER_PROBLEM = 3  # since some repeat a problem, or break a hypothesis
 
 
 @dataclass(frozen=True)
@@ -48,29 +49,32 @@ def _climb(
     bound: Bound, family: Family, given: Keywords, instances: int, rng: np.random.Generator
 ) -> Tally:
     """A third of the problems are random, and the rest vary the most promising so far."""
-    screen, wanted = Screen(bound, rng), max(1, round(family.effort * instances))
-    leaders: list[tuple[float, Point]] = []
-    tally, seen = screen.tally, set()
-    for _ in range(3 * wanted):
+    screen = Screen(bound, rng)
+    tally = screen.tally
+    wanted = max(1, round(family.effort * instances))
+    leaders: list[tuple[float, Point]] = []  # the best three, with their scores
+    seen = set()
+    for _ in range(_DRAWS_PER_PROBLEM * wanted):
         if tally.found or tally.tried == wanted:
             break
-        climbing = leaders and tally.tried >= wanted // 3
-        parent = leaders[rng.integers(len(leaders))][1] if climbing else None
-        point = family.near(parent, rng) if parent else family.draw(rng)
+        if leaders and tally.tried >= wanted // 3:
+            _, parent = leaders[rng.integers(len(leaders))]
+            point = family.near(parent, rng)
+        else:
+            point = family.draw(rng)
         if (key := tuple(point.values())) in seen:
             continue
         seen.add(key)
-        experiment, free = problem_at(point)
+        experiment, free = family.problem_at(point)
         if (score := screen.offer(experiment, free | given)) is not None:
             leaders = sorted([(score, point), *leaders], key=lambda x: -x[0])[:3]
     screen.finish()
     return tally
 
 
-def _built_in(
+def _search_built_in(
     bound: Bound, given: Keywords, instances: int, rng: np.random.Generator
 ) -> Iterator[_Stage]:
-    yield wide.search(bound, given, instances, rng), wide.SPANS
     for family in families_for(bound, given):
         yield _climb(bound, family, given, instances, rng), f"{family.name}, with {family}"
 
@@ -86,7 +90,7 @@ def _members(family: OwnFamily, rng: np.random.Generator) -> Iterator[object]:
     return iter(family)
 
 
-def _own(
+def _search_own(
     bound: Bound, family: OwnFamily, given: Keywords, instances: int, rng: np.random.Generator
 ) -> Iterator[_Stage]:
     screen = Screen(bound, rng)
@@ -115,9 +119,10 @@ def _witness(bound: Bound, found: Counterexample) -> str:
     return f"{title}\n{found.report.experiment.to_toml()}"
 
 
-def _concluded(bound: Bound, stages: Iterator[_Stage], given: Keywords, seed: int) -> Search:
+def _conclude(bound: Bound, stages: Iterator[_Stage], given: Keywords, seed: int) -> Search:
     """Go through the stages until one finds a violation."""
-    tallies, lines = [], []
+    tallies = []
+    lines = []
     for tally, words in stages:
         tallies.append(tally)
         lines.append(
@@ -128,6 +133,8 @@ def _concluded(bound: Bound, stages: Iterator[_Stage], given: Keywords, seed: in
             witness = _witness(bound, found)
             return Search(True, witness, found.values, found.report.summary, "\n".join(lines))
     if not any(tally.tried for tally in tallies):
+        if not tallies:
+            raise InputError("no instance in the ranges of the search met the hypotheses")
         drawn = sum(tally.drawn for tally in tallies)
         raise InputError(f"none of {drawn} instances met the hypotheses; {tallies[0].refusal}")
     evidence = (
@@ -148,7 +155,7 @@ def falsify(
 ) -> Search:
     """Look for a problem that meets the hypotheses of `bound` and violates it.
 
-    A wide search over many scales comes first. Then come families on which bounds tend to be
+    A family of many scales comes first. Then come families on which bounds tend to be
     tight: one round, few arms, and exact tails for radii. These go wherever the hypotheses do
     not forbid. A candidate counts only if an exact tail confirms it, or fresh seeds do at
     99.999% confidence, allowing for the bound's own failure probability. Finding nothing is
@@ -161,7 +168,7 @@ def falsify(
     seed : int
         Makes the search repeatable.
     instances : int
-        How many problems the wide search screens; the families' shares scale with it. With
+        How many problems the first family screens; the others' shares scale with it. With
         `family`, the most that are taken from it.
     family : iterable of Experiment, or callable, optional
         Your own problems, to search instead: experiments that `check_bound` accepts, or a
@@ -197,11 +204,11 @@ def falsify(
     if not isinstance(bound, Bound):
         raise InputTypeError(f"bound must be a Bound, got {type(bound).__name__}")
     rng = np.random.default_rng(validate.whole(seed, "seed"))
-    instances, given = validate.whole(instances, "instances", 1), bound.spelled(constants)
-    stages = (
-        _built_in(bound, given, instances, rng)
-        if family is None
-        else _own(bound, family, given, instances, rng)
-    )
+    instances = validate.whole(instances, "instances", 1)
+    given = bound.spelled(constants)
+    if family is None:
+        stages = _search_built_in(bound, given, instances, rng)
+    else:
+        stages = _search_own(bound, family, given, instances, rng)
     with threadpool_limits(1):  # the matrices are tiny, so more threads would only spin
-        return _concluded(bound, stages, given, seed)
+        return _conclude(bound, stages, given, seed)
