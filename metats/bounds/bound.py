@@ -93,10 +93,9 @@ def _status(relation: sp.Rel, values: Precise) -> str:
     right = _real(relation.rhs, values)
     if left is None or right is None:
         return "fails"
-    if mpmath.almosteq(left, right, 1e-14, 0):  # the values were floats
+    sign = 1 if left > right else -1
+    if mpmath.almosteq(left, right, 1e-14, 0):  # the values may have been floats
         sign = 0
-    else:
-        sign = 1 if left > right else -1
     return "holds" if relation.func(sign, 0) else "fails"
 
 

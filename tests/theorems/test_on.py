@@ -43,6 +43,13 @@ def test_the_quadrature_takes_its_seed_from_the_file():
     assert abs(first.value - other.value) < 2 * (first.error + other.error)
 
 
+@pytest.mark.parametrize("name", ["lower", "ada-ts"])
+def test_an_experiment_never_gets_the_value_kept_for_another(name):
+    noisier = SMALL.replace({"model.noise_sd": 2 * SMALL.model.noise_sd})
+    first, other, again = (mt.bound_on(name, x) for x in (SMALL, noisier, SMALL))
+    assert first == again and first.value < other.value
+
+
 def test_a_formula_takes_its_symbols_from_the_file(bound):
     status, printed = bound("Theorem 1", "delta=0.001", "--on", "small.toml", "--json")
     expected = mt.get_bound("theorem-1")(**nb.symbol_values(SMALL), delta=0.001)
