@@ -98,7 +98,7 @@ def every(*checks: Check | Testable) -> Check:
 
     Examples
     --------
-    >>> from metats.notebook import exact
+    >>> from metats.notebook import exact, numeric
     >>> every(exact(1, "<", 2), numeric(1.0, 2.0)).evidence
     'numeric'
     """
