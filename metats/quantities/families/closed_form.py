@@ -107,33 +107,22 @@ TAILS = BookFamily(
 
 
 def _late_task(
-    rng: np.random.Generator,
-    d: int,
-    soon: float,
-    later: int,
-    agent: str,
-    offset: float,
-    **scales: float,
+    rng: np.random.Generator, d: int, agent: str, offset: float, **scales: float
 ) -> Table:
     """`offset` moves the prior mean by that many of its own deviations."""
-    sizes: Table = {"d": d, "agent": agent, **scales}
     slices = chndtrix((np.arange(1000) + 0.5) / 1000, d, offset**2) * (1 + (agent == "MetaTS"))
-    task = np.ceil(soon * (d + 2) * (1 + scales["lambda_max"] / scales["g"])) + later
-    return {"chi_square": slices[:, None, None], "s": task, "epsilon": offset, **sizes}
+    tasks_a_sight = 1 + scales["lambda_max"] / scales["g"]
+    tasks = np.arange(np.floor(d * tasks_a_sight), (d + 3) * tasks_a_sight + 2)
+    sizes: Table = {"d": d, "agent": agent, "s": tasks[:, None], "epsilon": offset}
+    return {"chi_square": slices[:, None, None], **sizes, **scales}
 
 
 LATE_TASKS = BookFamily(
-    "tasks near the first s₀, with d ≤ 30, by quadrature over χ²",
+    "every task around the first s₀, with d ≤ 30, by quadrature over χ²",
     _late_task,
-    {
-        "d": (1, 30),
-        "soon": [0.5, 0.75, 1, 1],
-        "later": (1, 10),
-        "agent": ["MetaTSLB", "MetaTSLB", "MetaTS"],
-    }
-    | {"g": (0.1, 100.0), "lambda_max": (0.3, 3.0), "lambda_Q": (0.1, 1000.0)}
-    | {"offset": [0, 0, 0, 4]},
-    draws=60,
+    {"d": (1, 30), "agent": ["MetaTSLB", "MetaTSLB", "MetaTS"], "offset": [0, 0, 0, 4]}
+    | {"g": (0.3, 100.0), "lambda_max": (0.3, 3.0), "lambda_Q": (0.1, 1000.0)},
+    draws=30,
     climbs=10,
 )
 
