@@ -83,7 +83,9 @@ def lint(session: nox.Session) -> None:
     run(session, "ruff", "check", ".")
     run(session, "ruff", "format", "--check", ".")
     run(session, "mypy")
-    run(session, "lint-imports", "--no-cache")
+    # It cannot be run as a module, and its script may be stale, as above.
+    script = "from importlinter.cli import lint_imports_command as main; main()"
+    session.run("python", "-P", "-c", script, "--no-cache")
 
 
 @nox.session
