@@ -118,4 +118,5 @@ def lab(session: nox.Session) -> None:
     viewers = {"defaultViewers": {"python": "Jupytext Notebook"}}
     overrides = {"@jupyterlab/docmanager-extension:plugin": viewers}
     (settings / "overrides.json").write_text(json.dumps(overrides))
-    run(session, "jupyterlab", "notebooks", *session.posargs)
+    # The server starts at the top, since chapters link to paper/ and docs/.
+    run(session, "jupyterlab", "--LabApp.default_url=/lab/tree/notebooks", *session.posargs)

@@ -28,14 +28,15 @@ class Caught(BaseException):
 
 def first_broken_link(chapter: Path, claim: str) -> str:
     """Run a chapter until a link of the claim does not hold."""
-    from metats.audit import proof as module
+    from metats.audit import display
 
-    def show(kind: str, record: dict[str, str], markdown: str = "") -> None:
-        is_link = kind == "finding" and (record["claim"], record["role"]) == (claim, "link")
-        if is_link and record["outcome"] != "holds":
-            raise Caught(record["title"])
+    def show_step(step: dict) -> None:
+        finding = step["finding"]
+        is_link = (finding["claim"], finding["role"]) == (claim, "link")
+        if is_link and finding["outcome"] != "holds":
+            raise Caught(finding["title"])
 
-    module.show = show
+    display.show_step = show_step
     try:
         with redirect_stdout(StringIO()):
             runpy.run_path(str(chapter))

@@ -1,11 +1,3 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # Algorithm 1: Thompson sampling in one task
 #
@@ -59,7 +51,9 @@ v, prior_mean = 0.5, np.array([0.2, -0.1])
 Sigma = np.array([[4.0, 1.5], [1.5, 2.0]])
 mu = rng.multivariate_normal(prior_mean, v**2 * Sigma)
 
-task = mt.ThompsonSampling(mt.Gaussian(prior_mean, v**2 * Sigma), noise_sd=v, seed=0)
+task = mt.ThompsonSampling(
+    mt.Gaussian(prior_mean, v**2 * Sigma), noise_sd=v, seed=0
+)
 B = np.linalg.inv(Sigma)
 weighted = B @ prior_mean
 beliefs, regrets = [task.posterior], []
@@ -73,7 +67,9 @@ for _ in range(200):
     beliefs.append(task.posterior)
     regrets.append((contexts @ mu).max() - b @ mu)
 
-np.testing.assert_allclose(task.posterior.mean, np.linalg.solve(B, weighted))
+np.testing.assert_allclose(
+    task.posterior.mean, np.linalg.solve(B, weighted)
+)
 np.testing.assert_allclose(task.posterior.cov, v**2 * np.linalg.inv(B))
 
 # %% [markdown]
@@ -86,7 +82,10 @@ angles = np.linspace(0, 2 * np.pi, 200)
 radius = np.sqrt(-2 * np.log(0.05))
 for seen, dashes in [(0, ":"), (3, "-."), (20, "--"), (200, "-")]:
     circle = radius * np.stack([np.cos(angles), np.sin(angles)])
-    ellipse = beliefs[seen].mean[:, None] + np.linalg.cholesky(beliefs[seen].cov) @ circle
+    ellipse = (
+        beliefs[seen].mean[:, None]
+        + np.linalg.cholesky(beliefs[seen].cov) @ circle
+    )
     left.plot(*ellipse, dashes, label=f"after {seen} rounds")
 left.plot(*mu, "k*", markersize=8, label=r"true $\mu$")
 left.set(xlabel=r"$\mu_1$", ylabel=r"$\mu_2$")
@@ -121,7 +120,9 @@ experiment = mt.Experiment.from_dict(
             "task_cov": v**2 * Sigma,
         },
         "arms": {"kind": "uniform", "count": 10, "low": -1, "high": 1},
-        "agent": {"wrong mean": {"rule": "OracleTS", "prior_offset": [2, -2]}},
+        "agent": {
+            "wrong mean": {"rule": "OracleTS", "prior_offset": [2, -2]}
+        },
     }
 )
 right_prior, wrong_prior = mt.simulate(experiment)["regret"].sum("task")
@@ -131,5 +132,5 @@ page.say(f"""
 Over {experiment.runs:,} tasks the regret is {nb.estimate(right_prior)} from the true prior and
 {nb.estimate(wrong_prior)} from the wrong one. In this book, "±" gives a 95% confidence interval
 unless another level is stated. An agent that meets many related tasks can close this gap, as
-the [next chapter](meta-learning.ipynb) shows.
+the [next chapter](12-meta-learning.py) shows.
 """)

@@ -1,15 +1,7 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # Algorithm 2: learning the prior across tasks
 #
-# Meta-TSLB and its rivals all run [Algorithm 1](thompson-sampling.ipynb) inside a task. They
+# Meta-TSLB and its rivals all run [Algorithm 1](11-thompson-sampling.py) inside a task. They
 # differ only in the prior that they hand it.
 
 # %% tags=["parameters"]
@@ -46,9 +38,9 @@ page = nb.Page(profile)
 # |---|---|---|---|
 # | OracleTS | $\mu_*$ | $\Sigma_*$ | a yardstick: it is told $\mu_*$ |
 # | TS | $\mu_Q$ | $\Sigma_Q+\Sigma_*$ | never learns across tasks |
-# | Meta-TS | a draw from $Q_s$ | $\Sigma_*$ | {cite:t}`kveton2021` |
+# | Meta-TS | a draw from $Q_s$ | $\Sigma_*$ | [Kveton et al. (2021)](../paper/references.bib#kveton2021) |
 # | Meta-TSLB | $\mu_{Q,s}$ | $\Sigma_*$ | the paper's Algorithm 2 |
-# | AdaTS | $\mu_{Q,s}$ | $\Sigma_{Q,s}+\Sigma_*$ | {cite:t}`basu2021`; **not in the paper** |
+# | AdaTS | $\mu_{Q,s}$ | $\Sigma_{Q,s}+\Sigma_*$ | [Basu et al. (2021)](../paper/references.bib#basu2021); **not in the paper** |
 #
 # ## Lemma 1's update
 #
@@ -70,17 +62,26 @@ page = nb.Page(profile)
 # %%
 def lemma_1(mean, Sigma, Sigma_star, V, Y, inverse=np.linalg.inv):
     identity = np.eye(len(V), dtype=int)
-    gain = inverse(Sigma_star) - inverse(Sigma_star @ V @ Sigma_star + Sigma_star)
+    gain = inverse(Sigma_star) - inverse(
+        Sigma_star @ V @ Sigma_star + Sigma_star
+    )
     after = inverse(inverse(Sigma) + gain)
-    return after @ (inverse(Sigma) @ mean + inverse(V @ Sigma_star + identity) @ Y), after
+    return after @ (
+        inverse(Sigma) @ mean + inverse(V @ Sigma_star + identity) @ Y
+    ), after
 
 
 rng = np.random.default_rng(0)
 v, mu_Q = 0.5, np.zeros(2)
-Sigma_Q, Sigma_star = np.array([[4.0, -1], [-1, 3]]), np.array([[0.5, 0.2], [0.2, 0.3]])
+Sigma_Q, Sigma_star = (
+    np.array([[4.0, -1], [-1, 3]]),
+    np.array([[0.5, 0.2], [0.2, 0.3]]),
+)
 mu_star = rng.multivariate_normal(mu_Q, v**2 * Sigma_Q)
 
-agent = mt.MetaTSLB(mt.GaussianModel.from_paper(mu_Q, Sigma_Q, Sigma_star, v), seed=0)
+agent = mt.MetaTSLB(
+    mt.GaussianModel.from_paper(mu_Q, Sigma_Q, Sigma_star, v), seed=0
+)
 mean, Sigma = mu_Q, Sigma_Q
 for _ in range(20):
     mu = rng.multivariate_normal(mu_star, v**2 * Sigma_star)
@@ -119,17 +120,35 @@ def exactly(array):
     return np.vectorize(sp.Rational, otypes=[object])(array)
 
 
-pulled, rewards = np.array([[1.0, 0.5], [0.25, -1.0]]), np.array([1.0, -0.5])
+pulled, rewards = (
+    np.array([[1.0, 0.5], [0.25, -1.0]]),
+    np.array([1.0, -0.5]),
+)
 rows = []
 for scale in [1, 1e-6, 1e-12]:
-    inputs = (mu_Q, Sigma_Q, scale * Sigma_star, pulled.T @ pulled, pulled.T @ rewards)
-    exact = lemma_1(*map(exactly, inputs), inverse=lambda M: np.array(sp.Matrix(M).inv()))
+    inputs = (
+        mu_Q,
+        Sigma_Q,
+        scale * Sigma_star,
+        pulled.T @ pulled,
+        pulled.T @ rewards,
+    )
+    exact = lemma_1(
+        *map(exactly, inputs),
+        inverse=lambda M: np.array(sp.Matrix(M).inv()),
+    )
     agent = mt.MetaTSLB(mt.GaussianModel.from_paper(*inputs[:3], v))
     task = agent.start_task()
     task.update(pulled, rewards)
     agent.finish_task(task)
-    forms = {"Printed form": lemma_1(*inputs)[1], "Library": agent.meta_posterior.cov / v**2}
-    errors = {name: abs(cov / exact[1].astype(float) - 1).max() for name, cov in forms.items()}
+    forms = {
+        "Printed form": lemma_1(*inputs)[1],
+        "Library": agent.meta_posterior.cov / v**2,
+    }
+    errors = {
+        name: abs(cov / exact[1].astype(float) - 1).max()
+        for name, cov in forms.items()
+    }
     assert errors["Library"] < 1e-12
     rows.append({r"Scale of $\Sigma_*$": scale} | errors)
 page.table(rows)
@@ -157,7 +176,9 @@ experiment = mt.Experiment.from_dict(
         "arms": {"kind": "uniform", "count": 10, "low": -1, "high": 1},
     }
 )
-traced = nb.trace(experiment)  # like mt.simulate, but it also keeps the beliefs
+traced = nb.trace(
+    experiment
+)  # like mt.simulate, but it also keeps the beliefs
 distance = ((traced["prior_mean"] - traced["mu_star"]) ** 2).sum("i") ** 0.5
 
 # %% tags=["hide-input"]

@@ -1,11 +1,3 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # Figure 2a: linear bandits
 
@@ -26,14 +18,16 @@ page = nb.Page(profile, changes, seed)
 # ## The experiment
 #
 # Each run has its own covariances, contexts and $\mu_*$. The whole experiment is the file
-# `paper/experiments/figure-2a.toml`, and [what we had to choose](departures.md) is listed apart.
+# `paper/experiments/figure-2a.toml`, and [what we had to choose](../paper/departures.md) is listed apart.
 
 # %%
 experiment = page.experiment("figure-2a")
 print(experiment.to_toml())
 
 # %%
-page.say(f"That is {experiment.runs:,} runs of {statements.sizes(experiment)}.")
+page.say(
+    f"That is {experiment.runs:,} runs of {statements.sizes(experiment)}."
+)
 
 # %%
 regret = mt.simulate(experiment)["regret"]
@@ -60,7 +54,7 @@ many = nb.trace(experiment.replace(runs=page.runs("figure-2a", 1000, 200)))
 page.say(f"""
 The tables use {many.sizes["run"]:,} runs. Differences are taken within each run, which removes
 the variation that the agents share. The coloured box is a *check*, which feeds [the
-ledger](reading.md). Checks use 99.9% intervals, so the same difference has a wider margin
+ledger](../paper/reading.md). Checks use 99.9% intervals, so the same difference has a wider margin
 there.
 """)
 
@@ -71,13 +65,14 @@ page.table(statement.row() for statement in said.values())
 # %%
 page.table(statements.total_rows(many["regret"]))
 Claim("beats-meta-ts").simulation(
-    "Meta-TSLB − Meta-TS is negative in Figure 2a", nb.mean_at_most(-said["meta_ts"].samples, 0)
+    "Meta-TSLB − Meta-TS is negative in Figure 2a",
+    nb.mean_at_most(-said["meta_ts"].samples, 0),
 )
 
 # %% [markdown]
 # ## Could we have predicted it?
 #
-# [A fixed-point equation](bracket.ipynb#the-prediction) estimates the regret from the covariances and the law of the
+# [A fixed-point equation](51-bracket.py#The-prediction) estimates the regret from the covariances and the law of the
 # contexts, without playing a round. It is a heuristic, and is not proved.
 
 # %%
@@ -89,10 +84,13 @@ plots.by_agent(axes, regret.sel(agent=["MetaTSLB"]))
 if predicted.why_not:
     outcome = f"There is no prediction, since {predicted.why_not}."
 else:
-    outcome = (
-        f"The prediction for the same covariances adds up to {nb.number(predicted.total)}."
+    outcome = f"The prediction for the same covariances adds up to {nb.number(predicted.total)}."
+    axes.plot(
+        regret["task"],
+        predicted.samples.mean(axis=0),
+        "k:",
+        label="prediction",
     )
-    axes.plot(regret["task"], predicted.samples.mean(axis=0), "k:", label="prediction")
 axes.set(ylabel="regret in the task", ylim=(0, None))
 axes.legend()
 page.figure(
@@ -109,11 +107,13 @@ page.figure(
 lead, totals = said["meta_ts"], many["regret"].sum("task")
 share = float((lead.samples > 0).mean())
 over_oracle = totals - totals.sel(agent="OracleTS", drop=True)
-cost_ratio = nb.ratio_of_means(*over_oracle.sel(agent=["MetaTS", "MetaTSLB"]))
+cost_ratio = nb.ratio_of_means(
+    *over_oracle.sel(agent=["MetaTS", "MetaTSLB"])
+)
 page.say(f"""
 TS, which starts afresh in every task, has regret {nb.estimate(totals.sel(agent="TS"))}. The
 ranking is a statement about averages: Meta-TSLB is ahead of Meta-TS in {share:.0%} of single runs.
-[A later chapter](robustness.ipynb) adds other baselines.
+[A later chapter](26-robustness.py) adds other baselines.
 """)
 page.comment(f"""
 Among these agents, the large effect is meta-learning itself, and the choice among meta-learners

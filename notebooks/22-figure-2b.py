@@ -1,11 +1,3 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # Figure 2b: finitely many priors
 
@@ -49,7 +41,9 @@ page = nb.Page(profile, changes, seed)
 
 # %%
 def weights_after_one_reward(weight_update):
-    model = mt.MixtureModel([1, 1], [[0], [0]], [1, 7], noise_sd=1, weight_update=weight_update)
+    model = mt.MixtureModel(
+        [1, 1], [[0], [0]], [1, 7], noise_sd=1, weight_update=weight_update
+    )
     agent = mt.MetaTSLB(model, seed=0)
     task = agent.start_task()
     task.update([1], 0)
@@ -57,8 +51,12 @@ def weights_after_one_reward(weight_update):
     return agent.meta_posterior.weights
 
 
-densities = 1 / np.sqrt(2 * np.pi * np.array([1 + 1, 7 + 1]))  # of the reward 0
-np.testing.assert_allclose(weights_after_one_reward("bayes"), densities / densities.sum())
+densities = 1 / np.sqrt(
+    2 * np.pi * np.array([1 + 1, 7 + 1])
+)  # of the reward 0
+np.testing.assert_allclose(
+    weights_after_one_reward("bayes"), densities / densities.sum()
+)
 weights_after_one_reward("bayes"), weights_after_one_reward("printed")
 
 # %% [markdown]
@@ -83,7 +81,9 @@ page.figure(
 # ## The paper's statements, tested
 
 # %%
-page.say(f"The tables use {many.sizes['run']:,} runs of {statements.sizes(experiment)}.")
+page.say(
+    f"The tables use {many.sizes['run']:,} runs of {statements.sizes(experiment)}."
+)
 
 # %%
 said = statements.about_figure_2(many)
@@ -95,14 +95,18 @@ page.table(statement.row() for statement in [*said.values(), as_printed])
 # %%
 page.table(statements.total_rows(many["regret"]))
 is_ahead = nb.mean_at_most(-said["meta_ts"].samples, 0)
-Claim("beats-meta-ts").simulation("Meta-TSLB − Meta-TS is negative in Figure 2b", is_ahead)
+Claim("beats-meta-ts").simulation(
+    "Meta-TSLB − Meta-TS is negative in Figure 2b", is_ahead
+)
 
 # %% [markdown]
 # ## How to read it
 
 # %%
 ada = statements.beats(many["regret"], "AdaTS", "MetaTSLB")
-determinant = statements.beats(many["regret"], "MetaTSLB", "MetaTSLB, printed weights")
+determinant = statements.beats(
+    many["regret"], "MetaTSLB", "MetaTSLB, printed weights"
+)
 page.say(f"""
 Meta-TSLB's regret less that of AdaTS, which hedges over all {experiment.model.components} priors, is
 {ada.found}. Its regret with the printed weights less that with Bayes' is {determinant.found}.
@@ -118,7 +122,7 @@ far apart.
 # ## Audit: the printed weights
 #
 # The paper claims that $f(j)$ gives the posterior. It takes this from the [proof of Lemma
-# 1](lemma-1.ipynb), which drops two factors as constants: the prior's normaliser,
+# 1](31-lemma-1.py), which drops two factors as constants: the prior's normaliser,
 # $\det(\Sigma^{(j)})^{-1/2}$, and the Gaussian integral's $\det G^{-1/2}$. They were constant
 # there, where only the mean varied. Here they depend on $j$, and their product is
 # $\det(I+\Sigma^{(j)}V)^{-1/2}$.
@@ -147,7 +151,9 @@ def one_task(rng, d, n, v):
 
 
 tasks = nb.Family(
-    "random priors, contexts and rewards", one_task, {"d": (1, 4), "n": (1, 6), "v": (0.2, 5.0)}
+    "random priors, contexts and rewards",
+    one_task,
+    {"d": (1, 4), "n": (1, 6), "v": (0.2, 5.0)},
 )
 
 # %%
@@ -156,11 +162,15 @@ evidence = nb.Fact(
     "mixture-evidence",
     nb.quantity("evidence", r"p(r\mid j)/p_0(r)"),
     "==",
-    nb.quantity("f", "f(j)") / sqrt(nb.quantity("determinant", r"\det(I+\Sigma^{(j)}V)")),
+    nb.quantity("f", "f(j)")
+    / sqrt(nb.quantity("determinant", r"\det(I+\Sigma^{(j)}V)")),
     source="the Gaussian integral",
     families=[tasks],
 )
-claim.step("The exponent is that of Lemma 1's proof", evidence, uses=["lemma-1"])
+page.state(evidence)
+claim.step(
+    "The exponent is that of Lemma 1's proof", evidence, uses=["lemma-1"]
+)
 
 S, V = nb.symmetric("S V")
 claim.remark(
@@ -172,7 +182,9 @@ Sigma, b = sp.symbols("Sigma b", positive=True)
 mean, r = sp.symbols("mu r", real=True)
 G, spread = b**2 + 1 / Sigma, v**2 * (1 + Sigma * b**2)
 f = exp(-(mean**2 / Sigma - (r * b + mean / Sigma) ** 2 / G) / (2 * v**2))
-likelihood = exp(-((r - b * mean) ** 2) / (2 * spread)) / sqrt(2 * pi * spread)
+likelihood = exp(-((r - b * mean) ** 2) / (2 * spread)) / sqrt(
+    2 * pi * spread
+)
 common = exp(-(r**2) / (2 * v**2)) / (sqrt(2 * pi) * v)
 claim.step(
     "What is dropped does not depend on j (d = n = 1)",
@@ -185,7 +197,9 @@ claim.remark(
 
 
 def weight_of_narrow(factor):
-    narrow, wide = (factor.subs({mean: 0, r: 0, b: 1, v: 1, Sigma: x}) for x in (1, 7))
+    narrow, wide = (
+        factor.subs({mean: 0, r: 0, b: 1, v: 1, Sigma: x}) for x in (1, 7)
+    )
     return narrow / (narrow + wide)
 
 
@@ -193,7 +207,8 @@ def weight_of_narrow(factor):
 task_mean = sp.Symbol("x", real=True)
 joint = exp(-(task_mean**2) * (1 + 1 / Sigma) / 2) / (2 * pi * sqrt(Sigma))
 valid = identity(
-    sp.Integral(joint, (task_mean, -oo, oo)), likelihood.subs({mean: 0, r: 0, b: 1, v: 1})
+    sp.Integral(joint, (task_mean, -oo, oo)),
+    likelihood.subs({mean: 0, r: 0, b: 1, v: 1}),
 )
 claim.witness(
     "The printed weight is the posterior for the two priors above",
@@ -212,7 +227,9 @@ claim.witness(
 
 # %%
 lead = said["meta_ts"]
-outcome = "is undecided" if is_ahead.outcome == "undecided" else is_ahead.outcome
+outcome = (
+    "is undecided" if is_ahead.outcome == "undecided" else is_ahead.outcome
+)
 page.quote(verdict=lead.verdict, determinant=determinant.found)
 page.summary(f"""
 With {experiment.model.components} candidate priors, the ranking that the paper's text reports, with Meta-TSLB ahead of

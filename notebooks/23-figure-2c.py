@@ -1,11 +1,3 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # Figure 2c: infinitely many arms
 
@@ -35,7 +27,9 @@ page = nb.Page(profile, changes, seed)
 
 # %%
 triangle = mt.Polytope(A=[[-1, 0], [0, -1], [1, 2]], c=[0, 0, 4])
-task = mt.ThompsonSampling(mt.Gaussian([1.0, 1.0], 0.01), noise_sd=0.2, seed=0)
+task = mt.ThompsonSampling(
+    mt.Gaussian([1.0, 1.0], 0.01), noise_sd=0.2, seed=0
+)
 point = task.select_point(triangle)
 task.update(point, reward=4.1)
 point
@@ -79,7 +73,9 @@ page.figure(
 # ## The paper's statements, tested
 
 # %%
-page.say(f"The tables use {many.sizes['run']:,} runs of {statements.sizes(experiment)}.")
+page.say(
+    f"The tables use {many.sizes['run']:,} runs of {statements.sizes(experiment)}."
+)
 
 # %%
 said = statements.about_figure_2(many)
@@ -88,7 +84,8 @@ page.table(statement.row() for statement in said.values())
 # %%
 page.table(statements.total_rows(many["regret"]))
 Claim("beats-meta-ts").simulation(
-    "Meta-TSLB − Meta-TS is negative in Figure 2c", nb.mean_at_most(-said["meta_ts"].samples, 0)
+    "Meta-TSLB − Meta-TS is negative in Figure 2c",
+    nb.mean_at_most(-said["meta_ts"].samples, 0),
 )
 
 # %% [markdown]
@@ -98,7 +95,9 @@ Claim("beats-meta-ts").simulation(
 # paper's text reports.
 
 # %%
-page.comment("The picture is that of [Figure 2a's experiment](figure-2a.ipynb).")
+page.comment(
+    "The picture is that of [Figure 2a's experiment](21-figure-2a.py)."
+)
 
 # %% [markdown]
 # ## Audit: is there a best arm?
@@ -118,12 +117,18 @@ page.comment("The picture is that of [Figure 2a's experiment](figure-2a.ipynb)."
 claim = Claim("polyhedron")
 A = sp.MatrixSymbol("A", d, d)
 c, y = nb.vectors("c y")
-claim.remark("The slack can be any vector", nb.matrix_identity(c - A * (A.I * (c - y)), y))
+claim.remark(
+    "The slack can be any vector",
+    nb.matrix_identity(c - A * (A.I * (c - y)), y),
+)
 
 t = sp.Symbol("t", positive=True)
 rows, limits = sp.eye(5) + sp.ones(5), sp.ones(5, 1)
 ray = rows.inv() * (limits - t * sp.ones(5, 1))
-claim.remark("A whole ray is feasible", *(inequality(entry, 1) for entry in rows * ray))
+claim.remark(
+    "A whole ray is feasible",
+    *(inequality(entry, 1) for entry in rows * ray),
+)
 claim.remark(
     "Along it, the reward for the draw (−1, …, −1) has no limit",
     exact(sp.Limit(-sum(ray), t, oo), ">=", oo, show=False),
@@ -131,7 +136,10 @@ claim.remark(
 
 solved = [
     linprog(
-        rng.normal(size=5), rng.uniform(-1, 1, (5, 5)), np.ones(5), bounds=(None, None)
+        rng.normal(size=5),
+        rng.uniform(-1, 1, (5, 5)),
+        np.ones(5),
+        bounds=(None, None),
     ).success
     for _ in range(640)
 ]

@@ -1,11 +1,3 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # Figures 1 and 2d: sequential bandits
 
@@ -40,7 +32,9 @@ counts = [20, 15, 5]
 stages = [rng.uniform(0, 50, (count, 5)) for count in counts]
 mu = rng.normal(size=5)
 
-task = mt.ThompsonSampling(mt.Gaussian(mu, 1e-20), noise_sd=0.2, seed=0)  # it knows mu
+task = mt.ThompsonSampling(
+    mt.Gaussian(mu, 1e-20), noise_sd=0.2, seed=0
+)  # it knows mu
 chosen, context = task.select_stages(stages, previous=(0, 0, 0))
 
 first = np.argmax((stages[0] * stages[1][0] * stages[2][0]) @ mu)
@@ -50,7 +44,9 @@ assert chosen == (first, second, third)
 claim = Claim("algorithm-3")
 claim.remark(
     "The context is Γ of the chosen arms",
-    nb.agree(context, stages[0][first] * stages[1][second] * stages[2][third]),
+    nb.agree(
+        context, stages[0][first] * stages[1][second] * stages[2][third]
+    ),
     equation=2,
 )
 
@@ -62,9 +58,21 @@ arrow = {"arrowstyle": "->", "color": plots.RED, "shrinkA": 6, "shrinkB": 6}
 path = []
 for stage, (count, arm) in enumerate(zip(counts, chosen, strict=True)):
     heights = (count - 1) / 2 - np.arange(count)
-    axes.plot(np.full(count, stage), heights, "o", color=plots.GREY, mfc="white", ms=6)
+    axes.plot(
+        np.full(count, stage),
+        heights,
+        "o",
+        color=plots.GREY,
+        mfc="white",
+        ms=6,
+    )
     axes.plot(stage, heights[arm], "o", color=plots.RED, ms=8)
-    axes.text(stage, max(counts) / 2 + 0.6, f"Bandit {stage + 1}\n{count} arms", ha="center")
+    axes.text(
+        stage,
+        max(counts) / 2 + 0.6,
+        f"Bandit {stage + 1}\n{count} arms",
+        ha="center",
+    )
     axes.text(
         stage,
         -max(counts) / 2 - 1.6,
@@ -72,13 +80,26 @@ for stage, (count, arm) in enumerate(zip(counts, chosen, strict=True)):
         ha="center",
     )
     path.append((stage, heights[arm]))
-for start, end in zip(path, [*path[1:], (len(counts) - 0.3, 0)], strict=True):
+for start, end in zip(
+    path, [*path[1:], (len(counts) - 0.3, 0)], strict=True
+):
     axes.annotate("", end, start, arrowprops=arrow)
 contexts = ", ".join(f"b_{i + 1}" for i in range(len(counts)))
-text = rf"$b(t)=\Gamma({contexts})$" + "\n" + r"$r(t)\sim\mathcal{N}(b(t)^\top\mu,\,v^2)$"
-box = {"boxstyle": "round,pad=0.5", "facecolor": "white", "edgecolor": plots.RED}
+text = (
+    rf"$b(t)=\Gamma({contexts})$"
+    + "\n"
+    + r"$r(t)\sim\mathcal{N}(b(t)^\top\mu,\,v^2)$"
+)
+box = {
+    "boxstyle": "round,pad=0.5",
+    "facecolor": "white",
+    "edgecolor": plots.RED,
+}
 axes.text(len(counts) - 0.27, 0, text, va="center", bbox=box)
-axes.set(xlim=(-0.4, len(counts) + 1), ylim=(-max(counts) / 2 - 2.5, max(counts) / 2 + 3))
+axes.set(
+    xlim=(-0.4, len(counts) + 1),
+    ylim=(-max(counts) / 2 - 2.5, max(counts) / 2 + 3),
+)
 axes.set_axis_off()
 page.figure(
     drawing,
@@ -126,7 +147,9 @@ page.figure(
 # ## The paper's statements, tested
 
 # %%
-page.say(f"The tables use {many.sizes['run']:,} runs of {statements.sizes(experiment)}.")
+page.say(
+    f"The tables use {many.sizes['run']:,} runs of {statements.sizes(experiment)}."
+)
 
 # %%
 said = statements.about_figure_2(many)
@@ -135,7 +158,8 @@ page.table(statement.row() for statement in said.values())
 # %%
 page.table(statements.total_rows(many["regret"]))
 Claim("beats-meta-ts").simulation(
-    "Meta-TSLB − Meta-TS is negative in Figure 2d", nb.mean_at_most(-said["meta_ts"].samples, 0)
+    "Meta-TSLB − Meta-TS is negative in Figure 2d",
+    nb.mean_at_most(-said["meta_ts"].samples, 0),
 )
 
 # %% [markdown]
@@ -168,7 +192,9 @@ for _ in range(200):
     choices.append([plain.select(arms), *staged.select_stages([arms])[0]])
     for learner in (plain, staged):
         learner.update(arms[choices[-1][0]], arms[choices[-1][0]] @ mu)
-claim.simulation("With one stage the two choose alike", nb.agree(*np.transpose(choices)))
+claim.simulation(
+    "With one stage the two choose alike", nb.agree(*np.transpose(choices))
+)
 
 # %% [markdown]
 # The stronger reading, that it converges to the best combination, is **ours**, and it is false.
@@ -179,13 +205,17 @@ claim.simulation("With one stage the two choose alike", nb.agree(*np.transpose(c
 late_regrets = []
 for seed in range(20):
     truth = rng.normal([1, 2], 0.1)
-    task, chosen = mt.ThompsonSampling(mt.Gaussian([1, 2], 0.01), 0.1, seed), None
+    task, chosen = (
+        mt.ThompsonSampling(mt.Gaussian([1, 2], 0.01), 0.1, seed),
+        None,
+    )
     for _ in range(200):
         chosen, context = task.select_stages([np.eye(2), np.eye(2)], chosen)
         task.update(context, rng.normal(context @ truth, 0.1))
     late_regrets.append(truth.max() - context @ truth)
 claim.remark(
-    "Our stronger reading: regret in round 200 is below 0.1", nb.mean_at_most(late_regrets, 0.1)
+    "Our stronger reading: regret in round 200 is below 0.1",
+    nb.mean_at_most(late_regrets, 0.1),
 )
 
 # %%

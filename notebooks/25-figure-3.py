@@ -1,11 +1,3 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # Figure 3: when the tasks move
 
@@ -21,11 +13,20 @@ from sympy import Rational, erfc, log, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Claim, exact, identity, number, plots, statements
+from metats.notebook import (
+    Claim,
+    exact,
+    identity,
+    number,
+    plots,
+    statements,
+)
 
 page = nb.Page(profile, changes, seed)
 d, delta, epsilon, m, s, v = nb.symbols("d delta epsilon m s v")
-lambda_min, lambda_Q, mu_Q_norm = nb.symbols("lambda_min lambda_Q mu_Q_norm")
+lambda_min, lambda_Q, mu_Q_norm = nb.symbols(
+    "lambda_min lambda_Q mu_Q_norm"
+)
 
 # %% [markdown]
 # ## The experiment
@@ -36,13 +37,21 @@ lambda_min, lambda_Q, mu_Q_norm = nb.symbols("lambda_min lambda_Q mu_Q_norm")
 
 # %%
 experiment = page.experiment("figure-3")
-result = mt.simulate(experiment.replace(runs=page.runs("figure-3", 400, 100)))
+result = mt.simulate(
+    experiment.replace(runs=page.runs("figure-3", 400, 100))
+)
 before = experiment.shift.after
-after = result["regret"].sel(task=slice(before + 1, None)).rename({"shift.norm": "norm"})
+after = (
+    result["regret"]
+    .sel(task=slice(before + 1, None))
+    .rename({"shift.norm": "norm"})
+)
 after["task"] = after["task"] - before
 
 # %% tags=["hide-input"]
-drawing, panels = plots.figure(2, after.sizes["norm"], height=2.0, sharex=True)
+drawing, panels = plots.figure(
+    2, after.sizes["norm"], height=2.0, sharex=True
+)
 for row, norm in zip(panels, after["norm"].values, strict=True):
     plots.regret_panels(row, after.sel(norm=norm).head(run=experiment.runs))
     for axes in row:
@@ -71,16 +80,24 @@ comes after task {before}.
 
 # %%
 def within_a_tenth(regret, agent, yardstick, says):
-    ours, theirs = (regret.sel(agent=name).sum("task") for name in (agent, yardstick))
+    ours, theirs = (
+        regret.sel(agent=name).sum("task") for name in (agent, yardstick)
+    )
     if ours.mean() < theirs.mean():
-        (ours, agent), (theirs, yardstick) = (theirs, yardstick), (ours, agent)
+        (ours, agent), (theirs, yardstick) = (
+            (theirs, yardstick),
+            (ours, agent),
+        )
     measured = f"1.1 × {plots.label(yardstick)} − {plots.label(agent)}"
     return statements.Statement(says, measured, 1.1 * theirs - ours)
 
 
 said = {
     agent: within_a_tenth(
-        after.sel(norm=0), agent, "OracleTS", f"{plots.label(agent)} rivals OracleTS at ‖ε‖ = 0"
+        after.sel(norm=0),
+        agent,
+        "OracleTS",
+        f"{plots.label(agent)} rivals OracleTS at ‖ε‖ = 0",
     )
     for agent in ("MetaTSLB", "MetaTS")
 }
@@ -94,7 +111,9 @@ for norm in after["norm"].values:
             regret.tail(task=5), agent, "TS", f" in the last five tasks{at}"
         )
     if norm:
-        said["approach", norm] = statements.approaches_oracle(regret, "MetaTSLB", at)
+        said["approach", norm] = statements.approaches_oracle(
+            regret, "MetaTSLB", at
+        )
 page.table(statement.row() for statement in said.values())
 
 # %% [markdown]
@@ -105,12 +124,16 @@ page.table(statement.row() for statement in said.values())
 
 # %%
 totals = after.sum("task")
-cost = totals.sel(agent="MetaTSLB") - totals.sel(agent="MetaTSLB, restarted")
+cost = totals.sel(agent="MetaTSLB") - totals.sel(
+    agent="MetaTSLB, restarted"
+)
 page.table(
     {
         "‖ε‖": norm,
         "OracleTS": nb.estimate(totals.sel(norm=norm, agent="OracleTS")),
-        "Meta-TSLB, keeping Q′": nb.estimate(totals.sel(norm=norm, agent="MetaTSLB")),
+        "Meta-TSLB, keeping Q′": nb.estimate(
+            totals.sel(norm=norm, agent="MetaTSLB")
+        ),
         "Keeping − restarting": nb.estimate(cost.sel(norm=norm)),
     }
     for norm in after["norm"].values
@@ -137,12 +160,12 @@ slowly: by the last task the meta-posterior mean has covered about half of the d
 # %% [markdown]
 # ## Audit: the generalization inequality
 #
-# This section uses the symbols and the counterexample of [Lemma 4](lemma-4.ipynb) and [Theorem
-# 1](theorem-1.ipynb), and is best read after them.
+# This section uses the symbols and the counterexample of [Lemma 4](35-lemma-4.py) and [Theorem
+# 1](36-theorem-1.py), and is best read after them.
 #
 # Section VI ends with two claims. The first is that in every new task the error
 # $\lVert\mu_{Q,s}-(\mu_*+\varepsilon)\rVert$ is at most $\lVert\varepsilon\rVert$ plus [Lemma
-# 4](lemma-4.ipynb)'s radius for task $m$. In the first new task this follows from that lemma by
+# 4](35-lemma-4.py)'s radius for task $m$. In the first new task this follows from that lemma by
 # the triangle inequality.
 
 
@@ -154,7 +177,9 @@ def error_and_shift(rng, d, scale):
 
 
 pairs = nb.Family(
-    "random errors and shifts", error_and_shift, {"d": (1, 5), "scale": (0.01, 100.0)}
+    "random errors and shifts",
+    error_and_shift,
+    {"d": (1, 5), "scale": (0.01, 100.0)},
 )
 
 # %%
@@ -167,6 +192,7 @@ after_the_shift = nb.Fact(
     source="the triangle inequality",
     families=[pairs],
 )
+page.state(after_the_shift)
 claim.step("The first new task", after_the_shift, uses=["lemma-4"])
 
 # %% [markdown]
@@ -198,14 +224,29 @@ claim.remark(
 
 # %%
 lemma_4 = mt.get_bound("lemma-4")
-point = {lambda_Q: 1, lambda_min: 1, v: 1, d: 1, m: 50, s: 50, delta: Rational(1, 1000)}
-weak = nb.fixed_arms_experiment([[0.1], [-0.1]], m=50, n=1, v=1, Sigma_star=1)
-chance = erfc(lemma_4.formula().subs(point) / sqrt(2 / (1 + Rational(50, 101))))
+point = {
+    lambda_Q: 1,
+    lambda_min: 1,
+    v: 1,
+    d: 1,
+    m: 50,
+    s: 50,
+    delta: Rational(1, 1000),
+}
+weak = nb.fixed_arms_experiment(
+    [[0.1], [-0.1]], m=50, n=1, v=1, Sigma_star=1
+)
+chance = erfc(
+    lemma_4.formula().subs(point) / sqrt(2 / (1 + Rational(50, 101)))
+)
 claim.witness(
     "The failures are that rare after fifty weak tasks",
     nb.meets(lemma_4, point, weak),
     exact(
-        chance, "<=", 100 * point[delta], what="the chance that the error exceeds the radius"
+        chance,
+        "<=",
+        100 * point[delta],
+        what="the chance that the error exceeds the radius",
     ),
 )
 
@@ -222,7 +263,11 @@ def decay(rng, m, rate):
     return {"decayed": m * rate ** (m / 2), "m": m, "rate": rate}
 
 
-decays = nb.Family("rates and numbers of tasks", decay, {"m": (1, 200), "rate": (0.3, 0.99)})
+decays = nb.Family(
+    "rates and numbers of tasks",
+    decay,
+    {"m": (1, 200), "rate": (0.3, 0.99)},
+)
 
 # %%
 threshold = Claim("shift-threshold")
@@ -237,17 +282,24 @@ peak = nb.Fact(
     source="setting the derivative to zero",
     families=[decays],
 )
+page.state(peak)
 from_Q = v * (4 * log(m) * u_2 + m * u_3)
 from_Q_prime = m * (epsilon + v * (decayed * u_2 + u_3))
 limit = v * (4 * log(m) / m - decayed) * u_2
 threshold.step(
     "The two sums of radii differ as printed",
-    identity(from_Q - from_Q_prime, v * (4 * log(m) - m * decayed) * u_2 - m * epsilon),
+    identity(
+        from_Q - from_Q_prime,
+        v * (4 * log(m) - m * decayed) * u_2 - m * epsilon,
+    ),
     uses=["generalization", "theorem-1"],
 )
 threshold.step(
     f"4 log m exceeds m ({rate})^(m/2) for m ≥ 2",
-    *(exact((m * decayed).subs(m, x), "<", 4 * log(x), show=False) for x in range(2, 5)),
+    *(
+        exact((m * decayed).subs(m, x), "<", 4 * log(x), show=False)
+        for x in range(2, 5)
+    ),
     exact(peak.right.subs(c, rate), "<", 4 * log(5), show=False),
     peak,
 )
@@ -278,7 +330,9 @@ paper_u_2 = sqrt((1 - nb.definition(lemma_4, "floor") / 100) * log(2000))
 largest_shift = limit.subs({v: 1, m: 20, u_2: paper_u_2})
 
 # %%
-page.say(f"The threshold is then {number(largest_shift)}. Here is a shift of 0.9:")
+page.say(
+    f"The threshold is then {number(largest_shift)}. Here is a shift of 0.9:"
+)
 
 # %%
 moved = nb.fixed_arms_experiment(
@@ -292,9 +346,16 @@ moved = nb.fixed_arms_experiment(
     agents=["restarted", "MetaTSLB"],
     agent={"restarted": {"rule": "MetaTSLB", "restart_at_shift": True}},
 )
-extra = mt.simulate(moved)["regret"].tail(task=20).sum("task").diff("agent").squeeze()
+extra = (
+    mt.simulate(moved)["regret"]
+    .tail(task=20)
+    .sum("task")
+    .diff("agent")
+    .squeeze()
+)
 threshold.remark(
-    "Our stronger reading: keeping Q′ costs no more than restarting", nb.mean_at_most(extra, 0)
+    "Our stronger reading: keeping Q′ costs no more than restarting",
+    nb.mean_at_most(extra, 0),
 )
 
 # %%

@@ -1,11 +1,3 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # Is the finding robust?
 
@@ -50,13 +42,18 @@ totals = mt.simulate(contest)["regret"].sum("task")
 
 def against_meta_tslb(totals):
     return [
-        {"Agent": plots.label(agent), "Total regret": nb.estimate(totals.sel(agent=agent))}
+        {
+            "Agent": plots.label(agent),
+            "Total regret": nb.estimate(totals.sel(agent=agent)),
+        }
         | {
             "Less Meta-TSLB's": nb.estimate(
                 totals.sel(agent=agent) - totals.sel(agent="MetaTSLB")
             )
         }
-        for agent in totals.mean("run").sortby(totals.mean("run"))["agent"].values.tolist()
+        for agent in totals.mean("run")
+        .sortby(totals.mean("run"))["agent"]
+        .values.tolist()
     ]
 
 
@@ -74,16 +71,24 @@ page.table(against_meta_tslb(totals))
 shown = ["MetaTSLB", "MetaTSLB, greedy", "MetaTSLB, UCB"]
 few = contest.replace(agents=shown, runs=page.size(200, 50))
 by_round = mt.simulate(few, record=["round"])["round_regret"].mean("task")
-early = nb.ratio_of_means(by_round[0, :, :5].sum("round"), by_round[0].sum("round"))
+early = nb.ratio_of_means(
+    by_round[0, :, :5].sum("round"), by_round[0].sum("round")
+)
 
 # %% tags=["hide-input"]
 fixed_arms = few.replace(arms={"kind": "basis"}, runs=page.size(400, 50))
-on_basis = mt.simulate(fixed_arms, record=["round"])["round_regret"].mean("task")
+on_basis = mt.simulate(fixed_arms, record=["round"])["round_regret"].mean(
+    "task"
+)
 drawing, (left, right) = plots.figure(2, height=3.3)
 plots.by_agent(left, by_round.head(round=10), along="round")
-left.set(title="Figure 2a", ylabel="regret in the round", xticks=range(1, 11))
+left.set(
+    title="Figure 2a", ylabel="regret in the round", xticks=range(1, 11)
+)
 plots.by_agent(right, on_basis, along="round")
-right.set(title="The same model, with five fixed arms", xscale="log", yscale="log")
+right.set(
+    title="The same model, with five fixed arms", xscale="log", yscale="log"
+)
 plots.legend_below(drawing)
 page.figure(
     drawing,
@@ -100,13 +105,13 @@ On Figure 2a, the first five rounds carry {nb.Estimate(100 * early.mean, 100 * e
 # %% [markdown]
 # The contexts are long and the noise is small, so each pull reveals one direction of $\mu$ almost exactly. The arms are
 # new in every round, so five pulls reveal all five directions, whichever arms they are. Exploring is therefore free. The random draw
-# of Thompson sampling buys nothing, and only adds to the error of those first choices. {cite:t}`bastani2021` study this
+# of Thompson sampling buys nothing, and only adds to the error of those first choices. [Bastani et al. (2021)](../paper/references.bib#bastani2021) study this
 # effect of varied contexts.
 #
 # ### Where greedy loses
 #
 # With the same arms in every round, an arm that is never pulled is never learned. The right panel shows the
-# $d$-armed Gaussian bandit, in which arm $i$ earns coordinate $i$ of $\mu$. This is the problem of {cite:t}`kveton2021`, with whose
+# $d$-armed Gaussian bandit, in which arm $i$ earns coordinate $i$ of $\mu$. This is the problem of [Kveton et al. (2021)](../paper/references.bib#kveton2021), with whose
 # rate the paper compares its own. We keep Figure 2a's model and sizes.
 
 # %%
@@ -118,7 +123,7 @@ page.table(against_meta_tslb(on_fixed))
 lead = statements.beats(on_fixed.expand_dims("task"), "MetaTSLB", "MetaTS")
 page.say(f"""
 Here Meta-TS's regret less Meta-TSLB's is {lead.found}. These arms do not meet Assumption 1 with a constant
-$\\vartheta$, so [the paper's rate does not apply](rates.ipynb#the-order-of-growth) to them.
+$\\vartheta$, so [the paper's rate does not apply](38-rates.py#The-order-of-growth) to them.
 """)
 
 # %% [markdown]
@@ -130,7 +135,10 @@ $\\vartheta$, so [the paper's rate does not apply](rates.ipynb#the-order-of-grow
 
 # %%
 def with_noise(v):
-    scales = {f"model.{name}_scale": (0.2 / v) ** 2 for name in ("meta_cov", "task_cov")}
+    scales = {
+        f"model.{name}_scale": (0.2 / v) ** 2
+        for name in ("meta_cov", "task_cov")
+    }
     return scales | {"model.noise_sd": v}
 
 
@@ -148,20 +156,36 @@ trials = {
     "Contexts that tasks do not share": {"arms.redraw": "always"},
     "New arms for each task, fixed within it": {"arms.redraw": "task"},
 }
-pair = figure_2a.replace(agents=["MetaTS", "MetaTSLB"], runs=page.size(400, 50))
-played = {name: mt.simulate(pair.replace(x))["regret"] for name, x in trials.items()}
-leads = {name: statements.beats(x, "MetaTSLB", "MetaTS").found for name, x in played.items()}
+pair = figure_2a.replace(
+    agents=["MetaTS", "MetaTSLB"], runs=page.size(400, 50)
+)
+played = {
+    name: mt.simulate(pair.replace(x))["regret"]
+    for name, x in trials.items()
+}
+leads = {
+    name: statements.beats(x, "MetaTSLB", "MetaTS").found
+    for name, x in played.items()
+}
 
 
 # %% tags=["hide-input"]
 def ahead(lead):
-    return "Meta-TSLB" if lead.low > 0 else "Meta-TS" if lead.high < 0 else "not settled"
+    return (
+        "Meta-TSLB"
+        if lead.low > 0
+        else "Meta-TS"
+        if lead.high < 0
+        else "not settled"
+    )
 
 
 page.table(
     {
         "Change": name,
-        "Meta-TSLB's regret": nb.estimate(played[name].sel(agent="MetaTSLB").sum("task")),
+        "Meta-TSLB's regret": nb.estimate(
+            played[name].sel(agent="MetaTSLB").sum("task")
+        ),
         "Meta-TS − Meta-TSLB": lead,
         "Ahead": ahead(lead),
     }
@@ -186,13 +210,22 @@ for making several comparisons.
 # %%
 class Refitting:
     def __init__(self, model, seed):
-        self.rng, self.rows, self.finished = np.random.default_rng(seed), [], 0
+        self.rng, self.rows, self.finished = (
+            np.random.default_rng(seed),
+            [],
+            0,
+        )
         guess = mt.GaussianModel(np.zeros(model.dim), 1, 1, model.noise_sd)
-        self.agent, self.features = mt.AdaTS(guess, self.rng), list(range(model.dim))
+        self.agent, self.features = (
+            mt.AdaTS(guess, self.rng),
+            list(range(model.dim)),
+        )
 
     def start_task(self):
         self.task = self.agent.start_task()
-        return self  # it plays one task at a time, so it can be its own task
+        return (
+            self  # it plays one task at a time, so it can be its own task
+        )
 
     def select(self, contexts):
         return self.task.select(contexts)
@@ -205,8 +238,12 @@ class Refitting:
         self.agent.finish_task(self.task)
         self.finished += 1
         if self.finished in (8, 16, 32):
-            log = pd.DataFrame(self.rows, columns=[*self.features, "reward", "task"])
-            self.agent = mt.AdaTS(mt.fit(log, "task", "reward", self.features), self.rng)
+            log = pd.DataFrame(
+                self.rows, columns=[*self.features, "reward", "task"]
+            )
+            self.agent = mt.AdaTS(
+                mt.fit(log, "task", "reward", self.features), self.rng
+            )
 
 
 # %% [markdown]
@@ -220,7 +257,12 @@ alike = mt.Experiment.from_dict(
         "tasks": 48,
         "rounds": 15,
         "agents": ["AdaTS", "AdaTS, wrong guess"],
-        "model": {"dim": 2, "noise_sd": 0.5, "meta_cov": 1, "task_cov": [0.2, 0.02]},
+        "model": {
+            "dim": 2,
+            "noise_sd": 0.5,
+            "meta_cov": 1,
+            "task_cov": [0.2, 0.02],
+        },
         "arms": {"kind": "gaussian", "count": 10, "redraw": "always"},
         "agent": {"AdaTS, wrong guess": {"rule": "AdaTS", "task_cov": 1}},
     }
@@ -245,9 +287,12 @@ refitting costs {nb.estimate(late.sel(agent="Refitting"))} more.
 
 # %%
 greedy, oracle, sampling = (
-    totals.sel(agent=x) for x in ("MetaTSLB, greedy", "OracleTS", "MetaTSLB")
+    totals.sel(agent=x)
+    for x in ("MetaTSLB, greedy", "OracleTS", "MetaTSLB")
 )
-stuck = nb.ratio_of_means(*(on_fixed.sel(agent=x) for x in ("MetaTSLB, greedy", "MetaTSLB")))
+stuck = nb.ratio_of_means(
+    *(on_fixed.sel(agent=x) for x in ("MetaTSLB, greedy", "MetaTSLB"))
+)
 page.quote(
     greedy=nb.estimate(greedy),
     sampling=nb.estimate(sampling),

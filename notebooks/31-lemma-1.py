@@ -1,11 +1,3 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # Lemma 1: the meta-posterior
 #
@@ -53,7 +45,10 @@ claim = Claim("lemma-1")
 spread, gram = sp.symbols("Sigma V", positive=True)
 claim.remark(
     "At d = 1 the precision grows by 1/(Σ + 1/V)",
-    identity(1 / spread - 1 / (spread * gram * spread + spread), 1 / (spread + 1 / gram)),
+    identity(
+        1 / spread - 1 / (spread * gram * spread + spread),
+        1 / (spread + 1 / gram),
+    ),
 )
 
 # %% [markdown]
@@ -84,18 +79,34 @@ def covariance(rng, size, low=0.4, high=2.0):
 
 def adaptive_histories(rng, v, runs=40_000):
     Sigma, arms = covariance(rng, 2), rng.normal(size=(3, 2))
-    candidate = v * arms[0] / np.linalg.norm(arms[0])  # the other is its negative
+    candidate = (
+        v * arms[0] / np.linalg.norm(arms[0])
+    )  # the other is its negative
     signs = rng.choice([1, -1], runs)
-    task = signs[:, None] * candidate + rng.multivariate_normal([0, 0], v**2 * Sigma, runs)
+    task = signs[:, None] * candidate + rng.multivariate_normal(
+        [0, 0], v**2 * Sigma, runs
+    )
     first = task @ arms[0] + rng.normal(0, v, runs)
     choice = np.where(first > 0, 1, 2)
-    rewards = np.c_[first, (task * arms[choice]).sum(axis=1) + rng.normal(0, v, runs)]
+    rewards = np.c_[
+        first, (task * arms[choice]).sum(axis=1) + rng.normal(0, v, runs)
+    ]
     weight = np.empty(runs)
-    for arm in (1, 2):  # f is the density of the rewards, had these arms been fixed in advance
+    for arm in (
+        1,
+        2,
+    ):  # f is the density of the rewards, had these arms been fixed in advance
         B, seen = arms[[0, arm]], rewards[choice == arm]
-        law = stats.multivariate_normal(B @ candidate, v**2 * (np.eye(2) + B @ Sigma @ B.T))
-        weight[choice == arm] = special.expit(law.logpdf(seen) - law.logpdf(-seen))
-    return {"share": np.mean(signs[weight > 0.6] == 1), "weight": weight[weight > 0.6].mean()}
+        law = stats.multivariate_normal(
+            B @ candidate, v**2 * (np.eye(2) + B @ Sigma @ B.T)
+        )
+        weight[choice == arm] = special.expit(
+            law.logpdf(seen) - law.logpdf(-seen)
+        )
+    return {
+        "share": np.mean(signs[weight > 0.6] == 1),
+        "weight": weight[weight > 0.6].mean(),
+    }
 
 
 histories = nb.Family(
@@ -116,6 +127,7 @@ policy_cancels = nb.Fact(
     source="Bayes' rule and the chain rule of probability",
     families=[histories],
 )
+page.state(policy_cancels)
 claim.step("Eq. 5: the policy cancels", policy_cancels, equation=5)
 
 # %% [markdown]
@@ -123,7 +135,9 @@ claim.step("Eq. 5: the policy cancels", policy_cancels, equation=5)
 # that is free of both $\mu$ and $\bar\mu$.
 
 # %%
-S, K, V, G, W = nb.symmetric("S K V G W")  # S is Σ*, and K the precision of Q_s
+S, K, V, G, W = nb.symmetric(
+    "S K V G W"
+)  # S is Σ*, and K the precision of Q_s
 P = S.I
 mu, bar, mean, Y, b = nb.vectors("mu bar mean Y b")
 r = sp.Symbol("r", real=True)
@@ -132,7 +146,8 @@ error = r * sp.Identity(1) - b.T * mu
 claim.step(
     "One round's square expands",
     nb.matrix_identity(
-        error.T * error, r**2 * sp.Identity(1) - 2 * r * b.T * mu + mu.T * b * b.T * mu
+        error.T * error,
+        r**2 * sp.Identity(1) - 2 * r * b.T * mu + mu.T * b * b.T * mu,
     ),
 )
 
@@ -148,7 +163,9 @@ bracket = mu.T * V * mu - 2 * Y.T * mu + (mu - bar).T * P * (mu - bar)
 likelihood = bar.T * P * bar - xi.T * G * xi
 claim.step(
     "The square in μ is completed",
-    nb.matrix_identity(bracket, (mu - xi).T * G * (mu - xi) + likelihood, where={V: G - P}),
+    nb.matrix_identity(
+        bracket, (mu - xi).T * G * (mu - xi) + likelihood, where={V: G - P}
+    ),
 )
 
 # %% [markdown]
@@ -159,7 +176,9 @@ claim.step(
 def lattice(size, reach, count):
     """The points of a cubic grid, and the volume that each stands for."""
     line, step = np.linspace(-reach, reach, count, retstep=True)
-    return np.stack(np.meshgrid(*[line] * size), axis=-1).reshape(-1, size), step**size
+    return np.stack(np.meshgrid(*[line] * size), axis=-1).reshape(
+        -1, size
+    ), step**size
 
 
 def form(rows, matrix):
@@ -167,10 +186,21 @@ def form(rows, matrix):
 
 
 def summed_on_a_grid(rng, d, v):
-    precision, centre = covariance(rng, d, 0.6, 3), v * rng.uniform(-2, 2, d)
+    precision, centre = (
+        covariance(rng, d, 0.6, 3),
+        v * rng.uniform(-2, 2, d),
+    )
     points, volume = lattice(d, 10 * v, 37)
-    total = np.exp(-form(points - centre, precision) / (2 * v**2)).sum() * volume
-    return {"integral": total, "det_G": np.linalg.det(precision), "d": d, "v": v}
+    total = (
+        np.exp(-form(points - centre, precision) / (2 * v**2)).sum()
+        * volume
+    )
+    return {
+        "integral": total,
+        "det_G": np.linalg.det(precision),
+        "d": d,
+        "v": v,
+    }
 
 
 grids = nb.Family(
@@ -185,13 +215,19 @@ grids = nb.Family(
 # %%
 gaussian_integral = nb.Fact(
     "gaussian-integral",
-    nb.quantity("integral", r"\int e^{-(\mu-\xi)^\top G(\mu-\xi)/(2v^2)}\,d\mu"),
+    nb.quantity(
+        "integral", r"\int e^{-(\mu-\xi)^\top G(\mu-\xi)/(2v^2)}\,d\mu"
+    ),
     "==",
-    (2 * sp.pi * v**2) ** (d / 2) / sp.sqrt(nb.quantity("det_G", r"\det G")),
+    (2 * sp.pi * v**2) ** (d / 2)
+    / sp.sqrt(nb.quantity("det_G", r"\det G")),
     source="the Gaussian integral",
     families=[grids],
 )
-claim.step("The integral does not depend on the candidate", gaussian_integral)
+page.state(gaussian_integral)
+claim.step(
+    "The integral does not depend on the candidate", gaussian_integral
+)
 
 # %% [markdown]
 # **Multiplying by the prior.** Expand $\xi^\top G\xi$, add the exponent of $Q_s$, and complete
@@ -206,7 +242,8 @@ claim.step("The integral does not depend on the candidate", gaussian_integral)
 claim.step(
     "The quadratic form in ξ expands",
     nb.matrix_identity(
-        xi.T * G * xi, Y.T * G.I * Y + 2 * Y.T * G.I * P * bar + bar.T * P * G.I * P * bar
+        xi.T * G * xi,
+        Y.T * G.I * Y + 2 * Y.T * G.I * P * bar + bar.T * P * G.I * P * bar,
     ),
 )
 eta = W.I * (K * mean + P * G.I * Y)
@@ -231,9 +268,19 @@ claim.step(
 # %% tags=["hide-input"]
 def one_update(rng, d, pulls, length):
     contexts = length * rng.normal(size=(pulls, d))
-    before, prior = covariance(rng, d), covariance(rng, d)  # Q_s's precision, and Σ*'s inverse
-    after = prior + before - prior @ np.linalg.solve(contexts.T @ contexts + prior, prior)
-    return {"after": np.linalg.eigvalsh(after)[0], "before": np.linalg.eigvalsh(before)[0]}
+    before, prior = (
+        covariance(rng, d),
+        covariance(rng, d),
+    )  # Q_s's precision, and Σ*'s inverse
+    after = (
+        prior
+        + before
+        - prior @ np.linalg.solve(contexts.T @ contexts + prior, prior)
+    )
+    return {
+        "after": np.linalg.eigvalsh(after)[0],
+        "before": np.linalg.eigvalsh(before)[0],
+    }
 
 
 updates = nb.Family(
@@ -251,10 +298,13 @@ precision_grows = nb.Fact(
     source="the semidefiniteness of what is added",
     families=[updates],
 )
+page.state(precision_grows)
 claim.step(
     "W is the old precision plus a semidefinite matrix",
     nb.matrix_identity(P + K - P * G.I * P, K + P * (S - G.I) * P),
-    nb.matrix_identity(S - G.I, G.I * (V + V * S * V) * G.I, where={V: G - P}),
+    nb.matrix_identity(
+        S - G.I, G.I * (V + V * S * V) * G.I, where={V: G - P}
+    ),
     precision_grows,
 )
 
@@ -265,11 +315,16 @@ claim.step(
 # %%
 claim.step(
     "G is eliminated",
-    nb.matrix_identity(G.I * P, (S * V + nb.identity_matrix).I, where={V: G - P}),
+    nb.matrix_identity(
+        G.I * P, (S * V + nb.identity_matrix).I, where={V: G - P}
+    ),
     nb.matrix_identity(P * G.I * P, (S * V * S + S).I, where={V: G - P}),
 )
 printed_mean = W.I * (mean.T * K + Y.T * (S * V + nb.identity_matrix).I).T
-claim.step("The mean is as printed", nb.matrix_identity(eta, printed_mean, where={V: G - P}))
+claim.step(
+    "The mean is as printed",
+    nb.matrix_identity(eta, printed_mean, where={V: G - P}),
+)
 
 # %% [markdown]
 # The order of the factors matters, and the check can tell. Here is a wrong twin of ours:
@@ -277,7 +332,9 @@ claim.step("The mean is as printed", nb.matrix_identity(eta, printed_mean, where
 # %%
 claim.remark(
     "The identity holds with VΣ in place of ΣV (our twin, not the paper's)",
-    nb.matrix_identity(G.I * P, (V * S + nb.identity_matrix).I, where={V: G - P}),
+    nb.matrix_identity(
+        G.I * P, (V * S + nb.identity_matrix).I, where={V: G - P}
+    ),
 )
 
 # %% [markdown]
@@ -293,7 +350,10 @@ task = agent.start_task()
 task.update([1], 3)
 agent.finish_task(task)
 after = agent.meta_posterior
-claim.remark("The library agrees", nb.agree([after.mean[0], after.cov[0, 0]], [3 / 2, 0.5**2]))
+claim.remark(
+    "The library agrees",
+    nb.agree([after.mean[0], after.cov[0, 0]], [3 / 2, 0.5**2]),
+)
 
 # %% [markdown]
 # ## By numerical integration
@@ -305,24 +365,43 @@ claim.remark("The library agrees", nb.agree([after.mean[0], after.cov[0, 0]], [3
 
 # %%
 rng, noise = np.random.default_rng(0), 0.7
-mu_Q, Sigma_Q, Sigma_star = np.array([0.3, -0.2]), covariance(rng, 2), covariance(rng, 2)
+mu_Q, Sigma_Q, Sigma_star = (
+    np.array([0.3, -0.2]),
+    covariance(rng, 2),
+    covariance(rng, 2),
+)
 contexts, rewards = rng.uniform(-1, 1, (3, 2)), rng.normal(size=3)
 
 points, _ = lattice(2, 9 * noise, 35)
 fit = stats.norm.pdf(rewards, points @ contexts.T, noise).prod(axis=1)
-f = stats.multivariate_normal(cov=noise**2 * Sigma_star).pdf(points[:, None] - points) @ fit
-weights = f * stats.multivariate_normal(mu_Q, noise**2 * Sigma_Q).pdf(points)
-by_grid = np.c_[np.average(points, 0, weights), np.cov(points.T, aweights=weights, ddof=0)]
+f = (
+    stats.multivariate_normal(cov=noise**2 * Sigma_star).pdf(
+        points[:, None] - points
+    )
+    @ fit
+)
+weights = f * stats.multivariate_normal(mu_Q, noise**2 * Sigma_Q).pdf(
+    points
+)
+by_grid = np.c_[
+    np.average(points, 0, weights),
+    np.cov(points.T, aweights=weights, ddof=0),
+]
 
 inv, pulled = np.linalg.inv, contexts.T @ contexts
 Sigma_next = inv(
-    inv(Sigma_Q) + inv(Sigma_star) - inv(Sigma_star @ pulled @ Sigma_star + Sigma_star)
+    inv(Sigma_Q)
+    + inv(Sigma_star)
+    - inv(Sigma_star @ pulled @ Sigma_star + Sigma_star)
 )
 mu_next = Sigma_next @ (
-    mu_Q @ inv(Sigma_Q) + rewards @ contexts @ inv(Sigma_star @ pulled + np.eye(2))
+    mu_Q @ inv(Sigma_Q)
+    + rewards @ contexts @ inv(Sigma_star @ pulled + np.eye(2))
 )
 
-agent = mt.MetaTSLB(mt.GaussianModel.from_paper(mu_Q, Sigma_Q, Sigma_star, v=noise))
+agent = mt.MetaTSLB(
+    mt.GaussianModel.from_paper(mu_Q, Sigma_Q, Sigma_star, v=noise)
+)
 task = agent.start_task()
 for context, reward in zip(contexts, rewards, strict=True):
     task.update(context, reward)
@@ -330,7 +409,11 @@ agent.finish_task(task)
 claim.simulation(
     "Integrating Eq. 5 gives the same mean and covariance",
     nb.agree(np.c_[mu_next, noise**2 * Sigma_next], by_grid, 1e-5),
-    nb.agree(np.c_[agent.meta_posterior.mean, agent.meta_posterior.cov], by_grid, 1e-5),
+    nb.agree(
+        np.c_[agent.meta_posterior.mean, agent.meta_posterior.cov],
+        by_grid,
+        1e-5,
+    ),
 )
 
 # %% [markdown]
@@ -338,7 +421,7 @@ claim.simulation(
 #
 # If the lemma is right, the squared error of $\mu_{Q,s}$, measured in the metric of $Q_s$, is
 # $\chi^2_d$ in every task, whatever the agent did. We use the book's [standard
-# setting](assumption-1.ipynb#the-standard-setting), where $d=2$.
+# setting](32-assumption-1.py#The-standard-setting), where $d=2$.
 
 # %%
 experiment = page.experiment("assumption-1").replace(
@@ -346,7 +429,9 @@ experiment = page.experiment("assumption-1").replace(
 )
 last = nb.trace(experiment).isel(agent=0, task=-1)
 errors = (last["meta_mean"] - last["mu_star"]).values
-squares = np.einsum("ri,rij,rj->r", errors, np.linalg.inv(last["meta_cov"].values), errors)
+squares = np.einsum(
+    "ri,rij,rj->r", errors, np.linalg.inv(last["meta_cov"].values), errors
+)
 claim.simulation("The squared error has mean d", nb.matches(squares, 2))
 
 # %% tags=["hide-input"]
@@ -354,7 +439,11 @@ drawing, axes = plots.figure()
 grid = np.linspace(0, 12, 60)
 beyond = nb.estimate(squares[:, None] > grid)
 plots.against_bounds(
-    axes, grid, beyond, "MetaTSLB", {r"$\chi^2_2$, from Lemma 1": stats.chi2.sf(grid, 2)}
+    axes,
+    grid,
+    beyond,
+    "MetaTSLB",
+    {r"$\chi^2_2$, from Lemma 1": stats.chi2.sf(grid, 2)},
 )
 axes.set(
     xlabel="squared error of the meta-posterior mean, standardised",
@@ -373,5 +462,5 @@ page.figure(
 # ## How to read it
 #
 # Lemma 1 can be cited as it stands. It also says that a task adds at most $\Sigma_*^{-1}$ to
-# the precision, so $\Sigma_{Q,s}$ shrinks like $1/s$ at best. [Lemma 4](lemma-4.ipynb)'s
+# the precision, so $\Sigma_{Q,s}$ shrinks like $1/s$ at best. [Lemma 4](35-lemma-4.py)'s
 # envelope falls below that limit over a range of $s$.

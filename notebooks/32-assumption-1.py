@@ -1,11 +1,3 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # Assumption 1, the choice of ϑ, and Lemma 6
 #
@@ -82,7 +74,12 @@ lemma_6
 x = sp.Symbol("x", real=True)
 recipe.remark(
     "The minimum over the ball is the least eigenvalue, for the matrix 2",
-    exact(sp.minimum(2 * x**2, x, sp.Interval(-1, 1)), "==", 2, what="the minimum"),
+    exact(
+        sp.minimum(2 * x**2, x, sp.Interval(-1, 1)),
+        "==",
+        2,
+        what="the minimum",
+    ),
     equation=1,
 )
 
@@ -102,12 +99,20 @@ of_sum, of_A, of_B = (
     for name, inside in [("sum", "A+B"), ("A", "A"), ("B", "B")]
 )
 knobs = {"d": (2, 5), "apart": (0.01, 10.0), "ratio": (0.01, 100.0)}
-matrices = nb.Family("pairs of positive definite matrices with d ≤ 5", two_matrices, knobs)
+matrices = nb.Family(
+    "pairs of positive definite matrices with d ≤ 5", two_matrices, knobs
+)
 
 # %%
 weyl = nb.Fact(
-    "equation-1", of_sum, ">=", of_A + of_B, source="Weyl's inequality", families=[matrices]
+    "equation-1",
+    of_sum,
+    ">=",
+    of_A + of_B,
+    source="Weyl's inequality",
+    families=[matrices],
 )
+page.state(weyl)
 recipe.step("Eq. 1, over the unit sphere", weyl)
 
 # %% [markdown]
@@ -131,7 +136,10 @@ recipe.step(
     inequality(u * least, lambda_min, either | {u: 1 / (1 + w)}),
 )
 rounds_before = 1 + w * Delta + (Delta - 1 - a)
-recipe.step("There are at least u − 1 whole windows", inequality(rounds_before / Delta - 1, w))
+recipe.step(
+    "There are at least u − 1 whole windows",
+    inequality(rounds_before / Delta - 1, w),
+)
 recipe.step(
     "After that, the windows are enough",
     inequality(u * least, lambda_min + (u - 1) * rho, either | {u: 1 + w}),
@@ -149,31 +157,39 @@ j, eigenvalue = sp.symbols("j eigenvalue", positive=True)
 lemma.step(
     "The assumption bounds each term",
     inequality(
-        1 / sqrt(eigenvalue), 1 / (2 * sqrt(theta * j)), {eigenvalue: 4 * theta * j + a}
+        1 / sqrt(eigenvalue),
+        1 / (2 * sqrt(theta * j)),
+        {eigenvalue: 4 * theta * j + a},
     ),
 )
 lemma.step(
     "Each term is below a difference of roots",
     inequality(sqrt(j) + sqrt(j - 1), 2 * sqrt(j), {j: 1 + a}, strict=True),
-    identity((sqrt(j) + sqrt(j - 1)) * (sqrt(j) - sqrt(j - 1)), 1, {j: 1 + a}),
+    identity(
+        (sqrt(j) + sqrt(j - 1)) * (sqrt(j) - sqrt(j - 1)), 1, {j: 1 + a}
+    ),
 )
 lemma.step(
     "The differences telescope to the printed sum, by induction on n",
     identity(S_n.definition.subs(n, 1), 1 / sqrt(lambda_min)),
     identity(
-        S_n.definition.subs(n, n + 1) - S_n.definition, (sqrt(n) - sqrt(n - 1)) / sqrt(theta)
+        S_n.definition.subs(n, n + 1) - S_n.definition,
+        (sqrt(n) - sqrt(n - 1)) / sqrt(theta),
     ),
 )
 lemma.remark(
     "The inequality is strict at n = 1",
     exact(
-        1 / sqrt(2), "<", S_n.definition.subs({n: 1, lambda_min: 2}), what="with λ = 2, the sum"
+        1 / sqrt(2),
+        "<",
+        S_n.definition.subs({n: 1, lambda_min: 2}),
+        what="with λ = 2, the sum",
     ),
 )
 
 # %% [markdown]
 # Those checks take the paper's steps one at a time. To see that they join up, we now write the
-# same argument as a [chain](reading.md#chains), in which each line is made from the one before.
+# same argument as a [chain](../paper/reading.md#chains), in which each line is made from the one before.
 # Write $\beta_t=\lambda_{\min}(B(t))$. Pulls only add to $B$, so $\beta_t\ge\lambda$; together with
 # the assumption, $\beta_t$ is at least $\underline\beta_t=\max\{\lambda,4\vartheta(t-1)\}$. The sum
 # that remains is the one that telescoped above. The last check compares the final line, and the
@@ -190,6 +206,7 @@ assumption_1 = Fact(
     hypotheses=ASSUMPTION_1,
     agents=TRUE_COVARIANCE,
 )
+page.state(assumption_1)
 root_sum = Fact(
     "root-sum",
     Rounds(1 / sqrt(beta_floor)),
@@ -198,6 +215,7 @@ root_sum = Fact(
     source="a telescoping sum",
     families=[SUMS],
 )
+page.state(root_sum)
 width_sum = Result(
     "width-sum",
     Rounds(1 / sqrt(beta)),
@@ -207,6 +225,7 @@ width_sum = Result(
     hypotheses=ASSUMPTION_1,
     agents=TRUE_COVARIANCE,
 )
+page.state(width_sum)
 chain = Chain(lemma, lemma_6)
 chain.use("Each round has at least the assumed precision", assumption_1)
 chain.use("The terms telescope", root_sum)
@@ -232,6 +251,7 @@ widest_arm = Fact(
     families=[PATHS],
     hypotheses=UNIT_CONTEXTS,
 )
+page.state(widest_arm)
 prior_floor = Fact(
     "prior-floor",
     beta,
@@ -241,10 +261,13 @@ prior_floor = Fact(
     families=[PATHS],
     agents=TRUE_COVARIANCE,
 )
+page.state(prior_floor)
 lemma.step("Eq. 3", widest_arm, prior_floor, equation=3)
 lemma.remark(
     "Eq. 4 holds without its root, at n = 1, b = 1 and B(1) = 4",
-    exact(sqrt(Rational(1, 4)), "<=", Rational(1, 4), what="the arm's width"),
+    exact(
+        sqrt(Rational(1, 4)), "<=", Rational(1, 4), what="the arm's width"
+    ),
     equation=4,
 )
 
@@ -253,7 +276,7 @@ lemma.remark(
 #
 # The assumption can always be met, with $\vartheta=\lambda/(4(n-1))$, since $B(t)\succeq B(1)$.
 # Often nothing much better is true. If the arms are the same in every round and $d\ge2$, then
-# [$\vartheta\le\Lambda/(4(n-1))$](rates.ipynb#fixed-arms). So $S_n$ is linear in $n$, and every
+# [$\vartheta\le\Lambda/(4(n-1))$](38-rates.py#Fixed-arms). So $S_n$ is linear in $n$, and every
 # regret bound in the paper is at least linear in $n$.
 
 # %%
@@ -269,7 +292,10 @@ lemma.remark(
 
 # %%
 by_hand = mt.theta_range([[[1], [-1]]] * 9, Sigma_star=1 / 2)
-lemma.remark("The library agrees", nb.agree([by_hand.lower, by_hand.upper], [10 / 32] * 2))
+lemma.remark(
+    "The library agrees",
+    nb.agree([by_hand.lower, by_hand.upper], [10 / 32] * 2),
+)
 
 # %% [markdown]
 # ## The standard setting
@@ -281,7 +307,9 @@ lemma.remark("The library agrees", nb.agree([by_hand.lower, by_hand.upper], [10 
 # simulation in the audit uses it, unless it is a counterexample.
 
 # %%
-experiment = page.experiment("assumption-1").replace(tasks=1, agents=["OracleTS"])
+experiment = page.experiment("assumption-1").replace(
+    tasks=1, agents=["OracleTS"]
+)
 values = nb.symbol_values(experiment)
 chain.measure(experiment, "OracleTS")
 pulled = nb.trace(experiment, pulls=True)["pulled"].squeeze().values
@@ -292,19 +320,24 @@ smallest = np.linalg.eigvalsh(B_1 + outer.cumsum(axis=1) - outer)[..., 0]
 widths = (smallest**-0.5).cumsum(axis=1)
 rounds = np.arange(1, experiment.rounds + 1)
 
-paper_theta = mt.theta_range(experiment.arms.vectors * 100, np.linalg.inv(B_1)).recipe
+paper_theta = mt.theta_range(
+    experiment.arms.vectors * 100, np.linalg.inv(B_1)
+).recipe
 recipe.simulation(
     "Every run meets the recipe's ϑ",
     nb.numeric((4 * paper_theta * (rounds - 1) / smallest).max(), 1),
 )
 lemma.simulation(
-    "The largest sum in any run", nb.numeric(widths[:, -1].max(), lemma_6(**values))
+    "The largest sum in any run",
+    nb.numeric(widths[:, -1].max(), lemma_6(**values)),
 )
 
 # %% tags=["hide-input"]
 drawing, axes = plots.figure()
 bound = [lemma_6(**values | {"n": t}) for t in rounds]
-plots.against_bounds(axes, rounds, nb.estimate(widths), "OracleTS", {"Lemma 6": bound})
+plots.against_bounds(
+    axes, rounds, nb.estimate(widths), "OracleTS", {"Lemma 6": bound}
+)
 axes.set(xlabel="rounds", ylabel="sum of widths", yscale="linear")
 axes.legend()
 page.figure(
@@ -323,5 +356,5 @@ page.say(rf"""
 Here $\vartheta$ can be certified at {number(values["theta"])}, the recipe gives
 {number(paper_theta)}, and Lemma 6 is {number(ratio)} times the truth. The lemma is sound.
 Before relying on a $\sqrt n$ rate that comes from it, compute $\vartheta$ for your own arms:
-`mt.theta_range` [brackets it](regret-against-bounds.ipynb#bracketing-the-constant).
+`mt.theta_range` [brackets it](61-regret-against-bounds.py#Bracketing-the-constant).
 """)

@@ -1,11 +1,3 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # Lemma 2: one task with the true prior
 #
@@ -23,7 +15,15 @@ from sympy import erfc, exp, log, oo, pi, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Chain, Claim, Fact, identity, inequality, number, plots
+from metats.notebook import (
+    Chain,
+    Claim,
+    Fact,
+    identity,
+    inequality,
+    number,
+    plots,
+)
 from metats.notebook.families import GIVEN, MANY_ARMS, PATHS, ROUNDS
 from metats.notebook.notation import (
     RIGHT_MEAN,
@@ -63,7 +63,7 @@ lemma_2
 #
 # Given the history, the agent's draw and the true $\mu$ have the same law. So the agent pulls
 # each arm just as often as that arm is best, and it can lose only about as much as it is
-# unsure. Uncertainty in round $t$ is about $v/\sqrt t$, and [Lemma 6](assumption-1.ipynb) adds
+# unsure. Uncertainty in round $t$ is about $v/\sqrt t$, and [Lemma 6](32-assumption-1.py) adds
 # these up.
 #
 # ## The proof
@@ -94,6 +94,7 @@ tower = Fact(
     hypotheses=UNFORCED,
     agents=TRUE_COVARIANCE,
 )
+page.state(tower)
 true_prior = Fact(
     "true-prior",
     round_regret,
@@ -104,6 +105,7 @@ true_prior = Fact(
     hypotheses=RIGHT_MEAN,
     agents=["OracleTS", "AdaTS"],
 )
+page.state(true_prior)
 claim.step("The draw has the law of μ", tower, true_prior)
 
 # %% [markdown]
@@ -130,11 +132,19 @@ one_tail = sp.Integral(x * density, (x, v * width * z_level, oo))
 per_arm = delta * v / sqrt(2 * pi * lambda_min)
 claim.step(
     "One arm's tail integrates as printed",
-    identity(one_tail, v * width * delta / sqrt(2 * pi), {delta: exp(-(z_level**2) / 2)}),
+    identity(
+        one_tail,
+        v * width * delta / sqrt(2 * pi),
+        {delta: exp(-(z_level**2) / 2)},
+    ),
 )
 claim.step(
     "Each width is at most the prior's",
-    inequality(v * width * delta / sqrt(2 * pi), per_arm, {width: 1 / sqrt(lambda_min + a)}),
+    inequality(
+        v * width * delta / sqrt(2 * pi),
+        per_arm,
+        {width: 1 / sqrt(lambda_min + a)},
+    ),
     uses=["lemma-6"],
 )
 
@@ -148,7 +158,11 @@ claim.step(
 # %%
 cut, normal = np.sqrt(2 * np.log(10)), stats.norm
 on_good_event, error = integrate.quad(
-    lambda y: 3 * y * normal.pdf(y) * (normal.cdf(y) - normal.cdf(-cut)) ** 2, -cut, cut
+    lambda y: (
+        3 * y * normal.pdf(y) * (normal.cdf(y) - normal.cdf(-cut)) ** 2
+    ),
+    -cut,
+    cut,
 )
 left_side = 3 / (2 * np.sqrt(np.pi)) - on_good_event
 claim.step(
@@ -181,10 +195,16 @@ positive_parts = Fact(
     source="bounding a maximum by a sum of positive parts",
     families=[ROUNDS, MANY_ARMS],
 )
-positive_part = sp.Integral((x - v * width * z_level) * density, (x, v * width * z_level, oo))
+page.state(positive_parts)
+positive_part = sp.Integral(
+    (x - v * width * z_level) * density, (x, v * width * z_level, oo)
+)
 claim.mend(
     "Positive parts give the same bound",
-    identity(one_tail - positive_part, v * width * z_level * erfc(z_level / sqrt(2)) / 2),
+    identity(
+        one_tail - positive_part,
+        v * width * z_level * erfc(z_level / sqrt(2)) / 2,
+    ),
     positive_parts,
 )
 
@@ -208,7 +228,7 @@ claim.step(
 # %% [markdown]
 # ## The mended proof, as a chain
 #
-# Here is the whole argument again as a [chain](reading.md#chains), which starts from the true
+# Here is the whole argument again as a [chain](../paper/reading.md#chains), which starts from the true
 # regret and makes each line from the last. It first passes from the task to its rounds, and then
 # applies the mend at the paper's level $z=\sqrt{2\log(1/\delta)}$.
 
@@ -218,7 +238,9 @@ chain = Chain(claim, lemma_2)
 chain.use("Sum over the rounds", tower)
 chain.use("With the true prior, only exploration costs", true_prior)
 level = sqrt(2 * log(1 / delta))
-chain.use("Confidence intervals", positive_parts, level=level, assuming=confidence)
+chain.use(
+    "Confidence intervals", positive_parts, level=level, assuming=confidence
+)
 
 # %% [markdown]
 # Every width is at most the largest, $\bar s_t$, and Eq. 3 bounds that by $\beta_t^{-1/2}$, where
@@ -234,6 +256,7 @@ mean_width_fact = Fact(
     source="bounding a mean by a maximum",
     families=[ROUNDS],
 )
+page.state(mean_width_fact)
 all_widths_fact = Fact(
     "all-widths",
     all_widths,
@@ -242,6 +265,7 @@ all_widths_fact = Fact(
     source="bounding each term by the largest",
     families=[PATHS],
 )
+page.state(all_widths_fact)
 chain.use("The pulled arm is no wider than the widest", mean_width_fact)
 chain.use("Eq. 3, for the pulled arm", nb.result("widest-arm"))
 chain.use("Lemma 6", nb.result("width-sum"))
@@ -255,7 +279,12 @@ chain.use("The prior's precision", nb.result("prior-floor"))
 # given the history, the pulled arm is independent of $\mu$.
 
 # %%
-chain.since("Each term is paid twice", chain.line, 2 * chain.line, assuming=confidence)
+chain.since(
+    "Each term is paid twice",
+    chain.line,
+    2 * chain.line,
+    assuming=confidence,
+)
 chain.close("This is Lemma 2", lemma_2)
 
 # %% [markdown]
@@ -266,12 +295,15 @@ chain.close("This is Lemma 2", lemma_2)
 
 # %%
 library = lemma_2(n=1, k=2, v=3, lambda_min=4, theta=1, delta=np.exp(-2))
-claim.remark("The library agrees", nb.agree(library, 6 + 3 * np.exp(-2) * np.sqrt(2 / np.pi)))
+claim.remark(
+    "The library agrees",
+    nb.agree(library, 6 + 3 * np.exp(-2) * np.sqrt(2 / np.pi)),
+)
 
 # %% [markdown]
 # ## In simulation
 #
-# We use the [standard setting](assumption-1.ipynb#the-standard-setting), with $\delta=1/n$ as
+# We use the [standard setting](32-assumption-1.py#The-standard-setting), with $\delta=1/n$ as
 # in Theorem 1.
 
 # %%
@@ -281,9 +313,12 @@ experiment = page.experiment("assumption-1").replace(
 values = nb.symbol_values(experiment) | {"delta": 1 / experiment.rounds}
 lines = chain.measure(experiment, "OracleTS", delta=values["delta"])
 horizons = [2, 5, 10, 20, 50, 100, 200, 500, 1000]
-regret = mt.simulate(experiment.replace(sweep={"rounds": horizons}))["regret"].squeeze()
+regret = mt.simulate(experiment.replace(sweep={"rounds": horizons}))[
+    "regret"
+].squeeze()
 bound = [
-    lemma_2(**nb.symbol_values(experiment.replace(rounds=t)), delta=1 / t) for t in horizons
+    lemma_2(**nb.symbol_values(experiment.replace(rounds=t)), delta=1 / t)
+    for t in horizons
 ]
 claim.simulation(
     "Regret is below the bound at n = 200",
@@ -292,7 +327,9 @@ claim.simulation(
 
 # %% tags=["hide-input"]
 drawing, axes = plots.figure()
-plots.against_bounds(axes, horizons, nb.estimate(regret.T), "OracleTS", {"Lemma 2": bound})
+plots.against_bounds(
+    axes, horizons, nb.estimate(regret.T), "OracleTS", {"Lemma 2": bound}
+)
 axes.set(xlabel="rounds", ylabel="regret in one task", xscale="log")
 axes.legend()
 page.figure(
@@ -324,5 +361,5 @@ page.figure(
 ratio = lemma_2(**values) / regret.sel(rounds=200).mean()
 page.say(rf"""
 Lemma 2 can be cited, with the mended step. The chain shows that both of its terms can even be
-halved, and [the repaired lemma](one-round.ipynb#lemma-2-repaired) does without $\delta$. At $n=200$ the printed bound is {number(ratio)} times the regret.
+halved, and [the repaired lemma](41-one-round.py#Lemma-2,-repaired) does without $\delta$. At $n=200$ the printed bound is {number(ratio)} times the regret.
 """)

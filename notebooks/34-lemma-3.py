@@ -1,11 +1,3 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # Lemma 3: two prior means
 
@@ -20,7 +12,14 @@ from sympy import Rational, erf, erfc, exp, log, oo, pi, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Claim, exact, identity, inequality, number, plots
+from metats.notebook import (
+    Claim,
+    exact,
+    identity,
+    inequality,
+    number,
+    plots,
+)
 
 page = nb.Page(profile)
 delta, epsilon, k, n, theta, v = nb.symbols("delta epsilon k n theta v")
@@ -67,29 +66,51 @@ def directions(angles):
 RAYS = directions(np.linspace(0, 2 * np.pi, 360, endpoint=False))
 
 
-def prior_in_the_plane(rng, k, scatter, length, lambda_min, thinness, size, v, delta):
+def prior_in_the_plane(
+    rng, k, scatter, length, lambda_min, thinness, size, v, delta
+):
     """With little scatter, the arms, the widest axis and μ* all lie along one line."""
-    arms = length * directions(np.pi * np.arange(k) + scatter * rng.normal(size=k))
-    mu_star = size * directions(scatter * rng.normal())
-    root = v * np.diag([1, thinness]) / np.sqrt(lambda_min)  # μ = μ* + root @ (standard normal)
-    deviations, slopes = np.linalg.norm(arms @ root, axis=1), RAYS @ root @ arms.T
-    edge = np.sqrt(2 * np.log(1 / delta)) / abs(slopes / deviations).max(axis=1)  # of E, by ray
-    beyond = edge * np.exp(-(edge**2) / 2) + np.sqrt(np.pi / 2) * special.erfc(
-        edge / np.sqrt(2)
+    arms = length * directions(
+        np.pi * np.arange(k) + scatter * rng.normal(size=k)
     )
+    mu_star = size * directions(scatter * rng.normal())
+    root = (
+        v * np.diag([1, thinness]) / np.sqrt(lambda_min)
+    )  # μ = μ* + root @ (standard normal)
+    deviations, slopes = (
+        np.linalg.norm(arms @ root, axis=1),
+        RAYS @ root @ arms.T,
+    )
+    edge = np.sqrt(2 * np.log(1 / delta)) / abs(slopes / deviations).max(
+        axis=1
+    )  # of E, by ray
+    beyond = edge * np.exp(-(edge**2) / 2) + np.sqrt(
+        np.pi / 2
+    ) * special.erfc(edge / np.sqrt(2))
     return {
         "deviation": deviations.max(),
         "centre": abs(arms @ mu_star).max(),
         "bad": np.exp(-(edge**2) / 2).mean(),
         "off_E": (abs(slopes).max(axis=1) * beyond).mean(),
-        "gap": np.ptp(arms @ mu_star + edge[:, None] * slopes, axis=1).max(),
+        "gap": np.ptp(
+            arms @ mu_star + edge[:, None] * slopes, axis=1
+        ).max(),
         "b_max": length,
         "mu_star_norm": size,
     } | {"k": k, "v": v, "delta": delta, "lambda_min": lambda_min}
 
 
-knobs = {"k": (1, 6), "scatter": (0.01, 3.0), "length": [0.5, 1.0, 1.0, 2.0], "v": (0.2, 5.0)}
-knobs |= {"lambda_min": (0.1, 10.0), "thinness": (0.1, 1.0), "size": (0.01, 10.0)}
+knobs = {
+    "k": (1, 6),
+    "scatter": (0.01, 3.0),
+    "length": [0.5, 1.0, 1.0, 2.0],
+    "v": (0.2, 5.0),
+}
+knobs |= {
+    "lambda_min": (0.1, 10.0),
+    "thinness": (0.1, 1.0),
+    "size": (0.01, 10.0),
+}
 planes = nb.Family(
     "priors and arms in the plane, by quadrature over the angle",
     prior_in_the_plane,
@@ -108,6 +129,7 @@ deviation = nb.Fact(
     families=[planes],
     hypotheses=short,
 )
+page.state(deviation)
 centre = nb.Fact(
     "reward-centre",
     nb.quantity("centre", r"\max_i|\theta_{i,*}|"),
@@ -117,6 +139,7 @@ centre = nb.Fact(
     families=[planes],
     hypotheses=short,
 )
+page.state(centre)
 claim.step("The law and size of each mean reward", deviation, centre)
 
 # %% [markdown]
@@ -133,6 +156,7 @@ bad_event = nb.Fact(
     source="the Gaussian tail bound and the union bound",
     families=[planes],
 )
+page.state(bad_event)
 claim.step("The bad event has chance at most 2kδ", bad_event)
 
 x, z, a = sp.symbols("x z a", positive=True)
@@ -145,7 +169,7 @@ claim.step(
 
 # %% [markdown]
 # It bounds $\mathbb E[|\theta_a-\theta_{a,*}|\mathbf 1\{\bar E\}]$ by the sum of each arm's own
-# two tails. As in [Eq. 6](lemma-2.ipynb), a different arm can be the one that breaks $E$. Take
+# two tails. As in [Eq. 6](33-lemma-2.py), a different arm can be the one that breaks $E$. Take
 # two independent arms with deviations $1$ and $1/100$, let $a$ be the first, and $\delta=1/10$.
 #
 # The next line of the proof is true all the same. Let $Z_i$ be arm $i$'s deviation in units of
@@ -168,14 +192,20 @@ claim.step(
 )
 off_the_event = nb.Fact(
     "deviation-off-event",
-    nb.quantity("off_E", r"\mathbb E[\max_i|\theta_i-\theta_{i,*}|\,\mathbf 1\{\bar E\}]"),
+    nb.quantity(
+        "off_E",
+        r"\mathbb E[\max_i|\theta_i-\theta_{i,*}|\,\mathbf 1\{\bar E\}]",
+    ),
     "<=",
     2 * k * delta * v / sqrt(2 * pi * lambda_min),
     source="bounding the largest standardised deviation by the sum of the tails",
     families=[planes],
     hypotheses=short,
 )
-claim.mend("The largest standardised deviation gives the same line", off_the_event)
+page.state(off_the_event)
+claim.mend(
+    "The largest standardised deviation gives the same line", off_the_event
+)
 set_aside = off_the_event.right + 2 * bad_event.right * centre.right
 
 # %% [markdown]
@@ -194,6 +224,7 @@ gap_on_event = nb.Fact(
     families=[planes],
     hypotheses=short,
 )
+page.state(gap_on_event)
 claim.step("The gap between two arms on the good event", gap_on_event)
 
 # %% [markdown]
@@ -222,12 +253,22 @@ coupling = nb.fixed_arms_experiment(
     mu_star=10,
     runs=page.size(2000, 500),
     agents=list(offsets),
-    agent={name: {"rule": "OracleTS", "prior_offset": o} for name, o in offsets.items()},
+    agent={
+        name: {"rule": "OracleTS", "prior_offset": o}
+        for name, o in offsets.items()
+    },
 )
 traced, c_0 = nb.trace(coupling).squeeze(), np.sqrt(2 * np.log(100))
-gap_on_E = traced["regret"].diff("agent").squeeze() * (abs(traced["mu"] - 10) <= c_0)
-charged = 2 * (10 + c_0) * 50 * 2 * (stats.norm.cdf(-2) - stats.norm.cdf(-3))
-claim.step("A divergence is charged for one round only", nb.mean_at_most(gap_on_E, charged))
+gap_on_E = traced["regret"].diff("agent").squeeze() * (
+    abs(traced["mu"] - 10) <= c_0
+)
+charged = (
+    2 * (10 + c_0) * 50 * 2 * (stats.norm.cdf(-2) - stats.norm.cdf(-3))
+)
+claim.step(
+    "A divergence is charged for one round only",
+    nb.mean_at_most(gap_on_E, charged),
+)
 
 # %% [markdown]
 # **From arms to scores.** The pulled arm is a function of the $k$ sampled scores, so the arms'
@@ -241,19 +282,27 @@ claim.step("A divergence is charged for one round only", nb.mean_at_most(gap_on_
 
 
 # %% tags=["hide-input"]
-GRID = np.stack(np.meshgrid(*[np.linspace(-6, 6, 80)] * 2), axis=-1).reshape(-1, 2)
+GRID = np.stack(
+    np.meshgrid(*[np.linspace(-6, 6, 80)] * 2), axis=-1
+).reshape(-1, 2)
 
 
 def two_posteriors(rng, k, distance, offset):
     """Two draws in the plane, in coordinates in which their common covariance is I."""
-    arms, shift = rng.normal(size=(k, 2)), distance * directions(rng.uniform(0, 2 * np.pi))
+    arms, shift = (
+        rng.normal(size=(k, 2)),
+        distance * directions(rng.uniform(0, 2 * np.pi)),
+    )
     middle = offset * directions(rng.uniform(0, 2 * np.pi))
     choice = (GRID @ arms.T).argmax(axis=1)
     masses = [
-        np.exp(-((GRID - middle - side * shift / 2) ** 2).sum(axis=1) / 2) for side in (1, -1)
+        np.exp(-((GRID - middle - side * shift / 2) ** 2).sum(axis=1) / 2)
+        for side in (1, -1)
     ]
     chances = [np.bincount(choice, mass / mass.sum(), k) for mass in masses]
-    apart = arms @ shift  # the scores' means differ by this, and their covariance is arms armsᵀ
+    apart = (
+        arms @ shift
+    )  # the scores' means differ by this, and their covariance is arms armsᵀ
     whitened = np.sqrt(apart @ np.linalg.pinv(arms @ arms.T, 1e-10) @ apart)
     return {
         "arms": abs(chances[0] - chances[1]).sum(),
@@ -279,12 +328,16 @@ def l1_distance(shift):
 
 arm_from_scores = nb.Fact(
     "arm-from-scores",
-    nb.quantity("arms", r"\textstyle\sum_i|\mathbb P(\hat A=i)-\mathbb P(\tilde A=i)|"),
+    nb.quantity(
+        "arms",
+        r"\textstyle\sum_i|\mathbb P(\hat A=i)-\mathbb P(\tilde A=i)|",
+    ),
     "<=",
     nb.quantity("scores", r"\int|p(\theta)-q(\theta)|\,d\theta"),
     source="the data-processing inequality",
     families=[posteriors],
 )
+page.state(arm_from_scores)
 claim.step("The arm is a function of the scores", arm_from_scores)
 arms_differ = 2 * sp.Integral(phi, (x, 0, 1))
 claim.step(
@@ -307,17 +360,24 @@ claim.step(
 
 # %% tags=["hide-input"]
 def one_score(rng, d, scale):
-    root, b, x = scale * rng.normal(size=(d, d + 1)), rng.normal(size=d), rng.normal(size=d)
+    root, b, x = (
+        scale * rng.normal(size=(d, d + 1)),
+        rng.normal(size=d),
+        rng.normal(size=d),
+    )
     B = root @ root.T
     return {
-        "moved": abs(b @ np.linalg.solve(B, x)) / np.sqrt(b @ np.linalg.solve(B, b)),
+        "moved": abs(b @ np.linalg.solve(B, x))
+        / np.sqrt(b @ np.linalg.solve(B, b)),
         "length": np.linalg.norm(x),
         "least": np.linalg.eigvalsh(B)[0],
     }
 
 
 scores = nb.Family(
-    "random precisions, arms and shifts", one_score, {"d": (1, 5), "scale": (0.1, 10.0)}
+    "random precisions, arms and shifts",
+    one_score,
+    {"d": (1, 5), "scale": (0.1, 10.0)},
 )
 
 # %%
@@ -325,10 +385,12 @@ score_shift = nb.Fact(
     "score-shift",
     nb.quantity("moved", r"|b^\top B^{-1}x|/s"),
     "<=",
-    nb.quantity("length", r"\lVert x\rVert") / sqrt(nb.quantity("least", r"\lambda_{\min}(B)")),
+    nb.quantity("length", r"\lVert x\rVert")
+    / sqrt(nb.quantity("least", r"\lambda_{\min}(B)")),
     source="the Cauchy–Schwarz inequality and the Rayleigh quotient",
     families=[scores],
 )
+page.state(score_shift)
 S, B = nb.symmetric("S B")
 hat, tilde, Y, b = nb.vectors("hat tilde Y b")
 claim.step(
@@ -338,7 +400,8 @@ claim.step(
 claim.step(
     "The posterior means differ by a shrunken shift",
     nb.matrix_identity(
-        B.I * (S.I * hat + Y) - B.I * (S.I * tilde + Y), B.I * S.I * (hat - tilde)
+        B.I * (S.I * hat + Y) - B.I * (S.I * tilde + Y),
+        B.I * S.I * (hat - tilde),
     ),
 )
 claim.step(
@@ -353,7 +416,8 @@ claim.step(
 
 # %%
 claim.step(
-    "The norm of the prior precision is at most √Λ", inequality(lambda_max, sqrt(lambda_max))
+    "The norm of the prior precision is at most √Λ",
+    inequality(lambda_max, sqrt(lambda_max)),
 )
 
 # %% [markdown]
@@ -370,7 +434,9 @@ derived = (
     * sqrt(2 * lambda_max / (pi * v**2))
     + 2 * n * set_aside
 )
-readings = {name: mt.get_bound("lemma-3", name) for name in ("statement", "proof")}
+readings = {
+    name: mt.get_bound("lemma-3", name) for name in ("statement", "proof")
+}
 claim.step(
     "The pieces add to the proof's bound",
     identity(derived, readings["proof"].formula(), {delta: exp(-a)}),
@@ -390,7 +456,15 @@ claim.remark(
 # readings coincide.
 
 # %%
-point = {n: 1, k: 2, v: 1, lambda_min: 10**4, lambda_max: 10**4, mu_star_norm: 1, theta: 1}
+point = {
+    n: 1,
+    k: 2,
+    v: 1,
+    lambda_min: 10**4,
+    lambda_max: 10**4,
+    mu_star_norm: 1,
+    theta: 1,
+}
 point |= {epsilon: Rational(2, 100), delta: Rational(1, 100)}
 means = {"up": 0.01, "down": -0.01}
 witness = nb.fixed_arms_experiment(
@@ -402,7 +476,10 @@ witness = nb.fixed_arms_experiment(
     mu_star=1,
     runs=page.size(4000, 1000),
     agents=list(means),
-    agent={name: {"rule": "OracleTS", "prior_offset": p - 1} for name, p in means.items()},
+    agent={
+        name: {"rule": "OracleTS", "prior_offset": p - 1}
+        for name, p in means.items()
+    },
 )
 gap, bound = 2 * erf(1 / sqrt(2)), lemma_3.formula().subs(point)
 claim.witness(
@@ -416,18 +493,20 @@ claim.remark(
     nb.matches(mt.simulate(witness)["regret"].diff("agent").squeeze(), gap),
 )
 
-by_hand = 4 * (1 + np.sqrt(2 * np.log(100)) / 100) * 0.02 * np.sqrt(2 / np.pi) + 0.08 * (
-    1 + 0.01 / np.sqrt(2 * np.pi)
-)
+by_hand = 4 * (1 + np.sqrt(2 * np.log(100)) / 100) * 0.02 * np.sqrt(
+    2 / np.pi
+) + 0.08 * (1 + 0.01 / np.sqrt(2 * np.pi))
 claim.remark(
     "By hand, the bound is the library's",
-    nb.agree(by_hand, lemma_3(**{str(x): value for x, value in point.items()})),
+    nb.agree(
+        by_hand, lemma_3(**{str(x): value for x, value in point.items()})
+    ),
 )
 
 # %% [markdown]
 # ## In simulation
 #
-# In the [standard setting](assumption-1.ipynb#the-standard-setting) the prior is not narrow,
+# In the [standard setting](32-assumption-1.py#The-standard-setting) the prior is not narrow,
 # and the bound holds with room to spare. One agent has the true mean, and the other's is moved
 # along the diagonal.
 
@@ -441,17 +520,23 @@ experiment = page.experiment("assumption-1").replace(
     sweep={"agent.moved.prior_offset": shifts / np.sqrt(2)},
 )
 gaps = mt.simulate(experiment)["regret"].diff("agent").squeeze()
-values = nb.symbol_values(experiment.replace(sweep={})) | {"delta": 1 / experiment.rounds}
+values = nb.symbol_values(experiment.replace(sweep={})) | {
+    "delta": 1 / experiment.rounds
+}
 curve = [lemma_3(**values, epsilon=shift) for shift in shifts]
 claim.simulation(
-    "The gap is below the bound at the largest shift", nb.mean_at_most(gaps[-1], curve[-1])
+    "The gap is below the bound at the largest shift",
+    nb.mean_at_most(gaps[-1], curve[-1]),
 )
 
 # %% tags=["hide-input"]
 drawing, axes = plots.figure()
-plots.against_bounds(axes, shifts, nb.estimate(gaps.T), "OracleTS", {"Lemma 3": curve})
+plots.against_bounds(
+    axes, shifts, nb.estimate(gaps.T), "OracleTS", {"Lemma 3": curve}
+)
 axes.set(
-    xlabel=r"distance $\varepsilon$ between the prior means", ylabel="difference in reward"
+    xlabel=r"distance $\varepsilon$ between the prior means",
+    ylabel="difference in reward",
 )
 axes.legend(axes.lines, ["simulated", "Lemma 3"], loc="center right")
 page.figure(
@@ -465,7 +550,7 @@ page.figure(
 # ## How to read it
 #
 # What survives is that the difference is at most linear in $\varepsilon$, as [the repaired
-# lemma](wrong-mean.ipynb) proves by another route. The counterexample uses only the wrong power
+# lemma](42-wrong-mean.py) proves by another route. The counterexample uses only the wrong power
 # of $\Lambda$, but correcting that would leave the coupling and the sum over marginals, and the
 # claimed $\sqrt n$ rests on those. We have no counterexample to the rate itself under a
 # constant $\vartheta$.

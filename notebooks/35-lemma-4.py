@@ -1,17 +1,9 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
-# # Lemma 4: the 7/8 contraction
+# # Lemma 4: how fast the prior is learned
 #
-# Lemma 4 says that the meta-posterior contracts geometrically to a floor. The inequality with
-# $7/8$ in it is correct, but its fixed point is $2/25$ and not $2/175$, and three earlier steps
-# need attention as well.
+# Meta-TSLB starts each task from its current estimate of $\mu_*$, the mean of the tasks, so its regret depends on how good that estimate is.
+# Lemma 4 says that the error shrinks geometrically, down to a floor. The proof needs every task to be informative, which the lemma does
+# not assume. It also has two slips in its constants.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -24,50 +16,78 @@ from sympy import Rational, erfc, exp, log, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Claim, exact, identity, inequality, number, plots
+from metats.notebook import (
+    Claim,
+    Fact,
+    Fault,
+    exact,
+    identity,
+    inequality,
+    number,
+    plots,
+)
+from metats.notebook.notation import (
+    d,
+    delta,
+    epsilon,
+    lambda_min,
+    lambda_Q,
+    m,
+    s,
+    v,
+)
 
 page = nb.Page(profile)
-d, delta, epsilon, m, s, v = nb.symbols("d delta epsilon m s v")
-lambda_min, lambda_Q = nb.symbols("lambda_min lambda_Q")
 claim = Claim("lemma-4")
 
 # %% [markdown]
 # ## The statement
 #
-# The lemma gives a radius around the meta-posterior's mean that holds $\mu_*$.
+# Before task $s$, the agent's belief about $\mu_*$ is $\mathcal N(\mu_{Q,s},v^2\Sigma_{Q,s})$, where $v$ is the noise's deviation. Write $x_s$ for the largest
+# eigenvalue of $\Sigma_{Q,s}$, so that $x_1=\lambda_Q$ is the meta-prior's. The tasks vary about $\mu_*$ with covariance $v^2\Sigma_*$ in $d$ dimensions, and
+# $\lambda$ is the least eigenvalue of $\Sigma_*^{-1}$.
 
 # %%
+# The paper's constants. Change them, and every later cell follows.
+rate = Rational(7, 8)
+intercept = Rational(101, 100)
+floor = Rational(2, 175)
+
 lemma_4 = mt.get_bound("lemma-4")
 lemma_4
 
 # %% [markdown]
-# The envelope $\bar x_s$ is meant to bound $x_s=\lambda_{\max}(\Sigma_{Q,s})$.
+# The *envelope* $\bar x_s$ is meant to bound $x_s$, and here is a reason for doubt. Even if each task revealed its parameter exactly, we would be
+# averaging $s-1$ draws, and the variance would fall like $1/s$. A geometric curve soon drops below that, unless its floor is high enough.
 #
-# ## In one dimension
+# ## From a variance to a radius
 #
-# Even if every task revealed its $\mu_s$ exactly, we would be averaging $s-1$ draws around
-# $\mu_*$, and the variance would fall like $1/s$. A geometric curve soon drops below that. The
-# envelope can stay above the truth only if its floor is high enough.
-#
-# ## The proof: from a variance to a radius
-#
-# By Lemma 1 the error $\mu_*-\mu_{Q,s}$ is $\mathcal N(0,v^2\Sigma_{Q,s})$ given the first
-# $s-1$ tasks. (The paper writes $H_{1:s}$ for this history in places, here and in Lemma 5.)
-# Rotate to the eigenvectors of $\Sigma_{Q,s}$. If the error is longer than $\varepsilon$, one
-# of its $d$ coordinates exceeds $\varepsilon/\sqrt d$ (Eq. 7). Each coordinate is normal with
-# variance at most $v^2x_s$, so the chance is at most $d$ times one Gaussian tail.
+# By [Lemma 1](31-lemma-1.py), the error $\mu_*-\mu_{Q,s}$ is $\mathcal N(0,v^2\Sigma_{Q,s})$ given the earlier tasks. Rotate to the eigenvectors of
+# $\Sigma_{Q,s}$. An error longer than $\varepsilon$ has a coordinate above $\varepsilon/\sqrt d$, and each coordinate has variance at most $v^2x_s$.
 
 
 # %% tags=["hide-input"]
+# how the two sides are measured
 def gaussian_error(rng, d, thinness, scale, v, reach):
-    """The squared error is a chi-squared variable times a function of a uniform direction."""
+    """The squared error is χ² times a function of a uniform direction."""
     angles = np.linspace(0, np.pi, 200, endpoint=False)
-    rays = np.c_[np.cos(angles), np.sin(angles)] if d == 2 else np.ones((1, 1))
-    root = scale * np.linalg.qr(rng.normal(size=(d, d)))[0] * [1, thinness][:d]
+    rays = (
+        np.c_[np.cos(angles), np.sin(angles)] if d == 2 else np.ones((1, 1))
+    )
+    root = (
+        scale * np.linalg.qr(rng.normal(size=(d, d)))[0] * [1, thinness][:d]
+    )
     epsilon = reach * v * scale
-    chance = special.chdtrc(d, epsilon**2 / ((v * rays @ root.T) ** 2).sum(axis=1)).mean()
+    squares = ((v * rays @ root.T) ** 2).sum(axis=1)
+    chance = special.chdtrc(d, epsilon**2 / squares).mean()
     largest = np.linalg.eigvalsh(root @ root.T)[-1]
-    return {"chance": chance, "x_s": largest, "epsilon": epsilon, "d": d, "v": v}
+    return {
+        "chance": chance,
+        "x_s": largest,
+        "epsilon": epsilon,
+        "d": d,
+        "v": v,
+    }
 
 
 gaussian_errors = nb.Family(
@@ -81,201 +101,254 @@ gaussian_errors = nb.Family(
         "reach": (0.1, 5.0),
     },
 )
+x_s = nb.quantity("x_s", "x_s")
+long_error = nb.quantity(
+    "chance", r"\mathbb P(\lVert\mu_*-\mu_{Q,s}\rVert>\varepsilon)"
+)
 
 # %%
-x_s = nb.quantity("x_s", "x_s")
-by_coordinates = nb.Fact(
+tails = d * erfc(epsilon / (v * sqrt(2 * d * x_s)))
+by_coordinates = Fact(
     "error-by-coordinates",
-    nb.quantity("chance", r"\mathbb P(\lVert\mu_*-\mu_{Q,s}\rVert>\varepsilon)"),
+    long_error,
     "<=",
-    d * erfc(epsilon / (v * sqrt(2 * d * x_s))),
-    source="the spectral theorem and a union bound over coordinates",
+    tails,
+    source="a union bound over coordinates",
     families=[gaussian_errors],
 )
-claim.step("Eq. 7", by_coordinates, uses=["lemma-1"], equation=7)
+page.state(by_coordinates, "A long error costs at most $d$ normal tails.")
+claim.step("This is Eq. 7", by_coordinates, uses=["lemma-1"], equation=7)
 
 # %% [markdown]
-# **The tail.** The proof bounds $\mathbb P(|Z|>x)$ by $2e^{-x^2}$. The Gaussian tail bound is
-# $2e^{-x^2/2}$. Eqs. 8 to 11 all rest on the printed one, though the lost 2 harms the final
-# radius only at $d=1$: beyond that, the factor $d$ has room to spare.
-
-# %%
-x, y, a = sp.symbols("x y a", nonnegative=True)
-claim.step("The printed tail bound holds", inequality(erfc(x / sqrt(2)), 2 * exp(-(x**2))))
-claim.remark(
-    "Eq. 8 holds at d = s = 1, two deviations out",
-    exact(erfc(sqrt(2)), "<=", 2 * exp(-4), what="the chance of so large an error"),
-    equation=8,
-)
-crossing = sp.nsolve(erfc(x / sqrt(2)) - 2 * exp(-(x**2)), x, 1.8)
-
-# %%
-page.say(f"The printed bound is below the true tail for $x>{number(crossing)}$.")
-
-# %% [markdown]
-# ## The proof: the contraction
-#
-# **One task's information.** Lemma 1 adds $J=\Sigma_*^{-1}-(\Sigma_*V\Sigma_*+\Sigma_*)^{-1}$
-# to the precision, so $1/x_{s+1}\ge1/x_s+\lambda_{\min}(J)$. The proof says that $J$ is
-# positive definite, and then that $\lambda_{\min}(J)\ge\lambda/2$. Both need the task to have
-# explored every direction, which the lemma does not assume. One pull in two dimensions leaves
-# $J$ singular, and one pull of $b=1/2$ with $\Sigma_*=1$ gives $J=1/5$.
+# The proof now bounds each tail. For a standard normal $Z$, that tail is $\mathbb P(|Z|>x)=\operatorname{erfc}(x/\sqrt2)$.
 
 
 # %% tags=["hide-input"]
+# the words of the box
+x, y, a = sp.symbols("x y a", nonnegative=True)
+crossing = sp.nsolve(erfc(x / sqrt(2)) - 2 * exp(-(x**2)), x, 1.8)
+lost_half = Fault(
+    title="The tail's exponent lacks a factor of one half",
+    harm="slip",
+    where="Appendix E, Eqs. 8 and 9",
+    printed=r"$\mathbb P(|Z|>x)\le2e^{-x^2}$.",
+    why=f"The true tail is the larger once $x>{number(crossing)}$.",
+    right=r"$\mathbb P(|Z|>x)\le2e^{-x^2/2}$, which puts a 2 under the radius's root. The slip harms the radius only at $d=1$; beyond that, the factor $d$ has room to spare.",
+)
+
+# %%
+claim.step(
+    "The printed tail bound",
+    inequality(erfc(x / sqrt(2)), 2 * exp(-(x**2))),
+    fault=lost_half,
+)
+claim.remark(
+    "Eq. 8 holds at d = s = 1, two deviations out",
+    exact(erfc(sqrt(2)), "<=", 2 * exp(-4), what="the chance"),
+    if_false="So Eq. 8 is false at d = s = 1, two deviations out",
+    equation=8,
+)
+
+# %% [markdown]
+# ## What one task teaches
+#
+# Let $V=\sum bb^\top$ over the contexts $b$ that a task pulled. By Lemma 1 the task adds $J=\Sigma_*^{-1}-(\Sigma_*V\Sigma_*+\Sigma_*)^{-1}$ to the
+# precision $\Sigma_{Q,s}^{-1}$. By Weyl's inequality, the least eigenvalue of a sum is at least the sum of the least eigenvalues.
+
+
+# %% tags=["hide-input"]
+# how the two sides are measured
 def one_update(rng, d, pulls, length, width):
-    roots, contexts = rng.normal(size=(2, d, d + 2)), length * rng.normal(size=(pulls, d))
-    before, Sigma = width * roots[0] @ roots[0].T, roots[1] @ roots[1].T
-    J = np.linalg.inv(Sigma) - np.linalg.inv(Sigma @ contexts.T @ contexts @ Sigma + Sigma)
+    roots = rng.normal(size=(2, d, d + 2))
+    contexts = length * rng.normal(size=(pulls, d))
+    before = width * roots[0] @ roots[0].T
+    Sigma = roots[1] @ roots[1].T
+    J = np.linalg.inv(Sigma) - np.linalg.inv(
+        Sigma @ contexts.T @ contexts @ Sigma + Sigma
+    )
     after = np.linalg.inv(np.linalg.inv(before) + J)
     return {
         "x_next": np.linalg.eigvalsh(after)[-1],
         "x_s": np.linalg.eigvalsh(before)[-1],
-        "least": np.linalg.eigvalsh(J)[0],
+        "least_gain": np.linalg.eigvalsh(J)[0],
     }
 
 
 updates = nb.Family(
     "Lemma 1's update after random tasks",
     one_update,
-    {"d": (1, 4), "pulls": (1, 10), "length": (0.1, 10.0), "width": (0.01, 100.0)},
+    {
+        "d": (1, 4),
+        "pulls": (1, 10),
+        "length": (0.1, 10.0),
+        "width": (0.01, 100.0),
+    },
 )
-
+x_next = nb.quantity("x_next", "x_{s+1}")
+least_gain = nb.quantity("least_gain", r"\lambda_{\min}(J)")
 
 # %%
-def information(Sigma, V):
-    return Sigma.inv() - (Sigma * V * Sigma + Sigma).inv()
-
-
-precisions_add = nb.Fact(
+precisions_add = Fact(
     "least-precisions-add",
-    1 / nb.quantity("x_next", "x_{s+1}"),
+    1 / x_next,
     ">=",
-    1 / x_s + nb.quantity("least", r"\lambda_{\min}(J)"),
+    1 / x_s + least_gain,
     source="Weyl's inequality",
     families=[updates],
 )
-claim.step("Precisions add", precisions_add, uses=["lemma-1"])
-claim.step(
-    "J is positive definite",
-    exact(
-        information(sp.eye(2), sp.diag(1, 0)).det(),
-        ">",
-        0,
-        what="after one pull in two dimensions, the determinant of $J$",
-    ),
-)
-claim.step(
-    "J is at least λ/2",
-    exact(
-        information(sp.eye(1), sp.eye(1) / 4)[0],
-        ">=",
-        Rational(1, 2),
-        what="after one pull of 1/2 with λ = 1, $J$",
-    ),
-)
+page.state(precisions_add, "The least precision grows by at least $J$'s.")
+claim.step("Precisions add", precisions_add, uses=["lemma-1"], show=False)
 
 # %% [markdown]
-# Let us grant that $\lambda_{\min}(J)\ge\lambda/2$; it is true when $V\succeq\Lambda I$, for
-# example. Then $1/x_{s+1}\ge1/x_s+\lambda/2$. Measure the variances in units of $1/\lambda$, by
-# putting $y=\lambda x_s$ and $y'=\lambda x_{s+1}$. The inequality becomes $y'\le y/(1+y/2)$.
-#
-# **The quadratic.** The variance cannot grow, so $y'\le y$, and the right side only increases
-# if the proof puts $y'$ in the denominator in place of $y$. Multiplying out gives
-# $y'+y'^2/2\le y$. Doubling this and adding 1 gives $(1+y')^2\le1+2y$, so that
-# $y'\le\sqrt{1+2y}-1$.
-
-# %%
-variance, after = sp.symbols("variance after", positive=True)
-claim.step(
-    "In units of 1/λ, the recursion is y/(1 + y/2)",
-    identity(
-        lambda_min / (1 / variance + lambda_min / 2),
-        y / (1 + y / 2),
-        {y: lambda_min * variance},
-    ),
-)
-claim.step(
-    "The denominator is weakened",
-    inequality(y / (1 + y / 2), y / (1 + after / 2), {y: after + a}),
-)
-claim.step(
-    "The quadratic is solved",
-    identity((1 + after) ** 2 - (1 + 2 * y), 2 * (after * (1 + after / 2) - y)),
-)
-
-# %% [markdown]
-# **The tangent line.** A root is concave, so it lies below a line:
-# $\sqrt{1+2y}\le\frac78y+\frac{101}{100}$. On squaring, the difference is a quadratic with no
-# root. We read the slope and the intercept from the bound's
-# [derived reading](constants.ipynb), which holds the printed values of both.
-
-# %%
-derived = mt.get_bound("lemma-4", "derived")
-rate, intercept = (nb.definition(derived, name) for name in ("rate", "intercept"))
-line = rate * y + intercept
-claim.step(f"The line of slope {rate} lies above the root", inequality(sqrt(1 + 2 * y), line))
-
-(touch,) = sp.solve(sp.diff(sqrt(1 + 2 * y) - rate * y, y), y)
-best = (sqrt(1 + 2 * y) - rate * y).subs(y, touch)
-claim.remark(
-    f"The tangent's intercept, {best}, is enough", inequality(sqrt(1 + 2 * y), rate * y + best)
-)
-discriminant = sp.discriminant(line**2 - 1 - 2 * y, y)
-
-# %%
-page.say(f"""
-The quadratic has no root because its discriminant is ${discriminant}$. The tangent of slope
-${rate}$ touches the curve at $y={touch}$, and its intercept is ${best}$. So the printed
-intercept is valid, and nearly the best.
-""")
-
-# %% [markdown]
-# **The recursion.** We now have $x_{s+1}\le\frac78x_s+\frac1{100\lambda}$. Its solution
-# approaches the fixed point, which is $\frac1{100}\big/(1-\frac78)=\frac2{25}$ in units of
-# $1/\lambda$. The printed $\frac2{175}$ is $\frac1{100}\big/\frac78$, so it seems that $7/8$
-# was used in place of $1-7/8$.
-
-
-# %%
-def next_variance(now):
-    return (line.subs(y, lambda_min * now) - 1) / lambda_min
-
-
-def envelope(bound):
-    stated = nb.definition(bound, "envelope")
-    return stated.subs(bound.definitions).subs(bound.constants)
-
-
-as_printed, mended = envelope(lemma_4), envelope(derived)
-claim.step(
-    "The printed envelope solves the recursion",
-    inequality(next_variance(as_printed), as_printed.subs(s, s + 1)),
-)
-(fixed_point,) = sp.solve(line - 1 - y, y)
-claim.mend(
-    f"The envelope with floor {fixed_point} solves it",
-    identity(mended.subs(s, 1), lambda_Q),
-    identity(next_variance(mended), mended.subs(s, s + 1)),
-)
-
-# %% [markdown]
-# **The end.** Granting the tail bound and the envelope, the printed radius makes Eq. 8's bound
-# equal to $\delta$, which is Eq. 9, and a union bound covers the $m$ tasks. Eq. 9 is
-# conditional on the history, but it holds for every history, and so it holds on average too.
-
+# The proof then needs a floor under $\lambda_{\min}(J)$, and takes one in two steps.
 
 # %% tags=["hide-input"]
+# the words of the boxes
+singular = Fault(
+    title="A task need not teach every direction",
+    harm="gap",
+    where="Appendix E, after Eq. 7",
+    printed="$J$ is positive definite.",
+    why="$J$ is singular whenever $V$ is.",
+    right="$J$ is positive semidefinite, so the variance never grows.",
+)
+uninformative = Fault(
+    title="A task may teach almost nothing",
+    harm="fatal",
+    where="Appendix E, the next display",
+    printed=r"$\lambda_{\min}(J)\ge\lambda/2$.",
+    why="Nothing in the lemma keeps $V$ from being small.",
+    right=r"It must be assumed. It holds, for example, if $V\succeq\Lambda I$ in every task, where $\Lambda$ is the largest eigenvalue of $\Sigma_*^{-1}$. Without it [the lemma is false](#Two-counterexamples), whatever its constants.",
+)
+
+
+# %%
+def gain(Sigma, V):
+    return Sigma.inv() - (Sigma * V * Sigma + Sigma).inv()
+
+
+J = gain(sp.eye(2), V=sp.diag(1, 0))
+what = r"after one pull in two dimensions, $\det J$"
+claim.step(
+    "J is positive definite",
+    exact(J.det(), ">", 0, what=what),
+    fault=singular,
+)
+
+J = gain(sp.eye(1), V=sp.eye(1) / 4)
+what = r"after one pull of $b=1/2$, with $\lambda=1$, $J$"
+claim.step(
+    "J is at least λ/2",
+    exact(J[0], ">=", Rational(1, 2), what=what),
+    fault=uninformative,
+)
+
+# %% [markdown]
+# ## The tangent line, and its fixed point
+#
+# Let us grant that $\lambda_{\min}(J)\ge\lambda/2$. Write $y=\lambda x_s$ and $y'=\lambda x_{s+1}$ for the variance before and after a task, in units of
+# $1/\lambda$. Then $y'$ is at most the left side below. Since $y'\le y$, the proof may put $y'$ in the denominator.
+
+# %%
+y_next = sp.Symbol("y'", positive=True)
+before = sp.Symbol("x_s", positive=True)
+
+after_a_task = lambda_min / (1 / before + lambda_min / 2)
+claim.step(
+    "in units of 1/λ",
+    identity(after_a_task, y / (1 + y / 2), {y: lambda_min * before}),
+)
+claim.step(
+    "since y′ ≤ y",
+    inequality(y / (1 + y / 2), y / (1 + y_next / 2), {y: y_next + a}),
+)
+
+# %% [markdown]
+# Multiplying out and completing the square gives $y'\le\sqrt{1+2y}-1$. A root is concave, so the proof puts a line above it.
+
+# %%
+quadratic = y_next * (1 + y_next / 2) - y
+claim.step(
+    "Completing the square",
+    identity((1 + y_next) ** 2 - (1 + 2 * y), 2 * quadratic),
+    show=False,
+)
+line = rate * y + intercept
+claim.step("for all y ≥ 0", inequality(sqrt(1 + 2 * y), line))
+
+tangent = (rate + 1 / rate) / 2
+claim.remark(
+    "the best intercept", inequality(sqrt(1 + 2 * y), rate * y + tangent)
+)
+
+# %% [markdown]
+# So each task takes $y$ to at most that line less 1. Repeating the step brings the variance down towards the step's fixed point.
+
+# %% tags=["hide-input"]
+# the words of the box
+(fixed_point,) = sp.solve(line - 1 - y, y)
+spare = sp.latex(intercept - 1)
+low_floor = Fault(
+    title=f"The floor is {number(fixed_point / floor)} times too low",
+    harm="slip",
+    where="Appendix E, before Eq. 8",
+    printed=f"The fixed point is ${floor}$.",
+    right=rf"${spare}\big/\left(1-{sp.latex(rate)}\right)={sp.latex(fixed_point)}$. "
+    + (
+        rf"The printed value is ${spare}\big/{sp.latex(rate)}$. "
+        if floor == (intercept - 1) / rate
+        else ""
+    )
+    + "[See its effect on Theorem 1](39-constants.py#Fixed-point).",
+)
+
+
+def envelope(floor):
+    """λ times the lemma's envelope, with our rate and this floor."""
+    stated = nb.definition(lemma_4, "envelope")
+    values = {"rate": rate, "floor": floor}
+    return lambda_min * stated.subs(
+        {c: values.get(c.name, c) for c in lemma_4.constants}
+    )
+
+
+# %%
+def step(variance):
+    return line.subs(y, variance) - 1
+
+
+what = f"one step from $y={floor}$"
+claim.step(
+    "The floor is a fixed point",
+    exact(step(floor), "<=", floor, what=what),
+    fault=low_floor,
+)
+mended = envelope(fixed_point)
+claim.mend(
+    f"With the floor {fixed_point}, the envelope solves the recursion",
+    identity(mended.subs(s, 1), lambda_min * lambda_Q),
+    identity(step(mended), mended.subs(s, s + 1)),
+    show="words",
+)
+
+# %% [markdown]
+# Granting the tail bound and the envelope, the lemma's radius makes the chance of a long error equal to $\delta$, which is Eq. 9. That holds
+# for every history, and so on average too. A union bound covers the $m$ tasks.
+
+# %% tags=["hide-input"]
+# how the two sides are measured
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(48)
 
 
 def successive_errors(rng, m, gained, delta):
-    """At d = 1 the standardised errors form a Markov chain. Each has chance δ of exceeding z."""
-    z = -special.ndtri(delta / 2)
-    points, weights = z * NODES, z * WEIGHTS / np.sqrt(2 * np.pi)
+    """At d = 1 the standardised errors form a Markov chain."""
+    z = -special.ndtri(delta / 2)  # each exceeds z with chance δ
+    points = z * NODES
+    weights = z * WEIGHTS / np.sqrt(2 * np.pi)
     inside = np.exp(-(points**2) / 2) * weights
     for task in range(1, m):
-        kept = (1 + (task - 1) * gained) / (1 + task * gained)  # the new variance over the old
+        # The new variance, over the old.
+        kept = (1 + (task - 1) * gained) / (1 + task * gained)
         steps = (points - np.sqrt(kept) * points[:, None]) ** 2 / (1 - kept)
         inside = inside @ np.exp(-steps / 2) * weights / np.sqrt(1 - kept)
     return {"any_task": 1 - inside.sum(), "m": m, "delta": delta}
@@ -287,217 +360,193 @@ sequences = nb.Family(
     {"m": (1, 6), "gained": (0.5, 100.0), "delta": (1e-3, 0.3)},
     tolerance=1e-6,
 )
+any_task = nb.quantity(
+    "any_task", r"\mathbb P(\text{some radius is exceeded})"
+)
 
 # %%
-all_tasks = nb.Fact(
-    "union-over-tasks",
-    nb.quantity("any_task", r"\mathbb P(\text{some radius is exceeded})"),
-    "<=",
-    m * delta,
-    source="the union bound, when each radius is exceeded with chance δ",
-    families=[sequences],
-)
-radius = lemma_4.formula()
+radius = lemma_4.formula(rate=rate, floor=floor)
+exponent = lambda_min * radius**2 / (d * v**2 * envelope(floor))
 claim.step(
     "The radius is chosen to give δ",
-    identity(2 * d * exp(-(radius**2) / (d * v**2 * as_printed)), delta),
+    identity(2 * d * exp(-exponent), delta),
+    show="words",
 )
-claim.step("All tasks at once", all_tasks)
-true_chance = erfc(sqrt(log(2 / delta) / 2))  # at d = s = 1, where the envelope is exact
+all_tasks = Fact(
+    "union-over-tasks",
+    any_task,
+    "<=",
+    m * delta,
+    source="the union bound",
+    families=[sequences],
+)
+page.state(all_tasks, r"If each radius is exceeded with chance $\delta$,")
+claim.step("All tasks at once", all_tasks, show=False)
+
+chance = erfc(sqrt(log(200) / 2))  # at d = s = 1 and δ = 1/100
 claim.remark(
-    "Eq. 9 holds at d = 1, s = 1 and δ = 1/100",
-    exact(
-        true_chance.subs(delta, Rational(1, 100)),
-        "<=",
-        Rational(1, 100),
-        what="the chance that the radius is exceeded",
-    ),
+    "Eq. 9 holds at d = s = 1 and δ = 1/100",
+    exact(chance, "<=", Rational(1, 100), what="the chance"),
+    if_false="Eq. 9 inherits the tail's slip, at d = s = 1 and δ = 1/100",
     equation=9,
-)
-
-# %% [markdown]
-# ## The envelope against the truth
-#
-# With $\Sigma_*=\Sigma_Q=1$, perfect data give $x_s=1/s$, and no data can do better.
-
-# %%
-unit = {lambda_Q: 1, lambda_min: 1}
-above = [t for t in range(1, 201) if Rational(1, t) > as_printed.subs(unit | {s: t})]
-
-# %%
-page.say(f"That lies above the printed envelope for $s$ from {above[0]} to {above[-1]}.")
-
-# %%
-informative = nb.fixed_arms_experiment(
-    [[1], [-1]], m=150, n=200, v=1, Sigma_star=1, agents=["MetaTSLB"]
-)
-true_variance = nb.trace(informative)["meta_cov"].squeeze()
-tasks = true_variance["task"].values
-claim.remark(
-    "By hand, each task adds 200/201 to the precision",
-    nb.agree(true_variance, 1 / (1 + (tasks - 1) * 200 / 201)),
-)
-
-# %% tags=["hide-input"]
-drawing, (left, right) = plots.figure(2)
-grid = np.linspace(0, 0.5, 200)
-for height, dashes in [(intercept, "-"), (best, "--"), (1, ":")]:
-    above_root = float(rate) * grid + float(height) - np.sqrt(1 + 2 * grid)
-    left.plot(grid, above_root, dashes, label=f"intercept {height}")
-left.axhline(0, color=plots.BLACK, linewidth=0.8)
-left.set(xlabel="$y$", ylabel=f"line of slope {rate}, " + r"less $\sqrt{1+2y}$")
-right.plot(
-    tasks,
-    true_variance,
-    color=plots.RED,
-    linewidth=2.5,
-    label=r"true $\lambda_{\max}(\Sigma_{Q,s})$",
-)
-right.plot(tasks, 1 / tasks, ":", color=plots.BLACK, label="$1/s$")
-right.plot(
-    tasks,
-    sp.lambdify(s, as_printed.subs(unit))(tasks),
-    "--",
-    color=plots.PINK,
-    label=f"printed: floor {nb.definition(lemma_4, 'floor')}",
-)
-right.plot(
-    tasks,
-    sp.lambdify(s, mended.subs(unit))(tasks),
-    "-.",
-    color=plots.SKY,
-    label=f"floor {fixed_point}",
-)
-right.axvspan(above[0], above[-1], color=plots.GREY, alpha=0.12)
-right.set(xlabel="task $s$", ylabel="variance", yscale="log")
-left.legend()
-right.legend()
-page.figure(
-    drawing,
-    "contraction",
-    "Left: the tangent-line inequality holds where a curve is above zero. Right: the true variance for arms ±1 "
-    "and 200 rounds a task. In the shaded range the printed envelope is below what perfect data allow.",
-    alt="The printed envelope dips below the true variance over a range of tasks; the envelope with floor 2/25 stays above it.",
 )
 
 # %% [markdown]
 # ## Two counterexamples
 #
-# Both have $d=1$, $\Sigma_*=\Sigma_Q=1$, $v=1$ and $m=50$. With arms $\pm b$, each pull adds
-# $b^2$ to $V$ whichever arm is chosen, so the variance $x_{50}$ is known in advance. The chance
-# that the radius fails in the last task alone is then a Gaussian tail, and it is a lower bound
-# on the chance that it fails in some task.
-#
-# The first example has one weak pull a task. The second is the kindest reading that we can find:
-# its tasks are so informative that $\lambda_{\min}(J)\ge\lambda/2$ and Assumption 1 hold too.
+# Take $d=1$, $\Sigma_*=\Sigma_Q=v=1$ and $m=50$, with arms $\pm b$. Each pull adds $b^2$ to $V$, whichever arm is chosen, so the variance $x_{50}$
+# is known in advance. The chance that the radius fails in the last task alone is then a normal tail, which the lemma says is at most $m\delta$.
+# The first example has one weak pull in each task.
 
 
-# %%
-def chance_of_failure(b, rounds, confidence, **constants):
-    point = unit | {v: 1, d: 1, m: 50, s: 50, delta: confidence}
-    experiment = nb.fixed_arms_experiment(
-        [[b], [-b]], m=50, n=rounds, v=1, Sigma_star=1, agents=["MetaTSLB"]
-    )
-    x_50 = 1 / (1 + 49 * information(sp.eye(1), sp.eye(1) * rounds * b**2)[0])
-    reach = lemma_4.formula(**constants).subs(point)
-    return (
-        erfc(reach / sqrt(2 * x_50)),
-        reach,
-        nb.meets(lemma_4, point, experiment),
-        experiment,
+# %% tags=["hide-input"]
+# the instance, and its simulation
+unit = {lambda_Q: 1, lambda_min: 1, v: 1, d: 1, m: 50, s: 50}
+
+
+def instance(b, n):
+    return nb.fixed_arms_experiment(
+        [[b], [-b]], m=50, n=n, v=1, Sigma_star=1, agents=["MetaTSLB"]
     )
 
 
-for title, b, rounds, confidence, runs in [
-    ("Weak tasks", Rational(1, 10), 1, Rational(1, 10**3), 1000),
-    ("Informative tasks", 1, 200, Rational(1, 10**4), page.size(4000, 1000)),
-]:
-    chance, reach, hypotheses, experiment = chance_of_failure(b, rounds, confidence)
+def refute(tasks, b, n, delta_value, runs):
+    point = unit | {delta: delta_value}
+    chance = chance_of_failure(b, n, delta_value)
     claim.witness(
-        f"The failures are as rare as claimed, on {title.lower()}",
-        hypotheses,
+        f"The failures are as rare as claimed, on {tasks} tasks",
+        nb.meets(lemma_4, point, instance(b, n)),
         exact(
             chance,
             "<=",
-            50 * confidence,
-            what="the chance that the radius is exceeded in the last task",
+            50 * delta_value,
+            what="the chance that the last radius is exceeded",
         ),
-        instance=f"Each task has {rounds} round{'s' * (rounds > 1)}.",
+        instance=f"Each task has $n={n}$.",
+        if_false=f"The lemma fails on {tasks} tasks",
     )
-    final = nb.trace(experiment.replace(runs=runs)).isel(agent=0, task=-1, i=0)
+    last = nb.trace(instance(b, n).replace(runs=runs)).isel(
+        agent=0, task=-1, i=0
+    )
+    is_outside = abs(last["meta_mean"] - last["mu_star"]) > float(
+        radius.subs(point)
+    )
     claim.remark(
-        f"{title}: the simulator agrees",
-        nb.matches(abs(final["meta_mean"] - final["mu_star"]) > float(reach), chance),
+        f"The simulator agrees on {tasks} tasks",
+        nb.matches(is_outside, chance),
+        show=False,
     )
 
-# %% [markdown]
-# The two fail for different reasons. The first rests on the missing hypothesis, and no
-# correction of the constants saves it. The second needs both slips at once, so correcting
-# either the tail or the floor is enough to rescue it.
 
 # %%
-corrections = {"tail": nb.definition(derived, "tail"), "floor": fixed_point}
-chance, *_ = chance_of_failure(Rational(1, 10), 1, Rational(1, 10**3), **corrections)
+def chance_of_failure(b, n, delta_value, **changed):
+    J = gain(sp.eye(1), V=sp.eye(1) * n * b**2)[0]
+    x_50 = 1 / (1 + 49 * J)
+    constants = {"rate": rate, "floor": floor} | changed
+    reach = lemma_4.formula(**constants)
+    return erfc(reach / sqrt(2 * x_50)).subs(unit | {delta: delta_value})
+
+
+weak = (Rational(1, 10), 1, Rational(1, 1000))
+refute("weak", *weak, runs=1000)
+
+corrected = chance_of_failure(*weak, tail=2, floor=fixed_point)
 claim.remark(
-    "Correcting the floor and the tail saves it on weak tasks",
-    exact(chance, "<=", Rational(50, 10**3), what="the chance of failure"),
+    "Correcting both constants saves it on weak tasks",
+    exact(corrected, "<=", Rational(50, 1000), what="the chance"),
+    if_false="Correcting both constants does not save it",
 )
-for name, value in corrections.items():
-    chance, *_ = chance_of_failure(1, 200, Rational(1, 10**4), **{name: value})
-    claim.remark(
-        f"Correcting the {name} alone rescues the informative example",
-        exact(chance, "<=", Rational(50, 10**4), what="the chance of failure"),
-    )
 
 # %% [markdown]
-# ## In simulation
-#
-# With the paper's $m=20$, in the [standard setting](assumption-1.ipynb#the-standard-setting),
-# the geometric term has not yet died away and the radius holds.
+# The second is the kindest reading that we can find. Its tasks are so informative that $\lambda_{\min}(J)\ge\lambda/2$, and
+# [Assumption 1](32-assumption-1.py) holds too. It needs both slips at once.
 
 # %%
-experiment = page.experiment("assumption-1").replace(
-    runs=page.size(1000, 400), agents=["MetaTSLB"]
-)
-values = nb.symbol_values(experiment) | {"delta": 0.005}
-traced = nb.trace(experiment).squeeze()
-errors = np.linalg.norm(traced["meta_mean"] - traced["mu_star"], axis=-1)
-radii = [lemma_4(**values, s=t) for t in traced["task"].values]
-claim.simulation(
-    "The radius holds in the standard setting",
-    nb.chance_at_most((errors > radii).any(axis=1), 20 * 0.005),
-)
+informative = (1, 200, Rational(1, 10_000))
+refute("informative", *informative, runs=page.size(4000, 1000))
+
+for name, value in {"tail": 2, "floor": fixed_point}.items():
+    chance = chance_of_failure(*informative, **{name: value})
+    claim.remark(
+        f"Correcting the {name} alone rescues this example",
+        exact(chance, "<=", Rational(50, 10_000), what="the chance"),
+    )
 
 # %% tags=["hide-input"]
+# the figure
+true_variance = nb.trace(instance(1, 200).replace(tasks=150))[
+    "meta_cov"
+].squeeze()
+tasks = true_variance["task"].values
+claim.remark(
+    "By hand, each task adds 200/201 to the precision",
+    nb.agree(true_variance, 1 / (1 + (tasks - 1) * 200 / 201)),
+    show=False,
+)
+printed_curve, mended_curve = (
+    sp.lambdify(s, envelope(each).subs({lambda_Q: 1, lambda_min: 1}))(tasks)
+    for each in (floor, fixed_point)
+)
 drawing, axes = plots.figure()
-quantile = {"99.5th percentile of the error": np.quantile(errors, 0.995, axis=0)}
-plots.against_bounds(
-    axes,
-    traced["task"].values,
-    nb.estimate(errors),
-    "MetaTSLB",
-    {"Lemma 4, δ = 0.005": radii} | quantile,
+axes.plot(
+    tasks, true_variance, color=plots.RED, linewidth=2.5, label="true $x_s$"
 )
-axes.set(
-    xlabel="task $s$",
-    ylabel=r"$\|\mu_{Q,s}-\mu_*\|$",
-    yscale="linear",
-    ylim=0,
-    xticks=[1, 5, 10, 15, 20],
+axes.plot(tasks, 1 / tasks, ":", color=plots.BLACK, label="$1/s$")
+axes.plot(
+    tasks,
+    printed_curve,
+    "--",
+    color=plots.PINK,
+    label=f"envelope with floor {floor}",
 )
+axes.plot(
+    tasks,
+    mended_curve,
+    "-.",
+    color=plots.SKY,
+    label=f"with floor {fixed_point}",
+)
+axes.fill_between(
+    tasks,
+    printed_curve,
+    1 / tasks,
+    where=printed_curve < 1 / tasks,
+    color=plots.GREY,
+    alpha=0.25,
+)
+axes.set(xlabel="task $s$", ylabel="variance", yscale="log")
 axes.legend()
 page.figure(
     drawing,
-    "lemma-4",
-    f"The meta-posterior's error over {experiment.runs:,} runs: its mean, a high percentile, and Lemma 4's radius.",
-    alt="The radius lies above the 99.5th percentile of the simulated error in all 20 tasks.",
+    "contraction",
+    "The variance on informative tasks. Where it is shaded, the envelope is below what even perfect data allow.",
+    alt="The printed envelope dips below the true variance over a range of tasks; the envelope with the higher floor stays above it.",
 )
 
 # %% [markdown]
-# ## How to read it
+# ## What survives
 #
-# The meta-posterior does concentrate when tasks are informative. With
-# $\lambda_{\min}(J)\ge\lambda/2$ added as a hypothesis, the floor raised to $2/25$, and a
-# factor 2 under the root, the printed proof goes through; [a later
-# chapter](constants.ipynb) follows these constants down to the theorems. Even then it stalls at a floor, while
-# the true error goes to zero. [The repaired lemma](contraction.ipynb) has the true rate.
+# The estimate does concentrate when tasks are informative. With $\lambda_{\min}(J)\ge\lambda/2$ as a hypothesis, the higher floor, and a 2 under the root,
+# the printed proof goes through. Even then it stalls at a floor, while the true error goes to zero; [the repaired lemma](43-contraction.py) has the true rate.
+# With the paper's $m=20$ the geometric term has not yet died away, and in our [standard setting](32-assumption-1.py#The-standard-setting) the printed radius holds.
+
+# %%
+standard = page.experiment("assumption-1").replace(
+    runs=page.size(1000, 400), agents=["MetaTSLB"]
+)
+values = nb.symbol_values(standard) | {
+    "delta": 0.005,
+    "rate": rate,
+    "floor": floor,
+}
+radii = [lemma_4(**values, s=1 + i) for i in range(standard.tasks)]
+
+traced = nb.trace(standard).squeeze()
+errors = np.linalg.norm(traced["meta_mean"] - traced["mu_star"], axis=-1)
+claim.simulation(
+    "At δ = 0.005 the radius is seldom exceeded there",
+    nb.chance_at_most((errors > radii).any(axis=1), standard.tasks * 0.005),
+)
+
+# %%
+page.verdicts(claim)

@@ -1,17 +1,9 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # Theorem 1: the regret of Meta-TSLB
 #
 # Theorem 1 is the paper's main result. Our examples against it use a very narrow task prior,
 # and either an enormous $\vartheta$ or an enormous $n$. They rest on one exponent. [A later
-# chapter](repaired-theorems.ipynb#where-the-printed-theorem-is-true) proves that the theorem is
+# chapter](44-repaired-theorems.py#Where-the-printed-theorem-is-true) proves that the theorem is
 # true as printed for a wider prior, and that at the paper's sizes, correcting that exponent makes
 # it true for every prior.
 
@@ -26,11 +18,22 @@ from sympy import Rational, erf, erfc, exp, log, pi, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Claim, exact, identity, inequality, number, plots
+from metats.notebook import (
+    Claim,
+    exact,
+    identity,
+    inequality,
+    number,
+    plots,
+)
 
 page = nb.Page(profile)
-d, delta, epsilon, k, m, n, theta, v = nb.symbols("d delta epsilon k m n theta v")
-lambda_max, lambda_min, lambda_Q = nb.symbols("lambda_max lambda_min lambda_Q")
+d, delta, epsilon, k, m, n, theta, v = nb.symbols(
+    "d delta epsilon k m n theta v"
+)
+lambda_max, lambda_min, lambda_Q = nb.symbols(
+    "lambda_max lambda_min lambda_Q"
+)
 mu_Q_norm, mu_star_norm = nb.symbols("mu_Q_norm mu_star_norm")
 b_max, theta_max = nb.symbols("b_max theta_max")
 claim = Claim("theorem-1")
@@ -68,7 +71,12 @@ theorem_1
 a, u = sp.symbols("a u", nonnegative=True)
 claim.step(
     "Eq. 10 holds at d = 1 and δ = 1/100",
-    exact(erfc(sqrt(log(200) / 2)), "<=", Rational(1, 100), what="the chance that it fails"),
+    exact(
+        erfc(sqrt(log(200) / 2)),
+        "<=",
+        Rational(1, 100),
+        what="the chance that it fails",
+    ),
     equation=10,
 )
 claim.remark(
@@ -90,10 +98,14 @@ claim.remark(
 
 # %%
 S_n = mt.get_bound("lemma-6").formula()
-exploration = 2 * v * S_n * sqrt(2 * log(n)) + k * v * sqrt(2 / (pi * lambda_min))
+exploration = 2 * v * S_n * sqrt(2 * log(n)) + k * v * sqrt(
+    2 / (pi * lambda_min)
+)
 claim.step(
     "At δ = 1/n, Lemma 2 gives the first two terms",
-    identity(mt.get_bound("lemma-2").formula().subs(delta, 1 / n), exploration),
+    identity(
+        mt.get_bound("lemma-2").formula().subs(delta, 1 / n), exploration
+    ),
     uses=["lemma-2"],
 )
 
@@ -108,14 +120,19 @@ slope = (
 offset = 4 * k * v * (sqrt(1 / (2 * pi * lambda_min)) + mu_star_norm)
 claim.step(
     "At δ = 1/n, Lemma 3 is linear in ε, as printed",
-    identity(mt.get_bound("lemma-3").formula().subs(delta, 1 / n), slope * epsilon + offset),
+    identity(
+        mt.get_bound("lemma-3").formula().subs(delta, 1 / n),
+        slope * epsilon + offset,
+    ),
     uses=["lemma-3"],
 )
 
 learning = slope * epsilon + offset
 claim.step(
     "The norm of μ* may be replaced by u₁",
-    inequality(learning, learning.subs(mu_star_norm, mu_star_norm + a), {n: 1 + u}),
+    inequality(
+        learning, learning.subs(mu_star_norm, mu_star_norm + a), {n: 1 + u}
+    ),
 )
 
 # %% [markdown]
@@ -133,7 +150,11 @@ claim.step(
 def two_events(rng, first, second):
     chances = rng.dirichlet(np.ones(50))
     A, B = rng.random(50) < first, rng.random(50) < second
-    return {"either": chances[A | B].sum(), "A": chances[A].sum(), "B": chances[B].sum()}
+    return {
+        "either": chances[A | B].sum(),
+        "A": chances[A].sum(),
+        "B": chances[B].sum(),
+    }
 
 
 events = nb.Family(
@@ -152,7 +173,10 @@ together = nb.Fact(
     source="the union bound",
     families=[events],
 )
-rare = Rational(1, 100)  # an error of 1000 with this chance, and otherwise 0
+page.state(together)
+rare = Rational(
+    1, 100
+)  # an error of 1000 with this chance, and otherwise 0
 claim.remark(
     "A 99% bound of 1 on an error also bounds its mean",
     exact(
@@ -185,10 +209,16 @@ claim.step(
 claim.step(
     "The series is at most 4 log m, for m ≥ 2",
     identity(series(m + 1) - series(m), ratio**m),
-    *(exact(series(tasks), "<=", 4 * log(tasks), show=False) for tasks in range(2, 48)),
+    *(
+        exact(series(tasks), "<=", 4 * log(tasks), show=False)
+        for tasks in range(2, 48)
+    ),
     exact(1 / (1 - ratio), "<=", 4 * log(48), show=False),
 )
-claim.remark("The same holds at m = 1", exact(series(1), "<=", 4 * log(1), what="the series"))
+claim.remark(
+    "The same holds at m = 1",
+    exact(series(1), "<=", 4 * log(1), what="the series"),
+)
 
 # %% [markdown]
 # **Adding up** over the tasks gives the printed bound.
@@ -198,14 +228,19 @@ floor = nb.definition(mt.get_bound("lemma-4"), "floor") / lambda_min
 spread = d * log(2 * d / delta)
 u_1 = mu_Q_norm + v * sqrt(spread * lambda_Q)
 u_2, u_3 = sqrt(spread * (lambda_Q - floor)), sqrt(spread * floor)
-derived = (m * (exploration + offset) + slope * v * (4 * log(m) * u_2 + m * u_3)).subs(
-    mu_star_norm, u_1
-)
+derived = (
+    m * (exploration + offset) + slope * v * (4 * log(m) * u_2 + m * u_3)
+).subs(mu_star_norm, u_1)
 domain = {lambda_Q: floor + a, delta: 2 * d * exp(-u)}
-claim.step("The tasks add to the printed bound", identity(derived, theorem_1.formula(), domain))
+claim.step(
+    "The tasks add to the printed bound",
+    identity(derived, theorem_1.formula(), domain),
+)
 claim.remark(
     "The statement's u₃ is the proof's",
-    identity(derived, mt.get_bound("theorem-1", "statement").formula(), domain),
+    identity(
+        derived, mt.get_bound("theorem-1", "statement").formula(), domain
+    ),
 )
 
 # %% [markdown]
@@ -249,26 +284,41 @@ point |= {
     theta: Rational(precision + 999, 4 * 999),
 }
 witness = nb.fixed_arms_experiment(
-    [[1], [-1]], m=2, n=1000, v=1, Sigma_star=1e-12, Sigma_Q=1e-6, agents=["MetaTSLB"]
+    [[1], [-1]],
+    m=2,
+    n=1000,
+    v=1,
+    Sigma_star=1e-12,
+    Sigma_Q=1e-6,
+    agents=["MetaTSLB"],
 )
 
 
 def first_task_regret(size):
-    return 1000 * size - 1000 * 999 * (size**2 + Rational(1, precision)) / sqrt(
-        2 * pi * precision
-    )
+    return 1000 * size - 1000 * 999 * (
+        size**2 + Rational(1, precision)
+    ) / sqrt(2 * pi * precision)
 
 
 def violation(bound):
     low, high = bound / 990, Rational(1, 100)
-    ends = [exact(first_task_regret(size), ">", bound, show=False) for size in (low, high)]
-    return nb.every(*ends), erf(1000 * high / sqrt(2)) - erf(1000 * low / sqrt(2))
+    ends = [
+        exact(first_task_regret(size), ">", bound, show=False)
+        for size in (low, high)
+    ]
+    return nb.every(*ends), erf(1000 * high / sqrt(2)) - erf(
+        1000 * low / sqrt(2)
+    )
 
 
 bound = theorem_1.formula().subs(point)
 exceeded, chance = violation(bound)
-lower_tail = inequality(Rational(1, 2) - u / sqrt(2 * pi), erfc(u / sqrt(2)) / 2, along=u)
-hypotheses = nb.every(nb.meets(theorem_1, point, witness), lower_tail, exceeded)
+lower_tail = inequality(
+    Rational(1, 2) - u / sqrt(2 * pi), erfc(u / sqrt(2)) / 2, along=u
+)
+hypotheses = nb.every(
+    nb.meets(theorem_1, point, witness), lower_tail, exceeded
+)
 claim.witness(
     "The failures are as rare as claimed, with narrow priors",
     hypotheses,
@@ -280,9 +330,9 @@ claim.witness(
     ),
 )
 
-simulated = mt.simulate(witness.replace({"model.true_mean": 1e-3}, runs=400))["regret"].isel(
-    agent=0, task=0
-)
+simulated = mt.simulate(
+    witness.replace({"model.true_mean": 1e-3}, runs=400)
+)["regret"].isel(agent=0, task=0)
 claim.remark(
     "At μ* = 0.001 the simulator finds that regret",
     nb.matches(simulated, first_task_regret(Rational(1, 1000))),
@@ -297,7 +347,9 @@ where 0.03 is allowed. Correcting Lemma 4's two constants does not save it.
 # %%
 flowing = mt.get_bound("theorem-1", "derived")
 fixed_point = nb.definition(flowing, "floor").subs(flowing.constants)
-corrected = theorem_1.formula(floor=fixed_point, tail=nb.definition(flowing, "tail"))
+corrected = theorem_1.formula(
+    floor=fixed_point, tail=nb.definition(flowing, "tail")
+)
 exceeded, corrected_chance = violation(corrected.subs(point))
 claim.remark(
     f"With floor {fixed_point} and the right tail, the regret still exceeds it at both ends",
@@ -305,13 +357,18 @@ claim.remark(
 )
 claim.remark(
     "The chance of failure is then allowed",
-    exact(corrected_chance, "<=", 3 * point[delta], what="a lower bound on that chance"),
+    exact(
+        corrected_chance,
+        "<=",
+        3 * point[delta],
+        what="a lower bound on that chance",
+    ),
 )
 
 # %% [markdown]
 # The error that this witness exploits is Lemma 3's $\sqrt\Lambda$. With $\Lambda$ in its place
 # the bound clears it easily, and that is no accident. [We prove by another
-# route](repaired-theorems.ipynb#where-the-printed-theorem-is-true) that the theorem so corrected
+# route](44-repaired-theorems.py#Where-the-printed-theorem-is-true) that the theorem so corrected
 # is true for every $\Lambda$, whenever
 #
 # $$
@@ -355,10 +412,19 @@ claim.remark(
 
 # %%
 rounds, narrow, centre = 10**8, 10**9, Rational(1, 1000)
-far = point | {n: rounds, lambda_min: narrow, lambda_max: narrow, theta: recipe}
+far = point | {
+    n: rounds,
+    lambda_min: narrow,
+    lambda_max: narrow,
+    theta: recipe,
+}
 far |= {lambda_Q: Rational(1, 10**5), mu_Q_norm: centre, b_max: 1}
 far[theta_max] = Rational(narrow + rounds - 1, 4 * (rounds - 1))
-low, high, margin = Rational(42, 10**4), Rational(9, 1000), Rational(1, 10**4)
+low, high, margin = (
+    Rational(42, 10**4),
+    Rational(9, 1000),
+    Rational(1, 10**4),
+)
 
 
 def Phi(x):
@@ -373,19 +439,28 @@ def chance_inside(variance):
 
 wrong = Phi((narrow * centre - rounds * high) / sqrt(narrow + 2 * rounds))
 loses = 2 * rounds * low * wrong * (2 * Phi(margin * sqrt(narrow)) - 1)
-far_chance = sp.Min(*(chance_inside(far[lambda_Q] + x) for x in (0, Rational(1, narrow))))
+far_chance = sp.Min(
+    *(chance_inside(far[lambda_Q] + x) for x in (0, Rational(1, narrow)))
+)
 at_far = far | theorem_1.constants
 claim.witness(
     "The failures are as rare as claimed, with the recipe's ϑ",
     nb.every(
         *(
-            exact(h.lhs.subs(at_far), h.rel_op, h.rhs.subs(at_far), show=False)
+            exact(
+                h.lhs.subs(at_far), h.rel_op, h.rhs.subs(at_far), show=False
+            )
             for h in theorem_1.hypotheses.values()
         ),
         exact(narrow * centre, ">", rounds * high, show=False),
         exact(loses, ">", theorem_1.formula().subs(far), show=False),
     ),
-    exact(far_chance, "<=", 3 * far[delta], what="a lower bound on the chance of failure"),
+    exact(
+        far_chance,
+        "<=",
+        3 * far[delta],
+        what="a lower bound on the chance of failure",
+    ),
     instance=rf"Keep the other values, but take $\vartheta={recipe}$, $n=10^{{{log(rounds, 10)}}}$, "
     rf"$\lambda=\Lambda=10^{{{log(narrow, 10)}}}$, $\mu_Q={float(centre)}$ and "
     rf"$\lambda_Q=10^{{{-log(1 / far[lambda_Q], 10)}}}$.",
@@ -406,22 +481,36 @@ milder example exists, but neither of these is a problem that one would meet in 
 # and $\delta=2/e$, we have $u_1=S_n=1$ and $u_3=\sqrt{2/175}$.
 
 # %%
-ones = dict.fromkeys(["m", "n", "d", "v", "theta", "lambda_min", "lambda_max", "lambda_Q"], 1)
+ones = dict.fromkeys(
+    ["m", "n", "d", "v", "theta", "lambda_min", "lambda_max", "lambda_Q"], 1
+)
 terms = theorem_1.evaluate(**ones, k=2, mu_Q_norm=0, delta=2 / np.e).terms
-by_hand = [0, 2 * np.sqrt(2 / np.pi), 8 / np.sqrt(175 * np.pi), 8 + 8 / np.sqrt(2 * np.pi)]
-claim.remark("The library agrees, term by term", nb.agree(list(terms.values()), by_hand))
+by_hand = [
+    0,
+    2 * np.sqrt(2 / np.pi),
+    8 / np.sqrt(175 * np.pi),
+    8 + 8 / np.sqrt(2 * np.pi),
+]
+claim.remark(
+    "The library agrees, term by term",
+    nb.agree(list(terms.values()), by_hand),
+)
 
 # %% [markdown]
 # ## In simulation
 #
-# In the [standard setting](assumption-1.ipynb#the-standard-setting), with $\delta=0.001$:
+# In the [standard setting](32-assumption-1.py#The-standard-setting), with $\delta=0.001$:
 
 # %%
 experiment = page.experiment("assumption-1").replace(agents=["MetaTSLB"])
 values = nb.symbol_values(experiment) | {"delta": 0.001}
 regret = mt.simulate(experiment)["regret"].squeeze().cumsum("task")
-curve = [theorem_1(**values | {"m": tasks}) for tasks in regret["task"].values]
-claim.simulation("No run's regret reaches the bound", nb.numeric(regret.max(), curve[-1]))
+curve = [
+    theorem_1(**values | {"m": tasks}) for tasks in regret["task"].values
+]
+claim.simulation(
+    "No run's regret reaches the bound", nb.numeric(regret.max(), curve[-1])
+)
 
 # %% tags=["hide-input"]
 drawing, axes = plots.figure()
@@ -432,7 +521,9 @@ plots.against_bounds(
     "MetaTSLB",
     {"Theorem 1": curve[1:]},
 )
-axes.set(xlabel="tasks $m$", ylabel="total regret", xticks=[2, 5, 10, 15, 20])
+axes.set(
+    xlabel="tasks $m$", ylabel="total regret", xticks=[2, 5, 10, 15, 20]
+)
 axes.legend(loc="center right")
 page.figure(
     drawing,
@@ -451,8 +542,8 @@ page.say(rf"""
 With the certified $\vartheta$ the bound is {number(curve[-1])}, which is {number(ratio)} times the regret
 (the front page uses a kinder $\vartheta$). Even the trivial bound is only {number(trivial)}, so no simulation at
 these sizes could reveal the error. On our draws of the paper's experiment, rescaled to meet its hypotheses, the
-printed bound is true, but [it is vacuous there too](regret-against-bounds.ipynb#the-trivial-bound). What survives in general is
+printed bound is true, but [it is vacuous there too](61-regret-against-bounds.py#The-trivial-bound). What survives in general is
 the plan of the proof: the cost of exploring each task, plus the cost of a wrong
-prior mean, which shrinks as tasks accumulate. [The repaired theorem](repaired-theorems.ipynb)
+prior mean, which shrinks as tasks accumulate. [The repaired theorem](44-repaired-theorems.py)
 follows that plan, and reaches a better rate than the paper claims.
 """)

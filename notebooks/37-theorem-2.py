@@ -1,16 +1,8 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # Lemma 5 and Theorem 2: Meta-TS
 #
 # Lemma 5 and Theorem 2 carry the analysis over to Meta-TS. Each has two readings, and we test
-# both. They inherit the faults of [Lemma 4](lemma-4.ipynb) and [Theorem 1](theorem-1.ipynb);
+# both. They inherit the faults of [Lemma 4](35-lemma-4.py) and [Theorem 1](36-theorem-1.py);
 # the reasoning that is new in them is sound.
 
 # %% tags=["parameters"]
@@ -27,7 +19,9 @@ from metats.notebook import Claim, exact, identity, number, plots
 
 page = nb.Page(profile)
 d, delta, k, m, n, s, theta, v = nb.symbols("d delta k m n s theta v")
-lambda_max, lambda_min, lambda_Q = nb.symbols("lambda_max lambda_min lambda_Q")
+lambda_max, lambda_min, lambda_Q = nb.symbols(
+    "lambda_max lambda_min lambda_Q"
+)
 mu_Q_norm, b_max, theta_max = nb.symbols("mu_Q_norm b_max theta_max")
 lemma, theorem = Claim("lemma-5"), Claim("theorem-2")
 
@@ -65,9 +59,17 @@ lemma_5
 # %% tags=["hide-input"]
 def draws_and_truths(rng, v, Sigma_star):
     played = nb.fixed_arms_experiment(
-        [[1, 0], [0.6, 0.8]], m=3, n=2, v=v, Sigma_star=Sigma_star, agents=["MetaTS"], runs=1500
+        [[1, 0], [0.6, 0.8]],
+        m=3,
+        n=2,
+        v=v,
+        Sigma_star=Sigma_star,
+        agents=["MetaTS"],
+        runs=1500,
     )
-    last = nb.trace(played.replace(seed=int(rng.integers(2**31)))).isel(agent=0, task=-1)
+    last = nb.trace(played.replace(seed=int(rng.integers(2**31)))).isel(
+        agent=0, task=-1
+    )
     return {
         name: np.linalg.norm(last[name] - last["meta_mean"], axis=-1).mean()
         for name in ("prior_mean", "mu_star")
@@ -75,7 +77,10 @@ def draws_and_truths(rng, v, Sigma_star):
 
 
 def two_independent_points(rng, d, epsilon, evenness):
-    points, chances = rng.standard_cauchy((12, d)), rng.dirichlet(np.full(12, evenness))
+    points, chances = (
+        rng.standard_cauchy((12, d)),
+        rng.dirichlet(np.full(12, evenness)),
+    )
     far = np.linalg.norm(points[:, None] - points, axis=-1) > 2 * epsilon
     outside = np.linalg.norm(points, axis=-1) > epsilon
     return {"apart": chances @ far @ chances, "outside": chances @ outside}
@@ -117,18 +122,27 @@ same_law = nb.Fact(
     source="Lemma 1 and the definition of posterior sampling",
     families=[third_tasks],
 )
+page.state(same_law)
 lemma.step("The draw has the law of μ*", same_law, uses=["lemma-1"])
 
 two_radii = nb.Fact(
     "two-radii",
-    nb.quantity("apart", r"\mathbb P(\lVert\hat\mu_s-\mu_*\rVert>2\varepsilon)"),
+    nb.quantity(
+        "apart", r"\mathbb P(\lVert\hat\mu_s-\mu_*\rVert>2\varepsilon)"
+    ),
     "<=",
-    2 * nb.quantity("outside", r"\mathbb P(\lVert\mu_*-\mu_{Q,s}\rVert>\varepsilon)"),
+    2
+    * nb.quantity(
+        "outside", r"\mathbb P(\lVert\mu_*-\mu_{Q,s}\rVert>\varepsilon)"
+    ),
     source="the triangle inequality and the union bound",
     families=[laws],
 )
+page.state(two_radii)
 lemma.step(
-    "The two radii add to the printed one", two_radii, identity(2 * half, lemma_5.formula())
+    "The two radii add to the printed one",
+    two_radii,
+    identity(2 * half, lemma_5.formula()),
 )
 
 # %% [markdown]
@@ -138,16 +152,34 @@ lemma.step(
 # and $\delta=1/1000$. Each task adds $1/101$ to the precision, so $\Sigma_{Q,50}=101/150$.
 
 # %%
-point = {lambda_Q: 1, lambda_min: 1, v: 1, d: 1, m: 50, s: 50, delta: Rational(1, 1000)}
+point = {
+    lambda_Q: 1,
+    lambda_min: 1,
+    v: 1,
+    d: 1,
+    m: 50,
+    s: 50,
+    delta: Rational(1, 1000),
+}
 witness = nb.fixed_arms_experiment(
-    [[0.1], [-0.1]], m=50, n=1, v=1, Sigma_star=1, agents=["MetaTS"], runs=1000
+    [[0.1], [-0.1]],
+    m=50,
+    n=1,
+    v=1,
+    Sigma_star=1,
+    agents=["MetaTS"],
+    runs=1000,
 )
 final = nb.trace(witness).isel(agent=0, task=-1, i=0, j=0)
 lemma.remark(
-    "By hand, the variance is the library's", nb.agree(final["meta_cov"][0], 101 / 150)
+    "By hand, the variance is the library's",
+    nb.agree(final["meta_cov"][0], 101 / 150),
 )
 
-for reading, centre, draws in [("statement", "meta_mean", 1), ("proof", "prior_mean", 2)]:
+for reading, centre, draws in [
+    ("statement", "meta_mean", 1),
+    ("proof", "prior_mean", 2),
+]:
     bound = mt.get_bound("lemma-5", reading)
     radius = bound.formula().subs(point)
     chance = erfc(radius / sqrt(2 * draws * Rational(101, 150)))
@@ -163,7 +195,9 @@ for reading, centre, draws in [("statement", "meta_mean", 1), ("proof", "prior_m
     )
     lemma.remark(
         f"As in the {reading}: the simulator agrees",
-        nb.matches(abs(final[centre] - final["mu_star"]) > float(radius), chance),
+        nb.matches(
+            abs(final[centre] - final["mu_star"]) > float(radius), chance
+        ),
     )
 
 # %% [markdown]
@@ -222,7 +256,12 @@ theorem.step(
 )
 theorem.step(
     "Eq. 10 holds at d = 1 and δ = 1/100",
-    exact(erfc(sqrt(log(200) / 2)), "<=", Rational(1, 100), what="the chance that it fails"),
+    exact(
+        erfc(sqrt(log(200) / 2)),
+        "<=",
+        Rational(1, 100),
+        what="the chance that it fails",
+    ),
 )
 
 # %% [markdown]
@@ -258,9 +297,25 @@ for reading, which, rounds, precision, Sigma_Q in [
 ]:
     bound = mt.get_bound("theorem-2", reading)
     largest = Rational(precision + rounds - 1, 4 * (rounds - 1))
-    point = {m: 2, n: rounds, k: 2, d: 1, v: 1, b_max: 1, mu_Q_norm: 0, lambda_Q: Sigma_Q}
-    point |= {lambda_min: precision, lambda_max: precision, delta: Rational(1, 100)}
-    point |= {theta: largest if which == "the largest" else Rational(1, 4), theta_max: largest}
+    point = {
+        m: 2,
+        n: rounds,
+        k: 2,
+        d: 1,
+        v: 1,
+        b_max: 1,
+        mu_Q_norm: 0,
+        lambda_Q: Sigma_Q,
+    }
+    point |= {
+        lambda_min: precision,
+        lambda_max: precision,
+        delta: Rational(1, 100),
+    }
+    point |= {
+        theta: largest if which == "the largest" else Rational(1, 4),
+        theta_max: largest,
+    }
     at = point | bound.constants
     allowed = [
         exact(h.lhs.subs(at), h.rel_op, h.rhs.subs(at), show=False)
@@ -269,9 +324,18 @@ for reading, which, rounds, precision, Sigma_Q in [
 
     value, Sigma_star = bound.formula().subs(point), Rational(1, precision)
     low, high = value / rounds * Rational(11, 10), 5 * sqrt(Sigma_Q)
-    curvature = rounds * (rounds - 1) / sqrt(2 * pi * (precision + precision**2 * Sigma_Q))
+    curvature = (
+        rounds
+        * (rounds - 1)
+        / sqrt(2 * pi * (precision + precision**2 * Sigma_Q))
+    )
     ends = [
-        exact(rounds * x - curvature * (x**2 + Sigma_star), ">", value, show=False)
+        exact(
+            rounds * x - curvature * (x**2 + Sigma_star),
+            ">",
+            value,
+            show=False,
+        )
         for x in (low, high)
     ]
     given_prior = chance_between(low, high, Sigma_Q)
@@ -308,13 +372,15 @@ for reading, which, rounds, precision, Sigma_Q in [
         )
         theorem.remark(
             f"Read as {name}: the simulated regret at a typical μ* is within the bound",
-            nb.mean_at_most(mt.simulate(typical)["regret"].squeeze(), value),
+            nb.mean_at_most(
+                mt.simulate(typical)["regret"].squeeze(), value
+            ),
         )
 
 # %% [markdown]
 # ## In simulation
 #
-# In the [standard setting](assumption-1.ipynb#the-standard-setting), both bounds hold.
+# In the [standard setting](32-assumption-1.py#The-standard-setting), both bounds hold.
 
 # %%
 experiment = page.experiment("assumption-1").replace(agents=["MetaTS"])
@@ -328,13 +394,21 @@ lemma.simulation(
     "The radius holds for the draws",
     nb.chance_at_most((errors > radii).any(axis=1), 20 * 0.005),
 )
-theorem.simulation("No run's regret reaches the bound", nb.numeric(regret.max(), curve[-1]))
+theorem.simulation(
+    "No run's regret reaches the bound", nb.numeric(regret.max(), curve[-1])
+)
 
 # %% tags=["hide-input"]
 drawing, (left, right) = plots.figure(2)
-plots.against_bounds(left, tasks, nb.estimate(errors), "MetaTS", {"printed bound": radii})
 plots.against_bounds(
-    right, tasks[1:], nb.estimate(regret[:, 1:]), "MetaTS", {"printed bound": curve[1:]}
+    left, tasks, nb.estimate(errors), "MetaTS", {"printed bound": radii}
+)
+plots.against_bounds(
+    right,
+    tasks[1:],
+    nb.estimate(regret[:, 1:]),
+    "MetaTS",
+    {"printed bound": curve[1:]},
 )
 left.set(
     xlabel="task $s$",
@@ -345,7 +419,10 @@ left.set(
     xticks=[1, 5, 10, 15, 20],
 )
 right.set(
-    xlabel="tasks $m$", ylabel="total regret", title="Theorem 2", xticks=[2, 5, 10, 15, 20]
+    xlabel="tasks $m$",
+    ylabel="total regret",
+    title="Theorem 2",
+    xticks=[2, 5, 10, 15, 20],
 )
 plots.legend_below(drawing)
 page.figure(
@@ -360,10 +437,10 @@ page.figure(
 #
 # As with Theorem 1, the witnesses against the product reading exploit only Lemma 3's
 # $\sqrt\Lambda$, and say nothing against the rate. For Theorem 1, [a later
-# chapter](repaired-theorems.ipynb#where-the-printed-theorem-is-true) proves that the printed
+# chapter](44-repaired-theorems.py#Where-the-printed-theorem-is-true) proves that the printed
 # bound is true for a wide enough prior, and that at the paper's sizes, $\Lambda$ in place
 # of $\sqrt\Lambda$ makes it true for every prior. That proof is written for Meta-TSLB only, and
-# for Meta-TS we prove [a different bound](repaired-theorems.ipynb).
+# for Meta-TS we prove [a different bound](44-repaired-theorems.py).
 #
 # The paper's idea survives: Meta-TS's prior mean is
 # further from $\mu_*$ than Meta-TSLB's, and any bound that grows with that distance is larger

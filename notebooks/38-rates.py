@@ -1,11 +1,3 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # What the paper says about its bounds
 #
@@ -24,11 +16,20 @@ from sympy import erf, exp, log, oo, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Claim, exact, identity, inequality, number, plots
+from metats.notebook import (
+    Claim,
+    exact,
+    identity,
+    inequality,
+    number,
+    plots,
+)
 
 page = nb.Page(profile)
 d, delta, k, m, n, theta, v = nb.symbols("d delta k m n theta v")
-lambda_max, lambda_min, lambda_Q = nb.symbols("lambda_max lambda_min lambda_Q")
+lambda_max, lambda_min, lambda_Q = nb.symbols(
+    "lambda_max lambda_min lambda_Q"
+)
 growth, sublinear = Claim("growth-rate"), Claim("sublinear-in-m")
 improves = Claim("gaussian-bandits")
 smaller, optimal, beats = (
@@ -68,7 +69,7 @@ growth.mend(
 # ## Fixed arms
 #
 # The paper calls its rate an improvement on the $O(m\sqrt{n\log n}+\sqrt m\,n^2\sqrt{\log n})$
-# of {cite:t}`kveton2021` for Gaussian bandits. As expressions, it is. But a Gaussian bandit has
+# of [Kveton et al. (2021)](../paper/references.bib#kveton2021) for Gaussian bandits. As expressions, it is. But a Gaussian bandit has
 # the same $k=d\ge2$ arms in every round, and then $\vartheta$ cannot be held fixed.
 #
 # Let one arm $b$ be pulled in every round. Assumption 1 covers that sequence, and in a Gaussian
@@ -109,6 +110,7 @@ unlearned = nb.Fact(
     families=[one_arm],
     hypotheses={"d is at least 2": d >= 2},
 )
+page.state(unlearned)
 improves.remark("Fixed arms leave a direction unlearned", unlearned)
 
 # %% [markdown]
@@ -130,8 +132,14 @@ improves.witness(
     "The formula is at most a constant times the earlier bound",
     nb.every(
         nb.meets(theorem_1, {delta: sp.Rational(1, 100)}, gaussian),
-        identity((B_n - sp.eye(2)).det(), 0),  # so its least eigenvalue is at most 1
-        inequality(at_least, first_term.subs(theta, largest / (1 + spare)), {n: 2 + j}),
+        identity(
+            (B_n - sp.eye(2)).det(), 0
+        ),  # so its least eigenvalue is at most 1
+        inequality(
+            at_least,
+            first_term.subs(theta, largest / (1 + spare)),
+            {n: 2 + j},
+        ),
     ),
     identity(sp.Limit(ratio / sqrt(n), n, oo), 0),
     instance="With $m=n^4$, the ratio of that lower value to the earlier bound, divided by "
@@ -139,12 +147,15 @@ improves.witness(
 )
 improves.remark(
     "At n = 9 the library finds that largest ϑ",
-    nb.agree(nb.theta_range_of(gaussian).upper, largest.subs({lambda_max: 1, n: 9})),
+    nb.agree(
+        nb.theta_range_of(gaussian).upper,
+        largest.subs({lambda_max: 1, n: 9}),
+    ),
 )
 
 # %% [markdown]
 # For a fixed number of tasks the formula, of order $n\sqrt{\log n}$ here, is still below the earlier
-# bound. But so is the [trivial bound](regret-against-bounds.ipynb#the-trivial-bound), of order $n$.
+# bound. But so is the [trivial bound](61-regret-against-bounds.py#The-trivial-bound), of order $n$.
 
 # %% [markdown]
 # ## Sublinear in $m$
@@ -152,14 +163,17 @@ improves.remark(
 # The paper describes its last two terms as the cost of learning $P_*$, sublinear in $m$. They
 # contain $m\,u_3$ and $4mkv(\cdots)$, so their ratio to $m$ has a positive limit, for all values
 # of the other symbols. We evaluate it in the [standard
-# setting](assumption-1.ipynb#the-standard-setting).
+# setting](32-assumption-1.py#The-standard-setting).
 
 # %%
 experiment = page.experiment("assumption-1")
 values = nb.symbol_values(experiment) | {"delta": 0.001}
 cost = theorem_1.formula("learning", "learning tail")
 slope = cost.subs(log(m), 0) / m  # log(m)/m tends to zero
-point = {x: sp.nsimplify(values[x.name], rational=True) for x in cost.free_symbols}
+point = {
+    x: sp.nsimplify(values[x.name], rational=True)
+    for x in cost.free_symbols
+}
 sublinear.remark(
     "The limit is positive for all values",
     inequality(0, slope, domain | {n: 1 + a}, strict=True),
@@ -167,7 +181,12 @@ sublinear.remark(
 sublinear.witness(
     "The cost per task tends to zero",
     nb.meets(theorem_1, point, experiment),
-    exact(slope.subs(point), "==", 0, what="the limit of the last two terms over $m$"),
+    exact(
+        slope.subs(point),
+        "==",
+        0,
+        what="the limit of the last two terms over $m$",
+    ),
 )
 
 exploring = theorem_1.formula("exploration", "exploration tail") / m
@@ -177,7 +196,7 @@ page.say(rf"""
 That limit is {number((slope / exploring).subs(point))} times the first two terms' cost per
 task, so the formula does not show that Meta-TSLB is near-optimal for large $m$. The claim is
 about the formula; when $4\vartheta(n-1)>\Lambda$, [the repaired
-theorem](repaired-theorems.ipynb) does have a learning term of order $\log m$.
+theorem](44-repaired-theorems.py) does have a learning term of order $\log m$.
 """)
 
 # %% [markdown]
@@ -189,7 +208,10 @@ theorem](repaired-theorems.ipynb) does have a learning term of order $\log m$.
 
 # %%
 second = mt.get_bound("theorem-2").formula().subs(domain)
-learning, factor = (theorem_1.formula("learning").subs(domain), 2 * sqrt((L + log(2)) / L))
+learning, factor = (
+    theorem_1.formula("learning").subs(domain),
+    2 * sqrt((L + log(2)) / L),
+)
 smaller.mend(
     "The learning term is positive, and is multiplied by more than 1",
     identity(second - first, learning * (factor - 1)),
@@ -206,23 +228,38 @@ smaller.mend(
 
 # %%
 stuck = nb.fixed_arms_experiment(
-    [[1], [0]], m=20, n=200, v=1, Sigma_star=0.01, mu_Q=-1, runs=page.size(1000, 400)
+    [[1], [0]],
+    m=20,
+    n=200,
+    v=1,
+    Sigma_star=0.01,
+    mu_Q=-1,
+    runs=page.size(1000, 400),
 )
 totals = mt.simulate(stuck)["regret"].sum("task")
 beats.remark(
     "Our stronger reading: it wins on this problem too",
-    nb.mean_at_most(totals.sel(agent="MetaTSLB") - totals.sel(agent="MetaTS"), 0),
+    nb.mean_at_most(
+        totals.sel(agent="MetaTSLB") - totals.sel(agent="MetaTS"), 0
+    ),
 )
 
 # An agent that never tries arm 1 loses the positive part of each task's μ.
 spread = np.sqrt(1.01)
-never = 20 * 200 * (spread * stats.norm.pdf(1 / spread) - stats.norm.sf(1 / spread))
+never = (
+    20
+    * 200
+    * (spread * stats.norm.pdf(1 / spread) - stats.norm.sf(1 / spread))
+)
 beats.remark(
     "Meta-TSLB's regret is that of never trying",
     nb.matches(totals.sel(agent="MetaTSLB"), never),
 )
 page.table(
-    {"Agent": plots.label(name), "Total regret": nb.estimate(totals.sel(agent=name))}
+    {
+        "Agent": plots.label(name),
+        "Total regret": nb.estimate(totals.sel(agent=name)),
+    }
     for name in stuck.agents
 )
 
@@ -237,7 +274,14 @@ page.table(
 
 # %%
 one_round = nb.fixed_arms_experiment(
-    [[1], [-1]], m=1, n=1, v=1, Sigma_star=1, mu_star=1, agents=["OracleTS"], runs=2000
+    [[1], [-1]],
+    m=1,
+    n=1,
+    v=1,
+    Sigma_star=1,
+    mu_star=1,
+    agents=["OracleTS"],
+    runs=2000,
 )
 point = {n: 1, k: 2, v: 1, lambda_min: 1, theta: 1, delta: 1}
 earns = erf(1 / sqrt(2))
@@ -248,4 +292,7 @@ optimal.witness(
     instance="The prior mean is 1, so always pulling the first arm earns 1.",
 )
 played = nb.trace(one_round).squeeze()
-optimal.remark("The simulator agrees", nb.matches(abs(played["mu"]) - played["regret"], earns))
+optimal.remark(
+    "The simulator agrees",
+    nb.matches(abs(played["mu"]) - played["regret"], earns),
+)

@@ -1,18 +1,10 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # The constants, from the top down
 #
 # Two numbers chosen in the proof of Lemma 4, the slope and the intercept of a line, decide
 # the floor and the sum over tasks. Those decide Lemmas 4 and 5 and both theorems. This chapter
 # follows each constant down to Theorem 1, and computes the table on the front page. To move them yourself, use
-# [the calculator](calculator.md).
+# [the calculator](../paper/calculator.md).
 
 # %% tags=["parameters"]
 profile = "full"
@@ -37,15 +29,18 @@ delta, k, m, n, mu_star_norm = nb.symbols("delta k m n mu_star_norm")
 #
 # **This is the paper's argument with its arithmetic corrected, and not a proved bound.** It
 # still assumes that every task is informative, and the theorems still rest on the coupling of
-# [Lemma 3](lemma-3.ipynb). For bounds that are proved, see [the repaired
-# theorems](repaired-theorems.ipynb).
+# [Lemma 3](34-lemma-3.py). For bounds that are proved, see [the repaired
+# theorems](44-repaired-theorems.py).
 
 # %%
-theorem_1, derived = mt.get_bound("theorem-1"), mt.get_bound("theorem-1", "derived")
+theorem_1, derived = (
+    mt.get_bound("theorem-1"),
+    mt.get_bound("theorem-1", "derived"),
+)
 derived
 
 # %% [markdown]
-# We measure every effect in the [standard setting](assumption-1.ipynb#the-standard-setting),
+# We measure every effect in the [standard setting](32-assumption-1.py#The-standard-setting),
 # with $\delta=0.001$. An effect is the factor by which a bound changes when one constant takes
 # its derived value and the others stay as they were. Four constants flow only in the derived
 # reading: the information per task, the slope, the intercept and the cost of the draw. Their
@@ -53,7 +48,11 @@ derived
 
 # %% tags=["hide-input"]
 experiment = page.experiment("assumption-1")
-values = nb.symbol_values(experiment) | {"delta": 0.001, "s": experiment.tasks, "epsilon": 1}
+values = nb.symbol_values(experiment) | {
+    "delta": 0.001,
+    "s": experiment.tasks,
+    "epsilon": 1,
+}
 FLOWING = ["lemma-4", "lemma-5", "theorem-1", "theorem-2"]
 
 
@@ -72,11 +71,17 @@ def times(factor):
     return f"× {factor:.{3 if abs(factor - 1) >= 0.005 else 5}f}"
 
 
-def record(claim, name, printed, supported, factors=None, reading=None, **changed):
+def record(
+    claim, name, printed, supported, factors=None, reading=None, **changed
+):
     """Add a row to the front page's table, and say what is in it."""
     factors = factors or effects(reading, **changed)
-    titles = {result: result.replace("-", " ").capitalize() for result in factors}
-    effect = times(factors["theorem-1"]) if "theorem-1" in factors else "none"
+    titles = {
+        result: result.replace("-", " ").capitalize() for result in factors
+    }
+    effect = (
+        times(factors["theorem-1"]) if "theorem-1" in factors else "none"
+    )
     Claim(claim).constant(
         name,
         printed,
@@ -88,17 +93,19 @@ def record(claim, name, printed, supported, factors=None, reading=None, **change
             for x, e in changed.items()
         },
     )
-    each = "; ".join(f"{titles[result]} {times(x)}" for result, x in factors.items())
+    each = "; ".join(
+        f"{titles[result]} {times(x)}" for result, x in factors.items()
+    )
     page.say(f"Printed: {printed}. Derived: {supported}. Effect: {each}.")
 
 
 # %% [markdown]
 # ## Information per task
 #
-# The proof of [Lemma 4](lemma-4.ipynb) assumes that each task adds at least a share
+# The proof of [Lemma 4](35-lemma-4.py) assumes that each task adds at least a share
 # $c_{\mathrm{gain}}$ of $\lambda$ to the meta-posterior's precision, in every direction. Its
 # hypotheses guarantee no positive share. Under Assumption 1, [the contraction
-# lemma](contraction.ipynb) guarantees the share $\rho$, which depends on the problem. The floor
+# lemma](43-contraction.py) guarantees the share $\rho$, which depends on the problem. The floor
 # is inversely proportional to the share.
 
 # %%
@@ -126,10 +133,14 @@ y, slope = sp.symbols("y slope", positive=True)
 (touch,) = sp.solve(sp.diff(sqrt(1 + 2 * y) - slope * y, y), y)
 tangent = sp.simplify((sqrt(1 + 2 * y) - slope * y).subs(y, touch))
 
-rate, intercept = (nb.definition(derived, name) for name in ("rate", "intercept"))
+rate, intercept = (
+    nb.definition(derived, name) for name in ("rate", "intercept")
+)
 slopes = [Rational(i, 100) for i in range(1, 100)]
 lines = [{"rate": a, "intercept": tangent.subs(slope, a)} for a in slopes]
-allowed = [line for line in lines if not derived.evaluate(**values, **line).failed]
+allowed = [
+    line for line in lines if not derived.evaluate(**values, **line).failed
+]
 best = min(allowed, key=lambda line: derived(**values, **line))
 validity = "not valid" if derived.evaluate(**values).failed else "valid"
 record(
@@ -173,10 +184,20 @@ record(
 (fixed_point,) = sp.solve(rate * y + intercept - 1 - y, y)
 Claim("lemma-4").remark(
     "The derived floor is the recursion's fixed point",
-    exact(nb.definition(derived, "floor").subs(derived.constants), "==", fixed_point),
+    exact(
+        nb.definition(derived, "floor").subs(derived.constants),
+        "==",
+        fixed_point,
+    ),
 )
 floor = nb.definition(theorem_1, "floor")
-record("lemma-4", "Fixed point (`floor`)", f"${floor}$", f"${fixed_point}$", floor=fixed_point)
+record(
+    "lemma-4",
+    "Fixed point (`floor`)",
+    f"${floor}$",
+    f"${fixed_point}$",
+    floor=fixed_point,
+)
 
 # %% [markdown]
 # ## Tail exponent
@@ -190,7 +211,10 @@ record("lemma-4", "Fixed point (`floor`)", f"${floor}$", f"${fixed_point}$", flo
 x = sp.Symbol("x", positive=True)
 density = exp(-(x**2) / 2) / sqrt(2 * pi)
 tail = nb.definition(derived, "tail")
-assert nb.exact(sp.Limit(-(x**2) / log(density), x, oo), "==", tail).outcome == "holds"
+assert (
+    nb.exact(sp.Limit(-(x**2) / log(density), x, oo), "==", tail).outcome
+    == "holds"
+)
 record(
     "lemma-4",
     "Tail exponent (`tail`)",
@@ -203,7 +227,7 @@ record(
 # ## Sum over tasks
 #
 # Adding the radii of $m$ tasks leaves a geometric series whose ratio is the root of the slope.
-# The paper bounds it by $c_{\mathrm{sum}}\log m$, which [holds for $m\ge2$](theorem-1.ipynb).
+# The paper bounds it by $c_{\mathrm{sum}}\log m$, which [holds for $m\ge2$](36-theorem-1.py).
 # The derived reading keeps the sum itself, $G_m$, so that it follows the slope.
 
 # %%
@@ -225,7 +249,10 @@ record(
 
 # %%
 statement = mt.get_bound("theorem-1", "statement")
-stated = floor * (nb.definition(statement, "u3") / nb.definition(theorem_1, "u3")) ** 2
+stated = (
+    floor
+    * (nb.definition(statement, "u3") / nb.definition(theorem_1, "u3")) ** 2
+)
 record(
     "theorem-1",
     "Floor in the statement (in $u_3$)",
@@ -237,7 +264,7 @@ record(
 # %% [markdown]
 # ## Power of the precision
 #
-# The proof of [Lemma 3](lemma-3.ipynb) replaces the norm of $\Sigma_*^{-1}$ by a power of its
+# The proof of [Lemma 3](34-lemma-3.py) replaces the norm of $\Sigma_*^{-1}$ by a power of its
 # largest eigenvalue $\Lambda$. We read the right power from the singular values of a symmetric
 # matrix whose eigenvalues are $\Lambda$ and $\Lambda/2$.
 
@@ -260,9 +287,17 @@ record(
 # proof does not produce. Both theorems inherit it in their last term.
 
 # %%
-lemma_3 = {reading: mt.get_bound("lemma-3", reading) for reading in ("statement", "proof")}
-on_mean = [b.formula("tail").diff(mu_star_norm) / (4 * n * k * delta) for b in lemma_3.values()]
-factors = {"lemma-3": lemma_3["proof"](**values) / lemma_3["statement"](**values)}
+lemma_3 = {
+    reading: mt.get_bound("lemma-3", reading)
+    for reading in ("statement", "proof")
+}
+on_mean = [
+    b.formula("tail").diff(mu_star_norm) / (4 * n * k * delta)
+    for b in lemma_3.values()
+]
+factors = {
+    "lemma-3": lemma_3["proof"](**values) / lemma_3["statement"](**values)
+}
 for name in ("theorem-1", "theorem-2"):
     before = mt.get_bound(name).evaluate(**values)
     after = mt.get_bound(name, "derived").evaluate(
@@ -270,20 +305,31 @@ for name in ("theorem-1", "theorem-2"):
     )
     growth = after.terms["learning tail"] - before.terms["learning tail"]
     factors[name] = 1 + growth / before.value
-record("lemma-3", "Factor on the mean", f"${on_mean[0]}$", f"${on_mean[1]}$", factors)
+record(
+    "lemma-3",
+    "Factor on the mean",
+    f"${on_mean[0]}$",
+    f"${on_mean[1]}$",
+    factors,
+)
 
 # %% [markdown]
 # ## Leading factor
 #
-# The proof of [Lemma 2](lemma-2.ipynb) charges each round for the distance from the pulled
+# The proof of [Lemma 2](33-lemma-2.py) charges each round for the distance from the pulled
 # arm's mean reward up to its upper confidence value. It takes the worst case, which is twice
 # the interval's half-width $C$, and that is valid. But given the history, the pulled arm is
 # independent of $\mu$, so its deviation is a centred normal and the mean distance is enough.
 
 # %%
-C, deviation = sp.Symbol("C", positive=True), sp.Symbol("deviation", real=True)
+C, deviation = (
+    sp.Symbol("C", positive=True),
+    sp.Symbol("deviation", real=True),
+)
 leading = sp.S.One
-mean_distance = sp.Integral((C - deviation) * density.subs(x, deviation), (deviation, -oo, oo))
+mean_distance = sp.Integral(
+    (C - deviation) * density.subs(x, deviation), (deviation, -oo, oo)
+)
 assert nb.identity(mean_distance, leading * C).outcome == "holds"
 record(
     "lemma-2",
@@ -296,12 +342,14 @@ record(
 # %% [markdown]
 # ## Cost of the draw
 #
-# Meta-TS plays with a draw from the meta-posterior, and [Lemma 5](theorem-2.ipynb#lemma-5)
+# Meta-TS plays with a draw from the meta-posterior, and [Lemma 5](37-theorem-2.py#Lemma-5)
 # widens the radius by the triangle inequality. That is valid. But the draw and $\mu_*$ are
 # independent given the history, so it is their variances that add.
 
 # %%
-draw = sp.Matrix([1, -1]).norm()  # the deviation of a difference of two standard normals
+draw = sp.Matrix(
+    [1, -1]
+).norm()  # the deviation of a difference of two standard normals
 record(
     "lemma-5",
     "Cost of the draw",
@@ -319,9 +367,16 @@ record(
 
 # %%
 together = {
-    x: mt.get_bound(x, "derived")(**values) / mt.get_bound(x)(**values) for x in FLOWING
+    x: mt.get_bound(x, "derived")(**values) / mt.get_bound(x)(**values)
+    for x in FLOWING
 }
-record("theorem-1", "All corrections together", "the default", "the derived reading", together)
+record(
+    "theorem-1",
+    "All corrections together",
+    "the default",
+    "the derived reading",
+    together,
+)
 
 # %% [markdown]
 # ## How to read it
@@ -329,8 +384,8 @@ record("theorem-1", "All corrections together", "the default", "the derived read
 # %%
 page.say(f"""
 In this setting the corrections multiply Theorem 1 by {number(together["theorem-1"])}. That is
-small beside [its distance from the regret](regret-against-bounds.ipynb), so here the slips
+small beside [its distance from the regret](61-regret-against-bounds.py), so here the slips
 hardly change how useful the theorem is. The power of $\\Lambda$ matters most. Its effect is about
 $\\sqrt\\Lambda$, which grows without limit as the task prior narrows, and that is how
-[the counterexample](theorem-1.ipynb#a-counterexample) works.
+[the counterexample](36-theorem-1.py#A-counterexample) works.
 """)

@@ -1,11 +1,3 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # One round, and Lemma 2 repaired
 #
@@ -55,7 +47,9 @@ from metats.notebook.notation import (
 
 page = nb.Page(profile)
 lemma = Claim(
-    "one-round", "A round's regret, with the prior mean right or wrong.", title="One round"
+    "one-round",
+    "A round's regret, with the prior mean right or wrong.",
+    title="One round",
 )
 claim = Claim(
     "lemma-2-repaired",
@@ -65,14 +59,14 @@ claim = Claim(
 )
 
 # %% [markdown]
-# Each proof in this part is a [chain](reading.md#chains). It starts from a true quantity, and every
+# Each proof in this part is a [chain](../paper/reading.md#chains). It starts from a true quantity, and every
 # box shows the next line, with the fact that produced it. The prose proves each fact, and the
 # program tests it by computing both sides. A "tightest ratio" of 0.8 means that the test found an
 # instance on which the smaller side was 80% of the larger.
 #
 # We claim no novelty here; the tools are standard. Bounds for a misspecified prior are also the
-# subject of {cite:t}`simchowitz2021` and {cite:t}`peleg2021`, and bounds for a learned one of
-# {cite:t}`kveton2021` and {cite:t}`basu2021`. Throughout, there are $k\ge2$ arms, and their
+# subject of [Simchowitz et al. (2021)](../paper/references.bib#simchowitz2021) and [Peleg et al. (2021)](../paper/references.bib#peleg2021), and bounds for a learned one of
+# [Kveton et al. (2021)](../paper/references.bib#kveton2021) and [Basu et al. (2021)](../paper/references.bib#basu2021). Throughout, there are $k\ge2$ arms, and their
 # contexts are fixed in advance.
 #
 # ## The setting
@@ -85,11 +79,14 @@ claim = Claim(
 
 # %%
 S, B = nb.symmetric("S B")  # S is Σ*
-star, Delta, Y, nu, W, h, best, pulled = nb.vectors("star Delta Y nu W h best pulled")
+star, Delta, Y, nu, W, h, best, pulled = nb.vectors(
+    "star Delta Y nu W h best pulled"
+)
 lemma.step(
     "The two posterior means differ by h = B⁻¹Σ*⁻¹Δ",
     nb.matrix_identity(
-        B.I * (S.I * (star + Delta) + Y) - B.I * (S.I * star + Y), B.I * S.I * Delta
+        B.I * (S.I * (star + Delta) + Y) - B.I * (S.I * star + Y),
+        B.I * S.I * Delta,
     ),
 )
 
@@ -122,10 +119,14 @@ round_in_general = Result(
     round_regret,
     "<=",
     v * sqrt(kappa * mean_square_width)
-    + v * deviations * sqrt(exp(deviations**2) - 1) * sqrt(mean_square_width),
+    + v
+    * deviations
+    * sqrt(exp(deviations**2) - 1)
+    * sqrt(mean_square_width),
     claim=lemma,
     agents=TRUE_COVARIANCE,
 )
+page.state(round_in_general)
 round_in_general
 
 # %%
@@ -133,9 +134,11 @@ round_along_paths = Result(
     "round-along-paths",
     round_regret,
     "<=",
-    v * sqrt(kappa * mean_square_width) + score_range * erf(shift / sqrt(8)),
+    v * sqrt(kappa * mean_square_width)
+    + score_range * erf(shift / sqrt(8)),
     claim=lemma,
 )
+page.state(round_along_paths)
 round_along_paths
 
 # %% [markdown]
@@ -151,6 +154,7 @@ round_exploration = Result(
     claim=lemma,
     hypotheses=UNIT_CONTEXTS,
 )
+page.state(round_exploration)
 round_exploration
 
 # %%
@@ -158,11 +162,16 @@ round_wrong_mean = Result(
     "round-wrong-mean",
     T_II,
     "<=",
-    sqrt(2 / pi) * v * deviations**2 * Min(1, lambda_max / beta) / sqrt(beta),
+    sqrt(2 / pi)
+    * v
+    * deviations**2
+    * Min(1, lambda_max / beta)
+    / sqrt(beta),
     claim=lemma,
     hypotheses=UNIT_CONTEXTS,
     agents=TRUE_COVARIANCE,
 )
+page.state(round_wrong_mean)
 round_wrong_mean
 
 # %% [markdown]
@@ -191,11 +200,13 @@ split = Fact(
     families=[ROUNDS],
     claim=lemma,
 )
+page.state(split)
 margin = (pulled - best).T * (nu + h + W)
 lemma.step(
     "The regret and the margin add up to the two terms",
     nb.matrix_identity(
-        best.T * (nu + W) - pulled.T * nu + margin, pulled.T * W + (pulled - best).T * h
+        best.T * (nu + W) - pulled.T * nu + margin,
+        pulled.T * W + (pulled - best).T * h,
     ),
 )
 general = Chain(lemma, round_in_general)
@@ -224,11 +235,15 @@ exploration_a = Fact(
     families=[ROUNDS, MANY_ARMS],
     claim=lemma,
 )
+page.state(exploration_a)
 u, x = sp.symbols("u x", positive=True)
 union = k / 2 * exp(-u / 2)
 (turn,) = sp.solve(union - 1, u)
 beyond = sp.Integral(union.subs(u, turn + x), (x, 0, oo))
-lemma.step("Past the point where it is 1, the union bound integrates to 2", identity(beyond, 2))
+lemma.step(
+    "Past the point where it is 1, the union bound integrates to 2",
+    identity(beyond, 2),
+)
 general.use("Bound the first term", exploration_a)
 
 # %% [markdown]
@@ -249,6 +264,7 @@ likelihood_ratio = Fact(
     families=[ROUNDS],
     claim=lemma,
 )
+page.state(likelihood_ratio)
 y = sp.Symbol("y", real=True)
 
 
@@ -277,6 +293,7 @@ shift_shrinks = Fact(
     families=[PATHS],
     agents=TRUE_COVARIANCE,
 )
+page.state(shift_shrinks)
 general.use("Data only shrink the shift", shift_shrinks)
 general.close("This is the first bound", round_in_general)
 
@@ -296,6 +313,7 @@ total_variation_fact = Fact(
     families=[ROUNDS],
     claim=lemma,
 )
+page.state(total_variation_fact)
 total_variation = sp.Integral(phi(y) - phi(y - x), (y, -oo, x / 2))
 lemma.step(
     "Normals D apart differ by erf(D/√8) in total variation",
@@ -322,10 +340,13 @@ mean_square_width_fact = Fact(
     source="bounding a mean by a maximum",
     families=[ROUNDS],
 )
+page.state(mean_square_width_fact)
 by_dimension = Chain(lemma, T_I)
 by_dimension.use("Start from the bound above", exploration_a)
 by_dimension.since("Keep only the dimension", kappa, d)
-by_dimension.use("The pulled arm is no wider than the widest", mean_square_width_fact)
+by_dimension.use(
+    "The pulled arm is no wider than the widest", mean_square_width_fact
+)
 by_dimension.use("The widest arm", nb.result("widest-arm"))
 
 # %% [markdown]
@@ -344,10 +365,15 @@ exploration_b = Fact(
     families=[ROUNDS, MANY_ARMS],
     claim=lemma,
 )
+page.state(exploration_b)
 by_arms = Chain(lemma, T_I)
 by_arms.use("The mean of a maximum", exploration_b)
 by_arms.use("The widest arm, again", nb.result("widest-arm"))
-by_arms.close("The smaller of the two is the third bound", round_exploration, by_dimension)
+by_arms.close(
+    "The smaller of the two is the third bound",
+    round_exploration,
+    by_dimension,
+)
 
 # %% [markdown]
 # **The second term.** The function $\operatorname{erf}$ lies below its tangent at zero, and
@@ -364,6 +390,7 @@ range_in_widths = Fact(
     source="Cauchy–Schwarz in the metric of B",
     families=[PATHS],
 )
+page.state(range_in_widths)
 shift_falls = Fact(
     "shift-falls",
     shift,
@@ -373,9 +400,12 @@ shift_falls = Fact(
     families=[PATHS],
     agents=TRUE_COVARIANCE,
 )
+page.state(shift_falls)
 second = Chain(lemma, round_wrong_mean)
 second.use("Start from total variation", total_variation_fact)
-second.since("The tangent at zero", erf(shift / sqrt(8)), shift / sqrt(2 * pi))
+second.since(
+    "The tangent at zero", erf(shift / sqrt(8)), shift / sqrt(2 * pi)
+)
 second.use("The range of the shift", range_in_widths)
 second.use("The widest arm, once more", nb.result("widest-arm"))
 second.use("The data wash the error out", shift_falls)
@@ -411,6 +441,7 @@ pulled_widths = Result(
     hypotheses=UNIT_CONTEXTS,
     agents=TRUE_COVARIANCE,
 )
+page.state(pulled_widths)
 root_of_widths = Fact(
     "root-of-widths",
     GivenPrior(Rounds(sqrt(mean_square_width))),
@@ -419,6 +450,7 @@ root_of_widths = Fact(
     source="Cauchy–Schwarz over rounds and histories",
     families=[GIVEN],
 )
+page.state(root_of_widths)
 concavity_fact = Fact(
     "concavity",
     pulled_width**2,
@@ -429,6 +461,7 @@ concavity_fact = Fact(
     hypotheses=UNIT_CONTEXTS,
     agents=TRUE_COVARIANCE,
 )
+page.state(concavity_fact)
 widths = Chain(claim, pulled_widths)
 widths.use("Pass to squared widths", root_of_widths)
 widths.use("The logarithm lies above its chord", concavity_fact)
@@ -449,6 +482,7 @@ determinant = Fact(
     families=[PATHS],
     agents=TRUE_COVARIANCE,
 )
+page.state(determinant)
 trace = Fact(
     "trace",
     information,
@@ -458,13 +492,14 @@ trace = Fact(
     families=[PATHS],
     hypotheses=UNIT_CONTEXTS,
 )
+page.state(trace)
 widths.use("The logarithms add up to a determinant", determinant)
 widths.use("The determinant is bounded by the trace", trace)
 widths.close("The last line is √(nΓ)", pulled_widths)
 
 # %% [markdown]
 # **The two entries of $T_n$.** The first comes from the widths that we have just added up. The second
-# comes from the bound for short contexts, which [Lemma 6](assumption-1.ipynb#lemma-6) adds up.
+# comes from the bound for short contexts, which [Lemma 6](32-assumption-1.py#Lemma-6) adds up.
 
 # %%
 exploration = Result(
@@ -476,6 +511,7 @@ exploration = Result(
     hypotheses=UNIT_CONTEXTS | ASSUMPTION_1,
     agents=TRUE_COVARIANCE,
 )
+page.state(exploration)
 anywhere = Chain(claim, exploration)
 anywhere.use("Bound each round by its width", exploration_a)
 anywhere.use("Add the widths", pulled_widths)
@@ -493,7 +529,10 @@ assumed.close("The smaller of the two is vT", exploration, anywhere)
 # %%
 regret_chain = Chain(claim, bound)
 regret_chain.use("Sum over the rounds", nb.result("tower"))
-regret_chain.use("With the true prior, only the first term remains", nb.result("true-prior"))
+regret_chain.use(
+    "With the true prior, only the first term remains",
+    nb.result("true-prior"),
+)
 regret_chain.use("Add the first terms", exploration)
 regret_chain.close("This is the lemma, with Assumption 1", bound)
 
@@ -502,7 +541,10 @@ without = Chain(claim, bound)
 without.use("Sum over the rounds, as before", nb.result("tower"))
 without.use("Only the first term remains", nb.result("true-prior"))
 without.use("Use the first entry alone", anywhere)
-without.close("This is the lemma without it", mt.get_bound("lemma-2-repaired", "general"))
+without.close(
+    "This is the lemma without it",
+    mt.get_bound("lemma-2-repaired", "general"),
+)
 
 # %% [markdown]
 # ## By hand
@@ -515,7 +557,10 @@ without.close("This is the lemma without it", mt.get_bound("lemma-2-repaired", "
 claim.remark(
     "The library agrees",
     nb.agree(
-        mt.get_bound("lemma-2-repaired")(d=1, n=1, k=2, v=3, lambda_min=4, theta=1), 3 / 2
+        mt.get_bound("lemma-2-repaired")(
+            d=1, n=1, k=2, v=3, lambda_min=4, theta=1
+        ),
+        3 / 2,
     ),
 )
 
@@ -531,16 +576,26 @@ claim.simulation(
     nb.survives(mt.get_bound("lemma-2-repaired"), experiment),
 )
 horizons = [2, 5, 10, 20, 50, 100, 200, 500, 1000]
-regret = mt.simulate(experiment.replace(sweep={"rounds": horizons}))["regret"].squeeze()
+regret = mt.simulate(experiment.replace(sweep={"rounds": horizons}))[
+    "regret"
+].squeeze()
 
 # %% tags=["hide-input"]
-points = [nb.symbol_values(experiment.replace(rounds=t)) | {"delta": 1 / t} for t in horizons]
+points = [
+    nb.symbol_values(experiment.replace(rounds=t)) | {"delta": 1 / t}
+    for t in horizons
+]
 curves = {
     label: [mt.get_bound(name)(**at) for at in points]
-    for label, name in [("printed", "lemma-2"), ("repaired", "lemma-2-repaired")]
+    for label, name in [
+        ("printed", "lemma-2"),
+        ("repaired", "lemma-2-repaired"),
+    ]
 }
 drawing, axes = plots.figure()
-plots.against_bounds(axes, horizons, nb.estimate(regret.T), "OracleTS", curves)
+plots.against_bounds(
+    axes, horizons, nb.estimate(regret.T), "OracleTS", curves
+)
 axes.set(xlabel="rounds", ylabel="regret in one task", xscale="log")
 axes.legend()
 page.figure(
@@ -569,7 +624,9 @@ for title, name in [
 lines = detailed.measure(experiment, "OracleTS")
 claim.remark(
     "That chain ends at the bound",
-    nb.agree(lines[-1]["value"], bound(**nb.symbol_values(experiment)), 1e-5),
+    nb.agree(
+        lines[-1]["value"], bound(**nb.symbol_values(experiment)), 1e-5
+    ),
 )
 general.measure(experiment, "OracleTS", epsilon=0.2)
 page.figure(

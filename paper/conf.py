@@ -8,7 +8,7 @@ html_title = "Meta-TSLB, rerun and audited"
 
 extensions = [
     "metats.book.search",
-    "myst_nb",
+    "myst_parser",
     "sphinx.ext.autodoc",
     "sphinx.ext.mathjax",
     "sphinx.ext.napoleon",
@@ -23,16 +23,8 @@ autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 napoleon_use_ivar = True
 
-nb_execution_mode = "off"
-nb_merge_streams = True  # how output is cut into pieces depends on timing
-nb_code_prompt_show = "Show set-up or plotting code"
-nb_code_prompt_hide = "Hide code"
 myst_enable_extensions = ["attrs_block", "attrs_inline", "colon_fence", "dollarmath"]
 myst_heading_anchors = 3
-
-# "Figure 2a" always means the paper's; this book's own pictures are exhibits.
-numfig = True
-numfig_format = {"figure": "Exhibit %s.", "table": "Table %s.", "code-block": "Listing %s."}
 
 bibtex_bibfiles = ["references.bib"]
 bibtex_default_style = "plain"
@@ -43,19 +35,22 @@ mathjax3_config = {
     "tex": {"packages": {"[-]": ["noundefined"]}},
     "options": {"menuOptions": {"settings": {"inTabOrder": False}}},  # or each is a tab stop
 }
-copybutton_selector = "div.cell_input pre, div:not(.output) > div.highlight > pre"
+copybutton_selector = "div:not(.output) > div.highlight > pre"
+copybutton_prompt_text = r">>> |\.\.\. "  # an example is copied without its prompts and output
+copybutton_prompt_is_regexp = True
 
 html_theme = "sphinx_book_theme"
 html_static_path = ["static"]
-html_css_files = ["book.css", "calculator.css"]
-html_js_files = ["book.js"]
+html_css_files = ["fonts.css", "book.css", "mathematics.css", "calculator.css"]
+html_js_files = ["formulas.js", "book.js"]
 html_use_index = html_domain_indices = False
 html_copy_source = False
 html_show_search_summary = False  # it would fetch each page, which file:// forbids
 html_show_copyright = False
 html_theme_options = {
     "home_page_in_toc": True,
-    "navigation_with_keys": True,
+    "navigation_with_keys": False,  # the arrows must scroll a wide block, and work a menu
+    "secondary_sidebar_items": [],
     "max_navbar_depth": 1,
     "collapse_navbar": True,
     "navbar_persistent": [],

@@ -11,13 +11,15 @@ from metats.audit.closing import Closing, compared
 from metats.audit.fact import TestedRelation
 from metats.audit.links import Link, merge_hypotheses
 from metats.audit.proof import Proof
-from metats.audit.records import LinkDetails
-from metats.audit.relation import Relation, displayed
+from metats.audit.records import Citation, LinkDetails, Row
+from metats.audit.relation import Relation
+from metats.audit.view import SIGNS, View
 from metats.checks.check import FAILS, HOLDS, UNDECIDED, Check, Testable, every
 from metats.checks.monotone import is_nonnegative
+from metats.notation.lines import terms_in_order, written_line
 from metats.notation.operators import Total, depends_on
 from metats.notation.quantity import ROUND, TASK, Definitions, definitions_in, expanded
-from metats.notation.symbols import z
+from metats.notation.symbols import latex, z
 from metats.support.errors import InputError
 
 Hypotheses = Mapping[str, sp.Rel]
@@ -26,7 +28,10 @@ Hypotheses = Mapping[str, sp.Rel]
 class Derivation:
     """Each method adds a link, and records it as a finding of the claim."""
 
-    def __init__(self, claim: Proof, start: sp.Expr, *, quiet: bool = False) -> None:
+    def __init__(
+        self, claim: Proof, start: sp.Expr, *, quiet: bool = False, show: bool = True
+    ) -> None:
+        self._show = show
         self.claim = claim
         self._quiet = quiet
         self._start = start
@@ -81,6 +86,7 @@ class Derivation:
         *,
         level: sp.Expr | None = None,
         assuming: Hypotheses | None = None,
+        show: bool = True,
     ) -> None:
         r"""Replace the left side of a fact or an earlier result by its right side.
 
@@ -97,6 +103,8 @@ class Derivation:
             A value for the free level z of a fact. It must not be negative.
         assuming : dict, optional
             Hypotheses by name, under which `level` is not negative.
+        show : bool, optional
+            Whether a page shows the line, if it holds. The ledger has it either way.
 
         Raises
         ------
@@ -130,10 +138,22 @@ class Derivation:
                 grounds.append(
                     compared(sp.S.Zero, expanded(level), relation.hypotheses.values())
                 )
-        self._add(links.substitute(title, self.line, relation, *grounds), lemmas)
+        link = links.substitute(title, self.line, relation, *grounds)
+        if isinstance(used, Derivation):
+            # To start from the end of another chain says nothing new.
+            is_copy = not self._links and relation.left == self._start
+            self._add(link, lemmas, show=show and not is_copy)
+        else:
+            self._add(link, lemmas, show=show, citations=[relation.citation])
 
     def since(
-        self, title: str, part: sp.Expr, larger: sp.Expr, *, assuming: Hypotheses | None = None
+        self,
+        title: str,
+        part: sp.Expr,
+        larger: sp.Expr,
+        *,
+        assuming: Hypotheses | None = None,
+        show: bool = True,
     ) -> None:
         """Replace a part of the last line by something that SymPy proves is no smaller.
 
@@ -145,6 +165,8 @@ class Derivation:
             The part, which may be the whole line, and what takes its place.
         assuming : dict, optional
             Hypotheses by name, each with a symbol on its left, that the proof may use.
+        show : bool, optional
+            Whether a page shows the line, if it holds. The ledger has it either way.
 
         Examples
         --------
@@ -165,7 +187,9 @@ class Derivation:
             proof = plain  # it is true whatever the shorthands stand for
         said = "" if part == self.line else f"By algebra, ${used.formula}$."
         proof = replace(proof, detail=said) if proof.outcome == HOLDS else proof
-        self._add(links.substitute(title, self.line, used, proof))
+        self._add(
+            links.substitute(title, self.line, used, replace(proof, formulas=())), show=show
+        )
 
     def suppose(self, title: str, part: sp.Expr, larger: sp.Expr) -> None:
         """Take a step without proof, so as to measure it. The chain can then prove nothing.
@@ -192,7 +216,7 @@ class Derivation:
             links.substitute(title, self.line, Relation(title, part, "<=", larger), unproved)
         )
 
-    def condition(self, title: str, quantity: sp.Symbol) -> None:
+    def condition(self, title: str, quantity: sp.Symbol, *, show: bool = True) -> None:
         """Apply the tower rule: within a mean over tasks, first fix each task's prior.
 
         Parameters
@@ -201,6 +225,8 @@ class Derivation:
             What the link does.
         quantity : sympy.Symbol
             Only the terms that hold it are changed.
+        show : bool, optional
+            Whether a page shows the line, if it holds. The ledger has it either way.
 
         Examples
         --------
@@ -212,15 +238,17 @@ class Derivation:
         Mean(Tasks(GivenPrior(loss)))
         """
         self._rewind(title)
-        self._add(Link(title, "==", links.condition(self.line, quantity)))
+        self._add(Link(title, "==", links.condition(self.line, quantity)), show=show)
 
-    def exchange(self, title: str) -> None:
+    def exchange(self, title: str, *, show: bool = False) -> None:
         """Write each mean of a sum as a sum of means.
 
         Parameters
         ----------
         title : str
             What the link does.
+        show : bool, optional
+            Whether a page shows the line, if it holds. The ledger has it either way.
 
         Examples
         --------
@@ -232,7 +260,7 @@ class Derivation:
         Tasks(Mean(loss))
         """
         self._rewind(title)
-        self._add(Link(title, "==", links.exchange(self.line)))
+        self._add(Link(title, "==", links.exchange(self.line)), show=show)
 
     def close_on(
         self,
@@ -256,15 +284,22 @@ class Derivation:
             caught = closing.mutants()
             details["mutants"] = len(caught)
             details["survivors"] = [name for name in caught if not caught[name]]
+        citations = [target.citation] if target.citation["chapter"] else []
         uses = [lemma for chain in chains for lemma in chain.rests_on]
-        self.claim.record("link", title, check, uses, details, key=("closes", target.id))
+        view = View(
+            show="words" if self._show else False,
+            numbers="" if check.outcome == HOLDS else None,
+            citations=citations,
+        )
+        key = ("closes", target.id)
+        self.claim.record("link", title, replace(check, formulas=()), view, uses, details, key)
 
     def put(self, title: str, symbol: sp.Symbol, value: sp.Expr, agent: str, why: str) -> None:
         """:meta private: Speak of one agent, for whom the symbol has this value."""
         self._rewind(title)
         line = self.line.xreplace({symbol: value})
         grounds = (Check(HOLDS, "symbolic", why),)
-        self._add(Link(title, "==", line, grounds, agents=frozenset([agent])))
+        self._add(Link(title, "==", line, grounds, agents=frozenset([agent])), show=False)
 
     def look_up(self, name: str) -> Relation:
         """:meta private: A fact or a result that is stated elsewhere."""
@@ -287,19 +322,42 @@ class Derivation:
         if title in titles:
             del self._links[titles.index(title) :]
 
-    def _add(self, link: Link, uses: Sequence[str | Proof] = ()) -> None:
+    def _add(
+        self,
+        link: Link,
+        uses: Sequence[str | Proof] = (),
+        *,
+        show: bool = True,
+        citations: Sequence[Citation] = (),
+    ) -> None:
         if {link.relation, self.shown.relation} == {"<=", ">="}:
             wrong_way = Check(FAILS, "symbolic", "This link runs against the earlier ones.")
             link = replace(link, grounds=(*link.grounds, wrong_way))
         before = self.line
-        first = None if self._links else self._start
         self._links.append(replace(link, uses=tuple(uses)))
         self._closing = None
-        if not self._quiet:
-            details = LinkDetails(line=displayed(first, link.relation, link.line))
-            self.claim.record(
-                "link", link.title, every(*link.grounds), uses, details, (link.title, before)
-            )
+        if self._quiet:
+            return
+        row = self._row()
+        details = LinkDetails(line=f"{row['relation']} {latex(link.line)}")
+        view = View(show=show and self._show, rows=[row], citations=citations)
+        check = every(*link.grounds)
+        self.claim.record("link", link.title, check, view, uses, details, (link.title, before))
+
+    def _row(self) -> Row:
+        """The last line, with its terms in the order that they have had all along."""
+        terms = terms_in_order(self._start)
+        before = terms
+        for link in self._links:
+            before = terms
+            terms = terms_in_order(link.line, before)
+        return Row(
+            left=latex(self._start),
+            relation=SIGNS[self._links[-1].relation],
+            right=written_line(terms, before if len(self._links) > 1 else ()),
+            is_first=len(self._links) == 1,
+            overall=SIGNS[self.shown.relation],
+        )
 
     @property
     def rests_on(self) -> list[str | Proof]:

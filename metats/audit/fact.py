@@ -11,9 +11,10 @@ from metats.audit.evaluation import GROUPS, is_met, measured, standard_error, va
 from metats.audit.family import Family, Instance
 from metats.audit.mutation import Mutant, mutants_of
 from metats.audit.proof import Proof
-from metats.audit.relation import SIGNS, Relation
+from metats.audit.relation import Relation
 from metats.audit.sample import Values
 from metats.audit.shapes import refuse_wrong_shapes
+from metats.audit.view import SIGNS
 from metats.checks.check import FAILS, HOLDS, UNDECIDED, Check, TestedFact
 from metats.notation.operators import Expectation
 from metats.notation.quantity import Definitions, definitions_in
@@ -219,6 +220,8 @@ class TestedRelation(Relation):
         holds = self.outcome == HOLDS
         record = TestedFact(
             id=self.id,
+            label=self.citation["label"],
+            anchor=self.citation["anchor"] if self.citation["chapter"] else "",
             statement=f"${self.formula}$",
             conditions=self.conditions,
             source=self.source,

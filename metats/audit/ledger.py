@@ -20,6 +20,7 @@ _NOT_RUN = Ruling(
     uses=[],
     steps=[],
 )
+ASSUMED: Ruling = {**_NOT_RUN, "statement": "proved", "proof": "holds"}
 _RIGOROUS = ("symbolic", "exact", "tested")
 
 

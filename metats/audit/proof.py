@@ -1,13 +1,14 @@
 """Record a claim's findings. Each is a cell output; the ledger is derived from them."""
 
 import itertools
-import re
 from collections.abc import Hashable, Mapping, Sequence
 
-from metats.audit import ledger
+from metats.audit import display, ledger
 from metats.audit.cell import Execution, current_execution
-from metats.audit.records import Constant, Declared, Finding, LinkDetails, Ruling, show
-from metats.checks.check import HOLDS, Check, Testable, every
+from metats.audit.fault import Fault
+from metats.audit.records import Citation, Constant, Declared, Finding, LinkDetails, Ruling
+from metats.audit.view import View, as_step
+from metats.checks.check import FAILS, HOLDS, Check, Testable, every
 from metats.support.errors import InputError
 from metats.support.prose import as_text
 
@@ -16,7 +17,7 @@ class Proof:
     """The findings about one claim. `rulings` are those on other claims, from a built book."""
 
     def __init__(self, declared: Declared, rulings: Sequence[Ruling] = ()) -> None:
-        self._declared = declared
+        self.as_written = declared
         self.id = declared["id"]
         self._book = {ruling["id"]: ruling for ruling in rulings}
         self._findings: dict[int, Finding] = {}  # by number
@@ -29,8 +30,8 @@ class Proof:
     def declared(self) -> Declared:
         """:meta private: As it was declared, given the results that are part of it."""
         return {
-            **self._declared,
-            "states_a_bound": self._declared["states_a_bound"] or bool(self.obligations()),
+            **self.as_written,
+            "states_a_bound": self.as_written["states_a_bound"] or bool(self.obligations()),
         }
 
     def look_up(self, name: str) -> Declared:
@@ -55,13 +56,41 @@ class Proof:
         """Whether its proof "holds", is "broken" or is "incomplete", by the findings so far."""
         return self.ruling()["proof"]
 
-    def ruling(self, above: tuple["Proof", ...] = ()) -> Ruling:
+    def verdict(self) -> str:
+        """:meta private: In words, taking on trust the claims that other chapters prove."""
+        trusted = self.proved_elsewhere()
+        found = self.ruling(assumed=trusted)
+        said = f"**{as_text(found['name'])}:** {found['statement']}"
+        if ledger.own_proof(found):
+            said += {
+                "holds": ", and its proof holds",
+                "broken": "; its proof is broken",
+                "incomplete": "; its proof is incomplete",
+            }[found["proof"]]
+        if trusted and found["statement"] != "refuted":
+            names = [as_text(self.look_up(name)["name"]) for name in trusted]
+            said += f" (taking from other chapters: {'; '.join(names)})"
+        return said + "."
+
+    def proved_elsewhere(self) -> list[str]:
+        """:meta private: The claims that it rests on, and has no verdict for."""
+        used = [name for finding in self._findings.values() for name in finding["uses"]]
+        deeper = [name for lemma in self._lemmas.values() for name in lemma.proved_elsewhere()]
+        return [x for x in dict.fromkeys(used + deeper) if x not in self._lemmas | self._book]
+
+    def ruling(self, above: tuple["Proof", ...] = (), assumed: Sequence[str] = ()) -> Ruling:
         """:meta private: Its entry in a ledger."""
         if self in above:
             raise InputError(f"the proof of {self.id} is circular")
         findings = [self._findings[number] for number in sorted(self._findings)]
-        lemmas = {name: lemma.ruling((*above, self)) for name, lemma in self._lemmas.items()}
-        return ledger.ruling(self.declared, findings, self._book | lemmas)
+        lemmas = {
+            name: lemma.ruling((*above, self), assumed) for name, lemma in self._lemmas.items()
+        }
+        return ledger.ruling(
+            self.declared,
+            findings,
+            dict.fromkeys(assumed, ledger.ASSUMED) | self._book | lemmas,
+        )
 
     def step(
         self,
@@ -69,6 +98,8 @@ class Proof:
         *checks: Check | Testable,
         uses: Sequence["str | Proof"] = (),
         equation: int | None = None,
+        fault: Fault | None = None,
+        show: bool | str = True,
     ) -> None:
         """Record a step of the claim's own proof.
 
@@ -82,6 +113,10 @@ class Proof:
             The claims on which it rests: the book's by id, and your own as objects.
         equation : int, optional
             The paper's numbered equation that this checks. The book gives it an anchor.
+        fault : Fault, optional
+            The words of its box, if it is the paper's and it fails.
+        show : bool or "words", optional
+            Whether a page shows it, if it holds. With "words" it shows only the title.
 
         Raises
         ------
@@ -92,15 +127,18 @@ class Proof:
         --------
         >>> from metats.notebook import Claim, exact
         >>> Claim("lemma-2").step("Order", exact(1, "<", 2))
-        **Holds:** “Order”. Here $1 < 2$.
-        <BLANKLINE>
-        *Lemma 2, check 1 · step · exact*
+        ✓ Order  Here $1 < 2$.
         """
+        view = View(show=show, fault=fault, citations=_citations(checks))
         lemmas = _with_their_lemmas(uses, checks)
-        self.record("step", title, every(*checks), lemmas, _about(equation))
+        self.record("step", title, every(*checks), view, lemmas, _about(equation))
 
     def mend(
-        self, title: str, *checks: Check | Testable, uses: Sequence["str | Proof"] = ()
+        self,
+        title: str,
+        *checks: Check | Testable,
+        uses: Sequence["str | Proof"] = (),
+        show: bool | str = True,
     ) -> None:
         """Record our own argument, in place of the last step if there is one.
 
@@ -112,6 +150,8 @@ class Proof:
             One or more checks, all of which must hold.
         uses : sequence of str or Claim, optional
             The claims on which it rests: the book's by id, and your own as objects.
+        show : bool or "words", optional
+            Whether a page shows it, if it holds. With "words" it shows only the title.
 
         Raises
         ------
@@ -122,14 +162,19 @@ class Proof:
         --------
         >>> from metats.notebook import Claim, exact
         >>> Claim("lemma-2").mend("Order", exact(1, "<", 2))
-        **Holds:** “Order”. Here $1 < 2$.
-        <BLANKLINE>
-        *Lemma 2, check 1 · mend · exact*
+        ✓ Order  Here $1 < 2$.
         """
-        self.record("mend", title, every(*checks), _with_their_lemmas(uses, checks))
+        view = View(show=show, citations=_citations(checks))
+        self.record("mend", title, every(*checks), view, _with_their_lemmas(uses, checks))
 
     def witness(
-        self, title: str, hypotheses: Check, conclusion: Check, instance: str = ""
+        self,
+        title: str,
+        hypotheses: Check,
+        conclusion: Check,
+        instance: str = "",
+        *,
+        if_false: str = "",
     ) -> None:
         """Record an instance of the claim, which refutes it if the conclusion fails there.
 
@@ -143,6 +188,8 @@ class Proof:
             That the claim's conclusion is true of it.
         instance : str, optional
             A sentence that gives its numbers, beyond those that `meets` gives.
+        if_false : str, optional
+            What is then true, to be shown in place of the title if it fails.
 
         Raises
         ------
@@ -154,21 +201,21 @@ class Proof:
         >>> from metats.notebook import Claim, exact
         >>> allowed = exact(2, ">", 0, show=False)
         >>> Claim("lemma-2").witness("Two", allowed, exact(2, "<", 1, what="it"))
-        **Fails:** “Two”. Every hypothesis holds. It is $2$, but it would have to be below $1$.
-        <BLANKLINE>
-        *Lemma 2, check 1 · witness · exact*
+        ✗ Two  Every hypothesis holds. It is $2$, but it would have to be below $1$.
         """
         if hypotheses.outcome != HOLDS:
             raise InputError(f"this witness breaks a hypothesis: {hypotheses.detail}")
-        said = [hypotheses.detail, instance, "Every hypothesis holds.", conclusion.detail]
-        detail = " ".join(filter(None, said))
-        self.record(
-            "witness",
-            title,
-            Check(conclusion.outcome, conclusion.evidence, detail, hypotheses.facts),
+        setting = " ".join(
+            filter(None, [hypotheses.detail, instance, "Every hypothesis holds."])
         )
+        detail = f"{setting} {conclusion.detail}"
+        check = Check(conclusion.outcome, conclusion.evidence, detail, hypotheses.facts)
+        view = View(if_false=if_false, instance=setting, numbers=conclusion.detail)
+        self.record("witness", title, check, view)
 
-    def simulation(self, title: str, *checks: Check | Testable) -> None:
+    def simulation(
+        self, title: str, *checks: Check | Testable, if_false: str = "", show: bool | str = True
+    ) -> None:
         """Record a test on examples, which can support the claim but never prove it.
 
         Parameters
@@ -177,19 +224,28 @@ class Proof:
             What is checked.
         *checks : Check or Fact
             One or more checks, all of which must hold.
+        if_false : str, optional
+            What is then true, to be shown in place of the title if it fails.
+        show : bool or "words", optional
+            Whether a page shows it, if it holds. With "words" it shows only the title.
 
         Examples
         --------
         >>> from metats.notebook import Claim, numeric
         >>> Claim("lemma-2").simulation("One run", numeric(3, 4))
-        **Holds:** “One run”. The value is $3$, and its limit is $4$.
-        <BLANKLINE>
-        *Lemma 2, check 1 · simulation · numeric*
+        ✓ One run  The value is $3$, and its limit is $4$.
         """
-        self.record("simulation", title, every(*checks))
+        view = View(show=show, if_false=if_false, citations=_citations(checks))
+        self.record("simulation", title, every(*checks), view)
 
     def remark(
-        self, title: str, *checks: Check | Testable, equation: int | None = None
+        self,
+        title: str,
+        *checks: Check | Testable,
+        equation: int | None = None,
+        fault: Fault | None = None,
+        if_false: str = "",
+        show: bool | str = True,
     ) -> None:
         """Record a slip, a stronger reading or a cross-check, which enters no verdict.
 
@@ -201,16 +257,21 @@ class Proof:
             One or more checks, all of which must hold.
         equation : int, optional
             The paper's numbered equation that this checks. The book gives it an anchor.
+        fault : Fault, optional
+            The words of its box, if it is the paper's and it fails.
+        if_false : str, optional
+            What is then true, to be shown in place of the title if it fails.
+        show : bool or "words", optional
+            Whether a page shows it, if it holds. With "words" it shows only the title.
 
         Examples
         --------
         >>> from metats.notebook import Claim, exact
         >>> Claim("lemma-2").remark("Order", exact(1, "<", 2))
-        **Holds:** “Order”. Here $1 < 2$.
-        <BLANKLINE>
-        *Lemma 2, check 1 · remark · exact*
+        ✓ Order  Here $1 < 2$.
         """
-        self.record("remark", title, every(*checks), (), _about(equation))
+        view = View(show=show, fault=fault, if_false=if_false, citations=_citations(checks))
+        self.record("remark", title, every(*checks), view, (), _about(equation))
 
     def constant(
         self,
@@ -249,13 +310,14 @@ class Proof:
             derived=derived,
             enters=enters,
         )
-        show("constant", row | ({} if changes is None else {"changes": dict(changes)}))
+        display.show("constant", row | ({} if changes is None else {"changes": dict(changes)}))
 
     def record(
         self,
         role: str,
         title: str,
         check: Check,
+        view: View,
         uses: Sequence["str | Proof"] = (),
         link: LinkDetails | None = None,
         key: Hashable = None,
@@ -266,7 +328,7 @@ class Proof:
         lemmas = [x.declared if isinstance(x, Proof) else self.look_up(x) for x in uses]
         names = {lemma["id"]: lemma["name"] for lemma in lemmas}
         if not self._findings:
-            show("claim", self.declared)
+            display.show("claim", self.declared)
         number = self._next_number(key)
         finding: Finding = {
             "claim": self.id,
@@ -284,12 +346,10 @@ class Proof:
             finding["replaces"] = max(steps, default=None)
         if check.facts:
             finding["facts"] = [fact["id"] for fact in check.facts]
+        if view.fault is not None and check.outcome == FAILS:
+            finding["harm"] = view.fault.harm
         self._findings[number] = finding
-        show(
-            "finding", finding, _sentence(finding, self.declared["name"], list(names.values()))
-        )
-        for fact in check.facts:
-            show("fact", fact)
+        display.show_step(as_step(finding, check, view, list(names.values())))
 
     def _next_number(self, key: Hashable) -> int:
         """The least free number, once an earlier run of this cell has been forgotten."""
@@ -326,24 +386,5 @@ def _with_their_lemmas(
     return [*given, *(lemma for check in checks for lemma in getattr(check, "rests_on", ()))]
 
 
-def _is_new_line(finding: Finding) -> bool:
-    """A chain's first line may be the very fact that the box has just stated."""
-    bare = re.sub(r"\\(begin|end)\{aligned\}|[&\s]", "", finding.get("line", ""))
-    return bool(bare) and f"${bare}$" not in finding["detail"].replace(" ", "")
-
-
-def _sentence(finding: Finding, name: str, lemmas: Sequence[str]) -> str:
-    label = f"{name}, check {finding['number']}"
-    uses = "; ".join(lemmas)
-    kind = f"{finding['role']} · {finding['evidence']}".replace(
-        "simulation · simulated", "simulation"
-    )
-    label += f" · {kind}{uses and ' · uses ' + uses}"
-    if "equation" in finding:
-        label += f" · the paper's Eq. {finding['equation']}"
-    title = as_text(finding["title"])
-    line = f"$$\n{finding['line']}\n$$\n\n" if _is_new_line(finding) else ""
-    return (
-        f"**{finding['outcome'].capitalize()}:** “{title}”. {finding['detail']}\n\n"
-        f"{line}*{as_text(label)}*"
-    )
+def _citations(checks: Sequence[Check | Testable]) -> list[Citation]:
+    return [check.citation for check in checks if hasattr(check, "citation")]

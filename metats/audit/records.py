@@ -1,7 +1,5 @@
 """What a cell's output carries for the book, and what the ledger makes of it."""
 
-import sys
-from collections.abc import Mapping
 from typing import NotRequired, TypedDict
 
 from metats.checks.check import TestedFact
@@ -14,6 +12,7 @@ class LinkDetails(TypedDict):
 
     line: NotRequired[str]  # a link's new line, in LaTeX
     equation: NotRequired[int]
+    harm: NotRequired[str]  # of a printed step that fails
     closes: NotRequired[str]
     duties: NotRequired[list[str]]  # all that the claim's chains must close
     mutants: NotRequired[int]
@@ -100,16 +99,41 @@ class Ledger(TypedDict):
     variant: NotRequired[str]  # how its experiments differ from the paper's
 
 
-def show(kind: str, record: Mapping[str, object], markdown: str = "", png: str = "") -> None:
-    """Output a record, with what a reader sees of it. Outside IPython, print the Markdown."""
-    ipython = sys.modules.get("IPython")
-    if ipython is None or ipython.get_ipython() is None:
-        print(markdown, end="\n" if markdown else "")
-        return
-    from IPython.display import display
+class Row(TypedDict):
+    """One line of mathematics, in LaTeX."""
 
-    # With no type that it can draw, a front end would show the record itself.
-    seen = (
-        {"image/png": png} if png else {"text/markdown" if markdown else "text/plain": markdown}
-    )
-    display({RECORD: {"kind": kind, **record}, **seen}, raw=True)
+    left: str
+    relation: str
+    right: str
+    is_first: NotRequired[bool]  # of a chain, which then starts afresh
+    overall: NotRequired[str]  # in a chain, how its first line compares with this one
+
+
+class Citation(TypedDict):
+    label: str  # such as "Fact 12"
+    anchor: str
+    chapter: str  # the file that states it, if it is the book's
+
+
+class FaultWords(TypedDict):
+    title: str
+    harm: str
+    where: str
+    printed: str
+    why: str
+    right: str
+
+
+class Step(TypedDict):
+    """A finding, with what a page shows of it."""
+
+    finding: Finding
+    rows: list[Row]
+    numbers: str  # a sentence, for a step that has no formula
+    evidence: str
+    citations: list[Citation]
+    facts: list[TestedFact]
+    if_false: str
+    instance: str
+    is_shown: bool
+    fault: NotRequired[FaultWords]

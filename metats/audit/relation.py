@@ -1,27 +1,18 @@
 """An inequality or an equation, with all that it assumes."""
 
-import re
 from collections.abc import Iterable, Mapping
 
 import sympy as sp
 
 from metats.audit.proof import Proof
+from metats.audit.records import Citation
+from metats.audit.view import SIGNS
 from metats.notation.quantity import expanded
 from metats.notation.symbols import latex
 from metats.support.errors import InputError, InputTypeError
-from metats.support.prose import as_text, spelled_agent, supposing
+from metats.support.prose import as_text, capitalised, listed, spelled_agent
 
-SIGNS = {"<=": r"\le", ">=": r"\ge", "==": "="}
-_LONG = 41  # about how many of its characters fit on a line, without LaTeX's own
-
-
-def displayed(left: sp.Expr | None, relation: str, right: sp.Expr) -> str:
-    """In LaTeX, with a row for each term on the right if it is long."""
-    head, rows = "" if left is None else latex(left), [latex(right)]
-    if len(re.sub(r"\\\w+|\\,|[{}^_ ]", "", head + rows[0])) > _LONG:
-        rows = [latex(term) for term in right.as_ordered_terms()]
-    later = "".join(rf"\\&\quad {'' if x.startswith('-') else '+'}{x}" for x in rows[1:])
-    return rf"\begin{{aligned}}{head}&{SIGNS[relation]} {rows[0]}{later}\end{{aligned}}"
+_RELATIONS = ("<=", ">=", "==")
 
 
 class Relation:
@@ -44,8 +35,10 @@ class Relation:
         chance: sp.Expr | None = None,
         claim: str | Proof | None = None,
     ) -> None:
-        if relation not in SIGNS:
-            raise InputError(f"relation must be one of {', '.join(SIGNS)}; got {relation!r}")
+        if relation not in _RELATIONS:
+            raise InputError(
+                f"relation must be one of {', '.join(_RELATIONS)}; got {relation!r}"
+            )
         if isinstance(left, str) or isinstance(right, str):
             raise InputTypeError("both sides must be SymPy expressions, not text")
         self.id = name
@@ -92,14 +85,21 @@ class Relation:
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.id!r})"
 
-    def _repr_markdown_(self) -> str:
+    @property
+    def premise(self) -> str:
+        """:meta private: What it assumes, as the words that lead up to its formula."""
         said = [f"{x} holds" if x == "Assumption 1" else as_text(x) for x in self.hypotheses]
+        clauses = [f"if {listed(said)}"] if said else []
         if self.agents is not None:
-            said.insert(
-                0, f"the agent is {' or '.join(map(spelled_agent, sorted(self.agents)))}"
-            )
-        chance = (
-            "" if self.chance is None else f"except with probability ${latex(self.chance)}$,"
-        )
-        formula = displayed(self.left, self.relation, self.right)
-        return f"{supposing(said, chance)}\n\n$$\n{formula}\n$$".lstrip()
+            clauses.insert(0, f"for {listed([spelled_agent(x) for x in sorted(self.agents)])}")
+        if self.chance is not None:
+            clauses.append(f"except with probability ${latex(self.chance)}$")
+        return capitalised(", ".join(clauses)) + "," * bool(clauses)
+
+    @property
+    def citation(self) -> Citation:
+        """:meta private: How a step refers to it."""
+        return Citation(label=as_text(self.id), anchor="", chapter="")
+
+    def _repr_markdown_(self) -> str:
+        return f"{self.premise}\n\n$$\n{self.formula}\n$$".lstrip()

@@ -26,7 +26,8 @@ from metats.book.execute import execute
 from metats.book.graph import graph_svg
 from metats.book.html import Edition, prepare, render_html
 from metats.book.origin import Origin
-from metats.book.pdf import render_pdf
+from metats.book.page import as_page
+from metats.book.pdf import pdfs_of, render_pdf
 from metats.book.sources import Settings
 from metats.book.staging import EXECUTED, mirror, staged
 from metats.book.worker import started
@@ -109,11 +110,6 @@ def _ledger(
     return book
 
 
-def _pdfs(root: Path, variant: str) -> list[str]:
-    has_erratum = not variant and (root / "paper" / "erratum.md").exists()
-    return ["paper.pdf", "erratum.pdf"] if has_erratum else ["paper.pdf"]
-
-
 def _values(
     book: Ledger, chapters: list[sources.Chapter], notebooks: Mapping[str, NotebookNode]
 ) -> dict[str, str]:
@@ -128,14 +124,12 @@ def _values(
     return values
 
 
-def _write_results(
-    book: Ledger, notebooks: Mapping[str, NotebookNode], root: Path, stage: Path
-) -> None:
+def _write_results(book: Ledger, notebooks: Mapping[str, NotebookNode], stage: Path) -> None:
     figures = {f"graph-{x}.svg": graph_svg(book, x).encode() for x in ("paper", "repair")}
-    cited, files = downloads.citations(root / "paper" / "references.bib"), {}
+    files = {}
     for name, notebook in notebooks.items():
         figures |= weave.figure_files(notebook)
-        files[f"{name}.ipynb"] = downloads.standalone(notebook, cited).encode()
+        files[f"{name}.ipynb"] = downloads.standalone(notebook).encode()
     mirror(stage / "figures", figures)
     mirror(stage / "notebooks", files)
     text = json.dumps(book, indent=1, ensure_ascii=False)
@@ -165,20 +159,20 @@ def build(
         mirror(stage / EXECUTED, raw)
         notebooks = weave.numbered_throughout(executed)
         book = _ledger(chapters, notebooks, variant)
-        _write_results(book, notebooks, root, stage)
+        _write_results(book, notebooks, stage)
         _say("Rendering HTML")
         edition = Edition(
             values=_values(book, chapters, notebooks),
             notices=report.notices(book),
             is_whole="not_run" not in book,
-            pdfs=[] if only else _pdfs(root, variant),
+            pdfs=[] if only else pdfs_of(root, variant),
             variant=variant,
             changed=[name for name, x in notebooks.items() if commentary.is_changed(x)],
         )
         pages = {}
         for name, notebook in notebooks.items():
             header = f"{weave.boxed(edition.notices)}\n\n{verdicts.header(book, name)}"
-            pages[name] = weave.as_page(notebook, name, header)
+            pages[name] = as_page(notebook, name, header)
         wait_until_prepared = preparing()
         wait_until_prepared()
         typesetter.start("Sphinx", render_html, root, pages, edition, stage)()

@@ -23,7 +23,7 @@ from metats.book.worker import COLLECT_AFTER, Worker, first_done, started
 # What outlives a reset is the imports, which the garbage collector need not search again.
 _RESET = "get_ipython().reset(); __import__('gc').freeze()"
 _LAUNCH = f"import gc, ipykernel.kernelapp as k; gc.set_threshold({COLLECT_AFTER}); k.main()"
-_PARTS_WITH_PROOFS = "347"
+_PARTS_WITH_PROOFS = "3458"
 
 Executed = tuple[Chapter, NotebookNode, float]  # the last is its seconds
 

@@ -5,20 +5,16 @@ from metats.checks.check import TestedFact
 from metats.support.prose import as_text, markdown_table
 
 
-def _entry(fact: TestedFact, users: list[str]) -> str:
-    conditions = f" Conditions: {fact['conditions']}." if fact["conditions"] else ""
+def _entry(fact: TestedFact, users: list[str]) -> dict[str, str]:
     caught = fact["mutants"] - len(fact["survivors"])
-    outcome = "fails" if fact["tightest"] > 1 else "holds" if fact["tightest"] else "undecided"
-    return (
-        f"(fact-{fact['id']})=\n:::{{container}} finding {outcome}\n"
-        f"`{fact['id']}`: **tightest ratio {fact['tightest']:.2f}.** "
-        f"It follows by {fact['source']}.{conditions}\n\n"
-        f"$$\n{fact['statement'].strip('$')}\n$$\n\n"
-        f"<details><summary>How it was tested</summary>\n\n"
-        f"On {fact['instances']} instances: {'; '.join(fact['families'])}. "
-        f"The test caught {caught} of its {fact['mutants']} mutants.\n\n</details>\n\n"
-        f"*Used in {'; '.join(users)}.*\n:::"
-    )
+    return {
+        "Fact": f"[{fact['label']}](#{fact['anchor']})" if fact["anchor"] else fact["label"],
+        "Name": f"`{fact['id']}`",
+        "It follows by": as_text(fact["source"]),
+        "Tightest ratio": f"{fact['tightest']:.2f}",
+        "Mutants caught": f"{caught} of {fact['mutants']}",
+        "Used in": "; ".join(users),
+    }
 
 
 def survivors(book: Ledger) -> list[tuple[str, str]]:
@@ -52,5 +48,5 @@ def values(book: Ledger) -> dict[str, str]:
         "bounds:mutants": str(sum(step["mutants"] for step in closings)),
         "bounds:survived": str(sum(len(step["survivors"]) for step in closings)),
         "facts:survivors": markdown_table(rows) or "There are none.",
-        "facts:all": "\n\n".join(_entry(fact, users[fact["id"]]) for fact in facts),
+        "facts:all": markdown_table(_entry(fact, users[fact["id"]]) for fact in facts),
     }

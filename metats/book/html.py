@@ -13,9 +13,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from nbformat import NotebookNode, v4
-
-from metats.book import commentary, origin, weave
+from metats.book import commentary, links, origin, weave
 from metats.book.downloads import as_script
 from metats.book.sources import BuildError, files_in
 from metats.book.staging import PDFS, SPHINX, mirror
@@ -72,7 +70,7 @@ def prepare(root: Path, with_reference: bool) -> None:
     _notation(root)
     is_documented = with_reference and (root / "paper" / "api.md").exists()
     for name in [
-        "myst_nb.sphinx_ext",
+        "myst_parser.sphinx_ext.main",
         "sphinx_book_theme",
         *["metats.notebook"] * is_documented,
     ]:
@@ -119,9 +117,7 @@ def _frame_page(name: str, text: str, edition: Edition) -> str:
     return text
 
 
-def render_html(
-    root: Path, pages: Mapping[str, NotebookNode], edition: Edition, stage: Path
-) -> None:
+def render_html(root: Path, pages: Mapping[str, str], edition: Edition, stage: Path) -> None:
     """Write stage/html, or bring it up to date. Any warning fails a whole book."""
     frame = files_in(root / "paper")
     edition = edition._replace(values={**edition.values, **_notation(root)})
@@ -132,11 +128,11 @@ def render_html(
         text = files[name].decode()
         if name in frame:
             text = _frame_page(name, text, edition)
-        titles[name], _, rest = text.partition("\n")
+        titles[name], _, rest = links.for_the_book(text).partition("\n")
         files[name] = "\n\n".join([titles[name], weave.boxed(edition.notices), rest]).encode()
     for name, page in pages.items():
-        titles[name] = page.cells[0].source.partition("\n")[0]
-        files[f"{name}.ipynb"] = v4.writes(page).encode()
+        titles[name] = page.partition("\n")[0]
+        files[f"{name}.md"] = links.for_the_book(page).encode()
     # Every page lists every title, and the reference quotes the library's docstrings.
     _start_afresh_unless([sorted(titles.items()), edition.variant, origin.shared(root)], stage)
     source, doctrees = stage / SPHINX / "source", stage / SPHINX / "doctrees"

@@ -137,6 +137,11 @@ def _print(name: str, pieces: list[Tag], frame: Path, stage: Path, variant: str)
     source.unlink()
 
 
+def pdfs_of(root: Path, variant: str) -> list[str]:
+    has_erratum = not variant and (root / "paper" / "erratum.md").exists()
+    return ["paper.pdf", "erratum.pdf"] if has_erratum else ["paper.pdf"]
+
+
 def render_pdf(names: Sequence[str], frame: Path, stage: Path, variant: str) -> None:
     """Write the book or its erratum, or both, from stage/html."""
     # Left to itself, pypandoc takes the newest pandoc on the machine and not the locked one.

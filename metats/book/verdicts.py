@@ -2,42 +2,50 @@
 
 import html
 import re
-from collections.abc import Mapping
-from typing import cast
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 from urllib.parse import urlencode
 
 from nbformat import NotebookNode
 
 from metats.audit import ledger
-from metats.audit.records import Constant, Declared, Finding, Ledger, Measured, Ruling
+from metats.audit.fault import HARMS
+from metats.audit.records import Constant, Finding, Ledger, Ruling
 from metats.book import weave
-from metats.checks.check import TestedFact
+from metats.book.steps import anchor
 from metats.support.prose import as_text, listed, markdown_table
 from metats.theorems.claims import CAUSES, EQUATIONS, PAPER, Cause
 
 
 def collect(notebooks: Mapping[str, NotebookNode]) -> Ledger:
-    def gathered(kind: str) -> list[dict[str, object]]:
+    def gathered(find: Callable[[NotebookNode], Iterable[Any]]) -> list[Any]:
         return [
-            {key: value for key, value in record.items() if key != "kind"} | {"page": page}
+            # Sorted as in a saved notebook, so that a partial build writes the same file.
+            {key: record[key] for key in sorted(record) if key != "kind"} | {"page": page}
             for page, notebook in notebooks.items()
-            for record in weave.records(notebook, kind)
+            for record in find(notebook)
         ]
 
-    findings, constants = gathered("finding"), gathered("constant")
+    def of_kind(kind: str) -> list[Any]:
+        return gathered(lambda notebook: weave.records(notebook, kind))
+
+    stated = gathered(
+        lambda x: (y["test"] for y in weave.records(x, "statement") if "test" in y)
+    )
+    used = gathered(lambda x: (fact for step in weave.steps(x) for fact in step["facts"]))
     return ledger.derive(
-        [*PAPER.values(), *cast(list[Declared], gathered("claim"))],
-        cast(list[Finding], findings),
-        cast(list[Constant], constants),
-        cast(list[TestedFact], gathered("fact")),
-        cast(list[Measured], gathered("lines")),
+        [*PAPER.values(), *of_kind("claim")],
+        gathered(lambda notebook: (step["finding"] for step in weave.steps(notebook))),
+        of_kind("constant"),
+        [*stated, *used],
+        of_kind("lines"),
     )
 
 
 def _linked(word: str, steps: list[Finding]) -> str:
     if not steps:
         return word
-    return f"[{word}](#{weave.anchor(steps[0]['page'], steps[0])})"
+    return f"[{word}](#{anchor(steps[0]['page'], steps[0])})"
 
 
 def _proof_word(claim: Ruling) -> str:
@@ -65,7 +73,10 @@ def _row(claim: Ruling) -> dict[str, str]:
         "consistent": having("simulation"),
         "open": claim["steps"],
     }[claim["statement"]]
-    failing = [s for s in steps if s["outcome"] == "fails"] or [s for s in steps if s["uses"]]
+    failed = [step for step in steps if step["outcome"] == "fails"]
+    failing = sorted(failed, key=lambda step: HARMS.index(step.get("harm", "fatal"))) or [
+        s for s in steps if s["uses"]
+    ]
     proof = failing if claim["proof"] == "broken" else steps
     return {
         "Claim": _named(claim),

@@ -1,4 +1,4 @@
-"""Turn an executed notebook into a page: lift prose, figures and checks out of its cells."""
+"""Read the records in an executed notebook's outputs."""
 
 import base64
 import copy
@@ -7,23 +7,18 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from nbformat import NotebookNode
-from nbformat.v4 import new_markdown_cell
 
-from metats.audit.records import RECORD, Finding
+from metats.audit.records import RECORD, Step
 from metats.book.sources import BuildError
 
 PLACEHOLDER = re.compile(r"\{\{ ([\w:.-]+) \}\}")
-
-_DOWNLOAD = """\
-{.download-line}
-{download}`Download the executed notebook <../../notebooks/NAME.ipynb>`"""
 
 
 def boxed(notices: Sequence[str]) -> str:
     return "\n\n".join(f":::{{warning}}\n{notice}\n:::" for notice in notices)
 
 
-def _outputs(notebook: NotebookNode, kind: str) -> Iterator[NotebookNode]:
+def outputs(notebook: NotebookNode, kind: str) -> Iterator[NotebookNode]:
     for cell in notebook.cells:
         yield from (
             output.data for output in cell.get("outputs", []) if kind_of(output) == kind
@@ -35,7 +30,11 @@ def kind_of(output: NotebookNode) -> str | None:
 
 
 def records(notebook: NotebookNode, kind: str) -> Iterator[NotebookNode]:
-    return (data[RECORD] for data in _outputs(notebook, kind))
+    return (data[RECORD] for data in outputs(notebook, kind))
+
+
+def steps(notebook: NotebookNode) -> Iterator[Step]:
+    return (step for record in records(notebook, "steps") for step in record["steps"])
 
 
 def quotes(notebook: NotebookNode) -> dict[str, str]:
@@ -47,14 +46,12 @@ def numbered_throughout(notebooks: Mapping[str, NotebookNode]) -> dict[str, Note
     notebooks, last = copy.deepcopy(dict(notebooks)), Counter[str]()
     for notebook in notebooks.values():
         before = last.copy()
-        for data in _outputs(notebook, "finding"):
-            record, offset = data[RECORD], before[data[RECORD]["claim"]]
-            old, record["number"] = record["number"], record["number"] + offset
-            if record.get("replaces") is not None:
-                record["replaces"] += offset
-            new = f", check {record['number']} · "
-            data["text/markdown"] = data["text/markdown"].replace(f", check {old} · ", new)
-            last[record["claim"]] = max(last[record["claim"]], record["number"])
+        for finding in (step["finding"] for step in steps(notebook)):
+            offset = before[finding["claim"]]
+            finding["number"] += offset
+            if (replaced := finding.get("replaces")) is not None:
+                finding["replaces"] = replaced + offset
+            last[finding["claim"]] = max(last[finding["claim"]], finding["number"])
     return notebooks
 
 
@@ -71,65 +68,25 @@ def fill(text: str, values: Mapping[str, str], source: str, strict: bool = True)
 
 def figure_files(notebook: NotebookNode) -> dict[str, bytes]:
     files = {}
-    for data in _outputs(notebook, "figure"):
+    for data in outputs(notebook, "figure"):
         files[f"{data[RECORD]['name']}.png"] = base64.b64decode(data["image/png"])
         files[f"{data[RECORD]['name']}.svg"] = data[RECORD]["svg"].encode()
     return files
 
 
-def anchor(page: str, finding: Finding) -> str:
-    return f"check-{page}-{finding['claim']}-{finding['number']}"
-
-
-def _as_myst(data: NotebookNode, page: str) -> str | None:
-    """MyST for an output that belongs in the text, or None for one that stays in its cell."""
-    record = data.get(RECORD, {})
-    if record.get("kind") == "figure":
-        return (
-            f":::{{figure}} figures/{record['name']}.svg\n:name: exhibit-{record['name']}\n"
-            f":alt: {record['alt']}\n:figclass: exhibit\n\n{record['caption']}\n:::"
-        )
-    if record.get("kind") == "finding":
-        target = f"({anchor(page, record)})=\n"
-        target += f"(eq-{record['equation']})=\n" if "equation" in record else ""
-        box = f":::{{container}} finding {record['outcome']}\n{data['text/markdown']}\n:::"
-        return target + box
-    if record.get("kind") in ("summary", "variant"):  # the page says these at its top
-        return ""
-    if not record and "text/markdown" in data:  # a bound or a result, as a cell's value
-        return f":::{{container}} statement\n{data['text/markdown']}\n:::"
-    return data.get("text/markdown", "" if record else None)
-
-
-def _only_speaks(cell: NotebookNode) -> bool:
-    kinds = {kind_of(output) for output in cell.outputs}
-    return bool(kinds) and kinds <= {"prose", "summary", "quote"}
-
-
-def as_page(notebook: NotebookNode, name: str, header: str) -> NotebookNode:
-    """The notebook that Sphinx renders, with the header and the summary under its title."""
-    page, cells = copy.deepcopy(notebook), []
-    parameters: dict[str, str] = {}
-    for cell in page.cells:
-        if {"parameters", "injected-parameters"} & set(cell.metadata.tags):
+def with_one_parameters_cell(notebook: NotebookNode) -> NotebookNode:
+    """A copy in which papermill's values are in the chapter's own cell, where readers edit."""
+    notebook = copy.deepcopy(notebook)
+    values: dict[str, str] = {}
+    for cell in notebook.cells:
+        if {"parameters", "injected-parameters"} & _tags(cell):
             assigned = (line.partition(" = ") for line in cell.source.splitlines())
-            parameters |= {name: f"{name} = {x}\n" for name, equals, x in assigned if equals}
-        elif cell.cell_type != "code":
-            cells.append(cell)
-        else:
-            lifted = [(out, _as_myst(out.get("data", {}), name)) for out in cell.outputs]
-            if not _only_speaks(cell):
-                # The set-up cell takes in the parameters, so that it runs when it is copied.
-                first = "".join(parameters.values()) + "\n" * bool(parameters)
-                cell.source, parameters = first + cell.source, {}
-                cell.outputs = [output for output, text in lifted if text is None]
-                cells.append(cell)
-            cells += [new_markdown_cell(text) for _, text in lifted if text]
-    title, _, rest = cells[0].source.partition("\n")
-    summary = [data["text/markdown"] for data in _outputs(notebook, "summary")]
-    link = _DOWNLOAD.replace("NAME", name)
-    cells[0].source = "\n\n".join([title, link, header, *summary, rest])
-    for index, cell in enumerate(cells):
-        cell.id = f"cell-{index}"  # a random one would make every page look changed
-    page.cells = cells
-    return page
+            values |= {name: value for name, equals, value in assigned if equals}
+    notebook.cells = [x for x in notebook.cells if "injected-parameters" not in _tags(x)]
+    for cell in (x for x in notebook.cells if "parameters" in _tags(x)):
+        cell.source = "\n".join(f"{name} = {value}" for name, value in values.items())
+    return notebook
+
+
+def _tags(cell: NotebookNode) -> set[str]:
+    return set(cell.metadata.get("tags", []))

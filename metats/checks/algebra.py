@@ -1,11 +1,12 @@
 """Scalar identities and inequalities: refuted at a point, proved, or undecided."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import sympy as sp
 
 from metats.checks.calculus import OPERATIONS, evaluated, numeric_objection
-from metats.checks.check import SOUND, UNDECIDED, Check
+from metats.checks.check import SOUND, UNDECIDED, Check, Formula
 from metats.checks.counterexample import objection
 from metats.checks.domain import Domain, Where, as_expression, read_domain, refuse_namesakes
 from metats.checks.signs import is_signed
@@ -101,7 +102,8 @@ def identity(left: sp.Expr | int, right: sp.Expr | int, where: Where | None = No
     >>> identity(sp.Min(x, 1000), x).outcome
     'fails'
     """
-    return _decide(_side(left), "==", _side(right), where, _vanishes)
+    found = _decide(_side(left), "==", _side(right), where, _vanishes)
+    return replace(found, formulas=(Formula(sp.S(left), "==", sp.S(right), where),))
 
 
 def inequality(
@@ -162,4 +164,6 @@ def inequality(
     def proves(gap: sp.Expr, domain: Domain) -> bool:
         return is_signed(gap, domain.intervals, strict, along)
 
-    return _decide(a, "<" if strict else "<=", b, where, proves)
+    relation = "<" if strict else "<="
+    found = _decide(a, relation, b, where, proves)
+    return replace(found, formulas=(Formula(sp.S(left), relation, sp.S(right), where),))

@@ -1,7 +1,8 @@
 """What a check returns, and the checks that need no algebra."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NotRequired, Protocol, TypedDict, runtime_checkable
+from typing import NamedTuple, NotRequired, Protocol, TypedDict, runtime_checkable
 
 import sympy as sp
 
@@ -33,7 +34,18 @@ class TestedFact(TypedDict):
     instances: int
     mutants: int
     survivors: list[str]
+    label: str  # such as "Fact 12"
+    anchor: str  # of its statement, if a chapter has one
     page: NotRequired[str]
+
+
+class Formula(NamedTuple):
+    """The relation that a symbolic check was given."""
+
+    left: sp.Expr
+    relation: str
+    right: sp.Expr
+    where: Mapping[sp.Basic, sp.Basic] | None
 
 
 @dataclass(frozen=True)
@@ -52,6 +64,8 @@ class Check:
         A sentence of Markdown.
     facts : tuple, optional
         The records of the tested facts on which it rests.
+    formulas : tuple, optional
+        The relations that were compared, which a page then typesets.
 
     Examples
     --------
@@ -63,6 +77,7 @@ class Check:
     evidence: str
     detail: str = ""
     facts: tuple[TestedFact, ...] = ()
+    formulas: tuple[Formula, ...] = ()
 
     def __bool__(self) -> bool:
         raise InputTypeError("a check has three outcomes: compare its .outcome")
@@ -110,7 +125,8 @@ def every(*checks: Check | Testable) -> Check:
     evidence = max((check.evidence for check in deciding), key=EVIDENCE.index)
     details = dict.fromkeys(check.detail for check in deciding if check.detail)
     facts = tuple(fact for check in found for fact in check.facts)
-    return Check(outcome, evidence, " ".join(details), facts)
+    formulas = tuple(formula for check in deciding for formula in check.formulas)
+    return Check(outcome, evidence, " ".join(details), facts, formulas)
 
 
 def outcome_below(low: float, high: float, bound: float) -> str:

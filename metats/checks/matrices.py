@@ -3,12 +3,13 @@
 import math
 import random
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import sympy as sp
 from sympy.matrices.exceptions import NonInvertibleMatrixError
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from metats.checks.check import FAILS, SOUND, UNDECIDED, Check
+from metats.checks.check import FAILS, SOUND, UNDECIDED, Check, Formula
 from metats.checks.domain import as_expression, refuse_namesakes, symbols_of
 from metats.checks.enclosure import enclose
 from metats.notation.symbols import d
@@ -221,6 +222,11 @@ def matrix_identity(
     >>> matrix_identity(S * V, V * S).outcome
     'fails'
     """
+    found = _compared(left, right, where)
+    return replace(found, formulas=(Formula(left, "==", right, where),))
+
+
+def _compared(left: sp.Expr, right: sp.Expr, where: Mapping[sp.Expr, sp.Expr] | None) -> Check:
     left, right = _matrix(left), _matrix(right)
     named = {as_expression(x): as_expression(e) for x, e in (where or {}).items()}
     refuse_namesakes([left, right, *named, *named.values()])

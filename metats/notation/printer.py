@@ -1,7 +1,7 @@
 """Write a formula in LaTeX as a person would."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import sympy as sp
 from sympy.printing.latex import LatexPrinter
@@ -46,8 +46,27 @@ def _with_one_root(product: sp.Expr) -> tuple[sp.Rational, list[sp.Expr]]:
 
 
 class Printer(LatexPrinter):
-    def __init__(self, names: Mapping[sp.Symbol, str]) -> None:
+    """It colours the symbols that are `marked`."""
+
+    def __init__(
+        self, names: Mapping[sp.Symbol, str], marked: Collection[sp.Symbol] = ()
+    ) -> None:
         super().__init__({"symbol_names": names})
+        self._marked = marked
+
+    def _print(self, part: object, **settings: object) -> str:
+        written = super()._print(part, **settings)
+        is_marked = isinstance(part, sp.Symbol) and part in self._marked
+        return rf"{{\color{{teal}}{written}}}" if is_marked else written
+
+    def terms_of(self, total: sp.Expr) -> list[sp.Expr]:
+        return self._as_ordered_terms(total) if total.is_Add else [total]
+
+    def _print_Transpose(self, transposed: sp.Transpose) -> str:
+        return super()._print_Transpose(transposed).removesuffix("^{T}") + r"^\top"
+
+    def _print_Identity(self, identity: sp.Identity) -> str:
+        return "I"
 
     def _row(self, factors: list[sp.Expr]) -> str:
         ordered = sorted(factors, key=_place)
@@ -96,6 +115,13 @@ class Printer(LatexPrinter):
         if power.exp.is_Add:  # p/2 + 1/2 is (p + 1)/2
             power = sp.Pow(power.base, sp.together(power.exp), evaluate=False)
         return super()._print_Pow(power)
+
+    def _print_ExpBase(self, power: sp.exp, exp: str | None = None) -> str:
+        """A fraction in an exponent is too small to read."""
+        inside = self._print(power.args[0])
+        if exp or r"\frac" not in inside:
+            return super()._print_ExpBase(power, exp)
+        return rf"\exp\left({inside}\right)"
 
     def _print_log(self, logarithm: sp.log, exp: str | None = None) -> str:
         (inside,) = logarithm.args

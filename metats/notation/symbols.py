@@ -3,6 +3,7 @@
 These are plain SymPy symbols, so that a user's own symbol with the same assumptions is equal.
 """
 
+from collections.abc import Collection
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -72,5 +73,5 @@ UNFORCED = {"no round is forced": sp.Eq(q, 0)}
 _LATEX = {x: row.latex for x, row in INPUTS.items()}
 
 
-def latex(expression: sp.Basic) -> str:
-    return Printer(_LATEX).doprint(expression)
+def latex(expression: sp.Basic, marked: Collection[sp.Symbol] = ()) -> str:
+    return Printer(_LATEX, marked).doprint(expression)

@@ -2,7 +2,7 @@
 
 from metats import plots
 from metats.audit.family import Family
-from metats.audit.result import Result
+from metats.audit.fault import Fault
 from metats.bounds.as_checks import meets, survives
 from metats.bounds.settings import (
     cone_arms,
@@ -23,6 +23,7 @@ from metats.notebook.fact import Fact
 from metats.notebook.index import result
 from metats.notebook.lookup import definition, mean, over_rounds, quantity, symbols
 from metats.notebook.page import Page
+from metats.notebook.proposition import Result
 from metats.simulation.trace import trace
 from metats.support.estimates import Estimate, estimate, growth_exponent, ratio_of_means
 from metats.support.prose import number
@@ -35,6 +36,7 @@ __all__ = [
     "Estimate",
     "Fact",
     "Family",
+    "Fault",
     "Page",
     "Result",
     "agree",

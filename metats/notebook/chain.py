@@ -5,9 +5,10 @@ import sympy as sp
 from scipy.special import stdtrit
 
 from metats.audit.chain import Derivation
+from metats.audit.display import show
 from metats.audit.evaluation import GROUPS, standard_error, value
 from metats.audit.proof import Proof
-from metats.audit.records import Line, Measured, show
+from metats.audit.records import Line, Measured
 from metats.audit.relation import Relation
 from metats.bandit.built_in import BUILT_IN
 from metats.bounds.bound import Bound
@@ -45,6 +46,8 @@ class Chain(Derivation):
         The first line; or a bound, a result or a result's name, to start from what it is about.
     quiet : bool
         Record no findings. This is for a chain that is only to be measured.
+    show : bool
+        Whether a page shows its lines. The ledger has them either way.
 
     Examples
     --------
@@ -58,11 +61,16 @@ class Chain(Derivation):
     """
 
     def __init__(
-        self, claim: Proof, start: sp.Expr | Bound | Relation | str, *, quiet: bool = False
+        self,
+        claim: Proof,
+        start: sp.Expr | Bound | Relation | str,
+        *,
+        quiet: bool = False,
+        show: bool = True,
     ) -> None:
         if isinstance(start, Bound | Relation | str):
             start = _relation(start).left
-        super().__init__(claim, start, quiet=quiet)
+        super().__init__(claim, start, quiet=quiet, show=show)
 
     def look_up(self, name: str) -> Relation:
         """:meta private: One of the book's facts or results."""
@@ -126,7 +134,7 @@ class Chain(Derivation):
         >>> chain.use("The assumption", "assumption-1")
         >>> chain.use("The sum", "root-sum")
         >>> chain.close("It is the lemma", bound)  # doctest: +ELLIPSIS
-        **Holds:** “It is the lemma”...
+        ✓ It is the lemma...
         >>> claim.statement
         'proved'
         """

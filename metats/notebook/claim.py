@@ -48,7 +48,7 @@ class Claim(Proof):
     >>> x = sp.Symbol("x", real=True)
     >>> claim = Claim("my-lemma", "Twice a number is at most its square plus 1.")
     >>> claim.step("A square", inequality(0, (x - 1) ** 2))  # doctest: +ELLIPSIS
-    **Holds:** “A square”...
+    ✓ A square...
     >>> claim.statement, claim.proof
     ('proved', 'holds')
     """

@@ -7,6 +7,8 @@ import sympy as sp
 from metats.audit.fact import TestedRelation
 from metats.audit.family import Family
 from metats.audit.proof import Proof
+from metats.audit.records import Citation
+from metats.notebook import index
 from metats.quantities.families.book import BookFamily
 from metats.quantities.families.default import default_families, is_measured
 from metats.support.errors import InputError
@@ -102,3 +104,8 @@ class Fact(TestedRelation):
         if not added and any(map(is_measured, self.symbols)):
             # Nothing ties the given values to the quantities that a chain would take them for.
             self.evidence = "numeric"
+
+    @property
+    def citation(self) -> Citation:
+        """:meta private: Its number in the book."""
+        return index.citation("Fact", self.id)

@@ -1,13 +1,15 @@
 """The book's claims, facts and results by name, wherever a chapter declares them."""
 
+import re
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from metats.audit.records import Declared
+from metats.audit.records import Citation, Declared
 from metats.audit.relation import Relation
 from metats.support.declarations import Declaration, declarations
 from metats.support.errors import InputError
+from metats.support.prose import as_text
 from metats.support.shipped import ROOT
 from metats.support.spelling import resolve
 from metats.theorems.claims import PAPER
@@ -35,7 +37,20 @@ def claim_ids() -> list[str]:
 def declared(name: str) -> Declared:
     """What the book says of one of its claims."""
     name = resolve(name, claim_ids(), "claim")
-    return PAPER[name] if name in PAPER else _made(_by_name("Claim")[name]).declared
+    return PAPER[name] if name in PAPER else _made(_by_name("Claim")[name]).as_written
+
+
+def citation(kind: str, name: str) -> Citation:
+    """The book's facts are numbered in reading order, and so are its results."""
+    known = _by_name(kind)
+    word = {"Fact": "Fact", "Result": "Proposition"}[kind]
+    anchor = f"{kind.lower()}-{re.sub(r'[^a-z0-9]+', '-', name.lower())}"
+    if name not in known:
+        return Citation(label=f"{word} “{as_text(name)}”", anchor=anchor, chapter="")
+    number = list(known).index(name) + 1
+    return Citation(
+        label=f"{word}\u00a0{number}", anchor=anchor, chapter=known[name].chapter.name
+    )
 
 
 def results_of(claim: str) -> list[str]:

@@ -12,7 +12,10 @@ from types import SimpleNamespace
 from matplotlib.figure import Figure
 
 from metats import plots
-from metats.audit.records import show
+from metats.audit.display import show
+from metats.audit.proof import Proof
+from metats.audit.relation import Relation
+from metats.notebook import stating
 from metats.simulation.experiment import Experiment
 from metats.simulation.variant import Typed, Variant
 from metats.support.errors import InputError
@@ -202,6 +205,40 @@ class Page:
         >>> Page().quote(product=6 * 7)
         """
         show("quote", {"values": {key: number(value) for key, value in values.items()}})
+
+    def state(self, relation: Relation, words: str = "") -> None:
+        """State a fact or a result under its number. Steps that use it link here.
+
+        Parameters
+        ----------
+        relation : Fact or Result
+            Its conditions and its formula are shown, and a fact's test too.
+        words : str, optional
+            A sentence of Markdown that says what it means.
+
+        Examples
+        --------
+        >>> from metats.notebook import result
+        >>> Page().state(result("most-gain"), "No task adds more.")  # doctest: +ELLIPSIS
+        **Proposition...** No task adds more. For ...
+        """
+        stating.state(relation, words)
+
+    def verdicts(self, *claims: Proof) -> None:
+        """Output the verdicts from the chapter's last cell. The book has the ledger's instead.
+
+        Parameters
+        ----------
+        *claims : Claim
+            Those that the chapter decides.
+
+        Examples
+        --------
+        >>> from metats.notebook import Claim
+        >>> Page().verdicts(Claim("lemma-2"))
+        **Lemma 2:** open.
+        """
+        show("verdicts", {}, "\n\n".join(claim.verdict() for claim in claims))
 
     def table(self, rows: Iterable[Row]) -> None:
         """Output a table.

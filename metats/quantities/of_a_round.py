@@ -138,7 +138,7 @@ def prior_noise(runs: Runs) -> Array:
 
 
 @Runs.quantity(
-    r"\mathcal G^{M}_t",
+    r"\mathcal G^{\mu}_t",
     "the mean best reward under the noise of both priors",
     frozenset({ROUND}),
     is_quadrature=True,

@@ -52,36 +52,74 @@ function keepPunctuation(formula) {
   formula.append(after);
 }
 
-// A formula that is a little too wide shrinks. One that would then be too small scrolls.
-function fitFormulas() {
-  const formulas = [...document.querySelectorAll("article .math")];
-  formulas.forEach((formula) => (formula.style.fontSize = ""));
-  // Italic letters overhang even a short inline formula, which must keep its size.
-  const isTight = (x) => x.matches("div") || (x.scrollWidth > x.clientWidth + 4 && x.clientWidth > 0.9 * x.closest("p, section").clientWidth);
-  const scales = formulas.map((x) => (isTight(x) ? (x.clientWidth - 10) / x.querySelector("mjx-math")?.offsetWidth : 1));
-  formulas.forEach((formula, i) => {
-    if (scales[i] < 1) formula.style.fontSize = `${100 * Math.max(scales[i], 0.7)}%`;
+// A tick unfolds the evidence for its step.
+function makeUnfoldable(tick) {
+  const button = Object.assign(document.createElement("button"), { className: tick.className, textContent: tick.textContent });
+  button.title = button.ariaLabel = "The evidence for this step";
+  button.ariaExpanded = "false";
+  button.addEventListener("click", () => {
+    button.ariaExpanded = String(button.ariaExpanded !== "true");
+    fitFormulas();
   });
+  tick.replaceWith(button);
+}
+
+// Beside its paragraph a cell is open. Under it, the cell is folded.
+const IS_WIDE = matchMedia("(min-width: 1200px)");
+function makeFoldable(cells) {
+  const fold = Object.assign(document.createElement("details"), { className: "beside", open: IS_WIDE.matches });
+  fold.append(Object.assign(document.createElement("summary"), { textContent: "code" }), ...cells.childNodes);
+  cells.append(fold);
+  IS_WIDE.addEventListener("change", () => (fold.open = IS_WIDE.matches));
+}
+
+document.documentElement.dataset.code = localStorage.getItem("code") ?? "shown";
+function addCodeSwitch(line) {
+  const root = document.documentElement;
+  const box = Object.assign(document.createElement("input"), { type: "checkbox", checked: root.dataset.code === "shown" });
+  box.addEventListener("change", () => {
+    root.dataset.code = box.checked ? "shown" : "hidden";
+    localStorage.setItem("code", root.dataset.code);
+    fitFormulas();
+  });
+  const label = document.createElement("label");
+  label.append(box, "Show the code");
+  line.prepend(label);
+}
+
+// Typesetting moves everything, so the browser cannot itself return the reader to a place.
+function keepThePlace() {
+  const place = history.state?.place;
+  if (place === undefined) document.querySelector(":target")?.scrollIntoView({ behavior: "instant" });
+  else scrollTo({ top: place, behavior: "instant" });
+  const remember = () => history.replaceState({ ...history.state, place: scrollY }, "");
+  addEventListener("scrollend", remember);
+  addEventListener("click", remember, true);
+  addEventListener("beforeunload", remember);
 }
 
 window.addEventListener("load", async () => {
   await window.MathJax?.startup?.promise;
   await document.fonts.ready;
-  document.querySelectorAll("span.math").forEach(keepPunctuation);
+  document.querySelectorAll("p > span.math, .value > span.math").forEach(keepPunctuation);
+  rememberSources();
   fitFormulas();
-  let width = innerWidth; // a phone also resizes when its address bar slides away
-  window.addEventListener("resize", () => {
-    if (width !== innerWidth) fitFormulas();
-    width = innerWidth;
-  });
-  // Typesetting has moved the place that the address names.
-  document.querySelector(":target")?.scrollIntoView({ behavior: "instant" });
+  const article = document.querySelector("article") ?? document.body;
+  let width = article.clientWidth;
+  new ResizeObserver(() => {
+    if (width !== article.clientWidth) fitFormulas();
+    width = article.clientWidth;
+  }).observe(article);
+  keepThePlace();
   document.body.dataset.ready = "";
 });
 
 document.addEventListener("DOMContentLoaded", () => {
   document.querySelectorAll(".download-line a").forEach(offerDownload);
+  document.querySelectorAll(".download-line").forEach(addCodeSwitch);
   document.querySelectorAll("article table").forEach(labelCells);
   document.querySelectorAll("figure.exhibit > img").forEach(linkToFullSize);
+  document.querySelectorAll("span.tick").forEach(makeUnfoldable);
+  document.querySelectorAll(".cells").forEach(makeFoldable);
   addSkipToNext();
 });

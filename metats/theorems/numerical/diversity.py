@@ -1,6 +1,6 @@
 """Random contexts teach every direction, whichever arms are pulled: the chance that they don't.
 
-ρ_N is the least eigenvalue of Σ b bᵀ after N rounds, for the worst sequence of arms.
+λ_N is the least eigenvalue of Σ b bᵀ after N rounds, for the worst sequence of arms.
 """
 
 from functools import lru_cache
@@ -17,7 +17,7 @@ from metats.simulation.arms import Law
 from metats.support.arrays import Array
 
 earlier = Quantity("earlier", "N", "a number of rounds", positive=True)
-least = Quantity("least", "a", r"a level for $\rho_N$", positive=True)
+least = Quantity("least", "a", r"a level for $\underline\lambda_N$", positive=True)
 order = Quantity("order", "p", "a power that the proof may choose")
 reach = Quantity("reach", "L", "the greatest length of a random context", positive=True)
 radial_moment = Quantity(
@@ -75,7 +75,7 @@ def log_normal_moment(orders: Array) -> Array:
 
 
 def starved_chance(earlier: int, levels: Array, law: Law, dim: int, arms: int) -> Array:
-    """A bound on the chance that ρ_N is at most each level."""
+    """A bound on the chance that λ_N is at most each level."""
     if earlier <= dim:
         return np.ones_like(levels)
     orders = _ORDERS * (earlier - dim)

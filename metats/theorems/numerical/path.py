@@ -6,6 +6,7 @@ from scipy.special import erf
 from metats.bandit.compiling import cached
 from metats.bounds.settings import contexts_of, gaussian_model, symbol_values
 from metats.notation.symbols import d, k
+from metats.quantities.agents import TRUE_COVARIANCE
 from metats.simulation.block import Played
 from metats.simulation.driver import observe
 from metats.simulation.experiment import Experiment
@@ -102,7 +103,7 @@ def path_bound(
     >>> nb.path_bound(one, "OracleTS")
     (array([1.5]), array([0.]))
     """
-    if agent not in ("OracleTS", "MetaTS", "MetaTSLB"):
+    if agent not in TRUE_COVARIANCE:
         raise InputError(
             f"the path bound needs a prior with the true covariance, not {agent}'s"
         )

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.linalg import cholesky, eigh
 
+from metats.bandit.built_in import BUILT_IN
 from metats.bounds.quadrature.problem import Problem, Stretches
 from metats.support.arrays import Array
 
@@ -27,7 +28,7 @@ def predicted_regret(problem: Problem, agent: str) -> Array:
     """By task, Σ tr(S H) over the rounds, with S = (Σ_s⁻¹ + (t − 1)C / (v² + tr CS))⁻¹."""
     rounds, tasks = (Stretches.of(count, _GROWTH) for count in (problem.n, problem.m))
     priors = problem.informed_cov((tasks.first + tasks.last) // 2)
-    roots = cholesky(problem.task_cov[None] if agent == "OracleTS" else priors)
+    roots = cholesky(problem.task_cov[None] if BUILT_IN[agent].knows_truth else priors)
     gains, axes = eigh(roots.mT @ problem.best_arm_square @ roots / problem.v**2)
     directions, (stretch, kind, count) = roots @ axes, problem.cells(rounds)
     costs = np.einsum("sia,kij,sja->ska", directions, problem.curvature, directions)

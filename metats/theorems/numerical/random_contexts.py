@@ -104,7 +104,7 @@ class Contexts(Sample):
 
     @cached_property
     def rho(self) -> Array:
-        """ρ_N, the least eigenvalue for the worst sequence."""
+        """λ_N, the least eigenvalue for the worst sequence."""
         return self.spectra[..., 0].min(axis=1)
 
     @property
@@ -150,13 +150,17 @@ def in_slab(contexts: Contexts) -> Array:
 
 
 @Contexts.quantity(
-    r"\mathbf 1_{\rho_N\le a}", "whether some sequence of pulls starves a direction", CHANCE
+    r"\mathbf 1_{\underline\lambda_N\le a}",
+    "whether some sequence of pulls starves a direction",
+    CHANCE,
 )
 def starved(contexts: Contexts) -> Array:
     return _by_run((contexts.rho <= contexts.least).astype(float))
 
 
-@Contexts.quantity(r"\rho_N^{-(p+1)/2}", "a negative power of the least eigenvalue", CHANCE)
+@Contexts.quantity(
+    r"\underline\lambda_N^{-(p+1)/2}", "a negative power of the least eigenvalue", CHANCE
+)
 def inverse_power(contexts: Contexts) -> Array:
     return _by_run(contexts.rho ** (-(contexts.order + 1) / 2))
 
@@ -195,7 +199,9 @@ def round_loss(contexts: Contexts) -> Array:
     return _by_run((best - np.vecdot(pulled, mu)).clip(0))
 
 
-@Contexts.quantity(r"\Psi_t(\rho_{t-1},b(t))", "its bound, given the contexts", CHANCE)
+@Contexts.quantity(
+    r"\Psi_t(\underline\lambda_{t-1},b(t))", "its bound, given the contexts", CHANCE
+)
 def given_contexts(contexts: Contexts) -> Array:
     """By direct quadrature, with each run's own arms."""
     model = contexts.experiment.model
@@ -218,7 +224,9 @@ def given_contexts(contexts: Contexts) -> Array:
     return _by_run(bounds)
 
 
-@Contexts.quantity(r"\Psi_t(\rho_{t-1})", "that bound, averaged over the round's arms", CHANCE)
+@Contexts.quantity(
+    r"\Psi_t(\underline\lambda_{t-1})", "that bound, averaged over the round's arms", CHANCE
+)
 def given_floor(contexts: Contexts) -> Array:
     knots = np.quantile(contexts.rho, np.linspace(0, 1, 30))
     floors = knots[:, None, None] * np.eye(contexts.d)
@@ -227,7 +235,7 @@ def given_floor(contexts: Contexts) -> Array:
 
 
 @Contexts.quantity(
-    r"\bar\Psi_t", r"that bound, averaged over levels of $\rho_{t-1}$ too", FIXED
+    r"\bar\Psi_t", r"that bound, averaged over levels of $\underline\lambda_{t-1}$ too", FIXED
 )
 def staircase(contexts: Contexts) -> Array:
     bounds, _ = best_holder(contexts.ingredients.values, 1)

@@ -1,18 +1,10 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # Random contexts in place of Assumption 1
 #
 # The paper's experiments draw fresh contexts in every round. Such contexts meet Assumption 1 only with a
 # tiny $\vartheta$, because the first few rounds may happen to be nearly parallel. But over more rounds they teach
 # every direction, whichever arms are pulled. This chapter proves that, and so carries the
-# [second-order bound](second-order.ipynb) over to Figure 2a as it stands.
+# [second-order bound](52-second-order.py) over to Figure 2a as it stands.
 
 # %% tags=["parameters", "slow"]
 profile = "full"
@@ -23,7 +15,13 @@ from sympy import Max, pi
 import metats as mt
 import metats.notebook as nb
 from metats.notebook import Chain, Claim, Fact, Result
-from metats.notebook.families import AVERAGED, DRAWS, PLANES, SEQUENCES, SLABS
+from metats.notebook.families import (
+    AVERAGED,
+    DRAWS,
+    PLANES,
+    SEQUENCES,
+    SLABS,
+)
 from metats.notebook.notation import (
     STARVED,
     Mean,
@@ -50,14 +48,18 @@ from metats.notebook.notation import (
 
 page = nb.Page(profile)
 diversity = Claim(
-    "diversity", "Random contexts teach every direction, whatever is pulled.", title="Diversity"
+    "diversity",
+    "Random contexts teach every direction, whatever is pulled.",
+    title="Diversity",
 )
 claim = Claim(
-    "random-contexts", "The second-order bound without Assumption 1.", title="Random contexts"
+    "random-contexts",
+    "The second-order bound without Assumption 1.",
+    title="Random contexts",
 )
 
 # %% [markdown]
-# That random contexts explore for free is well known; see {cite:t}`bastani2021`. The usual argument needs
+# That random contexts explore for free is well known; see [Bastani et al. (2021)](../paper/references.bib#bastani2021). The usual argument needs
 # each round's contexts to be independent of the agent's state. That fails here from the second task on: the
 # tasks share their contexts, so Meta-TSLB's prior mean depends on contexts that are still to come. We
 # therefore prove a statement about *every* sequence of arms.
@@ -77,14 +79,17 @@ claim = Claim(
 # that $\rho_N\le a$ obeys this bound.
 
 # %%
-starved_result = Result("starved", Mean(starved), "<=", STARVED, claim=diversity)
+starved_result = Result(
+    "starved", Mean(starved), "<=", STARVED, claim=diversity
+)
+page.state(starved_result)
 starved_result
 
 # %% [markdown]
 # Far from zero $\ell(r)$ falls like $1/r$, so the integral is finite when $p<N-d$.
 #
 # For a cube of side $w$ we may take $f=\sqrt2/w$, because no central section of a unit cube has a volume
-# above $\sqrt2$ {cite:p}`ball1986`, and by Brunn's theorem a parallel section is no larger. On a line, $f=1/w$. For the unit sphere in $d\ge3$ dimensions, the density of a
+# above $\sqrt2$ [(Ball, 1986)](../paper/references.bib#ball1986), and by Brunn's theorem a parallel section is no larger. On a line, $f=1/w$. For the unit sphere in $d\ge3$ dimensions, the density of a
 # coordinate is largest at zero, where it is $\Gamma(d/2)/(\sqrt\pi\,\Gamma((d-1)/2))$. In fewer dimensions the
 # chance is at most $\varepsilon$, as it is in three. We test the library's values of $f$.
 
@@ -97,6 +102,7 @@ slab = Fact(
     source="the volume of a section",
     families=[SLABS],
 )
+page.state(slab)
 diversity.step("A thin slab holds few contexts", slab)
 
 # %% [markdown]
@@ -120,6 +126,7 @@ markov = Fact(
     source="Markov's inequality",
     families=[SEQUENCES],
 )
+page.state(markov)
 chain = Chain(diversity, starved_result)
 chain.use("Markov's inequality", markov)
 
@@ -133,10 +140,12 @@ other_eigenvalues = Fact(
     "other-eigenvalues",
     inverse_power,
     "<=",
-    (earlier * reach**2 / Max(1, d - 1)) ** ((d - 1) / 2) * worst_determinant,
+    (earlier * reach**2 / Max(1, d - 1)) ** ((d - 1) / 2)
+    * worst_determinant,
     source="the inequality of arithmetic and geometric means",
     families=[SEQUENCES],
 )
+page.state(other_eigenvalues)
 chain.use("Bound the other eigenvalues", other_eigenvalues)
 
 # %% [markdown]
@@ -158,6 +167,7 @@ weakest_direction = Fact(
     source="a Gaussian integral",
     families=[SEQUENCES],
 )
+page.state(weakest_direction)
 chain.use("Write it as a Gaussian integral", weakest_direction)
 
 # %% [markdown]
@@ -173,6 +183,7 @@ every_sequence = Fact(
     source="taking the least in each round",
     families=[PLANES],
 )
+page.state(every_sequence)
 chain.use("Take the least in each round", every_sequence)
 
 # %% [markdown]
@@ -189,6 +200,7 @@ independent_rounds = Fact(
     source="independence and the bound on a slab",
     families=[DRAWS],
 )
+page.state(independent_rounds)
 chain.use("The rounds are independent", independent_rounds)
 chain.close("This is the bound", starved_result)
 
@@ -205,7 +217,10 @@ chain.close("This is the bound", starved_result)
 # where there is no exception and zero otherwise. The library adds the charge to it.
 
 # %%
-averaged_result = Result("averaged", Mean(round_loss), "<=", staircase, claim=claim)
+averaged_result = Result(
+    "averaged", Mean(round_loss), "<=", staircase, claim=claim
+)
+page.state(averaged_result)
 given_contexts_fact = Fact(
     "given-contexts",
     Mean(round_loss),
@@ -215,8 +230,11 @@ given_contexts_fact = Fact(
     families=[AVERAGED],
     claim="second-order",
 )
+page.state(given_contexts_fact)
 averaged = Chain(claim, averaged_result)
-averaged.use("Apply the second-order bound, given the contexts", given_contexts_fact)
+averaged.use(
+    "Apply the second-order bound, given the contexts", given_contexts_fact
+)
 
 # %% [markdown]
 # The round's arms are independent of $\rho_{t-1}$, which comes from earlier rounds. They enter the bound only
@@ -233,6 +251,7 @@ concave_in_arms = Fact(
     source="independence and Jensen's inequality",
     families=[AVERAGED],
 )
+page.state(concave_in_arms)
 averaged.use("Average over the round's own arms", concave_in_arms)
 
 # %% [markdown]
@@ -255,6 +274,7 @@ staircase_fact = Fact(
     source="stochastic dominance",
     families=[AVERAGED],
 )
+page.state(staircase_fact)
 claim.step("The ladder's weights come from the tail bound", chain)
 averaged.use("Weight a ladder of levels by the tail bound", staircase_fact)
 averaged.close("This is what the library adds up", averaged_result)
@@ -271,9 +291,16 @@ averaged.close("This is what the library adds up", averaged_result)
 
 # %%
 experiment = page.experiment("figure-2a").replace(runs=page.size(100, 20))
-regret = mt.simulate(experiment)["regret"].sum("task").sel(agent="MetaTSLB").values
+regret = (
+    mt.simulate(experiment)["regret"]
+    .sum("task")
+    .sel(agent="MetaTSLB")
+    .values
+)
 bounds = mt.bound_on("second-order", experiment).samples.sum(axis=1)
-claim.simulation("Regret less the bound is negative", nb.mean_at_most(regret - bounds, 0))
+claim.simulation(
+    "Regret less the bound is negative", nb.mean_at_most(regret - bounds, 0)
+)
 
 # %% tags=["hide-input"]
 ratio = nb.ratio_of_means(bounds, regret)

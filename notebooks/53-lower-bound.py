@@ -1,16 +1,8 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # A lower bound for every algorithm
 #
 # An upper bound alone cannot tell us how much is left to gain. This chapter bounds the regret from below, for every
-# algorithm that is not told $\mu_*$. It uses [the second-order bound's notation](second-order.ipynb#the-ingredients).
+# algorithm that is not told $\mu_*$. It uses [the second-order bound's notation](52-second-order.py#The-ingredients).
 
 # %% tags=["parameters", "slow"]
 profile = "full"
@@ -34,7 +26,9 @@ from metats.notebook.notation import (
 )
 
 page = nb.Page(profile)
-claim = Claim("lower", "What every algorithm must lose.", title="Lower bound")
+claim = Claim(
+    "lower", "What every algorithm must lose.", title="Lower bound"
+)
 
 # %% [markdown]
 # ## The statement
@@ -54,7 +48,10 @@ claim = Claim("lower", "What every algorithm must lose.", title="Lower bound")
 # $\mu$ would be worth. Every algorithm's regret, averaged over $\mu_*$, then obeys this bound.
 
 # %%
-lower = Result("lower", Mean(Tasks(loss)), ">=", Tasks(Rounds(unseen)), claim=claim)
+lower = Result(
+    "lower", Mean(Tasks(loss)), ">=", Tasks(Rounds(unseen)), claim=claim
+)
+page.state(lower)
 lower
 
 # %% [markdown]
@@ -84,6 +81,7 @@ informed_tower = Fact(
     source="Gaussian conjugacy and the tower rule",
     families=[MEANS],
 )
+page.state(informed_tower)
 chain = Chain(claim, lower)
 chain.use("Take the observer's mean first", informed_tower)
 
@@ -99,6 +97,7 @@ no_better_arm = Fact(
     source="the definition of a maximum",
     families=[CEILINGS],
 )
+page.state(no_better_arm)
 chain.use("No arm is better than the observer's best", no_better_arm)
 chain.exchange("Take the mean round by round")
 
@@ -114,6 +113,7 @@ informed_floor = Fact(
     source="the order of inverse matrices",
     families=[CEILINGS],
 )
+page.state(informed_floor)
 claim.step("No posterior is narrower", informed_floor)
 
 # %% [markdown]
@@ -125,8 +125,14 @@ claim.step("No posterior is narrower", informed_floor)
 
 # %%
 unseen_fact = Fact(
-    "unseen", Mean(least_loss), ">=", unseen, source="Jensen's inequality", families=[MEANS]
+    "unseen",
+    Mean(least_loss),
+    ">=",
+    unseen,
+    source="Jensen's inequality",
+    families=[MEANS],
 )
+page.state(unseen_fact)
 chain.use("What cannot be known is worth this much", unseen_fact)
 chain.close("This is the bound", lower)
 
@@ -140,7 +146,10 @@ coin = nb.fixed_arms_experiment([[1], [-1]], m=1, n=5, v=1, Sigma_star=1)
 by_hand = np.sqrt(2 / np.pi) * sum(
     np.sqrt(2) - np.sqrt(2 - 2 / (2 * t - 1)) for t in range(1, 6)
 )
-claim.remark("The library agrees", nb.agree(mt.bound_on("lower", coin).value, by_hand, 0.005))
+claim.remark(
+    "The library agrees",
+    nb.agree(mt.bound_on("lower", coin).value, by_hand, 0.005),
+)
 
 # %% [markdown]
 # ## In simulation

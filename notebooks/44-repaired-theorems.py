@@ -1,18 +1,10 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # Theorems 1 and 2, repaired
 #
 # Under Assumption 1 with a constant $\vartheta$, Meta-TSLB's regret is $O(m\sqrt n)$, with a learning term of
 # order $\log m$ when $4\vartheta(n-1)>\Lambda$. Meta-TS has the same bound with twice the learning term.
 # The last part of this chapter shows that the printed Theorem 1 is true after all in a wide
-# region. That includes our rescaled draws of Figure 2a, where [it is vacuous](regret-against-bounds.ipynb#the-trivial-bound).
+# region. That includes our rescaled draws of Figure 2a, where [it is vacuous](61-regret-against-bounds.py#The-trivial-bound).
 
 # %% tags=["parameters", "slow"]
 profile = "full"
@@ -119,7 +111,7 @@ theorem_2
 # **One task at a time.** Let $L_s$ be the regret in task $s$, and let $\mathbb E$ average over
 # everything. Condition first on $\mu_*$, the earlier tasks and Meta-TS's draw. The prior's error
 # $\Delta_s$ is then fixed, and the new $\mu_s\sim P_*$ is independent of it. That is the setting of the
-# [wrong-mean bound](wrong-mean.ipynb).
+# [wrong-mean bound](42-wrong-mean.py).
 
 # %%
 average = Chain(one, theorem_1)
@@ -127,7 +119,7 @@ average.condition("Fix each task's prior first", loss)
 average.use("Apply the wrong-mean bound to each task", nb.result("task"))
 
 # %% [markdown]
-# **The size of the error.** Recall from [the last chapter](contraction.ipynb#the-radius) that $X_s$ is
+# **The size of the error.** Recall from [the last chapter](43-contraction.py#The-radius) that $X_s$ is
 # the error's squared length in the meta-posterior's metric, and that
 # $\Sigma_{Q,s}\preceq a_s\Sigma_*$. Inverting that order gives $D_s^2\le a_sX_s$. The contraction bounds
 # $a_s$ by $\bar a_s=1/\big(1/(\Lambda\lambda_Q)+(s-1)\rho\big)$, which is not random. And $X_s/\alpha$ is
@@ -142,6 +134,7 @@ error_deviations = Fact(
     source="the Rayleigh quotient",
     families=[PATHS],
 )
+page.state(error_deviations)
 chi_mean = Fact(
     "chi-mean",
     Mean(chi_square),
@@ -153,6 +146,7 @@ chi_mean = Fact(
     agents=LEARNERS,
     claim="lemma-1",
 )
+page.state(chi_mean)
 average.use("Standardise the error", error_deviations)
 average.use("The contraction", nb.result("weight-falls"))
 average.exchange("Take the mean task by task")
@@ -164,8 +158,14 @@ average.use("The mean of the standardised error", chi_mean)
 
 # %%
 falling_weights = Fact(
-    "falling-weights", Tasks(weight), "<=", W_m, source="the integral test", families=[SUMS]
+    "falling-weights",
+    Tasks(weight),
+    "<=",
+    W_m,
+    source="the integral test",
+    families=[SUMS],
 )
+page.state(falling_weights)
 average.use("Add the weights", falling_weights)
 
 # %% [markdown]
@@ -183,7 +183,7 @@ conditional.use("The contraction again", nb.result("weight-falls"))
 # which is a function of $\mu_*$. The $X_s$ are dependent, but that does not matter. For any $c>0$,
 # Jensen's inequality gives $\mathbb Ee^{c\xi}\le\mathbb Ee^{c\bar X}$, and a second use of it bounds that by
 # the weighted average of the $\mathbb Ee^{cX_s/\alpha}$. So the moment generating function of $\xi$ is at
-# most that of $\chi^2_d$, and [the same tail bound](contraction.ipynb#the-radius) gives $\xi\le\tau$ with
+# most that of $\chi^2_d$, and [the same tail bound](43-contraction.py#The-radius) gives $\xi\le\tau$ with
 # probability at least $1-\delta$.
 
 # %%
@@ -199,6 +199,7 @@ weighted_tail = Fact(
     chance=delta,
     claim="lemma-1",
 )
+page.state(weighted_tail)
 conditional.use("The weighted error is rarely large", weighted_tail)
 conditional.use("Add the weights again", falling_weights)
 
@@ -208,7 +209,10 @@ conditional.use("Add the weights again", falling_weights)
 # %%
 finished = {}
 for claim, agent in [(one, "MetaTSLB"), (two, "MetaTS")]:
-    for reading, general in [("average", average), ("conditional", conditional)]:
+    for reading, general in [
+        ("average", average),
+        ("conditional", conditional),
+    ]:
         bound = mt.get_bound(claim.id, reading)
         chain = finished[agent, reading] = Chain(claim, bound)
         chain.use(f"Start from the {reading} chain", general)
@@ -227,46 +231,53 @@ for claim, agent in [(one, "MetaTSLB"), (two, "MetaTS")]:
 # $\sqrt{2\log3/\log2}$.
 
 # %%
-at = dict.fromkeys(["d", "v", "lambda_min", "lambda_max", "lambda_Q"], 1) | {
-    "k": 2,
-    "m": 2,
-    "n": 2,
-    "theta": 0.5,
-}
-by_hand = 2 * np.sqrt(2 * np.log(3) / np.log(2)) + np.sqrt(2 / np.pi) * 2.5 * (
-    1 + 2 * np.log(1.5)
+at = dict.fromkeys(
+    ["d", "v", "lambda_min", "lambda_max", "lambda_Q"], 1
+) | {"k": 2, "m": 2, "n": 2, "theta": 0.5}
+by_hand = 2 * np.sqrt(2 * np.log(3) / np.log(2)) + np.sqrt(
+    2 / np.pi
+) * 2.5 * (1 + 2 * np.log(1.5))
+one.remark(
+    "The library agrees",
+    nb.agree(mt.get_bound("theorem-1-repaired")(**at), by_hand),
 )
-one.remark("The library agrees", nb.agree(mt.get_bound("theorem-1-repaired")(**at), by_hand))
 
 # %% [markdown]
 # ## In simulation
 #
 # We test both theorems in the standard setting, and on the witness that refutes the printed
 # ones, where the repaired bounds hold only by exceeding the trivial bound. [A later
-# chapter](regret-against-bounds.ipynb) plots them.
+# chapter](61-regret-against-bounds.py) plots them.
 
 # %%
 standard = page.experiment("assumption-1")
 narrow = nb.fixed_arms_experiment(
     [[1], [-1]], m=2, n=1000, v=1, Sigma_star=1e-12, Sigma_Q=1e-6, runs=400
 )
-for claim, name in [(one, "theorem-1-repaired"), (two, "theorem-2-repaired")]:
+for claim, name in [
+    (one, "theorem-1-repaired"),
+    (two, "theorem-2-repaired"),
+]:
     claim.simulation(
-        "It holds in the standard setting", nb.survives(mt.get_bound(name), standard)
+        "It holds in the standard setting",
+        nb.survives(mt.get_bound(name), standard),
     )
     claim.simulation(
-        "It holds on the printed theorems' witness", nb.survives(mt.get_bound(name), narrow)
+        "It holds on the printed theorems' witness",
+        nb.survives(mt.get_bound(name), narrow),
     )
     claim.simulation(
         "The conditional form holds at δ = 0.2",
         nb.survives(mt.get_bound(name, "conditional"), standard, delta=0.2),
     )
-    finished[mt.get_bound(name).agent, "average"].measure(standard, mt.get_bound(name).agent)
+    finished[mt.get_bound(name).agent, "average"].measure(
+        standard, mt.get_bound(name).agent
+    )
 
 # %% [markdown]
 # ## Where the printed theorem is true
 #
-# The [counterexamples to Theorem 1](theorem-1.ipynb) take a very narrow task prior. We now show that
+# The [counterexamples to Theorem 1](36-theorem-1.py) take a very narrow task prior. We now show that
 # the theorem is true just as printed, in either reading, when the prior is wide enough. Put
 #
 # $$
@@ -281,7 +292,7 @@ for claim, name in [(one, "theorem-1-repaired"), (two, "theorem-2-repaired")]:
 # Both conditions are sufficient only. Our proof does not use the paper's Lemmas 3 and 4; it shows
 # that a cruder bound of ours lies below the printed formula.
 #
-# **Exploration.** We use the [mended step of Lemma 2](lemma-2.ipynb), which holds whatever the prior
+# **Exploration.** We use the [mended step of Lemma 2](33-lemma-2.py), which holds whatever the prior
 # mean, at the paper's level $z=\sqrt{2\log n}$. It gives half of the theorem's first two terms.
 
 # %%
@@ -290,7 +301,11 @@ crude = Chain(region, printed)
 crude.condition("Fix each task's prior", loss)
 crude.use("Sum over the rounds", nb.result("tower"))
 crude.use("Split each round", nb.result("split"))
-crude.use("Confidence intervals", nb.result("positive-parts"), level=sqrt(2 * log(n)))
+crude.use(
+    "Confidence intervals",
+    nb.result("positive-parts"),
+    level=sqrt(2 * log(n)),
+)
 
 # %%
 widths = Chain(region, crude.line, quiet=True)
@@ -322,6 +337,7 @@ range_in_lengths = Fact(
     hypotheses=UNIT_CONTEXTS,
     agents=TRUE_COVARIANCE,
 )
+page.state(range_in_lengths)
 half_precision = Fact(
     "half-precision",
     1 / beta,
@@ -331,7 +347,10 @@ half_precision = Fact(
     families=[PATHS],
     agents=TRUE_COVARIANCE,
 )
-crude.use("Bound the second term by total variation", nb.result("total-variation"))
+page.state(half_precision)
+crude.use(
+    "Bound the second term by total variation", nb.result("total-variation")
+)
 crude.since("A distance is at most 1", erf(shift / sqrt(8)), sp.S.One)
 crude.use("The length of the shift", range_in_lengths)
 crude.use("Spend half of the precision", half_precision)
@@ -355,6 +374,7 @@ never_grows = Fact(
     families=[PATHS],
     claim="lemma-1",
 )
+page.state(never_grows)
 root_tail = Fact(
     "root-tail",
     GivenTruth(Tasks(sqrt(chi_square))),
@@ -367,6 +387,7 @@ root_tail = Fact(
     chance=delta,
     claim="lemma-1",
 )
+page.state(root_tail)
 crude.use("Standardise the error", nb.result("error-length"))
 crude.use("The variance never grows", never_grows)
 crude.use("The average error is rarely large", root_tail)
@@ -383,13 +404,20 @@ crude.for_agent("Meta-TSLB uses the centre", "MetaTSLB")
 for claim in (region, corrected):
     bound = mt.get_bound(claim.id)
     name, extra = list(bound.hypotheses.items())[-1]
-    largest = nb.definition(mt.get_bound("lemma-4-repaired"), "tau") * extra.gts / extra.lts
+    largest = (
+        nb.definition(mt.get_bound("lemma-4-repaired"), "tau")
+        * extra.gts
+        / extra.lts
+    )
     chain = finished[claim] = Chain(claim, bound)
     chain.use("Start from our cruder bound", crude)
-    chain.since("Use the extra hypothesis", tau, largest, assuming={name: extra})
+    chain.since(
+        "Use the extra hypothesis", tau, largest, assuming={name: extra}
+    )
     for reading in ("statement", "proof"):
         chain.close(
-            f"It is below the formula as in the {reading}", mt.get_bound(claim.id, reading)
+            f"It is below the formula as in the {reading}",
+            mt.get_bound(claim.id, reading),
         )
 
 # %% tags=["hide-input"]
@@ -409,12 +437,23 @@ _ = finished[corrected].measure(few, "MetaTSLB", delta=0.01)
 # certify.
 
 # %%
-scales = {f"model.{name}_scale": 50**2 * 5 for name in ("meta_cov", "task_cov")}
-rescaled = page.experiment("figure-2a").replace(scales | {"arms.high": 5**-0.5})
-draws = [nb.symbol_values(rescaled, run) | {"delta": 0.01} for run in range(rescaled.runs)]
-met = sum(set(printed.evaluate(**at).hypotheses.values()) == {"holds"} for at in draws)
+scales = {
+    f"model.{name}_scale": 50**2 * 5 for name in ("meta_cov", "task_cov")
+}
+rescaled = page.experiment("figure-2a").replace(
+    scales | {"arms.high": 5**-0.5}
+)
+draws = [
+    nb.symbol_values(rescaled, run) | {"delta": 0.01}
+    for run in range(rescaled.runs)
+]
+met = sum(
+    set(printed.evaluate(**at).hypotheses.values()) == {"holds"}
+    for at in draws
+)
 region.remark(
-    "Every one of Figure 2a's problems meets the hypotheses", nb.exact(met, "==", len(draws))
+    "Every one of Figure 2a's problems meets the hypotheses",
+    nb.exact(met, "==", len(draws)),
 )
 
 # %%
@@ -446,4 +485,4 @@ theorem true however narrow the task prior.
 #
 # An arm set that is the same in every round has $4\vartheta(n-1)\le\Lambda$ when $d\ge2$. The theorems
 # are still true there, but $\rho=0$ and $K$ grows like $n$, so they say little. The [second-order
-# bound](second-order.ipynb) and those in [the appendix](without-assumption-1.ipynb) do without Assumption 1.
+# bound](52-second-order.py) and those in [the appendix](83-without-assumption-1.py) do without Assumption 1.

@@ -1,11 +1,3 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # A wrong prior mean, and Lemma 3 repaired
 #
@@ -24,7 +16,15 @@ from sympy import Min, Rational, erf, exp, oo, pi, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Chain, Claim, Fact, Result, identity, number, plots
+from metats.notebook import (
+    Chain,
+    Claim,
+    Fact,
+    Result,
+    identity,
+    number,
+    plots,
+)
 from metats.notebook.families import GIVEN, PAIRS, PATHS, SUMS, TWO_MEANS
 from metats.notebook.notation import (
     ASSUMPTION_1,
@@ -90,7 +90,7 @@ general
 # %% [markdown]
 # Both are also true with the prior's real error in prior deviations, $D_s$, in place of $D$. The
 # theorems will need them in that form, so we prove it first. The notation is that of the
-# [one-round lemma](one-round.ipynb#the-setting).
+# [one-round lemma](41-one-round.py#The-setting).
 #
 # ## In one dimension
 #
@@ -114,6 +114,7 @@ task_result = Result(
     hypotheses=UNIT_CONTEXTS | ASSUMPTION_1 | UNFORCED,
     agents=TRUE_COVARIANCE,
 )
+page.state(task_result)
 task = Chain(claim, task_result)
 task.use("Sum over the rounds", nb.result("tower"))
 task.use("Split each round", nb.result("split"))
@@ -137,18 +138,27 @@ washing_out = Fact(
     source="the integral test",
     families=[SUMS],
 )
+page.state(washing_out)
 u, x = sp.symbols("u x", positive=True)  # u is t − 1
-leaves_prior, passes_top = lambda_min / (4 * theta), lambda_max / (4 * theta)
+leaves_prior, passes_top = (
+    lambda_min / (4 * theta),
+    lambda_max / (4 * theta),
+)
 pieces = (
     leaves_prior / sqrt(lambda_min)
     + sp.Integral(1 / sqrt(4 * theta * u), (u, leaves_prior, passes_top))
-    + sp.Integral(lambda_max * (4 * theta * u) ** Rational(-3, 2), (u, passes_top, oo))
+    + sp.Integral(
+        lambda_max * (4 * theta * u) ** Rational(-3, 2), (u, passes_top, oo)
+    )
 )
 claim.step(
     "The first term and the three pieces make K",
     identity(1 / sqrt(lambda_min) + pieces, nb.definition(assumed, "K")),
 )
-task.use("Each round has at least the assumed precision", nb.result("assumption-1"))
+task.use(
+    "Each round has at least the assumed precision",
+    nb.result("assumption-1"),
+)
 task.use("The sum converges", washing_out)
 task.close("This is the bound in prior deviations", task_result)
 
@@ -165,6 +175,7 @@ deviations_fact = Fact(
     source="the Rayleigh quotient",
     families=[PATHS],
 )
+page.state(deviations_fact)
 offset = Fact(
     "offset",
     error,
@@ -174,6 +185,7 @@ offset = Fact(
     families=[PATHS],
     agents=["OracleTS"],
 )
+page.state(offset)
 task.use("From deviations to length", deviations_fact)
 task.use("The error is at most ε", offset)
 task.close("This is the first statement", assumed)
@@ -189,15 +201,20 @@ task_in_general = Result(
     "task-in-general",
     GivenPrior(Rounds(round_regret)),
     "<=",
-    v * sqrt(n * Gamma) * (sqrt(kappa) + deviations * sqrt(exp(deviations**2) - 1)),
+    v
+    * sqrt(n * Gamma)
+    * (sqrt(kappa) + deviations * sqrt(exp(deviations**2) - 1)),
     claim=claim,
     hypotheses=UNIT_CONTEXTS,
     agents=TRUE_COVARIANCE,
 )
+page.state(task_in_general)
 rounds = Chain(claim, task_in_general)
 rounds.use("Bound each round", nb.result("round-in-general"))
 rounds.use("Add the widths", nb.result("pulled-widths"))
-rounds.close("This is the general bound in prior deviations", task_in_general)
+rounds.close(
+    "This is the general bound in prior deviations", task_in_general
+)
 
 # %%
 anywhere = Chain(claim, general)
@@ -244,11 +261,17 @@ pinsker = Fact(
     families=[TWO_MEANS, PAIRS],
     hypotheses=UNFORCED,
 )
+page.state(pinsker)
 y = sp.Symbol("y", real=True)
 log_ratio = ((y - x) ** 2 - y**2) / 2
 reward_claim.step(
     "One round's divergence is half the squared shift",
-    identity(sp.Integral(log_ratio * exp(-(y**2) / 2) / sqrt(2 * pi), (y, -oo, oo)), x**2 / 2),
+    identity(
+        sp.Integral(
+            log_ratio * exp(-(y**2) / 2) / sqrt(2 * pi), (y, -oo, oo)
+        ),
+        x**2 / 2,
+    ),
 )
 reward = Chain(reward_claim, lemma_3)
 reward.use("From divergence to reward", pinsker)
@@ -269,6 +292,7 @@ divergence_fact = Fact(
     families=[PATHS],
     agents=TRUE_COVARIANCE,
 )
+page.state(divergence_fact)
 rising_roots = Fact(
     "rising-roots",
     Rounds(sqrt(t)),
@@ -277,7 +301,10 @@ rising_roots = Fact(
     source="the trapezoid rule for a concave function",
     families=[SUMS],
 )
-reward.use("Each round adds at most the first round's divergence", divergence_fact)
+page.state(rising_roots)
+reward.use(
+    "Each round adds at most the first round's divergence", divergence_fact
+)
 reward.use("Add the roots", rising_roots)
 reward.since("Round up", n + Rational(1, 2), n + 1)
 
@@ -295,6 +322,7 @@ mean_square = Fact(
     source="bounding a trace by d eigenvalues",
     families=[GIVEN],
 )
+page.state(mean_square)
 reward.use("The size of the parameter", mean_square)
 reward.use("From deviations to length", deviations_fact)
 reward.use("The means are at most ε apart", offset)
@@ -313,7 +341,13 @@ reward.close("This is the repaired Lemma 3", lemma_3)
 
 # %%
 value = mt.get_bound("lemma-3-repaired")(
-    n=1, d=1, v=1, epsilon=0.02, lambda_min=1e4, lambda_max=1e4, mu_star_norm=1
+    n=1,
+    d=1,
+    v=1,
+    epsilon=0.02,
+    lambda_min=1e4,
+    lambda_max=1e4,
+    mu_star_norm=1,
 )
 reward_claim.remark(
     "The library agrees, and the witness is covered",
@@ -331,10 +365,14 @@ experiment = page.experiment("assumption-1").replace(
 for reading in ("assumption-1", "general"):
     claim.simulation(
         f"The {reading} form holds at ε = 0.2",
-        nb.survives(mt.get_bound("wrong-mean", reading), experiment, epsilon=0.2),
+        nb.survives(
+            mt.get_bound("wrong-mean", reading), experiment, epsilon=0.2
+        ),
     )
 task.measure(experiment, "OracleTS", epsilon=0.2)
-lines = reward.measure(experiment.replace(rounds=2), "OracleTS", epsilon=0.5)
+lines = reward.measure(
+    experiment.replace(rounds=2), "OracleTS", epsilon=0.5
+)
 
 # %% [markdown]
 # A small error changes the reward there too little to test the repaired Lemma 3. So we test it
@@ -346,13 +384,15 @@ close_call = nb.fixed_arms_experiment(
     [[1], [-1]], m=1, n=1, v=2, Sigma_star=1 / 4, mu_star=-0.5, runs=4000
 )
 reward_claim.simulation(
-    "It holds where the gap is large", nb.survives(lemma_3, close_call, epsilon=1)
+    "It holds where the gap is large",
+    nb.survives(lemma_3, close_call, epsilon=1),
 )
 
 # %%
 shifts = np.geomspace(0.05, 4, 12)
 moved = experiment.replace(
-    agents=["OracleTS"], sweep={"agent.OracleTS.prior_offset": shifts / np.sqrt(2)}
+    agents=["OracleTS"],
+    sweep={"agent.OracleTS.prior_offset": shifts / np.sqrt(2)},
 )
 regret = mt.simulate(moved)["regret"].squeeze()
 
@@ -363,10 +403,13 @@ forms = {
     "without it": mt.get_bound("wrong-mean", "general"),
 }
 curves = {
-    name: [bound(**values, epsilon=shift) for shift in shifts] for name, bound in forms.items()
+    name: [bound(**values, epsilon=shift) for shift in shifts]
+    for name, bound in forms.items()
 }
 drawing, axes = plots.figure()
-plots.against_bounds(axes, shifts, nb.estimate(regret.T), "OracleTS", curves)
+plots.against_bounds(
+    axes, shifts, nb.estimate(regret.T), "OracleTS", curves
+)
 axes.set(
     xlabel=r"error $\varepsilon$ of the prior mean",
     ylabel="regret in one task",
@@ -390,9 +433,17 @@ def one_round(mean):
     """Regret with arms ±1 and μ ~ N(1, 1), from a prior with this mean."""
 
     def loss(mu):
-        return 2 * abs(mu) * stats.norm.cdf(-np.sign(mu) * mean) * stats.norm.pdf(mu - 1)
+        return (
+            2
+            * abs(mu)
+            * stats.norm.cdf(-np.sign(mu) * mean)
+            * stats.norm.pdf(mu - 1)
+        )
 
-    return sum(integrate.quad(loss, *half)[0] for half in [(-np.inf, 0), (0, np.inf)])
+    return sum(
+        integrate.quad(loss, *half)[0]
+        for half in [(-np.inf, 0), (0, np.inf)]
+    )
 
 
 page.say(rf"""
@@ -402,5 +453,5 @@ $\pm1$ and $\mu\sim\mathcal N(1,1)$, a prior mean that is one deviation too low 
 from {number(one_round(1))} to {number(one_round(0))}.
 
 Beyond a few deviations the general bound says nothing, and something must make the agent explore:
-the arms, as in Assumption 1, or [the agent itself](without-assumption-1.ipynb).
+the arms, as in Assumption 1, or [the agent itself](83-without-assumption-1.py).
 """)

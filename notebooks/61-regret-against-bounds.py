@@ -1,11 +1,3 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # Regret against the bounds
 
@@ -26,7 +18,7 @@ n, b_max, loss, mu_norm = nb.symbols("n b_max loss mu_norm")
 # %% [markdown]
 # ## Two settings
 #
-# The first is the [standard setting](assumption-1.ipynb#the-standard-setting). To vary $d$ or
+# The first is the [standard setting](32-assumption-1.py#The-standard-setting). To vary $d$ or
 # $k$ we use more or wider fans of arms, and let each covariance keep its extreme eigenvalues.
 #
 # The second is our version of Figure 2a's. Its contexts are too long for the theorems, so we divide them by
@@ -34,24 +26,36 @@ n, b_max, loss, mu_norm = nb.symbols("n b_max loss mu_norm")
 # one pair of covariances and one sequence of contexts, so we keep those of the first run.
 
 # %%
-base, figure_2a = page.experiment("assumption-1"), page.experiment("figure-2a")
+base, figure_2a = (
+    page.experiment("assumption-1"),
+    page.experiment("figure-2a"),
+)
 
 
 def standard(m=20, n=200, d=2, k=8):
     covariances = {
-        f"model.{name}": np.geomspace(*np.linalg.eigvalsh(getattr(base.model, name)), d)
+        f"model.{name}": np.geomspace(
+            *np.linalg.eigvalsh(getattr(base.model, name)), d
+        )
         for name in ("meta_cov", "task_cov")
         if d != 2
     }
     return base.replace(
-        covariances | {"model.dim": d, "arms.vectors": nb.cone_arms(d, k)}, tasks=m, rounds=n
+        covariances | {"model.dim": d, "arms.vectors": nb.cone_arms(d, k)},
+        tasks=m,
+        rounds=n,
     )
 
 
 def section_vi(m=20, n=200, d=5, k=20):
-    scales = {f"model.{name}_scale": 50**2 * d for name in ("meta_cov", "task_cov")}
+    scales = {
+        f"model.{name}_scale": 50**2 * d
+        for name in ("meta_cov", "task_cov")
+    }
     sizes = {"model.dim": d, "arms.count": k, "arms.high": d**-0.5}
-    return figure_2a.replace(scales | sizes, tasks=m, rounds=n, one_instance=True)
+    return figure_2a.replace(
+        scales | sizes, tasks=m, rounds=n, one_instance=True
+    )
 
 
 settings = {"Standard": standard, "Section VI": section_vi}
@@ -65,7 +69,11 @@ settings = {"Standard": standard, "Section VI": section_vi}
 
 # %%
 one_fan = standard().replace({"arms.vectors": nb.cone_arms(2, 8)[0]})
-cases = {"Standard": standard(), "One fan in every round": one_fan, "Section VI": section_vi()}
+cases = {
+    "Standard": standard(),
+    "One fan in every round": one_fan,
+    "Section VI": section_vi(),
+}
 page.table(
     {
         "Arms": name,
@@ -74,7 +82,10 @@ page.table(
         "Recipe": x.recipe or "none found",
         "Falls like 1/n": "yes" if x.decays else "no",
     }
-    for name, x in ((name, nb.theta_range_of(experiment)) for name, experiment in cases.items())
+    for name, x in (
+        (name, nb.theta_range_of(experiment))
+        for name, experiment in cases.items()
+    )
 )
 
 # %% [markdown]
@@ -103,7 +114,12 @@ def worst_pulls(rng, d, n, b_max):
     arms *= b_max / np.linalg.norm(arms, axis=-1, keepdims=True)
     mu = rng.normal(size=d)
     gaps = np.ptp(arms @ mu, axis=1)
-    return {"loss": gaps.sum(), "mu_norm": np.linalg.norm(mu), "n": n, "b_max": b_max}
+    return {
+        "loss": gaps.sum(),
+        "mu_norm": np.linalg.norm(mu),
+        "n": n,
+        "b_max": b_max,
+    }
 
 
 worst_agent = nb.Family(
@@ -122,9 +138,12 @@ any_pulls = nb.Fact(
     families=[worst_agent],
     hypotheses={"contexts have length at most 1": b_max <= 1},
 )
+page.state(any_pulls)
 chain = Chain(
     Claim(
-        "trivial", "What an agent can lose at worst, whatever it pulls.", title="Trivial bound"
+        "trivial",
+        "What an agent can lose at worst, whatever it pulls.",
+        title="Trivial bound",
     ),
     trivial,
 )
@@ -134,23 +153,34 @@ chain.use("The size of the parameter", "mean-length")
 chain.close("This is the bound", trivial)
 
 # %% [markdown]
-# The printed Theorem 1 [is true](repaired-theorems.ipynb#where-the-printed-theorem-is-true) on our rescaled draws of Figure 2a,
+# The printed Theorem 1 [is true](44-repaired-theorems.py#Where-the-printed-theorem-is-true) on our rescaled draws of Figure 2a,
 # and the table shows why. For those draws it gives means over all of them, and uses $\vartheta=\Lambda/(4(d-1))$. No valid $\vartheta$
-# is kinder, because $d-1$ pulls leave [a direction unlearned](rates.ipynb#fixed-arms).
+# is kinder, because $d-1$ pulls leave [a direction unlearned](38-rates.py#Fixed-arms).
 
 # %%
 rescaled = section_vi().replace(one_instance=False)
 draws = [nb.symbol_values(rescaled, run) for run in range(rescaled.runs)]
-kindest_draws = [x | {"theta": x["lambda_max"] / (4 * (x["d"] - 1))} for x in draws]
-kindest_standard = nb.symbol_values(base) | {"theta": nb.theta_range_of(base).upper}
+kindest_draws = [
+    x | {"theta": x["lambda_max"] / (4 * (x["d"] - 1))} for x in draws
+]
+kindest_standard = nb.symbol_values(base) | {
+    "theta": nb.theta_range_of(base).upper
+}
 
 
 def beside_trivial(experiment, points):
     """The printed bound, the trivial one, their least ratio, and Meta-TSLB's regret."""
     theorem = mt.get_bound("theorem-1")
-    printed = np.array([theorem(**x | {"theta_max": x["theta"]}, delta=0.001) for x in points])
+    printed = np.array(
+        [
+            theorem(**x | {"theta_max": x["theta"]}, delta=0.001)
+            for x in points
+        ]
+    )
     worst = np.array([trivial(**x) for x in points])
-    regret = mt.simulate(experiment.replace(agents=["MetaTSLB"]))["regret"].sum("task")
+    regret = mt.simulate(experiment.replace(agents=["MetaTSLB"]))[
+        "regret"
+    ].sum("task")
     return {
         "Printed Theorem 1": printed.mean(),
         "Trivial bound": worst.mean(),
@@ -159,9 +189,15 @@ def beside_trivial(experiment, points):
     }
 
 
-here, there = beside_trivial(base, [kindest_standard]), beside_trivial(rescaled, kindest_draws)
+here, there = (
+    beside_trivial(base, [kindest_standard]),
+    beside_trivial(rescaled, kindest_draws),
+)
 page.table(
-    [{"Problem": "Standard"} | here, {"Problem": f"{len(draws)} draws of Figure 2a"} | there]
+    [
+        {"Problem": "Standard"} | here,
+        {"Problem": f"{len(draws)} draws of Figure 2a"} | there,
+    ]
 )
 Claim("theorem-1").remark(
     "It is above the trivial bound in the standard setting, and on every draw",
@@ -192,16 +228,26 @@ AGENTS = {
 def measure(experiment, runs, path_runs):
     """Each agent's total regret by run, each bound's terms, and the path bound by run."""
     forced = {
-        "MetaTSLB, forced": {"rule": "MetaTSLB", "forced_rounds": 2 * experiment.model.dim}
+        "MetaTSLB, forced": {
+            "rule": "MetaTSLB",
+            "forced_rounds": 2 * experiment.model.dim,
+        }
     }
     experiment = experiment.replace(
-        runs=runs, agents=[*forced, "MetaTSLB", "MetaTS", "AdaTS"], agent=forced
+        runs=runs,
+        agents=[*forced, "MetaTSLB", "MetaTS", "AdaTS"],
+        agent=forced,
     )
-    values = nb.symbol_values(experiment) | {"delta": 0.001, "q": 2 * experiment.model.dim}
+    values = nb.symbol_values(experiment) | {
+        "delta": 0.001,
+        "q": 2 * experiment.model.dim,
+    }
     kindest = values | dict.fromkeys(
         ["theta", "theta_max"], nb.theta_range_of(experiment).upper
     )
-    values["delta"] *= experiment.tasks + 1  # the printed theorems' chance of failure
+    values["delta"] *= (
+        experiment.tasks + 1
+    )  # the printed theorems' chance of failure
     found = {
         name: mt.get_bound(*name.split(", ")).evaluate(
             **kindest if name in ("theorem-1", "theorem-2") else values
@@ -209,9 +255,14 @@ def measure(experiment, runs, path_runs):
         for name in AGENTS
         if name != "path"
     }
-    terms = {name: each.terms for name, each in found.items() if not each.failed}
+    terms = {
+        name: each.terms for name, each in found.items() if not each.failed
+    }
     parts = nb.path_bound(experiment.replace(runs=path_runs))
-    terms["path"] = {"exploration": parts[0].mean(), "wrong mean": parts[1].mean()}
+    terms["path"] = {
+        "exploration": parts[0].mean(),
+        "wrong mean": parts[1].mean(),
+    }
     return mt.simulate(experiment)["regret"].sum("task"), terms, sum(parts)
 
 
@@ -226,12 +277,17 @@ def ratio(setting, name):
     if name not in terms:
         return "does not apply"
     totals = regret.sel(agent=AGENTS[name]).values
-    bounds = paths if name == "path" else np.full(len(totals), sum(terms[name].values()))
+    bounds = (
+        paths
+        if name == "path"
+        else np.full(len(totals), sum(terms[name].values()))
+    )
     return nb.ratio_of_means(bounds, totals[: len(bounds)])
 
 
 page.table(
-    {"Bound": f"`{name}`", "Agent": plots.label(agent)} | {s: ratio(s, name) for s in settings}
+    {"Bound": f"`{name}`", "Agent": plots.label(agent)}
+    | {s: ratio(s, name) for s in settings}
     for name, agent in AGENTS.items()
 )
 
@@ -239,7 +295,9 @@ page.table(
 # The path bound can also be averaged over Figure 2a's random problems, just as they are.
 
 # %%
-every_instance = figure_2a.replace(runs=page.size(100, 30), agents=["MetaTSLB"])
+every_instance = figure_2a.replace(
+    runs=page.size(100, 30), agents=["MetaTSLB"]
+)
 regret_2a = mt.simulate(every_instance)["regret"].sum("task").squeeze()
 path_2a = nb.ratio_of_means(sum(nb.path_bound(every_instance)), regret_2a)
 
@@ -258,7 +316,10 @@ page.table(
 )
 
 # %%
-regrets = {name: nb.estimate(main[name][0].sel(agent="MetaTSLB")) for name in settings}
+regrets = {
+    name: nb.estimate(main[name][0].sel(agent="MetaTSLB"))
+    for name in settings
+}
 page.say(f"""
 For comparison, Meta-TSLB's regret is {regrets["Standard"]} in the standard setting and
 {regrets["Section VI"]} in the other.
@@ -269,12 +330,23 @@ For comparison, Meta-TSLB's regret is {regrets["Standard"]} in the standard sett
 
 # %%
 sizes = {
-    "Standard": {"m": [5, 20, 80], "n": [50, 200, 800], "d": [2, 3, 5], "k": [4, 8, 32]},
-    "Section VI": {"m": [5, 20, 80], "n": [50, 200, 800], "d": [2, 3, 5], "k": [5, 20, 80]},
+    "Standard": {
+        "m": [5, 20, 80],
+        "n": [50, 200, 800],
+        "d": [2, 3, 5],
+        "k": [4, 8, 32],
+    },
+    "Section VI": {
+        "m": [5, 20, 80],
+        "n": [50, 200, 800],
+        "d": [2, 3, 5],
+        "k": [5, 20, 80],
+    },
 }
 sweeps = {
     (name, letter): [
-        measure(make(**{letter: x}), page.size(24, 6), page.size(12, 3)) for x in grid
+        measure(make(**{letter: x}), page.size(24, 6), page.size(12, 3))
+        for x in grid
     ]
     for name, make in settings.items()
     for letter, grid in sizes[name].items()
@@ -289,11 +361,14 @@ LOOKS = {
     "ada-ts": (plots.GREEN, "--"),
 }
 drawing, panels = plots.figure(4, 2, height=2.9, sharey="row")
-for axes, ((name, letter), points) in zip(panels.flat, sweeps.items(), strict=True):
+for axes, ((name, letter), points) in zip(
+    panels.flat, sweeps.items(), strict=True
+):
     grid = sizes[name][letter]
     for bound, (colour, dashes) in LOOKS.items():
         curve = [
-            sum(terms[bound].values()) if bound in terms else np.nan for _, terms, _ in points
+            sum(terms[bound].values()) if bound in terms else np.nan
+            for _, terms, _ in points
         ]
         axes.plot(grid, curve, dashes, color=colour, label=bound)
     plots.band(
@@ -332,20 +407,33 @@ page.figure(
 def exponent(setting, letter, name):
     grid, points = sizes[setting][letter], sweeps[setting, letter]
     if name in ("regret", "path"):
-        samples = [p[2] if name == "path" else p[0].sel(agent="MetaTSLB") for p in points]
+        samples = [
+            p[2] if name == "path" else p[0].sel(agent="MetaTSLB")
+            for p in points
+        ]
         slope, margin = nb.growth_exponent(grid, samples)
-        return f"{slope:z.2f} ± {np.ceil(100 * margin) / 100:.2f}".replace("-", "−")
+        return f"{slope:z.2f} ± {np.ceil(100 * margin) / 100:.2f}".replace(
+            "-", "−"
+        )
     if any(name not in terms for _, terms, _ in points):
         return "—"
     totals = [sum(terms[name].values()) for _, terms, _ in points]
-    return f"{np.polyfit(np.log(grid), np.log(totals), 1)[0]:z.2f}".replace("-", "−")
+    return f"{np.polyfit(np.log(grid), np.log(totals), 1)[0]:z.2f}".replace(
+        "-", "−"
+    )
 
 
 page.table(
     {"Setting": setting, "Curve": name}
     | {f"${letter}$": exponent(setting, letter, name) for letter in "mndk"}
     for setting in settings
-    for name in ["regret", "path", "theorem-1-repaired", "ada-ts", "theorem-1"]
+    for name in [
+        "regret",
+        "path",
+        "theorem-1-repaired",
+        "ada-ts",
+        "theorem-1",
+    ]
 )
 
 # %% [markdown]
@@ -357,7 +445,9 @@ page.table(
 
 # %%
 totals = mt.simulate(
-    base.replace(runs=page.size(3000, 600), agents=["OracleTS", "MetaTS", "MetaTSLB"])
+    base.replace(
+        runs=page.size(3000, 600), agents=["OracleTS", "MetaTS", "MetaTSLB"]
+    )
 )["regret"].sum("task")
 costs = totals[1:] - totals[0]
 
@@ -365,7 +455,7 @@ costs = totals[1:] - totals[0]
 page.say(f"""
 Over {totals.sizes["run"]:,} runs of the standard setting, Meta-TS pays {nb.estimate(costs[0])}
 and Meta-TSLB pays {nb.estimate(costs[1])}: a ratio of {nb.ratio_of_means(*costs)}. Compare [the
-ratio in Figure 2a](figure-2a.ipynb#how-to-read-it). There a few pulls overwhelm the prior, the
+ratio in Figure 2a](21-figure-2a.py#How-to-read-it). There a few pulls overwhelm the prior, the
 cost comes from the first rounds, and it grows more slowly than the square of the error.
 """)
 
@@ -375,11 +465,13 @@ cost comes from the first rounds, and it grows more slowly than the square of th
 # In both settings the printed bound is above the trivial one, so it adds nothing at these
 # sizes. The repaired bounds are linear in $m$ in the limit, and the regret is nearly so here.
 # They overstate the growth in $n$, and the repaired theorem also that in $d$. All of these are
-# formulas in a few scalars, or need a simulation. [The sharper bounds](bracket.ipynb) use the whole
+# formulas in a few scalars, or need a simulation. [The sharper bounds](51-bracket.py) use the whole
 # matrices, and come much closer.
 
 # %%
-printed, printed_vi = (number(ratio(name, "theorem-1").mean) for name in settings)
+printed, printed_vi = (
+    number(ratio(name, "theorem-1").mean) for name in settings
+)
 conditional = ratio("Standard", "theorem-1-repaired, conditional")
 repaired = ratio("Standard", "theorem-1-repaired")
 page.quote(printed=printed, conditional=conditional, repaired=repaired)

@@ -1,11 +1,3 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # The regret, bracketed
 
@@ -32,7 +24,11 @@ claim = Claim(
 
 # %%
 standard = page.experiment("assumption-1")
-names = {"lower": "Lower bound", "prediction": "Prediction", "second-order": "Upper bound"}
+names = {
+    "lower": "Lower bound",
+    "prediction": "Prediction",
+    "second-order": "Upper bound",
+}
 found = {name: mt.bound_on(name, standard) for name in names}
 
 # %% tags=["hide-input"]
@@ -40,16 +36,30 @@ many = standard.replace(runs=page.size(4000, 400), agents=["MetaTSLB"])
 regret = mt.simulate(many)["regret"].squeeze()
 tasks = np.arange(1, standard.tasks + 1)
 printed = [
-    mt.get_bound("theorem-1")(**nb.symbol_values(standard) | {"m": m, "delta": 0.001})
+    mt.get_bound("theorem-1")(
+        **nb.symbol_values(standard) | {"m": m, "delta": 0.001}
+    )
     for m in tasks
 ]
 curves = {name: each.cumulative.mean for name, each in found.items()}
 drawing, axes = plots.figure(height=3.9)
 axes.fill_between(
-    tasks, curves["lower"], curves["second-order"], color=plots.SKY, alpha=0.15, lw=0
+    tasks,
+    curves["lower"],
+    curves["second-order"],
+    color=plots.SKY,
+    alpha=0.15,
+    lw=0,
 )
 simulated = nb.estimate(regret.cumsum("task"))
-axes.errorbar(tasks, simulated.mean, simulated.margin, fmt="o", color=plots.RED, markersize=4)
+axes.errorbar(
+    tasks,
+    simulated.mean,
+    simulated.margin,
+    fmt="o",
+    color=plots.RED,
+    markersize=4,
+)
 for text, values, colour, dashes, lift in [
     ("the paper's Theorem 1", printed, plots.PINK, "--", 0),
     ("our upper bound", curves["second-order"], plots.BLUE, "-", 4),
@@ -64,7 +74,11 @@ for text, values, colour, dashes, lift in [
 ]:
     axes.plot(tasks, values, color=colour, linestyle=dashes)
     axes.annotate(
-        text, (tasks[-1], values[-1]), (6, lift), textcoords="offset points", va="center"
+        text,
+        (tasks[-1], values[-1]),
+        (6, lift),
+        textcoords="offset points",
+        va="center",
     )
 axes.set(
     yscale="log",
@@ -76,7 +90,7 @@ axes.set_xlim(0.5, 20.3)
 page.figure(
     drawing,
     "bracket",
-    "Meta-TSLB's regret in the [standard setting](assumption-1.ipynb#the-standard-setting), which meets every "
+    "Meta-TSLB's regret in the [standard setting](32-assumption-1.py#The-standard-setting), which meets every "
     f"hypothesis of the paper, over {many.runs:,} runs. The printed theorem has $\\delta=0.001$.",
     alt="On a logarithmic axis, the simulated regret lies on the prediction, inside a narrow band between two bounds. The printed bound is a thousand times higher.",
 )
@@ -90,28 +104,54 @@ page.figure(
 
 # %%
 figure_2a, problems = page.experiment("figure-2a"), page.size(100, 20)
-repeated = figure_2a.replace(agents=["MetaTSLB"], runs=10 * problems, runs_per_prior=10)
+repeated = figure_2a.replace(
+    agents=["MetaTSLB"], runs=10 * problems, runs_per_prior=10
+)
 settings = {
     "Standard": many,
-    "Standard, $n=2{,}000$": many.replace(rounds=2000, runs=page.size(400, 100)),
+    "Standard, $n=2{,}000$": many.replace(
+        rounds=2000, runs=page.size(400, 100)
+    ),
     "Figure 2a": repeated,
-    "Figure 2a on a sphere": repeated.replace(arms={"kind": "sphere", "count": 20}, runs=200),
+    "Figure 2a on a sphere": repeated.replace(
+        arms={"kind": "sphere", "count": 20}, runs=200
+    ),
 }
 
 
 def paired(experiment):
     """The regret and the three values, with one entry for each draw of μ*."""
-    played = regret if experiment is many else mt.simulate(experiment)["regret"].squeeze()
-    totals = played.sum("task").values.reshape(-1, experiment.runs_per_prior).mean(axis=1)
-    values = {name: mt.bound_on(name, experiment).samples.sum(axis=1) for name in names}
-    if experiment.runs_per_prior == 1:  # one problem, whose quadrature error is negligible
-        values = {name: np.full(len(totals), x.mean()) for name, x in values.items()}
+    played = (
+        regret
+        if experiment is many
+        else mt.simulate(experiment)["regret"].squeeze()
+    )
+    totals = (
+        played.sum("task")
+        .values.reshape(-1, experiment.runs_per_prior)
+        .mean(axis=1)
+    )
+    values = {
+        name: mt.bound_on(name, experiment).samples.sum(axis=1)
+        for name in names
+    }
+    if (
+        experiment.runs_per_prior == 1
+    ):  # one problem, whose quadrature error is negligible
+        values = {
+            name: np.full(len(totals), x.mean())
+            for name, x in values.items()
+        }
     return totals, values
 
 
-measured = {name: paired(experiment) for name, experiment in settings.items()}
+measured = {
+    name: paired(experiment) for name, experiment in settings.items()
+}
 ratios = {
-    setting: {name: nb.ratio_of_means(x, totals) for name, x in values.items()}
+    setting: {
+        name: nb.ratio_of_means(x, totals) for name, x in values.items()
+    }
     for setting, (totals, values) in measured.items()
 }
 page.table(
@@ -127,17 +167,17 @@ page.table(
 #
 # | You want | Use | It needs |
 # |---|---|---|
-# | A guarantee for a given problem | [`second-order`](second-order.ipynb) | One of the four agents. It is closest when the contexts force exploration, and it covers [random contexts](random-contexts.ipynb). |
-# | What no algorithm can beat | [`lower`](lower-bound.ipynb) | That the algorithm is not told $\mu_*$. OracleTS has a lower value of its own. |
-# | A good guess | [`prediction`](#the-prediction) | An agent that explores. It is not proved. |
-# | The rate for a fixed model | [`logarithmic`](true-rate.ipynb) | Assumption 1. |
-# | A formula in the paper's symbols, or a bound given $\mu_*$ | [`theorem-1-repaired`, `theorem-2-repaired`](repaired-theorems.ipynb) | Assumption 1. |
-# | A formula for any arms | [`ada-ts`, `forced-exploration`](without-assumption-1.ipynb) | AdaTS, or forced rounds. |
-# | A bound from runs that you already have | [the path bound](without-assumption-1.ipynb#the-path-bound) | A simulation. |
+# | A guarantee for a given problem | [`second-order`](52-second-order.py) | One of the four agents. It is closest when the contexts force exploration, and it covers [random contexts](82-random-contexts.py). |
+# | What no algorithm can beat | [`lower`](53-lower-bound.py) | That the algorithm is not told $\mu_*$. OracleTS has a lower value of its own. |
+# | A good guess | [`prediction`](#The-prediction) | An agent that explores. It is not proved. |
+# | The rate for a fixed model | [`logarithmic`](54-true-rate.py) | Assumption 1. |
+# | A formula in the paper's symbols, or a bound given $\mu_*$ | [`theorem-1-repaired`, `theorem-2-repaired`](44-repaired-theorems.py) | Assumption 1. |
+# | A formula for any arms | [`ada-ts`, `forced-exploration`](83-without-assumption-1.py) | AdaTS, or forced rounds. |
+# | A bound from runs that you already have | [the path bound](83-without-assumption-1.py#The-path-bound) | A simulation. |
 #
 # ## The prediction
 #
-# **This section is a heuristic, and is not proved.** With the right prior, [a round costs](second-order.ipynb#the-statement)
+# **This section is a heuristic, and is not proved.** With the right prior, [a round costs](52-second-order.py#The-statement)
 # about $\operatorname{tr}(S_tH)$, where $S_t$ is the posterior's covariance and $H$ says how densely ties between arms lie.
 # So we need a guess at $S_t$.
 #
@@ -165,16 +205,25 @@ for setting in ("Standard", "Figure 2a"):
         nb.mean_at_most(values["prediction"] - 1.05 * totals, 0),
         nb.mean_at_most(0.95 * totals - values["prediction"], 0),
     )
-    claim.simulation(f"It is neither 5% too high nor 5% too low: {setting}", within)
+    claim.simulation(
+        f"It is neither 5% too high nor 5% too low: {setting}", within
+    )
     found_on[setting] = within.outcome
 
 # %% [markdown]
 # It can be much worse, as the table shows for the sphere. There the best arm points along $\mu$, so a task's pulls teach little across that direction, which is
-# where the ties lie. And it knows nothing of an agent that [never explores](true-rate.ipynb#without-exploration).
+# where the ties lie. And it knows nothing of an agent that [never explores](54-true-rate.py#Without-exploration).
 
 # %%
 stuck = nb.fixed_arms_experiment(
-    [[1], [0]], m=20, n=200, v=1, Sigma_star=0.01, mu_Q=-1, runs=400, agents=["MetaTSLB"]
+    [[1], [0]],
+    m=20,
+    n=200,
+    v=1,
+    Sigma_star=0.01,
+    mu_Q=-1,
+    runs=400,
+    agents=["MetaTSLB"],
 )
 missed = nb.estimate(mt.simulate(stuck)["regret"].sum("task").squeeze())
 
@@ -186,7 +235,11 @@ where Meta-TSLB's regret is {missed}.
 
 # %%
 ours, paper = ratios["Standard"], ratios["Figure 2a"]
-said = {"holds": "show", "fails": "contradict", "undecided": "neither show nor contradict"}
+said = {
+    "holds": "show",
+    "fails": "contradict",
+    "undecided": "neither show nor contradict",
+}
 page.quote(
     lower=ours["lower"],
     upper=ours["second-order"],

@@ -1,11 +1,3 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # Audit your own bound
 #
@@ -27,7 +19,7 @@ page = nb.Page(profile)
 # ## Write it
 #
 # Perhaps Meta-TSLB's regret is at most $c\,mv\sqrt{dn}$. Symbols are matched by name with those
-# in the [notation](notation.md), and are in the paper's units.
+# in the [notation](../paper/notation.md), and are in the paper's units.
 
 # %%
 import sympy as sp
@@ -35,7 +27,12 @@ import sympy as sp
 import metats as mt
 
 m, n, d, v, c, b_max = sp.symbols("m n d v c b_max")
-guess = mt.Bound("guess", c * m * v * sp.sqrt(d * n), constants={c: 2}, hypotheses=[b_max <= 1])
+guess = mt.Bound(
+    "guess",
+    c * m * v * sp.sqrt(d * n),
+    constants={c: 2},
+    hypotheses=[b_max <= 1],
+)
 guess
 
 # %% [markdown]
@@ -73,7 +70,12 @@ found.evidence
 
 # %%
 witness = mt.Experiment.from_dict(tomllib.loads(found.witness))
-print(witness.model.task_cov, witness.model.meta_cov, witness.model.noise_sd, sep="\n")
+print(
+    witness.model.task_cov,
+    witness.model.meta_cov,
+    witness.model.noise_sd,
+    sep="\n",
+)
 mt.check_bound(guess, witness.replace(seed=1)).status
 
 # %% [markdown]
@@ -82,7 +84,9 @@ mt.check_bound(guess, witness.replace(seed=1)).status
 
 # %%
 standard = page.experiment("assumption-1").replace(tasks=2, rounds=5)
-wider = [standard.replace({"model.meta_cov": 10**power}) for power in range(5)]
+wider = [
+    standard.replace({"model.meta_cov": 10**power}) for power in range(5)
+]
 mt.falsify(guess, family=wider).evidence
 
 # %% [markdown]
@@ -92,7 +96,9 @@ mt.falsify(guess, family=wider).evidence
 # round can cost more than $2\lVert\mu\rVert$, which gives a bound that is crude but true.
 
 # %%
-mu_Q_norm, lambda_Q, lambda_min = sp.symbols("mu_Q_norm lambda_Q lambda_min")
+mu_Q_norm, lambda_Q, lambda_min = sp.symbols(
+    "mu_Q_norm lambda_Q lambda_min"
+)
 size = sp.sqrt(mu_Q_norm**2 + v**2 * d * (lambda_Q + 1 / lambda_min))
 crude = mt.Bound("crude", 2 * m * n * size, hypotheses=[b_max <= 1])
 
@@ -114,7 +120,7 @@ print(found.evidence, found.searched, sep="\n\n")
 # %% [markdown]
 # ## Prove a lemma
 #
-# A `Claim` of your own collects checks, and derives its verdicts by [the same rules](reading.md) as the
+# A `Claim` of your own collects checks, and derives its verdicts by [the same rules](../paper/reading.md) as the
 # book's. It works in any notebook. Here is the chord inequality from the repaired Lemma 2, on the
 # interval from 0 to 1.
 
@@ -122,8 +128,13 @@ print(found.evidence, found.searched, sep="\n\n")
 from metats.notebook import Chain, Claim, inequality
 
 x = sp.Symbol("x", real=True)
-chord = Claim("my-lemma", "On [0, 1], x is at most 2 log(1 + x).", example=True)
-chord.step("On the interval", inequality(x, 2 * sp.log(1 + x), where={x: sp.Interval(0, 1)}))
+chord = Claim(
+    "my-lemma", "On [0, 1], x is at most 2 log(1 + x).", example=True
+)
+chord.step(
+    "On the interval",
+    inequality(x, 2 * sp.log(1 + x), where={x: sp.Interval(0, 1)}),
+)
 chord.statement, chord.proof
 
 # %% [markdown]
@@ -132,13 +143,16 @@ chord.statement, chord.proof
 
 # %%
 longer = Claim("my-hope", "The same holds on [0, 3].", example=True)
-longer.step("On the interval", inequality(x, 2 * sp.log(1 + x), where={x: sp.Interval(0, 3)}))
+longer.step(
+    "On the interval",
+    inequality(x, 2 * sp.log(1 + x), where={x: sp.Interval(0, 3)}),
+)
 longer.statement, longer.proof
 
 # %% [markdown]
 # ## Prove a bound
 #
-# A [chain](reading.md#chains) can use any of the book's [tested facts](facts.md) by name, or a `nb.Fact`
+# A [chain](../paper/reading.md#chains) can use any of the book's [tested facts](../paper/facts.md) by name, or a `nb.Fact`
 # of your own. Let us bound OracleTS's regret in one task by the sum of all the arms' widths. We leave
 # out a hypothesis on purpose.
 
@@ -147,7 +161,11 @@ k = sp.Symbol("k")
 formula = n * k * v / sp.sqrt(2 * sp.pi * lambda_min)
 careless = mt.Bound("by-arms", formula, agent="OracleTS")
 
-claim = Claim("my-bound", "Regret is at most linear in the number of arms.", example=True)
+claim = Claim(
+    "my-bound",
+    "Regret is at most linear in the number of arms.",
+    example=True,
+)
 chain = Chain(claim, careless)
 chain.use("Sum over the rounds", "tower")
 chain.use("The prior is the true one", "true-prior")
@@ -161,6 +179,8 @@ chain.close("This is the bound", careless)
 # The chain knows that one of its links needed short contexts. Once the bound says so, it closes.
 
 # %%
-careful = mt.Bound("by-arms", formula, agent="OracleTS", hypotheses=[b_max <= 1])
+careful = mt.Bound(
+    "by-arms", formula, agent="OracleTS", hypotheses=[b_max <= 1]
+)
 chain.close("This is the bound", careful)
 claim.statement, claim.proof

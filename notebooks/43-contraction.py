@@ -1,11 +1,3 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # The 1/s contraction, and Lemmas 4 and 5 repaired
 #
@@ -22,7 +14,15 @@ from sympy import Max, exp, log, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Chain, Claim, Fact, Result, identity, inequality, plots
+from metats.notebook import (
+    Chain,
+    Claim,
+    Fact,
+    Result,
+    identity,
+    inequality,
+    plots,
+)
 from metats.notebook.families import AVERAGES, PATHS, TAILS
 from metats.notebook.notation import (
     ASSUMPTION_1,
@@ -105,7 +105,10 @@ five = Claim(
 # above $s-1$.
 
 # %%
-most_gain_result = Result("most-gain", most_gain, "<=", s - 1, claim=claim, agents=LEARNERS)
+most_gain_result = Result(
+    "most-gain", most_gain, "<=", s - 1, claim=claim, agents=LEARNERS
+)
+page.state(most_gain_result)
 one_sight = Fact(
     "one-sight",
     most_gain,
@@ -115,12 +118,15 @@ one_sight = Fact(
     families=[PATHS],
     claim="lemma-1",
 )
+page.state(one_sight)
 R, V, G = nb.symmetric("R V G")
 S, one = R * R, nb.identity_matrix
 J = S.I - (S * V * S + S).I
 claim.step(
     "A task adds one exact sight, less what its rewards leave unknown",
-    nb.matrix_identity(R * J * R, one - (one + R * V * R).I, where={V: G - S.I}),
+    nb.matrix_identity(
+        R * J * R, one - (one + R * V * R).I, where={V: G - S.I}
+    ),
     uses=["lemma-1"],
 )
 most = Chain(claim, most_gain_result)
@@ -143,6 +149,7 @@ least_gain_result = Result(
     hypotheses=ASSUMPTION_1,
     agents=LEARNERS,
 )
+page.state(least_gain_result)
 precisions_add = Fact(
     "precisions-add",
     least_gain,
@@ -153,6 +160,7 @@ precisions_add = Fact(
     agents=LEARNERS,
     claim="lemma-1",
 )
+page.state(precisions_add)
 growth_assumed = Fact(
     "growth-assumed",
     least_growth,
@@ -162,6 +170,7 @@ growth_assumed = Fact(
     families=[PATHS],
     hypotheses=ASSUMPTION_1,
 )
+page.state(growth_assumed)
 assumed = Chain(claim, least_gain_result)
 assumed.use("The tasks' gains add up", precisions_add)
 assumed.use("Assumption 1 makes each task informative", growth_assumed)
@@ -172,8 +181,14 @@ assumed.close("The last line is (s − 1)ρ", least_gain_result)
 
 # %%
 least_gain_forced = Result(
-    "least-gain-forced", least_gain, ">=", (s - 1) * rho_forced, claim=claim, agents=LEARNERS
+    "least-gain-forced",
+    least_gain,
+    ">=",
+    (s - 1) * rho_forced,
+    claim=claim,
+    agents=LEARNERS,
 )
+page.state(least_gain_forced)
 growth_forced = Fact(
     "growth-forced",
     least_growth,
@@ -182,6 +197,7 @@ growth_forced = Fact(
     source="the Rayleigh quotient",
     families=[PATHS],
 )
+page.state(growth_forced)
 forced = Chain(claim, least_gain_forced)
 forced.use("The tasks' gains add up, as before", precisions_add)
 forced.use("Forced rounds make each task informative", growth_forced)
@@ -204,6 +220,7 @@ variance_falls = Result(
     hypotheses=ASSUMPTION_1,
     agents=LEARNERS,
 )
+page.state(variance_falls)
 variance_fact = Fact(
     "variance",
     variance,
@@ -212,6 +229,7 @@ variance_fact = Fact(
     source="Weyl's inequality",
     families=[PATHS],
 )
+page.state(variance_fact)
 variance_chain = Chain(claim, variance_falls)
 variance_chain.use("From the gain to the variance", variance_fact)
 variance_chain.use("Put in the least gain", least_gain_result)
@@ -240,17 +258,29 @@ relative_variance_fact = Fact(
     source="Weyl's inequality",
     families=[PATHS],
 )
+page.state(relative_variance_fact)
 relative = Chain(claim, weight_falls)
-relative.use("From the gain to the relative variance", relative_variance_fact)
+relative.use(
+    "From the gain to the relative variance", relative_variance_fact
+)
 relative.use("Put in the least gain again", least_gain_result)
 relative.close("This is the weight of task s", weight_falls)
 
 # %%
 weight_falls_forced = Result(
-    "weight-falls-forced", relative_variance, "<=", weight_forced, claim=claim, agents=LEARNERS
+    "weight-falls-forced",
+    relative_variance,
+    "<=",
+    weight_forced,
+    claim=claim,
+    agents=LEARNERS,
 )
+page.state(weight_falls_forced)
 with_g = Chain(claim, weight_falls_forced)
-with_g.use("From the gain to the relative variance, as before", relative_variance_fact)
+with_g.use(
+    "From the gain to the relative variance, as before",
+    relative_variance_fact,
+)
 with_g.use("Put in the gain from forced rounds", least_gain_forced)
 with_g.close("This is the weight with g", weight_falls_forced)
 
@@ -284,6 +314,7 @@ error_length = Fact(
     source="the Rayleigh quotient",
     families=[PATHS],
 )
+page.state(error_length)
 radius = Chain(four, lemma_4)
 radius.use("Standardise the error", error_length)
 radius.use("The contraction", variance_falls)
@@ -314,12 +345,17 @@ chi_tail = Fact(
     chance=delta,
     claim="lemma-1",
 )
+page.state(chi_tail)
 y, x = sp.symbols("y x", positive=True)
 tilt, chosen = (1 - 1 / y) / 2, 1 + 2 * x + 2 * x**2
 four.step(
     "Chernoff's bound at the level τ is at most δ",
-    identity(-d / 2 * log(1 - 2 * tilt) - tilt * d * y, d / 2 * (log(y) + 1 - y)),
-    identity(d * chosen, nb.definition(lemma_4, "tau"), {delta: exp(-d * x**2)}),
+    identity(
+        -d / 2 * log(1 - 2 * tilt) - tilt * d * y, d / 2 * (log(y) + 1 - y)
+    ),
+    identity(
+        d * chosen, nb.definition(lemma_4, "tau"), {delta: exp(-d * x**2)}
+    ),
     inequality(chosen, exp(2 * x), along=x),
     identity(d / 2 * (2 * x + 1 - chosen), -d * x**2),
 )
@@ -360,7 +396,10 @@ at = {
 }
 four.remark(
     "The library agrees",
-    nb.agree(mt.get_bound("lemma-4-repaired")(**at), 2 * np.sqrt(5 / (1 + 49 * 199 / 200))),
+    nb.agree(
+        mt.get_bound("lemma-4-repaired")(**at),
+        2 * np.sqrt(5 / (1 + 49 * 199 / 200)),
+    ),
 )
 
 # %% [markdown]
@@ -382,22 +421,37 @@ five.simulation(
     nb.survives(mt.get_bound("lemma-5-repaired"), short, delta=0.01),
 )
 
-values, traced = nb.symbol_values(experiment) | {"delta": 0.001}, nb.trace(experiment)
+values, traced = (
+    nb.symbol_values(experiment) | {"delta": 0.001},
+    nb.trace(experiment),
+)
 tasks = traced["task"].values
-for chain, agent in [(variance_chain, "MetaTSLB"), (radius, "MetaTSLB"), (drawn, "MetaTS")]:
+for chain, agent in [
+    (variance_chain, "MetaTSLB"),
+    (radius, "MetaTSLB"),
+    (drawn, "MetaTS"),
+]:
     chain.measure(page.experiment("assumption-1"), agent, delta=0.001)
 
 # %% tags=["hide-input"]
 errors = ((traced["prior_mean"] - traced["mu_star"]) ** 2).sum("i") ** 0.5
 drawing, panels = plots.figure(2, sharey=True)
-for axes, agent, name in zip(panels, experiment.agents, ["lemma-4", "lemma-5"], strict=True):
+for axes, agent, name in zip(
+    panels, experiment.agents, ["lemma-4", "lemma-5"], strict=True
+):
     curves = {
         label: [mt.get_bound(name + end)(**values, s=t) for t in tasks]
         for label, end in [("printed", ""), ("repaired", "-repaired")]
     }
     curves["largest error in any run"] = errors.sel(agent=agent).max("run")
-    plots.against_bounds(axes, tasks, nb.estimate(errors.sel(agent=agent)), agent, curves)
-    axes.set(xlabel="task $s$", xscale="log", title=name.replace("lemma-", "Lemma "))
+    plots.against_bounds(
+        axes, tasks, nb.estimate(errors.sel(agent=agent)), agent, curves
+    )
+    axes.set(
+        xlabel="task $s$",
+        xscale="log",
+        title=name.replace("lemma-", "Lemma "),
+    )
 panels[0].set_ylabel("error of the prior mean")
 plots.legend_below(drawing, 3)
 page.figure(

@@ -1,11 +1,3 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # Which agent, when?
 
@@ -34,7 +26,9 @@ page = nb.Page(profile)
 # %%
 def learning_cost(experiment, **options):
     totals = mt.simulate(experiment, **options)["regret"].sum("task")
-    return (totals - totals.sel(agent="OracleTS", drop=True)).drop_sel(agent="OracleTS")
+    return (totals - totals.sel(agent="OracleTS", drop=True)).drop_sel(
+        agent="OracleTS"
+    )
 
 
 scales = {"model.meta_cov_scale": [0.1, 1, 10, 100]}
@@ -42,7 +36,10 @@ figure_2a = page.experiment("figure-2a").replace(runs=page.size(200, 40))
 costs = learning_cost(figure_2a.replace(sweep=scales))
 page.table(
     {r"Scale of $\Sigma_Q$": scale}
-    | {plots.label(a): nb.estimate(row.sel(agent=a)) for a in row.agent.values}
+    | {
+        plots.label(a): nb.estimate(row.sel(agent=a))
+        for a in row.agent.values
+    }
     for scale, row in zip(*scales.values(), costs, strict=True)
 )
 
@@ -59,7 +56,11 @@ costs = learning_cost(experiment)
 # %% tags=["hide-input"]
 drawing, panels = plots.figure(2, 2, height=2.4, sharex=True, sharey=True)
 for axes, agent in zip(panels.flat, costs.agent.values, strict=True):
-    plots.heatmap(axes, costs.sel(agent=agent).mean("run"), top=float(costs.mean("run").max()))
+    plots.heatmap(
+        axes,
+        costs.sel(agent=agent).mean("run"),
+        top=float(costs.mean("run").max()),
+    )
     axes.set_title(plots.label(agent))
 drawing.supxlabel("meta-covariance ÷ task covariance", size=9)
 drawing.supylabel("noise standard deviation", size=9)
@@ -80,7 +81,10 @@ widest = nb.ratio_of_means(*costs[-1, -1].sel(agent=["MetaTSLB", "AdaTS"]))
 noises, ratios = experiment.sweep.values()
 page.table(
     {"Noise": noise}
-    | {f"Ratio {ratio:g}": nb.estimate(cell) for ratio, cell in zip(ratios, row, strict=True)}
+    | {
+        f"Ratio {ratio:g}": nb.estimate(cell)
+        for ratio, cell in zip(ratios, row, strict=True)
+    }
     for noise, row in zip(noises, difference, strict=True)
 )
 
@@ -95,17 +99,27 @@ middle = experiment.replace({"model.meta_cov_scale": 10}, sweep={})
 beliefs = [0.01, 0.1, 0.3, 1, 3, 10, 100]
 wrong = [
     learning_cost(
-        middle.replace({f"agent.{name}.task_cov_scale": scale for name in middle.agents[1:]})
+        middle.replace(
+            {
+                f"agent.{name}.task_cov_scale": scale
+                for name in middle.agents[1:]
+            }
+        )
     )
     for scale in beliefs
 ]
-wrong = xr.concat(wrong, xr.DataArray(beliefs, dims="belief", name="belief"))
+wrong = xr.concat(
+    wrong, xr.DataArray(beliefs, dims="belief", name="belief")
+)
 
 # %% tags=["hide-input"]
 drawing, axes = plots.figure()
 plots.by_agent(axes, wrong, along="belief")
 axes.set(
-    xscale="log", yscale="log", xlabel="assumed task covariance ÷ true", ylabel="learning cost"
+    xscale="log",
+    yscale="log",
+    xlabel="assumed task covariance ÷ true",
+    ylabel="learning cost",
 )
 plots.legend_below(drawing)
 page.figure(
@@ -116,7 +130,9 @@ page.figure(
 )
 
 # %%
-right, small, large = (nb.estimate(wrong.sel(agent="AdaTS", belief=x)) for x in (1, 0.1, 10))
+right, small, large = (
+    nb.estimate(wrong.sel(agent="AdaTS", belief=x)) for x in (1, 0.1, 10)
+)
 page.say(f"""
 For AdaTS, the cost is {right} with the true covariance, {small} with a tenth of it, and {large}
 with ten times it. A covariance that is somewhat too small can even help: it makes the agent
@@ -135,24 +151,29 @@ def halfway(model, meta, rng):
     return mt.Gaussian(meta.mean, model.task_cov + meta.cov / 2)
 
 
-contest = middle.replace(agents=["OracleTS", "MetaTSLB", "halfway", "AdaTS"])
+contest = middle.replace(
+    agents=["OracleTS", "MetaTSLB", "halfway", "AdaTS"]
+)
 costs = learning_cost(contest, rules={"halfway": halfway})
 page.table(
-    {"Agent": plots.label(a), "Learning cost": nb.estimate(costs.sel(agent=a))}
+    {
+        "Agent": plots.label(a),
+        "Learning cost": nb.estimate(costs.sel(agent=a)),
+    }
     for a in costs.agent.values
 )
 
 # %% [markdown]
 # ## Advice
 #
-# Choose the policy first, since [it can matter more than the prior](robustness.ipynb). If every round brings new and
+# Choose the policy first, since [it can matter more than the prior](26-robustness.py). If every round brings new and
 # varied arms, try `policy="greedy"`. If the arms stay the same, greedy can settle on a poor one for good, so keep Thompson
 # sampling or try `policy="ucb"`. The bounds in this book are for Thompson sampling only. Then choose the prior.
 #
 # 1. **Start with AdaTS.** Where Meta-TSLB is ahead, it is by a small share of the cost; where
-# it is behind, the cost can double. On [one two-armed problem](rates.ipynb#the-smaller-bound)
+# it is behind, the cost can double. On [one two-armed problem](38-rates.py#The-smaller-bound)
 # Meta-TSLB practically never explores. AdaTS also has [a
-# guarantee](without-assumption-1.ipynb#adats) for any arms.
+# guarantee](83-without-assumption-1.py#AdaTS) for any arms.
 # 2. **With arms that cover every direction, as on the map, Meta-TSLB is a sound choice when the
 # meta-covariance is at most about ten times the task covariance, or the noise is small.** The
 # paper's problem is of this kind.

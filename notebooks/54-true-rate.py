@@ -1,11 +1,3 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # The true rate
 #
@@ -97,7 +89,9 @@ from metats.notebook.notation import (
 
 page = nb.Page(profile)
 upper = Claim(
-    "logarithmic", "With a constant ϑ, Meta-TSLB's regret is O(m log n).", title="Logarithmic"
+    "logarithmic",
+    "With a constant ϑ, Meta-TSLB's regret is O(m log n).",
+    title="Logarithmic",
 )
 lower = Claim(
     "logarithmic-lower",
@@ -110,15 +104,21 @@ root = Claim(
     title="Worst model",
 )
 linear = Claim(
-    "linear-worst-case", "Meta-TSLB's regret can be linear in mn.", title="Never exploring"
+    "linear-worst-case",
+    "Meta-TSLB's regret can be linear in mn.",
+    title="Never exploring",
 )
 horizons = np.array([10, 30, 100, 300, 1000, 3000, 10_000])
 
 
 def totals(experiments, agent="MetaTSLB"):
     """Total regret as (experiment, run)."""
-    played = (mt.simulate(each.replace(agents=[agent])) for each in experiments)
-    return np.array([each["regret"].sum("task").squeeze() for each in played])
+    played = (
+        mt.simulate(each.replace(agents=[agent])) for each in experiments
+    )
+    return np.array(
+        [each["regret"].sum("task").squeeze() for each in played]
+    )
 
 
 def at(stated, experiments, **values):
@@ -126,7 +126,10 @@ def at(stated, experiments, **values):
     right = stated.right
     points = (nb.symbol_values(each) | values for each in experiments)
     return np.array(
-        [float(right.subs({x: p[x.name] for x in right.free_symbols})) for p in points]
+        [
+            float(right.subs({x: p[x.name] for x in right.free_symbols}))
+            for p in points
+        ]
     )
 
 
@@ -139,7 +142,7 @@ bound
 
 # %% [markdown]
 # With the model and $\vartheta$ fixed, $H_n=O(\log n)$ and $W_m\le m\Lambda\lambda_Q$, so this is $O(m\log n)$. Its purpose is
-# to show the rate in the paper's own symbols. For a number, use [the second-order bound](second-order.ipynb) itself, which keeps
+# to show the rate in the paper's own symbols. For a number, use [the second-order bound](52-second-order.py) itself, which keeps
 # the matrices.
 #
 # **One round.** We follow that chapter's proof, with a ceiling that is a multiple of $\Sigma$. Put
@@ -157,6 +160,7 @@ diameter_fact = Fact(
     source="the triangle inequality",
     families=[CEILINGS],
 )
+page.state(diameter_fact)
 curvature_assumed = Fact(
     "curvature-assumed",
     Mean(T_0),
@@ -167,6 +171,7 @@ curvature_assumed = Fact(
     hypotheses=ASSUMPTION_1,
     agents=TRUE_COVARIANCE,
 )
+page.state(curvature_assumed)
 noise_assumed = Fact(
     "noise-assumed",
     noise,
@@ -176,6 +181,7 @@ noise_assumed = Fact(
     families=[FIRST_ROUNDS],
     agents=TRUE_COVARIANCE,
 )
+page.state(noise_assumed)
 one = Chain(upper, nb.mean(round_regret))
 one.use("Split off the excess", nb.result("second-order-split"))
 one.use("The diameter", diameter_fact)
@@ -186,7 +192,7 @@ one.use("The term without the shift", curvature_assumed)
 one.use("The mean of the maximum", noise_assumed)
 
 # %% [markdown]
-# As in [the repaired theorems](repaired-theorems.ipynb#the-proof), $D_t^2\le\gamma_t\bar a_sX_s$, where $X_s/\alpha$ is
+# As in [the repaired theorems](44-repaired-theorems.py#The-proof), $D_t^2\le\gamma_t\bar a_sX_s$, where $X_s/\alpha$ is
 # $\chi^2_d$. Its generating function is $(1-c\alpha)^{-d/2}$ at $c/2$, and Bernoulli's inequality gives $(1-c\alpha)^d\ge1-c\alpha d$.
 
 # %%
@@ -201,6 +207,7 @@ chi_generating = Fact(
     agents=LEARNERS,
     claim="lemma-1",
 )
+page.state(chi_generating)
 size = Chain(upper, shift, quiet=True)
 for name in ["shift-falls", "error-deviations", "weight-falls"]:
     size.use(name, nb.result(name))
@@ -208,7 +215,11 @@ one.use("The size of the shift", size)
 one.use("Assumption 1", nb.result("assumption-1"))
 one.since("Call it γ", sp.Min(1, lambda_max / beta_floor), share)
 one.use("The mean of χ²", nb.result("chi-mean"))
-one.use("Its generating function", chi_generating, level=tuned * (1 + tuned) * share * weight)
+one.use(
+    "Its generating function",
+    chi_generating,
+    level=tuned * (1 + tuned) * share * weight,
+)
 one.for_agent("Meta-TSLB uses the centre", "MetaTSLB")
 
 # %% [markdown]
@@ -226,17 +237,23 @@ one.for_agent("Meta-TSLB uses the centre", "MetaTSLB")
 # %%
 tuning = Fact(
     "tuning",
-    first_term(share * prior_noise, sqrt(share) * prior_noise, share * d * weight, tuned),
+    first_term(
+        share * prior_noise,
+        sqrt(share) * prior_noise,
+        share * d * weight,
+        tuned,
+    ),
     "<=",
     share * prior_noise * (1 + 2 * sqrt(d * weight)),
     source="the inequality of arithmetic and geometric means",
     families=[SCALARS],
 )
+page.state(tuning)
 one.use("The exponent costs only a constant", tuning)
 one.since("Drop the root", 1 + 2 * sp.sqrt(d * weight), 2 + d * weight)
 
 # %% [markdown]
-# The two bounds on the mean of a maximum in [the one-round lemma](one-round.ipynb#the-proof-for-short-contexts) give
+# The two bounds on the mean of a maximum in [the one-round lemma](41-one-round.py#The-proof-for-short-contexts) give
 # $\mathcal G_t^\Sigma\le\mathcal G_0$.
 
 # %%
@@ -249,6 +266,7 @@ prior_noise_fact = Fact(
     families=[MANY_ARMS, MEANS],
     hypotheses=UNIT_CONTEXTS,
 )
+page.state(prior_noise_fact)
 one.use("The maximum under the prior", prior_noise_fact)
 
 # %% [markdown]
@@ -256,7 +274,15 @@ one.use("The maximum under the prior", prior_noise_fact)
 # from $j-\frac12$ to $j+\frac12$, and so the sum of $1/j$ up to $n-1$ is at most $\log(2n-1)$.
 
 # %%
-shares = Fact("shares", Rounds(share), "<=", H_n, source="the midpoint rule", families=[SUMS])
+shares = Fact(
+    "shares",
+    Rounds(share),
+    "<=",
+    H_n,
+    source="the midpoint rule",
+    families=[SUMS],
+)
+page.state(shares)
 chain = Chain(upper, bound)
 chain.use("Sum over all the rounds", nb.result("tower-all"))
 chain.exchange("Take the mean round by round")
@@ -282,12 +308,14 @@ at_least_logarithmic = Result(
     * log(1 + n / lambda_max)
     / (2 * sqrt(2 * pi * lambda_max) * (1 / lambda_min + lambda_Q)),
     claim=lower,
-    hypotheses=UNIT_CONTEXTS | {"the meta-prior's mean is zero": sp.Eq(mu_Q_norm, 0)},
+    hypotheses=UNIT_CONTEXTS
+    | {"the meta-prior's mean is zero": sp.Eq(mu_Q_norm, 0)},
 )
+page.state(at_least_logarithmic)
 at_least_logarithmic
 
 # %% [markdown]
-# We start as in [the lower bound](lower-bound.ipynb). Short contexts give $V_t\preceq(t-1)I$, so we may take
+# We start as in [the lower bound](53-lower-bound.py). Short contexts give $V_t\preceq(t-1)I$, so we may take
 # $S_-=\epsilon M$ with $1/\epsilon=(\Lambda+t-1)(1/\lambda+\lambda_Q)$. With a zero mean, scaling the covariance
 # only scales the maximum. So the round costs at least $(1-\sqrt{1-\epsilon})\,\mathcal G(M)\ge\epsilon\,\mathcal G(M)/2$, and we write
 # $\mathcal G_t^M$ for $\mathcal G(M)$.
@@ -300,12 +328,16 @@ unseen_share = Fact(
     marginal_noise / (lambda_max + t - 1) / (1 / lambda_min + lambda_Q) / 2,
     source="the lower bound and the scaling of a maximum",
     families=[ON_A_LINE, MEANS],
-    hypotheses=UNIT_CONTEXTS | {"the meta-prior's mean is zero": sp.Eq(mu_Q_norm, 0)},
+    hypotheses=UNIT_CONTEXTS
+    | {"the meta-prior's mean is zero": sp.Eq(mu_Q_norm, 0)},
     claim="lower",
 )
+page.state(unseen_share)
 below = Chain(lower, at_least_logarithmic)
 below.use("Take the observer's mean first", nb.result("informed-tower"))
-below.use("No arm is better than the observer's best", nb.result("no-better-arm"))
+below.use(
+    "No arm is better than the observer's best", nb.result("no-better-arm")
+)
 below.exchange("Take the mean round by round")
 below.use("A share of the prior cannot be known", unseen_share)
 
@@ -322,6 +354,7 @@ two_arms = Fact(
     source="keeping only two arms",
     families=[MEANS],
 )
+page.state(two_arms)
 harmonic_below = Fact(
     "harmonic-below",
     Rounds(1 / (lambda_max + t - 1)),
@@ -330,18 +363,22 @@ harmonic_below = Fact(
     source="the integral test",
     families=[SUMS],
 )
+page.state(harmonic_below)
 below.use("Keep two arms", two_arms)
 below.use("Add over the rounds", harmonic_below)
 below.close("This is the bound", at_least_logarithmic)
 
 # %%
-standard = page.experiment("assumption-1").replace(tasks=10, runs=page.size(200, 40))
+standard = page.experiment("assumption-1").replace(
+    tasks=10, runs=page.size(200, 40)
+)
 fixed = [standard.replace(rounds=x) for x in horizons]
 regret = totals(fixed)
 above = np.array([mt.bound_on(bound, each).value for each in fixed])
 under = at(at_least_logarithmic, fixed, separation=1.99)
 upper.simulation(
-    "Regret ÷ bound is below 1 at n = 10,000", nb.mean_at_most(regret[-1] / above[-1], 1)
+    "Regret ÷ bound is below 1 at n = 10,000",
+    nb.mean_at_most(regret[-1] / above[-1], 1),
 )
 lower.simulation(
     "The bound less the regret is negative at n = 10,000",
@@ -351,18 +388,33 @@ lower.simulation(
 # %% tags=["hide-input"]
 chain.measure(standard.replace(runs=20, tasks=20), "MetaTSLB")
 below.measure(standard.replace(runs=20, tasks=20), "MetaTSLB")
-sharp = {x: [mt.bound_on(x, each).value for each in fixed] for x in ("second-order", "lower")}
+sharp = {
+    x: [mt.bound_on(x, each).value for each in fixed]
+    for x in ("second-order", "lower")
+}
 repaired = [mt.bound_on("theorem-1-repaired", each).value for each in fixed]
 drawing, (left, right) = plots.figure(2, height=3.6)
-curves = {"second-order bound": sharp["second-order"], "lower bound": sharp["lower"]}
-plots.against_bounds(left, horizons, nb.estimate(regret, axis=1), "MetaTSLB", curves)
-left.set(xscale="log", yscale="linear", xlabel="rounds in a task", ylabel="total regret")
+curves = {
+    "second-order bound": sharp["second-order"],
+    "lower bound": sharp["lower"],
+}
+plots.against_bounds(
+    left, horizons, nb.estimate(regret, axis=1), "MetaTSLB", curves
+)
+left.set(
+    xscale="log",
+    yscale="linear",
+    xlabel="rounds in a task",
+    ylabel="total regret",
+)
 curves |= {
     "repaired Theorem 1": repaired,
     "logarithmic, above": above,
     "logarithmic, below": under,
 }
-plots.against_bounds(right, horizons, nb.estimate(regret, axis=1), "MetaTSLB", curves)
+plots.against_bounds(
+    right, horizons, nb.estimate(regret, axis=1), "MetaTSLB", curves
+)
 right.set(xscale="log", xlabel="rounds in a task")
 plots.legend_below(drawing, 3)
 page.figure(
@@ -394,6 +446,7 @@ at_least_root = Result(
         "the meta-prior has variance at most 1/n": lambda_Q <= 1 / n,
     },
 )
+page.state(at_least_root)
 at_least_root
 
 # %%
@@ -401,7 +454,9 @@ narrow = Chain(root, at_least_root)
 needs = at_least_root.hypotheses
 narrow.use("Start from the logarithmic bound", at_least_logarithmic)
 narrow.since("The meta-prior is narrow", lambda_Q, 1 / n, assuming=needs)
-narrow.since("The task prior is narrow", 1 / lambda_min, 1 / n, assuming=needs)
+narrow.since(
+    "The task prior is narrow", 1 / lambda_min, 1 / n, assuming=needs
+)
 narrow.since("It is not narrower still", lambda_max, n, assuming=needs)
 narrow.close("This is the bound", at_least_root)
 
@@ -426,11 +481,20 @@ root.step(
 # %%
 shrinking = [
     nb.fixed_arms_experiment(
-        [[1], [-1]], m=5, n=x, v=1, Sigma_star=1 / x, Sigma_Q=1 / x, runs=page.size(200, 40)
+        [[1], [-1]],
+        m=5,
+        n=x,
+        v=1,
+        Sigma_star=1 / x,
+        Sigma_Q=1 / x,
+        runs=page.size(200, 40),
     )
     for x in horizons
 ]
-rooted, floor = totals(shrinking), at(at_least_root, shrinking, separation=2)
+rooted, floor = (
+    totals(shrinking),
+    at(at_least_root, shrinking, separation=2),
+)
 root.simulation(
     "The bound less the regret is negative at n = 10,000",
     nb.mean_at_most(floor[-1] - rooted[-1], 0),
@@ -456,6 +520,7 @@ at_least_linear = Result(
     },
     agents=["MetaTSLB"],
 )
+page.state(at_least_linear)
 at_least_linear
 
 # %% [markdown]
@@ -475,6 +540,7 @@ never_trying = Fact(
     families=[NEGLECTED],
     hypotheses={"the arms are 1 and 0": sp.Eq(is_one_and_zero, 1)},
 )
+page.state(never_trying)
 untried_fact = Fact(
     "untried",
     Mean(untried * Tasks(positive_part)),
@@ -485,6 +551,7 @@ untried_fact = Fact(
     hypotheses={"the arms are 1 and 0": sp.Eq(is_one_and_zero, 1)},
     agents=["MetaTSLB"],
 )
+page.state(untried_fact)
 rare_try = Fact(
     "rare-try",
     first_try,
@@ -497,6 +564,7 @@ rare_try = Fact(
         <= -v * sqrt(2 * log(m * n) / lambda_max)
     },
 )
+page.state(rare_try)
 never = Chain(linear, at_least_linear)
 never.use("Count only the runs that never try", never_trying)
 never.use("Those runs are independent of the tasks", untried_fact)
@@ -519,22 +587,36 @@ gloomy = [
 least_upside = np.exp(-1 / 2) / np.sqrt(2 * np.pi) - special.ndtr(
     -1
 )  # at its least, when Σ = 0
-stuck, half = totals(gloomy), at(at_least_linear, gloomy, upside=least_upside)
-(short,) = totals([gloomy[2].replace(runs=4000)])  # most runs lose nothing, so it takes many
+stuck, half = (
+    totals(gloomy),
+    at(at_least_linear, gloomy, upside=least_upside),
+)
+(short,) = totals(
+    [gloomy[2].replace(runs=4000)]
+)  # most runs lose nothing, so it takes many
 linear.simulation(
-    "The bound less the regret is negative at n = 100", nb.mean_at_most(half[2] - short, 0)
+    "The bound less the regret is negative at n = 100",
+    nb.mean_at_most(half[2] - short, 0),
 )
 
 # %% tags=["hide-input"]
 drawing, (left, right) = plots.figure(2, height=3.6)
 top = [mt.bound_on(theorem, each).value for each in shrinking]
 curves = {"repaired Theorem 1": top, "lower bound": floor}
-plots.against_bounds(left, horizons, nb.estimate(rooted, axis=1), "MetaTSLB", curves)
+plots.against_bounds(
+    left, horizons, nb.estimate(rooted, axis=1), "MetaTSLB", curves
+)
 left.set(title="Priors that narrow like 1/n", ylabel="total regret")
-plots.against_bounds(right, horizons, nb.estimate(stuck, axis=1), "MetaTSLB", {})
-right.plot(horizons, half, color=plots.SKY, linestyle="-.", label="lower bound")
+plots.against_bounds(
+    right, horizons, nb.estimate(stuck, axis=1), "MetaTSLB", {}
+)
+right.plot(
+    horizons, half, color=plots.SKY, linestyle="-.", label="lower bound"
+)
 adaptive = totals(gloomy, "AdaTS")
-plots.band(right, horizons, nb.estimate(adaptive, axis=1), **plots.style("AdaTS"))
+plots.band(
+    right, horizons, nb.estimate(adaptive, axis=1), **plots.style("AdaTS")
+)
 right.set(title="An arm that looks hopeless")
 for axes in (left, right):
     axes.set(xscale="log", xlabel="rounds in a task")
@@ -551,7 +633,10 @@ page.figure(
 # ## How to read it
 
 # %%
-slopes = [nb.growth_exponent(horizons[-3:], x[-3:]) for x in (regret, rooted, stuck, adaptive)]
+slopes = [
+    nb.growth_exponent(horizons[-3:], x[-3:])
+    for x in (regret, rooted, stuck, adaptive)
+]
 page.say(f"""
 From $n=10^3$ to $n=10^4$, Meta-TSLB's regret grows like $n$ to the power {slopes[0]} in the standard
 setting, {slopes[1]} under the narrowing priors, and {slopes[2]} with the neglected arm. AdaTS's prior allows for its
@@ -572,7 +657,13 @@ mu = sp.Symbol("mu", positive=True)
 density = sp.exp(-(mu**2) / (4 * n**2)) / sp.sqrt(4 * sp.pi * n**2)
 guess = 2 * n / sp.sqrt(sp.pi)
 wide = nb.fixed_arms_experiment(
-    [[1], [-1]], m=1, n=100, v=1, Sigma_star=100**2, Sigma_Q=100**2, runs=4000
+    [[1], [-1]],
+    m=1,
+    n=100,
+    v=1,
+    Sigma_star=100**2,
+    Sigma_Q=100**2,
+    runs=4000,
 )
 root.remark(
     "With priors that wide, regret is linear in n",

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Mapping
 import sympy as sp
 
 from metats.audit.proof import Proof
+from metats.audit.records import Citation
 from metats.audit.relation import Relation
+from metats.notebook import index
 from metats.support.errors import InputTypeError
 
 
@@ -58,3 +60,8 @@ class Result(Relation):
             name, left, relation, right, hypotheses=hypotheses, agents=agents, claim=claim
         )
         claim.must_close(name)
+
+    @property
+    def citation(self) -> Citation:
+        """:meta private: Its number in the book."""
+        return index.citation("Result", self.id)

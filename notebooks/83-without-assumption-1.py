@@ -1,18 +1,10 @@
-# ---
-# jupyter:
-#   kernelspec:
-#     display_name: Python 3
-#     language: python
-#     name: python3
-# ---
-
 # %% [markdown]
 # # Bounds without Assumption 1
 #
-# Meta-TSLB [may practically never explore](rates.ipynb#the-smaller-bound), so a useful bound for
+# Meta-TSLB [may practically never explore](38-rates.py#The-smaller-bound), so a useful bound for
 # arbitrary arms must change the agent or look at its runs. We give one bound for forced exploration,
 # one for AdaTS, and one along paths. All three are averaged over $\mu_*\sim Q$, and use the notation of
-# the [one-round lemma](one-round.ipynb#the-setting).
+# the [one-round lemma](41-one-round.py#The-setting).
 
 # %% tags=["parameters", "slow"]
 profile = "full"
@@ -23,8 +15,24 @@ from sympy import Rational, erf, exp, log, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Chain, Claim, Fact, Result, identity, inequality, number, plots
-from metats.notebook.families import AVERAGES, GIVEN, LATE_TASKS, PARAMETERS, PATHS, SUMS
+from metats.notebook import (
+    Chain,
+    Claim,
+    Fact,
+    Result,
+    identity,
+    inequality,
+    number,
+    plots,
+)
+from metats.notebook.families import (
+    AVERAGES,
+    GIVEN,
+    LATE_TASKS,
+    PARAMETERS,
+    PATHS,
+    SUMS,
+)
 from metats.notebook.notation import (
     RIGHT_MEAN,
     TRUE_COVARIANCE,
@@ -78,7 +86,11 @@ ada = Claim(
     title="AdaTS",
     repairs=["gaussian-bandits"],
 )
-path = Claim("path-bound", "A bound that a simulation can estimate.", title="Path bound")
+path = Claim(
+    "path-bound",
+    "A bound that a simulation can estimate.",
+    title="Path bound",
+)
 
 # %% [markdown]
 # ## Forced exploration
@@ -94,7 +106,7 @@ with_forcing
 
 # %% [markdown]
 # The idea is to give up on the first few tasks. After them the prior's error is small enough for the
-# general [wrong-mean bound](wrong-mean.ipynb) to be of use. In the chain, the bound's $\rho$ is written
+# general [wrong-mean bound](42-wrong-mean.py) to be of use. In the chain, the bound's $\rho$ is written
 # $\rho_g$, and the number of tasks given up is $s_0=\lceil(d+2)/\rho_g\rceil$.
 #
 # **The expensive rounds.** Mean rewards lie within $\pm\lVert\mu_s\rVert$, so no round costs more than
@@ -111,6 +123,7 @@ worst_rounds = Fact(
     families=[PATHS],
     hypotheses=UNIT_CONTEXTS,
 )
+page.state(worst_rounds)
 chain = Chain(forced, with_forcing)
 chain.use("Give up the first tasks and the forced rounds", worst_rounds)
 
@@ -129,15 +142,20 @@ tower_unforced = Fact(
     families=[GIVEN],
     agents=TRUE_COVARIANCE,
 )
+page.state(tower_unforced)
 chain.condition("Fix each later task's prior", unforced_loss)
 chain.use("Sum over its unforced rounds", tower_unforced)
-chain.use("Apply the general wrong-mean bound", nb.result("task-in-general"))
+chain.use(
+    "Apply the general wrong-mean bound", nb.result("task-in-general")
+)
 chain.since(
-    "Simplify the exponential", exp(deviations**2) - 1, deviations**2 * exp(deviations**2)
+    "Simplify the exponential",
+    exp(deviations**2) - 1,
+    deviations**2 * exp(deviations**2),
 )
 
 # %% [markdown]
-# **The error in a later task.** As in the [repaired theorems](repaired-theorems.ipynb), $D_s^2$ is at
+# **The error in a later task.** As in the [repaired theorems](44-repaired-theorems.py), $D_s^2$ is at
 # most a weight $a=\bar a^{\,g}_s$ times $X_s$, which for Meta-TSLB is $\chi^2_d$. The weight is below
 # $1/(\rho_g(s-1))$, and so after $s_0$ tasks it is below $1/(d+2)$. Differentiating the moment generating
 # function of $\chi^2_d$ gives
@@ -160,17 +178,25 @@ tilted_mean = Fact(
     agents=["MetaTSLB"],
     claim="lemma-1",
 )
+page.state(tilted_mean)
 c, a, spare = sp.symbols("c a spare", positive=True)
 generating = (1 - 2 * c) ** (-d / 2)
 forced.step(
     "The tilted mean has this form, and its denominator is bounded",
     identity(
-        generating.diff(c).subs(c, a / 2) * (1 - a) ** (d / 2 + 1), d, {a: 1 / (1 + spare)}
+        generating.diff(c).subs(c, a / 2) * (1 - a) ** (d / 2 + 1),
+        d,
+        {a: 1 / (1 + spare)},
     ),
-    inequality(Rational(1, 2), 1 - a * (d + 2) / 2, {a: 1 / (d + 2 + spare)}),
+    inequality(
+        Rational(1, 2), 1 - a * (d + 2) / 2, {a: 1 / (d + 2 + spare)}
+    ),
 )
 chain.use("Standardise the error", nb.result("error-deviations"))
-chain.use("The contraction, from the forced rounds", nb.result("weight-falls-forced"))
+chain.use(
+    "The contraction, from the forced rounds",
+    nb.result("weight-falls-forced"),
+)
 chain.exchange("Take the mean task by task")
 chain.use("The tilted mean is at most 2d", tilted_mean)
 
@@ -178,7 +204,7 @@ chain.use("The tilted mean is at most 2d", tilted_mean)
 # **Adding up.** The mean of $\lVert\mu_s\rVert$ is at most the root of its mean square, which is at most
 # $M/2$. At most $s_0$ tasks are early, and at most $m$ are late. The late tasks' weights are below
 # $1/(\rho_g(s-1))$ with $s\ge3$, and so add up to at most $\log(m)/\rho_g$. (Charging $M$ for every round
-# of every task is the [trivial bound](regret-against-bounds.ipynb#the-trivial-bound), $mnM$.)
+# of every task is the [trivial bound](61-regret-against-bounds.py#The-trivial-bound), $mnM$.)
 
 # %%
 mean_length = Fact(
@@ -189,10 +215,20 @@ mean_length = Fact(
     source="Jensen's inequality",
     families=[PARAMETERS, AVERAGES],
 )
+page.state(mean_length)
 early_tasks = Fact(
-    "early-tasks", Tasks(early), "<=", first_tasks, source="counting", families=[SUMS]
+    "early-tasks",
+    Tasks(early),
+    "<=",
+    first_tasks,
+    source="counting",
+    families=[SUMS],
 )
-late_tasks = Fact("late-tasks", Tasks(late), "<=", m, source="counting", families=[SUMS])
+page.state(early_tasks)
+late_tasks = Fact(
+    "late-tasks", Tasks(late), "<=", m, source="counting", families=[SUMS]
+)
+page.state(late_tasks)
 harmonic = Fact(
     "harmonic",
     Tasks(late * weight_forced),
@@ -202,6 +238,7 @@ harmonic = Fact(
     families=[SUMS],
     hypotheses={"forced rounds span the space": g > 0},
 )
+page.state(harmonic)
 chain.use("The size of the parameter", mean_length)
 chain.use("Count the early tasks", early_tasks)
 chain.use("Count the late tasks", late_tasks)
@@ -233,9 +270,13 @@ root_of_all_widths = Fact(
     source="Cauchy–Schwarz over tasks, rounds and histories",
     families=[AVERAGES],
 )
+page.state(root_of_all_widths)
 pooled = Chain(ada, ada_ts)
 pooled.use("Sum over all the rounds", nb.result("tower-all"))
-pooled.use("With the right prior, only the first term remains", nb.result("true-prior"))
+pooled.use(
+    "With the right prior, only the first term remains",
+    nb.result("true-prior"),
+)
 pooled.use("Bound each round by its width", nb.result("exploration-a"))
 pooled.use("Pass to squared widths", root_of_all_widths)
 
@@ -257,6 +298,7 @@ concavity_wide = Fact(
     families=[PATHS],
     hypotheses=UNIT_CONTEXTS,
 )
+page.state(concavity_wide)
 telescoping = Fact(
     "telescoping",
     Tasks(Rounds(log(1 + pulled_width**2))),
@@ -267,19 +309,22 @@ telescoping = Fact(
     agents=["AdaTS"],
     claim="lemma-1",
 )
+page.state(telescoping)
 S, C, V, G = nb.symmetric("S C V G")  # C is the meta-posterior's covariance
 J, one = S.I - (S * V * S + S).I, nb.identity_matrix
 ada.step(
     "The determinant factors, and one factor telescopes",
-    nb.matrix_identity(one + (S + C) * V, (one + C * J) * (one + S * V), where={V: G - S.I}),
+    nb.matrix_identity(
+        one + (S + C) * V, (one + C * J) * (one + S * V), where={V: G - S.I}
+    ),
     nb.matrix_identity(one + C * J, C * (C.I + J)),
 )
 pooled.use("The logarithm lies above its chord", concavity_wide)
 pooled.use("The logarithms add up", telescoping)
 
 # %% [markdown]
-# We bounded $I_s$ in the [repaired Lemma 2](one-round.ipynb#lemma-2-repaired). For $I_Q$, the
-# [contraction](contraction.ipynb) says that $m$ tasks add at most $m\Sigma_*^{-1}$ to the precision. So
+# We bounded $I_s$ in the [repaired Lemma 2](41-one-round.py#Lemma-2,-repaired). For $I_Q$, the
+# [contraction](43-contraction.py) says that $m$ tasks add at most $m\Sigma_*^{-1}$ to the precision. So
 # no eigenvalue of $\Sigma_Q\Sigma_{Q,m+1}^{-1}$ exceeds $1+m\Lambda\lambda_Q$.
 
 # %%
@@ -292,6 +337,7 @@ meta_trace = Fact(
     families=[PATHS],
     claim="contraction",
 )
+page.state(meta_trace)
 pooled.use("What each task can teach about itself", nb.result("trace"))
 pooled.use("What all can teach about their mean", meta_trace)
 pooled.close("This is the bound", ada_ts)
@@ -309,13 +355,15 @@ path_result = Result(
     "<=",
     Tasks(
         Rounds(
-            v * sqrt(kappa * Mean(pulled_width**2)) + Mean(score_range * erf(shift / sqrt(8)))
+            v * sqrt(kappa * Mean(pulled_width**2))
+            + Mean(score_range * erf(shift / sqrt(8)))
         )
     ),
     claim=path,
     hypotheses=UNFORCED,
     agents=TRUE_COVARIANCE,
 )
+page.state(path_result)
 path_result
 
 # %% [markdown]
@@ -332,6 +380,7 @@ root_of_one_width = Fact(
     source="Jensen's inequality and the tower rule",
     families=[AVERAGES],
 )
+page.state(root_of_one_width)
 along = Chain(path, path_result)
 along.use("Sum over all the rounds", nb.result("tower-all"))
 along.use("Bound each round", nb.result("round-along-paths"))
@@ -365,10 +414,17 @@ _ = pooled.measure(standard, "AdaTS")
 
 # %%
 stuck = nb.fixed_arms_experiment(
-    [[1], [0]], m=20, n=200, v=1, Sigma_star=0.01, mu_Q=-1, runs=page.size(1000, 400)
+    [[1], [0]],
+    m=20,
+    n=200,
+    v=1,
+    Sigma_star=0.01,
+    mu_Q=-1,
+    runs=page.size(1000, 400),
 )
 forced.simulation(
-    "It holds there", nb.survives(mt.get_bound("forced-exploration"), stuck, q=20)
+    "It holds there",
+    nb.survives(mt.get_bound("forced-exploration"), stuck, q=20),
 )
 ada.simulation("It holds there", nb.survives(mt.get_bound("ada-ts"), stuck))
 
@@ -380,14 +436,21 @@ regret = mt.simulate(compared)["regret"]
 along_paths = sum(nb.path_bound(stuck))
 path.simulation(
     "Regret less the bound is negative there",
-    nb.mean_at_most(regret.sel(agent="MetaTSLB").sum("task") - along_paths, 0),
+    nb.mean_at_most(
+        regret.sel(agent="MetaTSLB").sum("task") - along_paths, 0
+    ),
 )
 
 # %% tags=["hide-input"]
-values = nb.symbol_values(compared.replace(agents=["MetaTSLB, forced"])) | {"q": 20}
+values = nb.symbol_values(compared.replace(agents=["MetaTSLB, forced"])) | {
+    "q": 20
+}
 bounds = {
     "MetaTSLB": ("path", nb.estimate(along_paths)),
-    "MetaTSLB, forced": ("forced exploration", mt.get_bound("forced-exploration")(**values)),
+    "MetaTSLB, forced": (
+        "forced exploration",
+        mt.get_bound("forced-exploration")(**values),
+    ),
     "AdaTS": ("AdaTS", mt.get_bound("ada-ts")(**values)),
 }
 page.table(
