@@ -1,7 +1,7 @@
 """Lay a chapter out in rows: mathematics on the left, and its cells on the right."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from nbformat import NotebookNode
@@ -12,6 +12,8 @@ from metats.book.steps import statement_as_myst, steps_as_myst
 
 _HEADING = re.compile(r"(?m)^(#{1,6} .*)$")
 _CODE_FENCE = re.compile(r"(?ms)^```.*?^```$")
+# The formatter gives each argument a line, but an equation reads best on one.
+_PARTED_RELATION = re.compile(r',\n +("[<>=]="),\n +')
 _PROSE = {"prose", "summary", "quote", "verdicts"}
 _DOWNLOAD = """\
 {.download-line}
@@ -34,16 +36,28 @@ class _Row:
         )
 
 
+def _figure(record: Mapping[str, str]) -> str:
+    """The stylesheet shows one of a figure's two layouts, by the width of the screen."""
+
+    def layout(file: str, classes: str) -> str:
+        options = f":alt: {record['alt']}\n:figclass: exhibit {classes}"
+        return f":::{{figure}} figures/{file}.svg\n{options}\n\n{record['caption']}\n:::"
+
+    name = record["name"]
+    target = f"(exhibit-{name})=\n"
+    if "stacked" not in record:
+        return target + layout(name, "")
+    both = [layout(name, "side-by-side"), layout(f"{name}-stacked", "stacked screen-only")]
+    return target + "::::{container} layouts\n" + "\n\n".join(both) + "\n::::"
+
+
 def _as_text(output: NotebookNode, page: str) -> str | None:
     """MyST for an output that belongs on the left, or None for one that stays with its cell."""
     data = output.get("data", {})
     record = data.get(RECORD, {})
     match record.get("kind"):
         case "figure":
-            return (
-                f":::{{figure}} figures/{record['name']}.svg\n:name: exhibit-{record['name']}\n"
-                f":alt: {record['alt']}\n:figclass: exhibit\n\n{record['caption']}\n:::"
-            )
+            return _figure(record)
         case "steps":
             return steps_as_myst(record["steps"], page)
         case "statement":
@@ -69,6 +83,7 @@ def _as_code(cell: NotebookNode, source: str, printed: str) -> str:
     if "hide-input" in cell.metadata.tags and source.startswith("# "):
         comment, _, source = source.partition("\n")
         label = comment.removeprefix("# ")
+    source = _PARTED_RELATION.sub(r", \1, ", source)
     block = f"````python\n{source}\n````"
     if "hide-input" in cell.metadata.tags:
         summary = label.replace("&", "&amp;").replace("<", "&lt;")

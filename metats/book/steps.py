@@ -146,5 +146,8 @@ def statement_as_myst(record: Mapping[str, Any]) -> str:
         )
         parts += _span(said, "reason") + _span(MARKS[outcome], f"tick .{outcome}")
         parts += _span(_how_tested(record), "evidence")
-    body = f"{lead}\n\n{{.stated}}\n{parts}"
+    if record["words"]:
+        body = f"{lead}\n\n{{.stated}}\n{parts}"
+    else:
+        body = f"{{.stated}}\n{_span(lead.strip(), 'left')}{parts}"
     return f"({record['citation']['anchor']})=\n:::{{container}} statement {kind}\n{body}\n:::"

@@ -71,6 +71,8 @@ def figure_files(notebook: NotebookNode) -> dict[str, bytes]:
     for data in outputs(notebook, "figure"):
         files[f"{data[RECORD]['name']}.png"] = base64.b64decode(data["image/png"])
         files[f"{data[RECORD]['name']}.svg"] = data[RECORD]["svg"].encode()
+        if "stacked" in data[RECORD]:
+            files[f"{data[RECORD]['name']}-stacked.svg"] = data[RECORD]["stacked"].encode()
     return files
 
 

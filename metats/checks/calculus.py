@@ -5,7 +5,7 @@ import itertools
 import mpmath
 import sympy as sp
 
-from metats.checks.check import FAILS, Check, shown
+from metats.checks.check import FAILS, Check, shown_apart
 from metats.checks.counterexample import Point, Sampler
 from metats.checks.domain import Domain
 from metats.checks.enclosure import enclose, iv
@@ -196,7 +196,6 @@ def numeric_objection(
         if a.is_Number and b.is_Number and a.is_finite and b.is_finite:
             gap = abs(a - b) if relation == "==" else a - b
             if gap > 1e-6 * (1 + abs(a) + abs(b) + sum(map(abs, values.values()))):
-                return Check(
-                    FAILS, "numeric", f"The sides come to ${shown(a)}$ and ${shown(b)}$."
-                )
+                first, second = shown_apart(a, b)
+                return Check(FAILS, "numeric", f"The sides come to ${first}$ and ${second}$.")
     return None

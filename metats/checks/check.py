@@ -138,26 +138,36 @@ def outcome_below(low: float, high: float, bound: float) -> str:
     return UNDECIDED
 
 
-def shown(value: sp.Expr | float) -> str:
-    """A short fraction as it is, and anything else to four digits, in LaTeX."""
+def shown(value: sp.Expr | float, digits: int = 3) -> str:
+    """A short fraction as it is, and anything else rounded, in LaTeX."""
     value = sp.sympify(value, strict=True)
     if value.is_Rational and max(abs(value.p), value.q) <= 1000:
         return str(value)
     if not value.is_finite:
         return sp.latex(value)
-    mantissa, _, exponent = f"{float(value.evalf(40)):.4g}".partition("e")
+    rounded = float(value.evalf(40))
+    if 10**digits <= abs(rounded) < 1e6:
+        return f"{rounded:,.0f}".replace(",", "{,}")
+    mantissa, _, exponent = f"{rounded:.{digits}g}".partition("e")
     if not exponent:
         return mantissa
     return (f"{mantissa}\\times" if mantissa != "1" else "") + f"10^{{{int(exponent)}}}"
 
 
+def shown_apart(left: sp.Expr | float, right: sp.Expr | float) -> tuple[str, str]:
+    """Both to three digits, or to as many as tell them apart, up to eight."""
+    pairs = [(shown(left, digits), shown(right, digits)) for digits in range(3, 9)]
+    return next((pair for pair in pairs if pair[0] != pair[1]), pairs[0])
+
+
 def in_words(
     left: sp.Expr | float, relation: str, right: sp.Expr | float, what: str, holds: bool
 ) -> str:
-    wanted = f"{_RELATIONS[relation]}${shown(right)}$"
+    found, limit = shown_apart(left, right)
+    wanted = f"{_RELATIONS[relation]}${limit}$"
     if relation == "<" and right is sp.oo:
         wanted = "finite"
     elif relation in ("<", ">") and left == right:
         wanted = {"<": "smaller", ">": "larger"}[relation] + " than that"
     ending = f"which is {wanted}" if holds else f"but it would have to be {wanted}"
-    return f"{as_text(capitalised(what))} is ${shown(left)}$, {ending}."
+    return f"{as_text(capitalised(what))} is ${found}$, {ending}."

@@ -117,7 +117,7 @@ def _format(value: Enclosure, exact: sp.Expr | None = None) -> str:
     if exact is not None and exact.is_Rational and max(abs(exact.p), exact.q) < 1000:
         return shown(exact)
     if value == 0 or 1e-300 < abs(value.mid) < 1e300:
-        return shown(float(value.mid))
+        return shown(float(value.mid), digits=4)
     return sp.latex(sp.Float(mpmath.mpf(value.mid), 4))
 
 

@@ -4,7 +4,7 @@ import sympy as sp
 
 from metats.checks.algebra import identity, inequality
 from metats.checks.calculus import OPERATIONS, evaluated
-from metats.checks.check import FAILS, HOLDS, UNDECIDED, Check, in_words, shown
+from metats.checks.check import FAILS, HOLDS, UNDECIDED, Check, in_words, shown, shown_apart
 from metats.checks.domain import Domain
 from metats.checks.enclosure import enclose
 from metats.support.errors import InputError, InputTypeError
@@ -106,4 +106,5 @@ def exact(
     if relation == "==":
         return Check(HOLDS, "exact", f"Here both sides are ${shown(left)}$.")
     written = _LATEX.get(relation, relation)
-    return Check(HOLDS, "exact", f"Here ${shown(left)} {written} {shown(right)}$.")
+    first, second = shown_apart(left, right)
+    return Check(HOLDS, "exact", f"Here ${first} {written} {second}$.")

@@ -3,7 +3,15 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from metats.checks.check import FAILS, HOLDS, UNDECIDED, Check, in_words, outcome_below, shown
+from metats.checks.check import (
+    FAILS,
+    HOLDS,
+    UNDECIDED,
+    Check,
+    in_words,
+    outcome_below,
+    shown_apart,
+)
 
 
 def numeric(value: float, bound: float, error: float = 0.0, *, what: str = "") -> Check:
@@ -32,9 +40,8 @@ def numeric(value: float, bound: float, error: float = 0.0, *, what: str = "") -
     outcome = outcome_below(value - error, value + error, bound)
     if what and outcome != UNDECIDED:
         return Check(outcome, "numeric", in_words(value, "<=", bound, what, outcome == HOLDS))
-    return Check(
-        outcome, "numeric", f"The value is ${shown(value)}$, and its limit is ${shown(bound)}$."
-    )
+    found, limit = shown_apart(value, bound)
+    return Check(outcome, "numeric", f"The value is ${found}$, and its limit is ${limit}$.")
 
 
 def agree(ours: ArrayLike, theirs: ArrayLike, tolerance: float = 1e-9) -> Check:

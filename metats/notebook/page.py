@@ -16,6 +16,7 @@ from metats.audit.display import show
 from metats.audit.proof import Proof
 from metats.audit.relation import Relation
 from metats.notebook import stating
+from metats.plots.export import stacked
 from metats.simulation.experiment import Experiment
 from metats.simulation.variant import Typed, Variant
 from metats.support.errors import InputError
@@ -259,7 +260,7 @@ class Page:
         show("table", {}, markdown_table(rows))
 
     def figure(self, drawing: Figure, name: str, caption: str, alt: str) -> None:
-        """Output a figure, which the book numbers and saves as PNG and SVG.
+        """Output a figure, which the book saves as PNG and SVG. On a phone its panels stack.
 
         Parameters
         ----------
@@ -280,6 +281,8 @@ class Page:
         """
         png, svg = plots.rendered(drawing)
         record = {"name": name, "caption": caption, "alt": alt, "svg": svg}
+        if narrow := stacked(drawing):
+            record["stacked"] = narrow
         show("figure", record, png=base64.b64encode(png).decode())
 
 
