@@ -230,7 +230,9 @@ lead = said["meta_ts"]
 outcome = (
     "is undecided" if is_ahead.outcome == "undecided" else is_ahead.outcome
 )
+total = nb.estimate(many["regret"].sel(agent="MetaTSLB").sum("task"))
 page.quote(verdict=lead.verdict, determinant=determinant.found)
+page.quote(gap=lead.found, total=total)
 page.summary(f"""
 With {experiment.model.components} candidate priors, the ranking that the paper's text reports, with Meta-TSLB ahead of
 Meta-TS, **{lead.verdict}**: Meta-TS's regret less Meta-TSLB's is {lead.found}. The weights printed in

@@ -152,6 +152,8 @@ claim.remark("A best arm exists one time in 32", nb.matches(solved, 1 / 32))
 
 # %%
 lead = said["meta_ts"]
+total = nb.estimate(many["regret"].sel(agent="MetaTSLB").sum("task"))
+page.quote(verdict=lead.verdict, gap=lead.found, total=total)
 page.summary(f"""
 When the arms fill a polytope, the ranking that the paper's text reports, with Meta-TSLB ahead of
 Meta-TS, **{lead.verdict}**: Meta-TS's regret less Meta-TSLB's is {lead.found}. The paper does not say what bounds its sets, so we add a box.

@@ -221,6 +221,8 @@ claim.remark(
 # %%
 lead = said["meta_ts"]
 total = nb.estimate(many["regret"].sel(agent="MetaTSLB").sum("task"))
+page.quote(verdict=lead.verdict, gap=lead.found, total=total)
+page.quote(search=nb.estimate(search_only))
 page.summary(f"""
 When an arm is assembled in {stage_count} stages, the ranking that the paper's text reports, with
 Meta-TSLB ahead of Meta-TS, **{lead.verdict}**. Meta-TS's regret less Meta-TSLB's is {lead.found}, on

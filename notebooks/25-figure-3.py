@@ -360,6 +360,9 @@ threshold.remark(
 
 # %%
 largest = after["norm"].max().item()
+page.quote(rivals=said["MetaTSLB"].verdict)
+page.quote(recovers=said["MetaTSLB", largest].verdict)
+page.quote(keeping=nb.estimate(cost.sel(norm=smallest)))
 page.summary(rf"""
 An agent learns from {before} tasks, and then $\mu_*$ moves by $\varepsilon$. That it rivals OracleTS
 when nothing moves **{said["MetaTSLB"].verdict}**; that it goes on doing well after the largest

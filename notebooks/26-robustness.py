@@ -298,6 +298,9 @@ page.quote(
     sampling=nb.estimate(sampling),
     oracle=nb.estimate(oracle),
     stuck=stuck,
+    early=early,
+    ahead=winners.count("Meta-TSLB"),
+    changes=len(winners),
 )
 page.summary(f"""
 On Figure 2a, never exploring gives a regret of {nb.estimate(greedy)} with Meta-TSLB's prior, against

@@ -475,6 +475,7 @@ printed, printed_vi = (
 conditional = ratio("Standard", "theorem-1-repaired, conditional")
 repaired = ratio("Standard", "theorem-1-repaired")
 page.quote(printed=printed, conditional=conditional, repaired=repaired)
+page.quote(repaired_2a=ratio("Section VI", "theorem-1-repaired"))
 page.quote(
     value=here["Printed Theorem 1"],
     trivial=here["Trivial bound"],
