@@ -16,7 +16,7 @@ extensions = [
     "sphinx_copybutton",
     "sphinxcontrib.bibtex",
 ]
-exclude_patterns = ["experiments", "figures", "static"]
+exclude_patterns = ["experiments", "figures", "static", "templates"]
 default_role = "code"
 
 autodoc_member_order = "bysource"
@@ -40,8 +40,12 @@ copybutton_prompt_text = r">>> |\.\.\. "  # an example is copied without its pro
 copybutton_prompt_is_regexp = True
 
 html_theme = "sphinx_book_theme"
+templates_path = ["templates"]
+html_sidebars = {
+    "**": ["navbar-logo.html", "pdfs.html", "search-button-field.html", "sbt-sidebar-nav.html"]
+}
 html_static_path = ["static"]
-html_css_files = ["fonts.css", "book.css", "mathematics.css", "calculator.css"]
+html_css_files = ["fonts.css", "book.css", "mathematics.css", "calculator.css", "pdfs.css"]
 html_js_files = ["formulas.js", "book.js"]
 html_use_index = html_domain_indices = False
 html_copy_source = False
@@ -52,7 +56,7 @@ html_theme_options = {
     "navigation_with_keys": False,  # the arrows must scroll a wide block, and work a menu
     "secondary_sidebar_items": [],
     "max_navbar_depth": 1,
-    "collapse_navbar": True,
+    "show_navbar_depth": 0,  # only the parts, until one is opened
     "navbar_persistent": [],
     "use_download_button": False,
     "use_fullscreen_button": False,

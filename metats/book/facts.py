@@ -12,7 +12,7 @@ def _entry(fact: TestedFact, users: list[str]) -> dict[str, str]:
         "Name": f"`{fact['id']}`",
         "It follows by": as_text(fact["source"]),
         "Tightest ratio": f"{fact['tightest']:.2f}",
-        "Mutants caught": f"{caught} of {fact['mutants']}",
+        "Wrong versions caught": f"{caught} of {fact['mutants']}",
         "Used in": "; ".join(users),
     }
 
@@ -32,14 +32,16 @@ def values(book: Ledger) -> dict[str, str]:
     steps = [(claim["name"], step) for claim in book["claims"] for step in claim["steps"]]
     for fact in facts:
         links = {
-            name: f"[{as_text(name)}]({step['page']}.ipynb)"
+            name: f"[{as_text(name)}]({step['page']}.md)"
             for name, step in steps
             if fact["id"] in step.get("facts", [])
         }
         users[fact["id"]] = list(links.values())
     closings = [step for _, step in steps if "mutants" in step]
     ratios = [fact["tightest"] for fact in facts]
-    rows = [{"Mutant of": f"`{name}`", "What was changed": x} for name, x in survivors(book)]
+    rows = [
+        {"Fact or bound": f"`{name}`", "What was changed": x} for name, x in survivors(book)
+    ]
     return {
         "facts:count": str(len(facts)),
         "facts:loosest": f"{min(ratios, default=0):.2f}",

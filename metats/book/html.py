@@ -6,7 +6,7 @@ import io
 import re
 import shutil
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import redirect_stderr
 from functools import cache
 from importlib import import_module
@@ -87,6 +87,11 @@ def _scripts(root: Path, stage: Path) -> dict[str, bytes]:
     return {name: text.encode() for name, text in scripts.items()}
 
 
+def _without_links(pdfs: Iterable[str]) -> bytes:
+    """A style that takes PDFs out of the sidebar, so that no page need be rendered again."""
+    return "".join(f'.pdfs a[href="{pdf}"] {{ display: none; }}\n' for pdf in pdfs).encode()
+
+
 def _run_sphinx(arguments: list[str]) -> None:
     from sphinx.cmd.build import build_main  # only the worker needs it
 
@@ -112,7 +117,7 @@ def _frame_page(name: str, text: str, edition: Edition) -> str:
     text = commentary.frame_page(text, edition.changed)
     text = weave.fill(text, edition.values, f"paper/{name}", edition.is_whole)
     for pdf in set(PDFS) - set(edition.pdfs):
-        link = rf'<a href="{re.escape(pdf)}">(.*?)(?: \(PDF\))?</a>'
+        link = rf'<a href="{re.escape(pdf)}">(.*?)</a>'
         text = re.sub(link, r"\1 (not in this build)", text, flags=re.DOTALL)
     return text
 
@@ -123,6 +128,7 @@ def render_html(root: Path, pages: Mapping[str, str], edition: Edition, stage: P
     edition = edition._replace(values={**edition.values, **_notation(root)})
     files = _manual(root / "docs") | _scripts(root, stage) | frame
     files |= {f"figures/{name}": x for name, x in files_in(stage / "figures").items()}
+    files["static/pdfs.css"] = _without_links(x for x in PDFS if x not in edition.pdfs)
     titles = {}
     for name in [name for name in files if name.endswith(".md")]:
         text = files[name].decode()

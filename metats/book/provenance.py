@@ -20,7 +20,7 @@ def values(
             f"`{r['file']}`, seed {r['seed']}" for r in weave.records(notebook, "experiment")
         }
         code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
-        link = f"[{chapter.path.name}]({chapter.name}.ipynb)"
+        link = f"[{chapter.path.name}]({chapter.name}.md)"
         sources.append(
             {
                 "Notebook": link,
@@ -30,11 +30,7 @@ def values(
             }
         )
         figures += [
-            {
-                "Exhibit": f"{{numref}}`%s <exhibit-{r['name']}>`",
-                "File": f"`{r['name']}.svg`",
-                "Drawn by": link,
-            }
+            {"Figure": f"[`{r['name']}`](#exhibit-{r['name']})", "Drawn by": link}
             for r in weave.records(notebook, "figure")
         ]
     return {

@@ -55,7 +55,7 @@ def _proof_word(claim: Ruling) -> str:
 def _named(claim: Ruling) -> str:
     pages = [step["page"] for step in claim["steps"]]
     name = as_text(claim["name"])
-    return f"[{name}]({pages[0]}.ipynb)" if pages else name
+    return f"[{name}]({pages[0]}.md)" if pages else name
 
 
 def _row(claim: Ruling) -> dict[str, str]:
@@ -139,7 +139,7 @@ def _constant_row(row: Constant) -> dict[str, str]:
     title, bracket, rest = row["name"].partition(" (")
     section = re.sub(r"[^\w-]", "", title.lower().replace(" ", "-"))
     return {
-        "Constant": f"[{title}]({row['page']}.ipynb#{section}){bracket}{rest}",
+        "Constant": f"[{title}]({row['page']}.md#{section}){bracket}{rest}",
         "Printed": row["printed"],
         "Derived": row["derived"],
         "Enters": row["enters"],
@@ -199,32 +199,9 @@ def values(book: Ledger) -> dict[str, str]:
         for cause, group in _by_cause(book).items()
         for claim in group
     )
+    found["ledger:in-order"] = markdown_table(_row(x) for x in claims if x["source"] == "paper")
     found["ledger:repair"] = markdown_table(map(_row, _repairs(book)))
     found["ledger:refuted"] = _refuted(book)
     found["ledger:checks"] = str(sum(len(claim["steps"]) for claim in claims))
     found["ledger:constants"] = markdown_table(map(_constant_row, book["constants"]))
     return found
-
-
-def readme_table(book: Ledger) -> str:
-    """A row for the claims that share a cause and both verdicts."""
-    groups = {cause.title: claims for cause, claims in _by_cause(book).items()}
-    rows = []
-    for title, claims in (groups | {"This project's repairs": _repairs(book)}).items():
-        alike: dict[tuple[str, str], list[Ruling]] = {}
-        for claim in claims:
-            alike.setdefault((claim["statement"], _proof_word(claim)), []).append(claim)
-        for index, ((statement, proof), same) in enumerate(alike.items()):
-            steps = [step for claim in same for step in claim["steps"]]
-            pooled = same[0].copy()
-            pooled["steps"] = steps
-            rows.append(
-                {
-                    "Root cause": "" if index else f"**{title}**",
-                    "Claims": "; ".join(as_text(claim["name"]) for claim in same),
-                    "Statement": statement,
-                    "Proof": proof,
-                    "Its own steps": ledger.tally(pooled),
-                }
-            )
-    return markdown_table(rows)

@@ -16,23 +16,23 @@ def finding(claim, role, outcome="holds", number=1):
     return blank | known | {"evidence": "exact"}
 
 
-def readme_rows(*findings):
-    lines = verdicts.readme_table(ledger.derive(CLAIMS, findings)).splitlines()[2:]
-    cells = [[cell.strip() for cell in line.split("|")[2:-1]] for line in lines]
-    return [(name, *rest) for names, *rest in cells for name in names.split("; ")]
-
-
 def test_each_of_the_papers_claims_has_one_cause():
     assert sorted(name for cause in CAUSES for name in cause.claims) == sorted(PAPER)
 
 
-def test_the_readme_names_every_claim_once_beside_its_own_verdict():
-    rows = readme_rows(finding("lemma-1", "witness", "fails"), finding("polyhedron", "remark"))
-    assert sorted(row[0] for row in rows) == sorted(claim["name"] for claim in CLAIMS)
-    assert [row for row in rows if row[1] != "open"] == [
-        ("Lemma 1", "refuted", "none given", "none")
-    ]
-    assert ("Figure 2c's arms", "open", "none given", "none") in rows
+def test_the_front_page_gives_each_of_the_papers_claims_its_own_verdict_in_order():
+    book = ledger.derive(CLAIMS, [finding("lemma-3", "witness", "fails")])
+    rows = verdicts.values(book)["ledger:in-order"].splitlines()[2:]
+    assert len(rows) == len(PAPER)
+    assert [i for i, row in enumerate(rows) if "refuted" in row] == [3]
+    assert rows[3].startswith("| [Lemma 3](page.md)")
+
+
+def test_broken_leads_to_the_step_that_matters():
+    harms = ["slip", "fatal", "gap"]
+    steps = [finding("lemma-3", "step", "fails", i) | {"harm": x} for i, x in enumerate(harms)]
+    header = verdicts.header(ledger.derive(CLAIMS, steps), "page")
+    assert "[broken](#check-page-lemma-3-1)" in header
 
 
 def test_what_fails_is_listed_by_cause():
@@ -54,4 +54,4 @@ def test_a_constant_links_to_its_section():
     row = dict.fromkeys(["claim", "effect", "printed", "derived", "enters"], "")
     row |= {"name": "Lemma 2's factor (`leading`)", "page": "constants"}
     table = verdicts.values(ledger.derive(CLAIMS, [], [row]))["ledger:constants"]
-    assert "[Lemma 2's factor](constants.ipynb#lemma-2s-factor) (`leading`)" in table
+    assert "[Lemma 2's factor](constants.md#lemma-2s-factor) (`leading`)" in table
