@@ -78,6 +78,7 @@ def values() -> dict[str, str]:
     library = _lists("metats", _LIBRARY_SECTIONS)
     notebook = _lists("metats.notebook", _NOTEBOOK_SECTIONS)
     notebook |= _lists("metats.notebook.statements", {"": "statements"})
+    notebook |= _lists("metats.notebook.notation", {"": "notation"})
     notebook |= _lists("metats.plots", {"": "plots"})
     return {
         f"{page}:{section}": f"```{{eval-rst}}\n{text}\n```"

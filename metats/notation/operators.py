@@ -41,6 +41,7 @@ class Linear(sp.Function):
 
     @classmethod
     def eval(cls, inside: sp.Expr) -> sp.Expr | None:
+        """:meta private: SymPy calls this as the expression is made."""
         if not depends_on(inside) & cls.over:
             return cls.of_one * inside
         if inside.is_Add:
@@ -82,7 +83,19 @@ class Total(Linear):
 
 
 class Rounds(Total):
-    """The sum over a task's rounds."""
+    """The sum over a task's rounds.
+
+    Parameters
+    ----------
+    inside : sympy.Expr
+        What is summed or averaged.
+
+    Examples
+    --------
+    >>> from metats.notebook.notation import pulled_width, v
+    >>> Rounds(pulled_width + v)
+    n*v + Rounds(pulled_width)
+    """
 
     over = frozenset({ROUND})
     of_one = n
@@ -91,7 +104,19 @@ class Rounds(Total):
 
 
 class Tasks(Total):
-    """The sum over the tasks."""
+    """The sum over the tasks.
+
+    Parameters
+    ----------
+    inside : sympy.Expr
+        What is summed or averaged.
+
+    Examples
+    --------
+    >>> from metats.notebook.notation import loss, v
+    >>> Tasks(loss + v)
+    m*v + Tasks(loss)
+    """
 
     over = frozenset({TASK})
     of_one = m
@@ -107,21 +132,57 @@ class Expectation(Linear):
 
 
 class Mean(Expectation):
-    """Over everything, including the draw of μ* from the meta-prior."""
+    """The mean over everything, including the draw of μ* from the meta-prior.
+
+    Parameters
+    ----------
+    inside : sympy.Expr
+        What is summed or averaged.
+
+    Examples
+    --------
+    >>> from metats.notebook.notation import loss, mu_star_norm
+    >>> Mean(loss + mu_star_norm)
+    Mean(loss) + Mean(mu_star_norm)
+    """
 
     over = CHANCE
     sign = r"\mathbb E"
 
 
 class GivenTruth(Expectation):
-    """Given μ*."""
+    """The mean given μ*.
+
+    Parameters
+    ----------
+    inside : sympy.Expr
+        What is summed or averaged.
+
+    Examples
+    --------
+    >>> from metats.notebook.notation import loss, mu_star_norm
+    >>> GivenTruth(mu_star_norm * loss)
+    mu_star_norm*GivenTruth(loss)
+    """
 
     over = frozenset({PAST, PLAY})
     sign = r"\mathbb E_*"
 
 
 class GivenPrior(Expectation):
-    """Given μ* and all that fixes the task's prior."""
+    """The mean given μ* and all that fixes the task's prior.
+
+    Parameters
+    ----------
+    inside : sympy.Expr
+        What is summed or averaged.
+
+    Examples
+    --------
+    >>> from metats.notebook.notation import loss, v
+    >>> GivenPrior(v * loss)
+    v*GivenPrior(loss)
+    """
 
     over = frozenset({PLAY})
     sign = r"\mathbb E_\Delta"

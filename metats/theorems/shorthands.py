@@ -23,7 +23,18 @@ from metats.notation.symbols import (
 
 
 def concavity(x: Expr) -> Expr:
-    """The least c such that y ≤ c log(1 + y) for all y from 0 to x."""
+    """The least c such that y ≤ c log(1 + y) for all y from 0 to x.
+
+    Parameters
+    ----------
+    x : sympy.Expr
+        The end of the range.
+
+    Examples
+    --------
+    >>> concavity(1)
+    1/log(2)
+    """
     return x / log(1 + x)
 
 

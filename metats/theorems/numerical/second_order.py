@@ -58,7 +58,22 @@ def level(runs: Runs) -> Array:
 
 
 def first_term(mean: sp.Expr, most: sp.Expr, square: sp.Expr, u: sp.Expr) -> sp.Expr:
-    """Hölder's inequality between a term's mean without a shift, and its most with one."""
+    """Hölder's inequality between a term's mean without a shift, and its most with one.
+
+    Parameters
+    ----------
+    mean, most : sympy.Expr
+        The term's mean without a shift, and a ceiling on it with any shift.
+    square : sympy.Expr
+        The mean squared shift, in posterior deviations.
+    u : sympy.Expr
+        The level. The larger it is, the more weight the mean gets.
+
+    Examples
+    --------
+    >>> first_term(sp.S(1), sp.S(4), sp.S(0), u=sp.S(1))
+    2
+    """
     tilt = 1 / sqrt(Max(0, 1 - u * (1 + u) * square))
     return mean ** (u / (1 + u)) * (most * tilt) ** (1 / (1 + u))
 
