@@ -3,9 +3,14 @@
 import ast
 import inspect
 import re
+import shutil
 import subprocess
 import sys
+from contextlib import redirect_stdout
+from io import StringIO
+from urllib.parse import unquote
 
+import jupytext
 import pytest
 
 import metats as mt
@@ -45,6 +50,46 @@ def test_a_chapter_uses_only_public_names(path):
 @each_chapter
 def test_a_chapter_holds_no_template(path):
     assert re.findall(r".*\{\{ [\w:.-]+ \}\}.*", path.read_text(encoding="utf-8")) == []
+
+
+@each_chapter
+def test_saving_a_chapter_in_jupyterlab_leaves_its_file_as_it_was(path, tmp_path):
+    shutil.copy(ROOT / "pyproject.toml", tmp_path)
+    shutil.copy(path, tmp_path)
+    files = jupytext.TextFileContentsManager(root_dir=str(tmp_path))
+    opened = files.get(path.name)
+    opened["content"].metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+    files.save(opened, path.name)
+    assert (tmp_path / path.name).read_bytes() == path.read_bytes()
+
+
+@each_chapter
+def test_a_chapters_links_work_in_jupyterlab(path):
+    text = path.read_text(encoding="utf-8")
+    assert "{cite" not in text
+    broken = []
+    for file, anchor in re.findall(r"\]\((?!https:)([\w./-]*\.[a-z]+|(?=#))(#[^)]*)?\)", text):
+        target = path.parent / (file or path.name)
+        if not target.exists():
+            broken.append(file)
+        elif anchor and target.suffix == ".py":
+            headings = re.findall(r"(?m)^# #+ (.*)", target.read_text(encoding="utf-8"))
+            if unquote(anchor[1:]) not in [x.replace(" ", "-") for x in headings]:
+                broken.append(file + anchor)
+    assert broken == []
+
+
+def test_the_lemma_4_chapter_follows_its_constants():
+    """The tangent of slope 3/4 has the fixed point 1/6, so that floor is right."""
+    text = (ROOT / "notebooks" / "35-lemma-4.py").read_text(encoding="utf-8")
+    for old, new in {"7, 8": "3, 4", "101, 100": "25, 24", "2, 175": "1, 6"}.items():
+        assert text.count(f"Rational({old})") == 1
+        text = text.replace(f"Rational({old})", f"Rational({new})")
+    with redirect_stdout(StringIO()) as said:
+        exec(text.replace('profile = "full"', 'profile = "quick"'), {})
+    assert "✓ for all y ≥ 0" in said.getvalue()
+    assert "✓ The floor is a fixed point" in said.getvalue()
+    assert "✓ With the floor 1/6, the envelope solves" in said.getvalue()
 
 
 def test_it_works_without_the_paper_extra():

@@ -48,11 +48,11 @@ def test_a_book_is_built_twice_alike_and_a_failing_cell_leaves_it_in_place(
     assert sorted(order, key=text.index) == order
     assert text.count("In short") == text.count("Six sevens") == 1
     assert r"\(6 x\)" in text
-    assert "“n<k and k>d, 2*a*b, <script>”" in text
+    assert "n<k and k>d, 2*a*b, <script>" in text
     assert article.select("p > a[href='index.html']")
     verdicts = article.select("table.verdicts a")
     assert [link.get_text() for link in verdicts] == ["proved", "holds", "open"]
-    assert article.select(f".finding{verdicts[0]['href']}")
+    assert article.select(f"p{verdicts[0]['href']}")
     assert "<strong>quick</strong> profile" in page
     assert 'alt="A rising line."' in page
     assert "See 42." in (out / "html" / "index.html").read_text()
@@ -122,7 +122,9 @@ def test_only_keeps_what_is_current_and_the_book_agrees_with_itself(tiny, tmp_pa
     assert found_by("eq. 8", out) == {"first", "second"}
     assert (out / "ledger.json").read_text() == whole_ledger
     assert list(out.rglob("*.pdf")) == []
-    assert "paper.pdf" not in (out / "html" / "index.html").read_text()
+    front = BeautifulSoup((out / "html" / "index.html").read_text(), "html.parser").article
+    assert "the book (PDF) (not in this build)" in front.text
+    assert "paper.pdf" in (out / "html" / "_static" / "pdfs.css").read_text()
 
 
 def test_only_never_keeps_a_verdict_that_the_library_has_outdated(tiny, tmp_path, monkeypatch):

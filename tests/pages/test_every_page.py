@@ -34,6 +34,12 @@ WITHOUT_MATHML = """localStorage["MathJax-Menu-Settings"] = '{"assistiveMml": fa
 BARS = """(selector) => [...document.querySelectorAll(selector)]
   .filter((x) => x.offsetHeight > x.clientHeight && getComputedStyle(x).overflowX !== "visible")
   .map((x) => x.closest("[id]").id)"""
+TWO_FRAMES = "new Promise((x) => requestAnimationFrame(() => requestAnimationFrame(x)))"
+# Formulas that run out of their column, or into the reason beside them.
+SPILLS = """() => [...document.querySelectorAll("article mjx-math")].filter((x) => {
+  const column = x.closest(".right, .maths, div.math, article").getBoundingClientRect();
+  return !x.closest("table") && x.getBoundingClientRect().right > column.right + 8;
+}).map((x) => x.closest("[id]").id)"""
 ORPHANS = """() => [...document.querySelectorAll("span.math")]
   .filter((x) => /^[.,;]/.test(x.nextSibling?.data ?? "")).length"""
 HIDDEN_COLUMNS = """() => [...document.querySelectorAll("article table.cards td")]
@@ -69,9 +75,11 @@ def faults(page, visit, address):
     found += [f"link {link}" for link in set(seen["links"]) if is_broken(link)]
     found += ["orphaned punctuation"] * page.evaluate(ORPHANS)
     found += [] if page.evaluate(DARK_FIGURES) else ["dark figure"]
-    for width, barless in {1280: ".math, .math > *", 360: "span.math, span.math > *"}.items():
+    for width in (1280, 360):
         page.set_viewport_size({"width": width, "height": 800})
-        found += [f"bar at {width} in {x}" for x in page.evaluate(BARS, barless)]
+        page.evaluate(TWO_FRAMES)
+        found += [f"spills at {width} in {x}" for x in page.evaluate(SPILLS)]
+        found += [f"bar at {width} in {x}" for x in page.evaluate(BARS, ".math, .math > *")]
         if page.evaluate("document.documentElement.scrollWidth") > width:
             found.append(f"scrolls at {width}")
     return found + ["hidden column"] * page.evaluate(HIDDEN_COLUMNS)
@@ -95,4 +103,4 @@ def test_each_kind_of_fault_is_noticed(page, visit, html, tmp_path):
         text.replace("<head>", f'<head><base href="{html.as_uri()}/notation.html">'), "utf-8"
     )
     kinds = {fault.split()[0] for fault in faults(page, visit, path.as_uri())}
-    assert kinds >= {"maths", "raw", "image", "missing", "link", "scrolls", "bar"}
+    assert kinds >= {"maths", "raw", "image", "missing", "link", "scrolls", "spills"}

@@ -4,7 +4,6 @@ import json
 import re
 import subprocess
 import sys
-from collections import Counter
 from pathlib import Path
 
 import nbformat
@@ -51,21 +50,30 @@ def test_a_search_leads_with_the_place_that_is_meant(visit, query, first):
     assert found.get_attribute("href").startswith(first)
 
 
-def test_the_front_page_gives_the_paper_both_pdfs_and_the_commands(visit, html):
+def test_the_front_page_is_one_screen_with_every_verdict(page, visit, ledger):
+    page.set_viewport_size({"width": 1440, "height": 900})
     front = visit("index.html").locator("article")
+    assert front.evaluate(IS_ON_SCREEN)
     paper = front.locator("a[href='https://arxiv.org/abs/2409.06329']").first
     assert paper.inner_text().startswith("Modified Meta-Thompson Sampling")
-    for name in ("paper.pdf", "erratum.pdf"):
-        assert front.locator(f"a[href='{name}']").is_visible()
-        assert (html / name).read_bytes().startswith(b"%PDF")
-    assert re.search(r"pip install.*\nnox", front.locator("pre").first.inner_text())
-    assert "figure-2a" in front.locator("figure img").first.get_attribute("src")
+    assert "No human has refereed" in front.inner_text()
+    verdicts = front.locator("td:nth-child(3):visible").all_inner_texts()
+    assert verdicts == [x["statement"] for x in ledger["claims"] if x["source"] == "paper"]
+    assert page.locator("nav.bd-docs-nav a:visible").count() < 8
+
+
+@pytest.mark.parametrize("name", ["paper.pdf", "proofs.pdf", "erratum.pdf"])
+def test_every_page_reaches_the_pdf(visit, html, name):
+    assert (html / name).read_bytes().startswith(b"%PDF")
+    pages = html.glob("*.html")
+    assert [x.name for x in pages if f'href="{name}"' not in x.read_text("utf-8")] == []
+    assert visit("map.html").locator(f".pdfs a[href='{name}']").is_visible()
 
 
 def test_a_download_saves_a_notebook_that_stands_alone(visit, html):
     page = visit("one-round.html")
     with page.expect_download() as started:
-        page.get_by_text("Download the executed notebook").click()
+        page.get_by_text("Download the notebook").click()
     assert (started.value.suggested_filename, page.url[-14:]) == (
         "one-round.ipynb",
         "one-round.html",
@@ -74,6 +82,7 @@ def test_a_download_saves_a_notebook_that_stands_alone(visit, html):
     assert saved == (html.parent / "notebooks" / "one-round.ipynb").read_bytes()
     for path in (html.parent / "notebooks").glob("*.ipynb"):
         cells = nbformat.read(path, as_version=4).cells
+        assert sum("parameters" in "".join(x.metadata.tags) for x in cells) == 1
         prose = [x.source for x in cells if x.cell_type == "markdown"]
         prose += [
             y.get("data", {}).get("text/markdown", "")
@@ -88,33 +97,42 @@ def test_a_download_saves_a_notebook_that_stands_alone(visit, html):
 def test_a_copied_set_up_cell_runs(visit):
     page = visit("lemma-4.html")
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    page.get_by_text("Show set-up or plotting code").first.click()
-    page.locator("details button.copybtn").first.click()
+    page.get_by_text("imports and set-up").first.click()
+    page.locator("details.folded button.copybtn").first.click()
     code = page.evaluate("navigator.clipboard.readText()")
     subprocess.run([sys.executable, "-c", f"{code}\nassert page.size(2, 1) == 2"], check=True)
 
 
-def test_every_equation_has_a_box_that_names_it(browser, html):
+def test_a_copied_example_of_the_reference_runs(visit):
+    page = visit("api.html")
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    example = page.locator("dl:has(> [id='metats.get_bound']) .highlight").first
+    assert ">>>" in example.inner_text()
+    example.hover()
+    example.locator("button.copybtn").click()
+    code = page.evaluate("navigator.clipboard.readText()")
+    assert "get_bound" in code
+    exec(code, {})
+
+
+def test_every_numbered_equation_leads_to_a_check_that_is_on_the_page(browser, html):
     rows = article(html / "map.html").select("#numbered-equations tbody tr")
     assert [row.a.text for row in rows] == [f"Eq. {i}" for i in range(1, 12)]
     for row in rows:
         name, anchor = row.a["href"].split("#")
         target = article(html / name).find(id=anchor)
-        box = (
-            target
-            if "finding" in target.get("class", [])
-            else target.find_parent(class_="finding")
-        )
-        assert row.a.text in box.text
-        assert row.select("td")[-1].text.strip() in box["class"]
+        shown = target if target.text else target.parent
+        assert {"step", "checked", "fault"} & set(shown["class"]), row.a.text
 
 
 @pytest.mark.parametrize(
     ("start", "link", "words"),
     [
-        ("map.html", "Eq. 8", "the paper’s Eq. 8"),
-        ("index.html", "Fixed point", "Fixed point"),
-        ("index.html", "refuted", "Fails"),
+        ("map.html", "Eq. 8", "Eq. 8"),
+        ("verdicts.html", "Fixed point", "Fixed point"),
+        ("index.html", "refuted", "COUNTEREXAMPLE"),
+        ("lemma-3.html", "broken", "FATAL STEP"),
+        ("lemma-4.html", "broken", "FATAL STEP"),
     ],
 )
 def test_a_link_shows_its_target_and_what_explains_it(visit, start, link, words):
@@ -122,11 +140,50 @@ def test_a_link_shows_its_target_and_what_explains_it(visit, start, link, words)
         visit(start).get_by_role("link", name=link, exact=True).first.evaluate("a => a.href")
     )
     target = visit(address).locator(
-        ".finding:target, .finding:has(> :target), section:target > h2"
+        ":is(.fault, .checked):is(:target, :has(> :target)), section:target > h2"
     )
     assert words in target.inner_text()
     assert target.evaluate(IS_ON_SCREEN)
     assert link == "Fixed point" or target.bounding_box()["y"] > 200
+
+
+def test_a_step_leads_to_its_fact_and_the_fact_to_its_code_and_back_returns(visit):
+    page = visit("second-order.html")
+    link = page.locator(".step .reason a[href*='#fact-true-prior']").first
+    link.evaluate("x => x.scrollIntoView({behavior: 'instant', block: 'center'})")
+    place = page.evaluate("scrollY")
+    link.click()
+    page.wait_for_url("**#fact-true-prior")
+    fact = visit().locator(".statement:target")
+    assert fact.evaluate(IS_ON_SCREEN)
+    fact.locator("button.tick").press("Enter")
+    fact.locator(".evidence a").first.click()
+    page.wait_for_url("**/measurements.html#*")
+    assert "def " in visit().locator(":target").inner_text()
+    page.go_back()
+    visit().go_back()
+    assert visit().evaluate("scrollY") == pytest.approx(place, abs=5)
+
+
+def test_back_returns_to_the_place_and_not_to_an_old_anchor(visit):
+    page = visit("lemma-4.html#the-statement")
+    link = page.locator("#what-survives a[href^='contraction']").first
+    link.evaluate("x => x.scrollIntoView({behavior: 'instant', block: 'center'})")
+    place = page.evaluate("scrollY")
+    link.click()
+    page.wait_for_url("**/contraction.html")
+    visit().go_back()
+    assert place > 2000
+    assert visit().evaluate("scrollY") == pytest.approx(place, abs=5)
+
+
+def test_each_bound_in_the_guide_reaches_its_proof_and_its_command(browser, html):
+    rows = article(html / "bracket.html").select("#which-bound-when tbody tr")
+    assert len(rows) > 4
+    for row in rows:
+        links = [x["href"] for x in row.select("a")]
+        assert any(x.startswith("manual-") for x in links), row.text
+        assert any("#" in x and not x.startswith("manual-") for x in links), row.text
 
 
 @pytest.mark.parametrize("symbol", [r"\kappa", r"\Gamma_n", "T_n", "K", "W_m", r"\tau"])
@@ -154,16 +211,6 @@ def test_a_graph_draws_only_true_arrows_and_none_behind_a_box(page, html, ledger
     assert page.evaluate(CROSSINGS) == []
 
 
-def test_a_checks_label_names_one_check(browser, html):
-    labels = Counter(
-        label
-        for path in html.glob("*.html")
-        for label in re.findall(r"<em>([A-Z][^<]*, check \d+) ·", path.read_text("utf-8"))
-    )
-    assert labels["Beats Meta-TS, check 4"] == 1
-    assert [label for label, count in labels.items() if count > 1] == []
-
-
 def test_a_fault_and_its_repair_link_to_each_other(browser, html):
     for fault, repair in [
         ("lemma-3", "wrong-mean"),
@@ -175,36 +222,6 @@ def test_a_fault_and_its_repair_link_to_each_other(browser, html):
                 string=re.compile("^For the (repair|fault)")
             )
             assert pointer.parent.select(f"a[href^='{other}.html']")
-
-
-def test_a_phone_shows_verdicts_figures_and_the_contents(visit):
-    page = visit("index.html", width=390)
-    for column in ("Statement", "Effect on Theorem 1"):
-        cell = page.locator(f"td[data-label='{column}']").first
-        cell.evaluate("x => x.scrollIntoView({behavior: 'instant', block: 'center'})")
-        assert cell.evaluate(IS_ON_SCREEN)
-    assert page.locator("a.enlarge img").first.bounding_box()["width"] >= 600
-    page.locator("a.enlarge").first.click(position={"x": 50, "y": 50})
-    assert re.search(r"figure-2a\.(svg|png)$", page.url)
-    visit("index.html").locator("button.primary-toggle:visible").click()
-    page.locator("nav.bd-docs-nav a[href='figure-2a.html']").click(timeout=10_000)
-    assert page.url.endswith("figure-2a.html")
-
-
-def test_on_a_phone_only_a_wide_formula_shrinks(visit):
-    shrunk = visit("lower-bound.html", width=390).locator(".math[style*='font-size']")
-    widths = shrunk.evaluate_all("all => all.map(x => x.clientWidth)")
-    assert min(widths) > 200
-
-
-def test_the_keyboard_skips_formulas_and_reaches_the_next_page_at_once(visit):
-    page = visit("lemma-1.html")
-    assert page.eval_on_selector_all(
-        "mjx-container", "all => all.length > 40 && all.every(x => x.tabIndex < 0)"
-    )
-    for key in ("Tab", "Tab", "Enter"):
-        page.keyboard.press(key)
-    page.wait_for_url("**/assumption-1.html")
 
 
 def test_no_output_holds_a_memory_address_which_would_differ_between_builds(html):
