@@ -90,9 +90,16 @@ def lint(session: nox.Session) -> None:
 
 @nox.session
 def readme(session: nox.Session) -> None:
-    """Fail if the README's verdicts or figures differ from the last full build's."""
+    """Fail if the README or the erratum differs from the last full build's."""
     install(session)
     session.run("python", ".ci/readme.py", *session.posargs)
+
+
+@nox.session
+def pictures(session: nox.Session) -> None:
+    """Take the README's pictures again, from the last build."""
+    install(session)
+    session.run("python", ".ci/pictures.py")
 
 
 @nox.session
