@@ -10,8 +10,8 @@ from metats.support.files import Owned, locked
 
 SPHINX = ".sphinx"  # its sources and doctrees, which a partial build reuses
 EXECUTED = ".executed"  # the notebooks with their links, for the same purpose
-PDFS = ("paper.pdf", "erratum.pdf")
-_PRODUCTS = ("notebooks", "figures", "ledger.json", "paper.pdf", "html", SPHINX, EXECUTED)
+PDFS = ("paper.pdf", "proofs.pdf", "erratum.pdf")
+_PRODUCTS = ("notebooks", "figures", "ledger.json", *PDFS, "html", SPHINX, EXECUTED)
 _LIST = ".metats-book"
 _UNFINISHED = (
     b"This book is incomplete, because a build stopped while it replaced the files. "

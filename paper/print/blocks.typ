@@ -1,0 +1,72 @@
+// Boxes, algorithms, figures and lists.
+
+#import "look.typ": muted, tints
+#import "formulas.typ": cancel, displayed, sized
+#import "steps.typ": checked, derivation, stated, statement, step
+
+// The frames differ in shape as well as in colour, for print in grey.
+#let frames = (
+  fatal: (tint: tints.fault, fill: tints.fault.lighten(89%), stroke: (left: 5pt + tints.fault, rest: 1.2pt + tints.fault)),
+  gap: (tint: tints.gap, fill: tints.gap.lighten(93%), stroke: (paint: tints.gap, thickness: 0.9pt, dash: "dashed")),
+  slip: (tint: tints.slip, fill: tints.slip.lighten(94%), stroke: (left: 1.2pt + tints.slip)),
+  counterexample: (tint: tints.fault, fill: none, stroke: 0.6pt + tints.fault),
+  failure: (tint: tints.fault, fill: tints.fault.lighten(93%), stroke: (left: 3pt + tints.fault)),
+)
+
+#let fault-row(key: [], value: []) = (key, value)
+
+#let fault(kind, anchors: none, harm: [], title: [], where: none, ..rows) = {
+  let (tint, fill, stroke) = frames.at(kind)
+  let word = text(0.8em, weight: "bold", tracking: 0.05em, upper(harm))
+  let badge = if kind == "fatal" {
+    box(fill: tint, inset: (x: 0.4em), outset: (y: 0.28em), text(white, word))
+  } else { text(tint, word) }
+  let cells = rows.pos().map(((key, value)) => (text(tint, smallcaps(key)), value))
+  block(width: 100%, spacing: 1.1em, inset: (x: 0.9em, y: 0.7em), breakable: false, fill: fill, stroke: stroke, {
+    set text(0.93em)
+    set par(justify: false)
+    anchors
+    block(below: 0.75em)[#badge#h(0.6em)*#title* #h(1fr) #box(text(0.9em, muted, where))]
+    grid(columns: (5.2em, 1fr), row-gutter: 0.65em, ..cells.flatten())
+  })
+}
+
+#let verdict(word, body) = {
+  let tint = (proved: tints.holds, refuted: tints.fault).at(word, default: tints.slip)
+  show link: set text(tint)
+  text(tint, weight: if word == "refuted" { "bold" } else { "regular" }, body)
+}
+
+#let algorithm(head: [], body) = block(width: 100%, spacing: 1.3em, breakable: false, stroke: (y: 0.8pt), {
+  set par(justify: false, spacing: 0.6em)
+  set enum(indent: 0pt, numbering: (..n) => text(0.85em, muted, numbering("1.a.i", ..n)), full: true)
+  set block(spacing: 0.6em)
+  block(width: 100%, inset: (y: 0.55em), below: 0pt, stroke: (bottom: 0.4pt), head)
+  block(inset: (y: 0.65em), above: 0pt, body)
+})
+
+#let caption(body) = block(width: 100%, sticky: true, above: 1.4em, below: 0.7em, text(0.9em, body))
+
+// A figure floats only if its caption numbers it, since the text can then refer to it.
+#let picture(path, floats: false, caption) = {
+  let body = block(width: 100%, breakable: false, spacing: 1.3em, {
+    // The figures are drawn for a screen, with larger type than this page's.
+    layout(space => {
+      let width = calc.min(space.width, 0.78 * measure(image(path)).width)
+      block(width: 100%, align(center, image(path, width: width)))
+    })
+    block(above: 0.7em, width: 100%, align(left, text(0.9em, caption)))
+  })
+  if floats { place(auto, float: true, clearance: 1.6em, body) } else { body }
+}
+
+#let notice(body) = block(width: 100%, inset: 0.7em, stroke: 0.6pt + tints.fault, text(0.9em, body))
+
+#let abstract(body) = pad(x: 2.4em, y: 0.5em, text(0.92em, body))
+
+#let references(body) = {
+  heading(numbering: none)[References]
+  set text(0.92em)
+  set par(hanging-indent: 1.5em, spacing: 0.75em)
+  body
+}

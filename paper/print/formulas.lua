@@ -1,0 +1,43 @@
+-- Write each formula in Typst, and mend what pandoc's translation from TeX loses.
+
+-- pandoc drops colours and styles but keeps cancellations, so these carry them across.
+local MACROS = [[
+\newcommand{\tfrac}[2]{\bcancel{\frac{#1}{#2}}}
+]]
+local IN_TEX = {
+  { "{\\color{teal}", "\\cancel{" },
+  { "{\\textstyle", "\\bcancel{" },
+  { "\\textstyle", "" },
+  { "\\displaystyle", "" },
+  { "\\!", "" }, -- which would become a whole em
+  { "{,}", "\\text{,}" },
+  -- Typst would space bars like relations, so pair them.
+  { "\\[bB]igg?[lr]?(\\?|)", "%1" },
+  { "\\left(\\?|)", "%1" },
+  { "\\right(\\?|)", "%1" },
+  { "\\|(.-)\\|", "\\lVert %1\\rVert " },
+  { "|([^|&]+)|", "\\left|%1\\right|" },
+}
+local IN_TYPST = {
+  { "#scale%(x: (%d+)%%, y: %d+%%%)%[\\?(.)%]", "sized(\\%2, #%1%%)" },
+  { 'upright%(","%)', 'class("normal", \\,)' },
+  { '([^(])"(%a+)"', '%1op("%2")' }, -- other text is inside upright()
+}
+
+local function replaced(text, rules)
+  for _, rule in ipairs(rules) do
+    text = text:gsub(rule[1], rule[2])
+  end
+  return text
+end
+
+function Span(span)
+  if not span.attributes.tex then
+    return nil
+  end
+  local tex = replaced(span.attributes.tex, IN_TEX)
+  local formula = pandoc.Math(span.attributes.mode, tex:find("\\tfrac") and MACROS .. tex or tex)
+  local alone = pandoc.Pandoc({ pandoc.Plain({ formula }) })
+  local written = pandoc.write(alone, "typst", { wrap_text = "none" })
+  return pandoc.RawInline("typst", replaced(written:gsub("%s+$", ""), IN_TYPST))
+end
