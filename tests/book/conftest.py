@@ -35,12 +35,13 @@ INDEX = """\
 
 See {{ first.product }}.
 
-Take <a href="paper.pdf">the book (PDF)</a>.
+Take <a href="erratum.pdf">the erratum (PDF)</a>.
 
 ```{toctree}
 :caption: A part
 
 {{ part:1 }}
+erratum
 ```
 """
 
@@ -51,6 +52,7 @@ def tiny(tmp_path):
     root = tmp_path / "sources"
     shutil.copytree(ROOT / "paper", root / "paper", ignore=shutil.ignore_patterns("*.md"))
     (root / "paper" / "index.md").write_text(INDEX)
+    (root / "paper" / "erratum.md").write_text("# Erratum\n\nWe found slips.\n")
     (root / "notebooks").mkdir()
     (root / "notebooks" / "11-first.py").write_text(NOTEBOOK)
     return root

@@ -65,7 +65,7 @@ def test_a_book_is_built_twice_alike_and_a_failing_cell_leaves_it_in_place(
     products = [
         path for path in before if path.parts[0] not in ("html", ".sphinx", ".metats-book")
     ]
-    assert before[Path("paper.pdf")].startswith(b"%PDF")
+    assert before[Path("erratum.pdf")].startswith(b"%PDF")
     assert [path for path in products if before[path] != again[path]] == []
 
     with (tiny / "notebooks" / "11-first.py").open("a") as notebook:
@@ -107,7 +107,7 @@ def test_only_keeps_what_is_current_and_the_book_agrees_with_itself(tiny, tmp_pa
     build(out, root=tiny)
     assert "Fontconfig" not in capfd.readouterr().err
     assert ledger.read(out)["profile"] == "full"
-    assert 'href="paper.pdf"' in (out / "html" / "index.html").read_text()
+    assert 'href="erratum.pdf"' in (out / "html" / "index.html").read_text()
     whole_ledger = (out / "ledger.json").read_text()
 
     doctree = out / ".sphinx" / "doctrees" / "first.doctree"
@@ -123,8 +123,8 @@ def test_only_keeps_what_is_current_and_the_book_agrees_with_itself(tiny, tmp_pa
     assert (out / "ledger.json").read_text() == whole_ledger
     assert list(out.rglob("*.pdf")) == []
     front = BeautifulSoup((out / "html" / "index.html").read_text(), "html.parser").article
-    assert "the book (PDF) (not in this build)" in front.text
-    assert "paper.pdf" in (out / "html" / "_static" / "pdfs.css").read_text()
+    assert "the erratum (PDF) (not in this build)" in front.text
+    assert "erratum.pdf" in (out / "html" / "_static" / "pdfs.css").read_text()
 
 
 def test_only_never_keeps_a_verdict_that_the_library_has_outdated(tiny, tmp_path, monkeypatch):
@@ -197,9 +197,6 @@ def test_a_variant_says_so_on_every_page_and_has_no_commentary_or_erratum(tiny, 
     )
     with first.open("a") as notebook:
         notebook.write('\n# %%\npage.comment("Nearly all of it.")\n')
-    (tiny / "paper" / "erratum.md").write_text("# Erratum\n\nWe found slips.\n")
-    index = tiny / "paper" / "index.md"
-    index.write_text(index.read_text().replace("{{ part:1 }}", "{{ part:1 }}\nerratum"))
     with pytest.raises(ValueError, match="unknown field"):
         build(out, root=tiny, changes=["model.dmi=10"])
     assert not out.exists()
@@ -209,7 +206,7 @@ def test_a_variant_says_so_on_every_page_and_has_no_commentary_or_erratum(tiny, 
         assert "model.dim = 10" in page.read_text(), page.name
         for typed in ("Nearly all", "We found slips", "See 42", 'alt="A rising line'):
             assert typed not in page.read_text(), page.name
-    assert {path.name for path in out.rglob("*.pdf")} == {"paper.pdf"}
+    assert list(out.rglob("*.pdf")) == []
 
 
 @pytest.mark.parametrize(

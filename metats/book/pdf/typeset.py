@@ -27,7 +27,9 @@ def _as_typst(pieces: list[Tag], styles: Path) -> str:
     def converted(start: int) -> str:
         text = "".join(map(str, pieces[start : start + _BATCH]))
         # The quotes are already curly, and Typst would make a prime of the one in "Lemma 1's".
-        return pypandoc.convert_text(text, "typst-smart", "html-auto_identifiers", extra_args=options)
+        return pypandoc.convert_text(
+            text, "typst-smart", "html-auto_identifiers", extra_args=options
+        )
 
     with ThreadPoolExecutor() as threads:
         return "\n".join(threads.map(converted, range(0, len(pieces), _BATCH)))
