@@ -12,6 +12,7 @@ from nbformat import NotebookNode
 from metats.audit import report
 from metats.audit.records import Ledger
 from metats.book import (
+    article,
     commentary,
     downloads,
     facts,
@@ -74,13 +75,34 @@ def _notebooks(
     """Executed notebooks in reading order. One that is not wanted is kept if it is current."""
     shared = origin.shared(root)
     origins = {x.name: shared | origin.own(x, settings) for x in chapters}
-    others = {x.name: origins[x.name] for x in chapters if x not in wanted}
-    found, outdated = _current(others, stage)
-    running = [x for x in chapters if x in wanted or x.name in outdated]
+    readers = [x for x in chapters if x.reads_the_book]
+    ordinary = [x for x in chapters if x not in readers]
+
+    def unwanted(among: list[sources.Chapter]) -> dict[str, Origin]:
+        return {x.name: origins[x.name] for x in among if x not in wanted}
+
+    def readers_to_run(folder: Path) -> list[sources.Chapter]:
+        if not readers or any(x.name not in found for x in ordinary):
+            return []
+        notebooks = weave.numbered_throughout({x.name: found[x.name] for x in ordinary})
+        results = article.results(_ledger(ordinary, notebooks, settings.variant), notebooks)
+        mirror(folder, results)
+        for reader in readers:
+            origins[reader.name] |= origin.read(results)
+        found.update(_current(unwanted(readers), stage)[0])
+        return [x for x in readers if x.name not in found]
+
+    found, outdated = _current(unwanted(ordinary), stage)
+    if any(x in wanted for x in readers):  # it needs every other chapter
+        running = [x for x in ordinary if x.name not in found]
+    else:
+        running = [x for x in ordinary if x in wanted or x.name in outdated]
     if found:  # otherwise Sphinx waits for the first chapter, or both would compile the agents
         preparing()
-    for count, (chapter, notebook, seconds) in enumerate(execute(running, settings, jobs), 1):
-        _say(f"[{count}/{len(running)}] {chapter.name} ({seconds:.0f} s)")
+    finished = execute(running, settings, jobs, then=readers_to_run)
+    for count, (chapter, notebook, seconds) in enumerate(finished, 1):
+        place = "last" if chapter in readers else f"{count}/{len(running)}"
+        _say(f"[{place}] {chapter.name} ({seconds:.0f} s)")
         now = origin.shared(root) | origin.own(chapter, settings)
         if edited := origin.changed(origins[chapter.name], now):
             raise sources.BuildError(
@@ -170,9 +192,11 @@ def build(
             changed=[name for name, x in notebooks.items() if commentary.is_changed(x)],
         )
         pages = {}
+        readers = [x.name for x in chapters if x.reads_the_book]
         for name, notebook in notebooks.items():
+            shown = article.in_one_column(notebook) if name in readers else notebook
             header = f"{weave.boxed(edition.notices)}\n\n{verdicts.header(book, name)}"
-            pages[name] = as_page(notebook, name, header)
+            pages[name] = as_page(shown, name, header)
         wait_until_prepared = preparing()
         wait_until_prepared()
         typesetter.start("Sphinx", render_html, root, pages, edition, stage)()

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 import sys
 import tempfile
 import time
@@ -24,6 +25,8 @@ from metats.book.worker import COLLECT_AFTER, Worker, first_done, started
 _RESET = "get_ipython().reset(); __import__('gc').freeze()"
 _LAUNCH = f"import gc, ipykernel.kernelapp as k; gc.set_threshold({COLLECT_AFTER}); k.main()"
 _PARTS_WITH_PROOFS = "3458"
+_RESULTS = "results"  # within the scratch folder
+_FOLDER_GIVEN = re.compile(r"(?s)\nbook_folder = .*")  # it is the last parameter
 
 Executed = tuple[Chapter, NotebookNode, float]  # the last is its seconds
 
@@ -86,6 +89,8 @@ def _tidy(notebook: NotebookNode, settings: Settings) -> NotebookNode:
     for index, cell in enumerate(notebook.cells):
         cell.id = f"cell-{index}"
         cell.metadata = nbformat.from_dict({"tags": cell.metadata.get("tags", [])})
+        if "injected-parameters" in cell.metadata.tags:
+            cell.source = _FOLDER_GIVEN.sub("\n", cell.source)
     return notebook
 
 
@@ -100,9 +105,12 @@ def _execute(chapter: Chapter, settings: Settings, scratch: Path) -> Executed:
         raise BuildError(f"notebooks/{chapter.path.name} has no cell tagged 'parameters'")
     source.cells.append(new_code_cell(_RESET))
     nbformat.write(source, converted)
+    parameters = settings.parameters(chapter)
+    if chapter.reads_the_book:
+        parameters["book_folder"] = str(scratch / _RESULTS)
     try:
         executed = papermill.execute_notebook(
-            converted, None, settings.parameters(chapter), progress_bar=False, km=_kernel()
+            converted, None, parameters, progress_bar=False, km=_kernel()
         )
     except papermill.PapermillExecutionError as error:
         # papermill counts the parameter cell that it added, which the source does not have.
@@ -134,23 +142,41 @@ def _next_for(place: int, waiting: Sequence[Chapter]) -> Chapter:
     return min(waiting, key=rank)
 
 
-def execute(chapters: Sequence[Chapter], settings: Settings, jobs: int) -> Iterator[Executed]:
-    """Each executed notebook, as it finishes. The first failure stops all."""
+def _shared_out(
+    chapters: Sequence[Chapter], everyone: Sequence[Worker], settings: Settings, scratch: Path
+) -> Iterator[Executed]:
     waiting = list(chapters)
+    idle = list(everyone)
     busy: dict[Worker, Callable[[], Executed]] = {}
+    while waiting or busy:
+        while waiting and idle:
+            worker = idle.pop(0)
+            chapter = _next_for(everyone.index(worker), waiting)
+            waiting.remove(chapter)
+            name = f"notebooks/{chapter.path.name}"
+            busy[worker] = worker.start(name, _execute, chapter, settings, scratch)
+        idle.append(first_done(list(busy)))
+        yield busy.pop(idle[-1])()
+
+
+def execute(
+    chapters: Sequence[Chapter],
+    settings: Settings,
+    jobs: int,
+    then: Callable[[Path], Sequence[Chapter]] = lambda _: (),
+) -> Iterator[Executed]:
+    """Each executed notebook, as it finishes. The first failure stops all.
+
+    After the last, `then` fills a folder with results and names the chapters that are to read
+    it. They run in the same kernels, which have their imports already.
+    """
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
         ExitStack() as workers,
     ):
-        _write_kernel(Path(folder))
-        everyone = [workers.enter_context(started()) for _ in chapters[:jobs]]
-        idle = list(everyone)
-        while waiting or busy:
-            while waiting and idle:
-                worker = idle.pop(0)
-                chapter = _next_for(everyone.index(worker), waiting)
-                waiting.remove(chapter)
-                name = f"notebooks/{chapter.path.name}"
-                busy[worker] = worker.start(name, _execute, chapter, settings, Path(folder))
-            idle.append(first_done(list(busy)))
-            yield busy.pop(idle[-1])()
+        scratch = Path(folder)
+        _write_kernel(scratch)
+        count = min(jobs, len(chapters)) or 1
+        everyone = [workers.enter_context(started()) for _ in range(count)]
+        yield from _shared_out(chapters, everyone, settings, scratch)
+        yield from _shared_out(then(scratch / _RESULTS), everyone, settings, scratch)

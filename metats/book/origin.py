@@ -59,5 +59,10 @@ def own(chapter: Chapter, settings: Settings) -> Origin:
     }
 
 
+def read(results: Mapping[str, bytes]) -> Origin:
+    """The further ingredient of a chapter that reads the book."""
+    return {"the other chapters": _of_files(results)}
+
+
 def changed(then: Mapping[str, str], now: Origin) -> list[str]:
     return [name for name in now if then.get(name) != now[name]]

@@ -160,7 +160,7 @@ def as_page(notebook: NotebookNode, name: str, header: str) -> str:
         elif cell.cell_type == "code":
             texts = [(output, _as_text(output, name)) for output in cell.outputs]
             on_the_left = [text for _, text in texts if text]
-            if _only_speaks(cell):
+            if _only_speaks(cell) or "remove-input" in cell.metadata.tags:
                 if on_the_left:
                     layout.add_text("\n\n".join(on_the_left))
                 continue

@@ -16,6 +16,8 @@ _LIBRARY_SECTIONS = {
 }
 _NOTEBOOK_SECTIONS = {
     "metats.notebook.page": "page",
+    "metats.notebook.book": "page",
+    "metats.notebook.formulas": "symbols",
     "metats.support.prose": "page",
     "metats.checks": "checks",
     "metats.bounds.as_checks": "checks",

@@ -34,6 +34,11 @@ class Chapter:
         """Whether it has the parameters `changes` and `seed`."""
         return bool(re.search(r"(?m)^changes = ", self.path.read_text(encoding="utf-8")))
 
+    @property
+    def reads_the_book(self) -> bool:
+        """Whether it has the parameter `book_folder`, and so needs the others' results."""
+        return bool(re.search(r"(?m)^book_folder = ", self.path.read_text(encoding="utf-8")))
+
 
 class Settings(NamedTuple):
     """What the reader asked of a build. `variant` describes it, unless it is the paper's."""

@@ -17,9 +17,11 @@ from metats.checks.matrices import identity_matrix, matrix_identity, symmetric, 
 from metats.checks.numeric import agree, numeric
 from metats.checks.statistical import chance_at_most, matches, mean_at_most
 from metats.notebook import families, notation, statements
+from metats.notebook.book import Book
 from metats.notebook.chain import Chain
 from metats.notebook.claim import Claim
 from metats.notebook.fact import Fact
+from metats.notebook.formulas import typeset
 from metats.notebook.index import result
 from metats.notebook.lookup import definition, mean, over_rounds, quantity, symbols
 from metats.notebook.page import Page
@@ -30,6 +32,7 @@ from metats.support.prose import number
 from metats.theorems.numerical.path import path_bound
 
 __all__ = [
+    "Book",
     "Chain",
     "Check",
     "Claim",
@@ -73,5 +76,6 @@ __all__ = [
     "symmetric",
     "theta_range_of",
     "trace",
+    "typeset",
     "vectors",
 ]
