@@ -1,5 +1,5 @@
 # %% [markdown]
-# # Learning a prior for linear bandits: an audit of Meta-TSLB
+# # Meta-TSLB re-examined: learning a prior for linear bandits
 
 # %% tags=["parameters"]
 profile = "full"
@@ -22,8 +22,8 @@ def comment(text):
     page.say("" if book.is_variant else text)
 
 
-def rounded(value):
-    return number(float(f"{value:.3g}"))
+def rounded(value, digits=3):
+    return number(float(f"{value:.{digits}g}"))
 
 
 def about(name):
@@ -39,12 +39,10 @@ def state(text):
     page.say("\n".join(f"> {line}".rstrip() for line in lines))
 
 
-def verdict(claim, chapter):
-    said = f"**Verdict: [{book.verdict(claim)}]({chapter})"
-    is_broken = book.proof(claim) == "broken"
-    return said + (
-        "; the printed proof is broken.**" if is_broken else ".**"
-    )
+def verdict(chapter, *claims):
+    """One statement here may join several of the book's claims."""
+    words = " in part, and ".join(dict.fromkeys(map(book.verdict, claims)))
+    return f"**Verdict: [{words}]({chapter}).**"
 
 
 def part(bound, name):
@@ -153,22 +151,25 @@ def bounds_compared():
 
 # %%
 page.say(rf"""
-Li, Liang and Xie propose Meta-TSLB, a form of Thompson sampling that learns from earlier linear bandit tasks where to start the next one. They bound its
+Li, Liang and Xie propose Meta-TSLB, a form of Thompson sampling that learns from earlier linear bandit tasks where to start the next one. Their Theorem 1 bounds its
 regret over $m$ tasks of $n$ rounds by $O\big((m+\log m)\sqrt{{n\log n}}\big)$. We rebuilt the algorithm, reran the experiments and checked the proofs step by step.
-The algorithm's update is {book.verdict("lemma-1")}, and so is the bound for a known prior. The main theorem is {book.verdict("theorem-1")} as stated, though only by extreme examples.
-Three faults account for the false lemmas and formulas: an exponent, a confidence radius and a dropped determinant.
+The algorithm is sound, but its analysis needs correcting, chiefly in an exponent, a confidence radius and a determinant. Theorem 1 is {book.verdict("theorem-1")} as stated, though our counterexamples are extreme.
 """)
+lead = book.value("figure-2a.gap") / book.value("figure-2a.total")
 comment(f"""
-Meta-TSLB's lead over its predecessor, Meta-TS, {book.quote("figure-2a.verdict")}, and is about
-{100 * book.value("figure-2a.gap") / book.value("figure-2a.total"):.0f}% of the regret. But the printed Theorem 1 says nothing about that regret, since it is far above the trivial bound that every agent obeys:
-{rounded(measured("value_2a") / measured("trivial_2a"))} times above it on our version of the paper's experiment, and
-{rounded(measured("value") / measured("trivial"))} times in a standard setting that we built to meet every hypothesis.
+The reported lead of Meta-TSLB over its predecessor, Meta-TS, {book.quote("figure-2a.verdict")}, and is about {lead:.0%} of the regret. But the printed Theorem 1 says nothing about that regret, because it is far above the trivial bound that every agent obeys. It is
+{rounded(measured("value_2a") / measured("trivial_2a"), 2)} times that bound on our version of the paper's experiment, and
+{rounded(measured("value") / measured("trivial"), 2)} times in a standard setting that we built to meet every hypothesis.
 """)
 page.say(rf"""
-The paper's Assumption 1 fails on fixed arms, in that no constant meets it at every horizon. So the claimed improvement on Kveton et al. does not hold on their bandits.
-Where the assumption does hold, the paper's plan can be carried through, and gives more than was claimed. A bound of order $m\sqrt n$ is {book.verdict("theorem-1-repaired")}, in
-which learning the prior costs only $\log m$ if the tasks are long enough. For a fixed model, a bound of order $m\log n$ is {book.verdict("logarithmic")}.
+The theorem's Assumption 1, that every direction is explored at a steady rate, fails on fixed arms. So the claimed improvement on Kveton et al. does not hold on their bandits.
+Where the assumption does hold, the paper's plan can be carried through, and gives more than was claimed. Our bound of order $m\sqrt n$ is {book.verdict("theorem-1-repaired")}, and in
+it learning the prior costs only $\log m$ if the tasks are long enough. For a fixed model, our bound of order $m\log n$ is {book.verdict("logarithmic")}.
 Language models wrote this analysis, and no human has refereed it.
+""")
+if book.is_variant:
+    page.say("""
+*This copy comes from a variant of the book. Its figures and measured numbers are for the variant's experiments, and our comments on the published ones are left out.*
 """)
 
 # %% [markdown]
@@ -192,7 +193,7 @@ Language models wrote this analysis, and no human has refereed it.
 # $$
 #
 # The first law is the *meta-prior* $Q$, from which the tasks' mean $\mu_*$ is drawn once. The second is the *task prior* $P_*$, from which each task is drawn afresh. The agent knows
-# $\mu_Q$, both covariances and the noise's deviation $v$. It knows neither $\mu_*$ nor any $\mu_s$.
+# $\mu_Q$, both covariances and the noise's standard deviation $v$. It knows neither $\mu_*$ nor any $\mu_s$.
 
 # %%
 page.figure(
@@ -205,7 +206,7 @@ page.figure(
 
 # %% [markdown]
 # Three eigenvalues appear in the bounds. We write $\lambda$ and $\Lambda$ for the least and largest eigenvalues of $\Sigma_*^{-1}$, which the paper calls $\lambda_{\min}$ and $\lambda_{\max}$. They are
-# precisions, so **a large $\Lambda$ means a narrow task prior**. We write $\lambda_Q$ for the largest eigenvalue of $\Sigma_Q$, which is a variance.
+# *precisions*, or inverse variances, so **a large $\Lambda$ means a narrow task prior**. We write $\lambda_Q$ for the largest eigenvalue of $\Sigma_Q$, which is a variance.
 #
 # ### Regret, and a trivial bound
 #
@@ -316,6 +317,15 @@ page.table(
         ),
     ]
 )
+page.say("""
+Much is right. The algorithm does what the paper says, its update is exact, and the plan of its analysis is a good one. The false statements come from three faults, each of which has a repair.
+
+1. **An exponent.** Lemma 3 takes the square root of a norm. Both theorems inherit the error.
+2. **A radius.** Lemma 4 has the prior being learned faster than any data allow, and Lemma 5 inherits this.
+3. **A determinant.** An extension to finitely many priors drops a factor from Bayes' rule.
+
+Two other findings matter more to someone who wants to use Theorem 1. Its assumption [fails on fixed arms](#It-fails-on-fixed-arms), and on the paper's own experiment its value is [above the trivial bound](#Its-size).
+""")
 
 # %% [markdown]
 # ## The algorithms
@@ -350,6 +360,7 @@ page.table(
 #
 # Meta-TS differs in one step: it centres its prior on a random draw from $Q_s$. The draw adds an error as large as the one already there, and removing it is the paper's idea. Table 2 lists
 # these agents beside two baselines and AdaTS, a rival by [Basu et al. (2021)](../paper/references.bib#basu2021) that the paper does not discuss. AdaTS widens its prior to allow for its doubt about $\mu_*$.
+# OracleTS is the natural benchmark. The paper calls it optimal in passing, which [it is not](38-rates.py), but nothing rests on that.
 #
 # **Table 2.** Five agents. All run Algorithm 1, and they differ only in the prior that they give it.
 #
@@ -373,7 +384,7 @@ page.table(
 
 # %%
 page.say(rf"""
-{verdict("lemma-1", "31-lemma-1.py")} The proof integrates $\mu_s$ out and completes a square, and it is right in every dimension. One dimension shows what it means. The task's own
+{verdict("31-lemma-1.py", "lemma-1")} The proof integrates $\mu_s$ out and completes a square, and it is right in every dimension. One dimension shows what it means. The task's own
 estimate $Y/V$ misses $\mu_s$ with variance $v^2/V$, and $\mu_s$ misses $\mu_*$ with variance $v^2\Sigma_*$. So a whole task is a single noisy observation of $\mu_*$, and adds $1/(\Sigma_*+1/V)$ to the precision.
 However long it runs, it adds less than $1/\Sigma_*$. We shall need this limit again.
 """)
@@ -401,7 +412,7 @@ $$
 $$
 """)
 page.say(rf"""
-{verdict("lemma-6", "32-assumption-1.py")} The sum telescopes. The paper also gives a recipe for the constant, which is {book.verdict("theta-recipe")}. If every window of $w$ successive pulls adds at least
+{verdict("32-assumption-1.py", "lemma-6")} The sum telescopes. The paper also gives a recipe for the constant, which is {book.verdict("theta-recipe")}. If every window of $w$ successive pulls adds at least
 $a$ to the least eigenvalue, then $\vartheta=\min(a,\lambda)/(4w)$ will do. Every $\sqrt n$ in the paper comes from $S_n$.
 """)
 
@@ -446,26 +457,29 @@ $$
 $$
 """)
 page.say(rf"""
-{verdict("lemma-2", "33-lemma-2.py")} The argument is the classical one. Given the history, the agent's draw and the true parameter have the same law, so the agent loses only about as much as it is unsure.
+{verdict("33-lemma-2.py", "lemma-2")} The argument is the classical one. Given the history, the agent's draw and the true parameter have the same law, so the agent loses only about as much as it is unsure.
 The first term adds up the widths of confidence intervals, and the second pays for the chance that an interval misses.
 
-One step, the paper's Eq. 6, overlooks a case: an interval can miss on one arm's lower side while another arm is the best. A small change mends the step and gives the same bound, so Lemma 2 can be cited as it stands.
+The printed proof is {book.proof("lemma-2")} at one step, the paper's Eq. 6, which overlooks a case: an interval can miss on one arm's lower side while another arm is the best. A small change mends the step and gives the same bound, so Lemma 2 can be cited as it stands.
 
 ### With a wrong prior mean
 """)
-state(rf"""
+state(r"""
 **Lemma 3.** Let two copies of Thompson sampling play a task drawn from $P_*$. Both use the covariance $v^2\Sigma_*$, and their prior means are at most $\varepsilon$ apart. Under Assumption 1, for any
 $0<\delta\le1$, their expected total rewards differ by at most
 
-{term_by_term("lemma-3")}
+$$
+\begin{aligned}
+&\frac{2k}{v}\left(\lVert\mu_*\rVert+v\sqrt{\frac{2\log(1/\delta)}{\lambda}}\right)S_n\sqrt{\frac{2\Lambda}{\pi}}\;\varepsilon\\
+&+4nk\delta v\left(\frac1{\sqrt{2\pi\lambda}}+\lVert\mu_*\rVert\right).
+\end{aligned}
+$$
 """)
 page.say(rf"""
-{verdict("lemma-3", "34-lemma-3.py")} This is the first of the three faults, **an exponent**. After the same history, the two posterior means differ by $B(t)^{{-1}}\Sigma_*^{{-1}}$ times the difference of the prior means.
-The proof bounds the norm of $\Sigma_*^{{-1}}$ by $\sqrt\Lambda$, but that norm is $\Lambda$. So the bound is too small by a factor $\sqrt\Lambda$, which is large when the prior is narrow.
+{verdict("34-lemma-3.py", "lemma-3")} This is the first of the three faults, **an exponent**. After the same history, the two posterior means differ by $B(t)^{{-1}}\Sigma_*^{{-1}}$ times the difference of the prior means.
+The proof bounds the norm of $\Sigma_*^{{-1}}$ by $\sqrt\Lambda$, but that norm is $\Lambda$. So the first term lacks a factor $\sqrt\Lambda$, which is large when the prior is narrow.
 
-**Counterexample.** {book.counterexample("lemma-3")}
-
-The reason is simple. Each agent is so sure of its prior that a tiny $\varepsilon$ sends the two to opposite arms, most of the time.
+**Counterexample.** Two agents can be so sure of their priors that a tiny $\varepsilon$ sends them to opposite arms. {book.counterexample("lemma-3")}
 
 Putting $\Lambda$ for $\sqrt\Lambda$ removes this example, but does not complete the proof. The proof charges a different choice for one round only, although the two agents' histories differ from then on. It also
 treats the arms' sampled rewards as independent, although they share one draw. We therefore bound the regret directly, which is all that the theorems need.
@@ -477,12 +491,12 @@ $$
 {in_one_line("wrong-mean")}, \tag{{10}}
 $$
 
-where ${part("wrong-mean", "D")}$ bounds the error in units of the prior's deviation, and
+where
 
-{shorthands("wrong-mean", "T_n", "K", "Gamma", "kappa")}
+{shorthands("wrong-mean", "D", "K", "T_n", "Gamma", "kappa")}
 """)
 page.say(rf"""
-{verdict("wrong-mean", "42-wrong-mean.py")} Two features matter more than the details: $T_n$ is at most $\sqrt d\,S_n$, and $K$ does not depend on $n$. With $\varepsilon=0$ this is Lemma 2 without its $\delta$.
+{verdict("42-wrong-mean.py", "wrong-mean")} Here $D$ measures the error in standard deviations of the prior. Two features matter more than the other details: $T_n$ is at most $\sqrt d\,S_n$, and $K$ does not depend on $n$. With $\varepsilon=0$ this is Lemma 2 without its $\delta$.
 
 The idea is that the agent samples from the right posterior, only shifted. [A round's regret](41-one-round.py) then splits in two. The first part is the price of not knowing $\mu_s$, and adds up to at most $vT_n$ whatever the shift.
 The second is the chance that the shift changes the choice, times the cost of that change. Each factor is proportional to the shift, which is why the error enters squared. Under Assumption 1 the data wash the shift
@@ -506,7 +520,7 @@ $$
 $$
 """)
 page.say(rf"""
-{verdict("lemma-4", "35-lemma-4.py")} This is the second fault, **a radius that is too small**. The *envelope* $\bar x_s$ is meant to bound the largest eigenvalue of $\Sigma_{{Q,s}}$, and it falls geometrically to a floor.
+{verdict("35-lemma-4.py", "lemma-4")} This is the second fault, **a radius that is too small**. The *envelope* $\bar x_s$ is meant to bound the largest eigenvalue of $\Sigma_{{Q,s}}$, and it falls geometrically to a floor.
 But by Lemma 1 a task is at best one observation of $\mu_*$, so the variance falls no faster than $1/s$. A geometric curve drops below that unless its floor is high enough (Figure 2). Three steps go wrong.
 
 1. The proof takes each task to add at least $\lambda/2$ to the precision, in every direction. That needs the task to explore, which the lemma does not assume.
@@ -524,16 +538,14 @@ book.figure(
     "Where the plot is shaded, the printed envelope is below what even perfect data allow.",
 )
 state(rf"""
-**Lemma 5.** Under the hypothesis of Lemma 4, with probability at least $1-m\delta$, in all tasks $s\le m$ at once, Meta-TS's prior mean is within
+**Lemma 5.** Under the hypothesis of Lemma 4, with probability at least $1-m\delta$, in all tasks $s\le m$ at once, the distance from Meta-TS's prior mean to $\mu_*$ is at most
 
 $$
-{in_one_line("lemma-5")}
+{in_one_line("lemma-5")}.
 $$
-
-of $\mu_*$.
 """)
 page.say(rf"""
-{verdict("lemma-5", "37-theorem-2.py")} The new step, a triangle inequality, is sound, but the radius is Lemma 4's, and the same weak tasks break it. (Our copy of the paper has $\mu_{{Q,s}}$ in this statement, and
+{verdict("37-theorem-2.py", "lemma-5")} The new step, a triangle inequality, is sound, but the radius is Lemma 4's, and the same weak tasks break it. (Our copy of the paper has $\mu_{{Q,s}}$ in this statement, and
 the draw in its proof. The lemma fails either way.)
 
 The printed proof of Lemma 4 goes through if we assume its first step, put $2/25$ for $2/175$, and put a 2 under the root. But the radius then stalls at a floor, while the true error goes to zero. It is simpler to note
@@ -553,8 +565,8 @@ where the envelope is now
 The same holds for Meta-TS's prior mean, with $\sqrt2$ times the radius.
 """)
 page.say(rf"""
-{verdict("lemma-4-repaired", "43-contraction.py")} The number $\rho$ is what a task is worth, as a share of one exact sight of its $\mu_s$. It comes from putting (6) into (4). The error is normal, so its squared length has a $\chi^2$ tail, which gives $\tau$.
-If $4\vartheta(n-1)>\Lambda$, then $\rho>0$ and the radius falls like $1/\sqrt s$, with no floor. Otherwise it stays where it began, as it must, for an agent that need not explore need not learn.
+{verdict("43-contraction.py", "contraction", "lemma-4-repaired", "lemma-5-repaired")} The number $\rho$ is what a task is worth, as a share of one exact sight of its $\mu_s$. It comes from putting (6) into (4). The error is normal, so its squared length has a $\chi^2$ tail, which gives $\tau$.
+If $4\vartheta(n-1)>\Lambda$, then $\rho>0$ and the radius falls like $1/\sqrt s$, with no floor. Otherwise the theorem promises no learning, and the radius stays where it began.
 
 ## The two theorems
 
@@ -573,8 +585,8 @@ page.say(rf"""
 The first two terms are Lemma 2, once for each task. The last two are Lemma 3, with Lemma 4's radius for $\varepsilon$ and the bound $u_1$ for $\lVert\mu_*\rVert$. (Our copy has $1/175$ in $u_3$, and its proof has $2/175$. We take the larger, which
 is the kinder to the theorem.)
 
-{verdict("theorem-1", "36-theorem-1.py")} The theorem inherits Lemma 3's exponent. Let the tasks be nearly identical, with $\mu_Q=0$. Meta-TSLB then starts almost certain that $\mu_1=0$, and rewards hardly move so narrow a prior.
-So it guesses, and loses about $\sqrt{{\lambda_Q}}$ in each round. But the learning term is proportional to $\lambda_Q$ itself, which is far less when $\lambda_Q$ is small.
+{verdict("36-theorem-1.py", "theorem-1")} The theorem inherits Lemma 3's exponent. Let the tasks be nearly identical, with $\mu_Q=0$. Meta-TSLB then starts almost certain that $\mu_1=0$, and rewards hardly move so narrow a prior.
+So it guesses, and loses $|\mu_*|$ in each round, which is of order $\sqrt{{\lambda_Q}}$. But the learning term allows each round only a multiple of $\lambda_Q$ itself, which is far less when $\lambda_Q$ is small.
 
 **Counterexample.** {book.counterexample("theorem-1")}
 
@@ -590,7 +602,7 @@ $$
 where $u_4$ and $u_5$ are $u_2$ and $u_3$ with $4d/\delta$ in place of $2d/\delta$.
 """)
 page.say(rf"""
-{verdict("theorem-2", "37-theorem-2.py")} It fails for the same reason, on examples of the same kind. (Our copy has a sum where this term has a product. The theorem fails either way.)
+{verdict("37-theorem-2.py", "theorem-2")} It fails for the same reason, on examples of the same kind. (Our copy has a sum where this term has a product. The theorem fails either way.)
 
 The paper draws three conclusions from these formulas, and [we can judge them](38-rates.py) whether or not the formulas bound the regret. That Theorem 1's has the order $(m+\log m)\sqrt{{n\log n}}$, for constant $\vartheta$ and $\delta$, is
 {book.verdict("growth-rate")}. That it is below Theorem 2's is {book.verdict("smaller-bound")}, though a smaller bound does not imply a smaller regret. That its last two terms are sublinear in $m$ is
@@ -616,8 +628,8 @@ $$
 For Meta-TS the second term is doubled. With $\tau$ in place of the factor $d$ in that term, both bounds hold for $R$ itself, with probability at least $1-\delta$.
 """)
 page.say(rf"""
-{verdict("theorem-1-repaired", "44-repaired-theorems.py")} By Theorem A, a task costs $vT_n$ and a multiple of its prior's squared error. By Theorem B that square is about $d/(\rho s)$ in task $s$, and the sum of $1/s$ is a logarithm. Meta-TS's draw
-doubles the square. So for a constant $\vartheta$ the regret is $O(m\sqrt n)$, which improves on the printed rate. When $4\vartheta(n-1)>\Lambda$, learning the prior costs only $O(\log m)$, so the paper was right to expect a sublinear cost.
+{verdict("44-repaired-theorems.py", "theorem-1-repaired", "theorem-2-repaired")} By Theorem A, a task costs $vT_n$ and a multiple of its prior's squared error. By Theorem B that square is about $d/(\rho s)$ in task $s$, and the sum of $1/s$ is a logarithm. Meta-TS's draw
+doubles the square. So for a constant $\vartheta$ the regret is $O(m\sqrt n)$, which improves on the printed rate. When $4\vartheta(n-1)>\Lambda$, learning the prior costs only $O(\log m)$, so the paper was right to expect a sublinear cost. On fixed arms $\rho=0$ and $K$ grows like $n$, and our theorem says as little as the paper's.
 
 We can also say when the printed formula is safe to use.
 """)
@@ -633,18 +645,18 @@ We can also say when the printed formula is safe to use.
 
 # %%
 page.say(rf"""
-{verdict("theorem-1-region", "44-repaired-theorems.py")} The proof avoids Lemmas 3 and 4, and shows that a cruder bound of ours lies below the printed formula.
+{verdict("44-repaired-theorems.py", "theorem-1-region", "theorem-1-corrected")} The proof avoids Lemmas 3 and 4, and shows that a cruder bound of ours lies below the printed formula.
 """)
 comment(rf"""
 At the paper's $k$ and $d$, with $\delta=0.01$, we have $\Lambda_0={book.quote("repaired-theorems.room")}$, so correcting one exponent makes the theorem true. Even as printed, it is true on
 {book.quote("repaired-theorems.met")} of our {book.quote("repaired-theorems.draws")} draws of the paper's first experiment, once their contexts are rescaled to length at most 1. But it is true there because it is so large, as
-[Figure 9](#What-the-regret-really-is) will show.
+[Figure 9](#Its-size) will show.
 """)
 page.say(r"""
 ### The constants
 
-How much does each slip matter? [Table 3](39-constants.py) follows every constant of the proofs down to Theorem 1. Its first five rows come from the three steps of Lemma 4, whose $7/8$ and $101/100$ are the slope and the
-intercept of a line that the proof puts above a square root. Some constants are valid, and only not the best. The corrected formula is still not a proved bound, because the gaps in Lemmas 3 and 4 remain.
+How much does each slip matter? [Table 3](39-constants.py) follows every constant of the proofs down to Theorem 1. Its first five rows belong to the three steps of Lemma 4, whose second step puts a line with slope $7/8$ and intercept $101/100$ above a square root.
+The other rows are Theorem 1's $4\log m$ and $u_3$, Lemma 3's power of $\Lambda$ and its stray $v$ before $\lVert\mu_*\rVert$, and the factors 2 in Lemmas 2 and 5. Several are valid, and merely not the best. With all of them corrected the formula is still not a proved bound, because the other gaps in Lemmas 3 and 4 remain.
 
 **Table 3.** The paper's constants. The last column is the factor by which Theorem 1 changes, in the standard setting, when that constant alone takes its derived value. A constant marked † acts through others, so its factor is
 measured on the corrected formula.
@@ -656,6 +668,7 @@ page.table(
             {
                 "Constant": row["name"].partition(" (")[0]
                 + " †" * ("†" in row["name"]),
+                "In": row["enters"].partition(",")[0],
                 "Printed": row["printed"],
                 "Derived": row["derived"],
                 "Effect": row["effect"],
@@ -687,7 +700,7 @@ The exponent of $\Lambda$ matters most, and its effect grows without limit as th
 
 # %%
 page.say(rf"""
-{verdict("mixture-weights", "22-figure-2b.py")} This is the third fault, **a dropped determinant**. The formula is taken from the proof of Lemma 1, which rightly discards two determinants as constants. Here they vary with $j$,
+{verdict("22-figure-2b.py", "mixture-weights")} This is the third fault, **a dropped determinant**. The formula is taken from the proof of Lemma 1, which rightly discards two determinants as constants. Here they vary with $j$,
 and Bayes' rule multiplies weight $j$ by
 
 $$
@@ -799,7 +812,7 @@ page.say("""
 All the paper's agents choose arms in the same way. [We also ran](26-robustness.py) a *greedy* agent, which has Meta-TSLB's prior but pulls the best arm for the posterior's mean, and an optimistic one, UCB, which adds two deviations to each arm's mean (Figure 8).
 """)
 comment(rf"""
-On the paper's first experiment greedy does best. Its regret is {about("robustness.greedy")}, against {about("robustness.sampling")} for Meta-TSLB and {about("robustness.oracle")} even for OracleTS. The contexts are long and the noise is small, so each pull reveals one
+On the paper's first experiment, greedy beats every agent that the paper compares. Its regret is {about("robustness.greedy")}, against {about("robustness.sampling")} for Meta-TSLB and {about("robustness.oracle")} even for OracleTS. The contexts are long and the noise is small, so each pull reveals one
 direction of $\mu_s$ almost exactly. The arms are new in every round, so any five pulls reveal all five directions, and those five rounds carry {100 * book.value("robustness.early"):.0f}% of Meta-TSLB's regret. Exploring is free, as
 [Bastani et al. (2021)](../paper/references.bib#bastani2021) found for varied contexts, and a random draw only adds error.
 
@@ -848,7 +861,7 @@ state(r"""
 **Theorem E (the true rate).** Fix the model, and let Assumption 1 hold with a fixed $\vartheta$. Then Meta-TSLB has $\mathbb E\,R=O(m\log n)$. If $\mu_Q=0$, and every round offers two arms at least a fixed distance apart, then every algorithm has $\mathbb E\,R=\Omega(m\log n)$.
 """)
 page.say(rf"""
-**Verdict: the upper bound is [{book.verdict("logarithmic")}](54-true-rate.py), and the lower bound is {book.verdict("logarithmic-lower")}.** Figure 10 shows the simulated growth. The constant in front of the logarithm depends on the model, and that leaves room for the root.
+{verdict("54-true-rate.py", "logarithmic", "logarithmic-lower")} Figure 10 shows the simulated growth. The constant in front of the logarithm depends on the model, and that leaves room for $\sqrt n$.
 If both priors narrow like $1/n$ as $n$ grows, then under the same two conditions every algorithm loses $\Omega(m\sqrt n)$. So the rate of Theorem C cannot be improved without knowing more about the model.
 """)
 book.figure(
@@ -859,9 +872,11 @@ book.figure(
 )
 
 # %% [markdown]
-# Meta-TSLB has one real weakness, which none of the paper's experiments meets. It treats its estimate of $\mu_*$ as certain, so it may never try an arm that the estimate rules out. Take the arms 1 and 0 in one dimension, a negative $\mu_Q$, and a task prior much narrower
+# ### Where it can go wrong
+#
+# Meta-TSLB has one real weakness, which the paper's experiments do not expose. It treats its estimate of $\mu_*$ as certain, so it may never try an arm that the estimate rules out. Take the arms 1 and 0 in one dimension, a negative $\mu_Q$, and a task prior much narrower
 # than the meta-prior. The agent keeps to arm 0, which teaches it nothing, and if $\mu_*$ is positive it loses in every round. [Its regret can be linear in $mn$](54-true-rate.py). AdaTS avoids the trap by allowing for its doubt, and so does a Meta-TSLB that is forced to explore in a few rounds of each task.
-# The book proves [a bound for each of them](83-without-assumption-1.py) that needs no Assumption 1, and so covers fixed arms.
+# The book gives [a bound for each of them](83-without-assumption-1.py) that needs no Assumption 1, and so covers fixed arms.
 #
 # ## What we could not settle
 #
@@ -875,8 +890,35 @@ book.figure(
 #
 # A language model wrote this article, the book and the code, and other runs of a model reread them. No human has refereed any of it, and the work is independent of the paper's authors. We worked from a machine transcription of the paper, without its figures, and we do not know which
 # arXiv version it follows. A fault that we report may be the transcription's, or may have been corrected already. Where our copy can be read in two ways, we tested both.
-#
-# No verdict or measured number here was typed. A program runs the book's chapters, derives each verdict from their checks, and puts the results into this text. "Proved" is [weaker than a formal proof](../paper/reading.md). The algebra is checked by machine, and so is the way in which the steps of
-# our proofs join up. The facts that those steps use, such as Jensen's inequality or a normal tail, are argued in prose and tested numerically. A simulation never proves a claim. The tools in our proofs are standard, and we claim no novelty for them.
-#
+
+# %%
+ours = [
+    "trivial",
+    "one-round",
+    "wrong-mean",
+    "lemma-3-repaired",
+    "contraction",
+    "lemma-4-repaired",
+    "lemma-5-repaired",
+    "theorem-1-repaired",
+    "theorem-2-repaired",
+    "theorem-1-region",
+    "theorem-1-corrected",
+    "second-order",
+    "random-contexts",
+    "lower",
+    "logarithmic",
+    "logarithmic-lower",
+    "root-worst-case",
+    "linear-worst-case",
+    "forced-exploration",
+    "ada-ts",
+]
+proved = [claim for claim in ours if book.verdict(claim) == "proved"]
+page.say(f"""
+The verdicts and the measured numbers were not typed. A program runs the book's chapters, derives each verdict from their checks, and puts the results into this text. The article draws on {len(ours)} results of ours, and by those checks {len(proved)} of them are proved.
+That word means [less than a formal proof](../paper/reading.md). The algebra is checked by machine, and so is the way in which the steps of our proofs join up. The facts that those steps use, such as Jensen's inequality or a normal tail, are argued in prose and tested numerically. A simulation never proves a claim. The tools in our proofs are standard, and we claim no novelty for them.
+""")
+
+# %% [markdown]
 # The book is built from the source of the `metats` project by one command, `nox`, which reruns every experiment and every check. We would be glad to learn where we have misread the paper.
