@@ -60,7 +60,7 @@ def in_one_line(bound):
 
 def term_by_term(bound):
     return aligned(
-        rf"&{'+' if place else ''}{part(bound, name)}&&\text{{({name})}}"
+        rf"&{'+' if place else ''}{part(bound, name)}&&\quad\text{{({name})}}"
         for place, name in enumerate(mt.get_bound(bound).terms)
     )
 
@@ -151,49 +151,61 @@ def bounds_compared():
 
 # %%
 page.say(rf"""
-Li, Liang and Xie propose Meta-TSLB, a form of Thompson sampling that learns from earlier linear bandit tasks where to start the next one. Their Theorem 1 bounds its
-regret over $m$ tasks of $n$ rounds by $O\big((m+\log m)\sqrt{{n\log n}}\big)$. We rebuilt the algorithm, reran the experiments and checked the proofs step by step.
-The algorithm is sound, but its analysis needs correcting, chiefly in an exponent, a confidence radius and a determinant. Theorem 1 is {book.verdict("theorem-1")} as stated, though our counterexamples are extreme.
+Li, Liang and Xie propose Meta-TSLB, a form of Thompson sampling that learns from earlier linear bandit tasks where to
+start the next one. Their Theorem 1 bounds its regret over $m$ tasks of $n$ rounds by
+$O\big((m+\log m)\sqrt{{n\log n}}\big)$. We rebuilt the algorithm, reran the experiments and checked the proofs step by
+step. The algorithm is sound, but its analysis needs correcting, chiefly in an exponent, a confidence radius and a
+determinant. Theorem 1 is {book.verdict("theorem-1")} as stated, though our counterexamples are extreme.
 """)
 lead = book.value("figure-2a.gap") / book.value("figure-2a.total")
 comment(f"""
-The reported lead of Meta-TSLB over its predecessor, Meta-TS, {book.quote("figure-2a.verdict")}, and is about {lead:.0%} of the regret. But the printed Theorem 1 says nothing about that regret, because it is far above the trivial bound that every agent obeys. It is
-{rounded(measured("value_2a") / measured("trivial_2a"), 2)} times that bound on our version of the paper's experiment, and
-{rounded(measured("value") / measured("trivial"), 2)} times in a standard setting that we built to meet every hypothesis.
+The reported lead of Meta-TSLB over its predecessor, Meta-TS, {book.quote("figure-2a.verdict")}, and is about {lead:.0%}
+of the regret. But the printed Theorem 1 says nothing about that regret, because it is far above the trivial bound that
+every agent obeys. It is {rounded(measured("value_2a") / measured("trivial_2a"), 2)} times that bound on our version of
+the paper's experiment, and {rounded(measured("value") / measured("trivial"), 2)} times in a standard setting that we
+built to meet every hypothesis.
 """)
 page.say(rf"""
-The theorem's Assumption 1, that every direction is explored at a steady rate, fails on fixed arms. So the claimed improvement on Kveton et al. does not hold on their bandits.
-Where the assumption does hold, the paper's plan can be carried through, and gives more than was claimed. Our bound of order $m\sqrt n$ is {book.verdict("theorem-1-repaired")}, and in
-it learning the prior costs only $\log m$ if the tasks are long enough. For a fixed model, our bound of order $m\log n$ is {book.verdict("logarithmic")}.
-Language models wrote this analysis, and no human has refereed it.
+The theorem's Assumption 1, that every direction is explored at a steady rate, fails on fixed arms. So the claimed
+improvement on Kveton et al. does not hold on their bandits. Where the assumption does hold, the paper's plan can be
+carried through, and gives more than was claimed. Our bound of order $m\sqrt n$ is {book.verdict("theorem-1-repaired")},
+and in it learning the prior costs only $\log m$ if the tasks are long enough. For a fixed model, our bound of order
+$m\log n$ is {book.verdict("logarithmic")}. Language models wrote this analysis, and no human has refereed it.
 """)
 if book.is_variant:
     page.say("""
-*This copy comes from a variant of the book. Its figures and measured numbers are for the variant's experiments, and our comments on the published ones are left out.*
+*This copy comes from a variant of the book. Its figures and measured numbers are for the variant's experiments, and our
+comments on the published ones are left out.*
 """)
 
 # %% [markdown]
 # ## Why learn a prior?
 #
-# A recommender that meets a new user must learn that user's taste while it serves them. Thompson sampling does this well if it has a good prior, because its worst mistakes
-# come early, while the prior still decides what it tries. Nobody hands us that prior. But the earlier users are a sample from it, so it can be learned.
+# A recommender that meets a new user must learn that user's taste while it serves them. Thompson sampling does this
+# well if it has a good prior, because its worst mistakes come early, while the prior still decides what it tries.
+# Nobody hands us that prior. But the earlier users are a sample from it, so it can be learned.
 #
-# [Kveton et al. (2021)](../paper/references.bib#kveton2021) made this idea into an algorithm, Meta-TS, and analysed it for bandits whose arms are unrelated.
-# [Li et al. (2024)](../paper/references.bib#li2024), whose work we call *the paper*, carry it over to arms that are described by features, and change one step to obtain Meta-TSLB.
-# This article retells the paper in its own order, and says of each result whether it stands. Lemmas and theorems with numbers are the paper's, and those with letters are ours.
-# The article is the first chapter of a book, which holds the full proofs and the code behind every number.
+# [Kveton et al. (2021)](../paper/references.bib#kveton2021) made this idea into an algorithm, Meta-TS, and analysed it
+# for bandits whose arms are unrelated. [Li et al. (2024)](../paper/references.bib#li2024), whose work we call *the
+# paper*, carry it over to arms that are described by features, and change one step to obtain Meta-TSLB. This article
+# retells the paper in its own order, and says of each result whether it stands. Lemmas and theorems with numbers are
+# the paper's, and those with letters are ours. The article is the first chapter of a book, which holds the full proofs
+# and the code behind every number.
 #
 # ### The problem
 #
-# An agent plays $m$ *tasks* in turn, and each lasts $n$ *rounds*. Task $s$ hides a parameter $\mu_s\in\mathbb R^d$, such as one user's taste. In round $t$ the agent sees $k$ *arms*, each described
-# by a *context* $b_i(t)\in\mathbb R^d$ of length at most 1. It pulls one arm, whose context we call $b_t$, and earns a noisy reward $r_t$. The randomness has three levels (Figure 1):
+# An agent plays $m$ *tasks* in turn, and each lasts $n$ *rounds*. Task $s$ hides a parameter $\mu_s\in\mathbb R^d$,
+# such as one user's taste. In round $t$ the agent sees $k$ *arms*, each described by a *context* $b_i(t)\in\mathbb R^d$
+# of length at most 1. It pulls one arm, whose context we call $b_t$, and earns a noisy reward $r_t$. The randomness has
+# three levels (Figure 1):
 #
 # $$
 # \mu_*\sim\mathcal N(\mu_Q,v^2\Sigma_Q),\quad \mu_s\sim\mathcal N(\mu_*,v^2\Sigma_*),\quad r_t\sim\mathcal N(b_t^\top\mu_s,v^2). \tag{1}
 # $$
 #
-# The first law is the *meta-prior* $Q$, from which the tasks' mean $\mu_*$ is drawn once. The second is the *task prior* $P_*$, from which each task is drawn afresh. The agent knows
-# $\mu_Q$, both covariances and the noise's standard deviation $v$. It knows neither $\mu_*$ nor any $\mu_s$.
+# The first law is the *meta-prior* $Q$, from which the tasks' mean $\mu_*$ is drawn once. The second is the *task
+# prior* $P_*$, from which each task is drawn afresh. The agent knows $\mu_Q$, both covariances and the noise's standard
+# deviation $v$. It knows neither $\mu_*$ nor any $\mu_s$.
 
 # %%
 page.figure(
@@ -205,8 +217,10 @@ page.figure(
 )
 
 # %% [markdown]
-# Three eigenvalues appear in the bounds. We write $\lambda$ and $\Lambda$ for the least and largest eigenvalues of $\Sigma_*^{-1}$, which the paper calls $\lambda_{\min}$ and $\lambda_{\max}$. They are
-# *precisions*, or inverse variances, so **a large $\Lambda$ means a narrow task prior**. We write $\lambda_Q$ for the largest eigenvalue of $\Sigma_Q$, which is a variance.
+# Three eigenvalues appear in the bounds. We write $\lambda$ and $\Lambda$ for the least and largest eigenvalues of
+# $\Sigma_*^{-1}$, which the paper calls $\lambda_{\min}$ and $\lambda_{\max}$. They are *precisions*, or inverse
+# variances, so **a large $\Lambda$ means a narrow task prior**. We write $\lambda_Q$ for the largest eigenvalue of
+# $\Sigma_Q$, which is a variance.
 #
 # ### Regret, and a trivial bound
 #
@@ -216,12 +230,14 @@ page.figure(
 # R=\mathbb E\Big[\sum_{s=1}^m\sum_{t=1}^n\Big(\max_i b_i(t)^\top\mu_s-b_t^\top\mu_s\Big)\,\Big|\,\mu_*\Big]. \tag{2}
 # $$
 #
-# It depends on $\mu_*$. The paper bounds $R$ for most values of $\mu_*$, and we mostly bound its average $\mathbb E\,R$ over the meta-prior.
+# It depends on $\mu_*$. The paper bounds $R$ for most values of $\mu_*$, and we mostly bound its average $\mathbb E\,R$
+# over the meta-prior.
 
 # %%
 page.say(rf"""
-One bound needs no theory. Two contexts differ by a vector of length at most 2, so no round costs more than $2\lVert\mu_s\rVert$. Every agent, even one that tries to lose, therefore
-obeys [the *trivial bound*](61-regret-against-bounds.py)
+One bound needs no theory. Two contexts differ by a vector of length at most 2, so no round costs more than
+$2\lVert\mu_s\rVert$. Every agent, even one that tries to lose, therefore obeys [the *trivial
+bound*](61-regret-against-bounds.py)
 
 $$
 \mathbb E\,R\le {in_one_line("trivial")},\qquad {part("trivial", "M")}. \tag{{3}}
@@ -231,8 +247,10 @@ A theorem tells us something about a problem only if it is below this.
 
 ### What stands
 
-Table 1 gives the outcome. We judge a statement and its proof apart, since a true statement can have a faulty proof. A statement is *proved* if the book has a proof of it whose every step passes
-its check. It is *refuted* if it fails on an example that meets all its hypotheses, and it is *open* if we have not settled it.
+Table 1 gives the outcome. We judge a statement and its proof apart, since a true statement can have a faulty proof. A
+statement is *proved* if the book has a proof of it whose every step passes its check. It is *refuted* if it fails on an
+example that meets all its hypotheses, and it is *open* if we have not settled it. A proof is *broken* if one of its
+steps fails, or if it uses a false result.
 
 **Table 1.** The paper's main claims, in the order in which we meet them.
 """)
@@ -318,13 +336,15 @@ page.table(
     ]
 )
 page.say("""
-Much is right. The algorithm does what the paper says, its update is exact, and the plan of its analysis is a good one. The false statements come from three faults, each of which has a repair.
+Much is right. The algorithm does what the paper says, its update is exact, and the plan of its analysis is a good one.
+The false lemmas, theorems and weights come from three faults, each of which has a repair.
 
 1. **An exponent.** Lemma 3 takes the square root of a norm. Both theorems inherit the error.
 2. **A radius.** Lemma 4 has the prior being learned faster than any data allow, and Lemma 5 inherits this.
 3. **A determinant.** An extension to finitely many priors drops a factor from Bayes' rule.
 
-Two other findings matter more to someone who wants to use Theorem 1. Its assumption [fails on fixed arms](#It-fails-on-fixed-arms), and on the paper's own experiment its value is [above the trivial bound](#Its-size).
+Two other findings matter more to someone who wants to use Theorem 1. Its assumption [fails on fixed
+arms](#It-fails-on-fixed-arms), and on the paper's own experiment its value is [above the trivial bound](#Its-size).
 """)
 
 # %% [markdown]
@@ -332,8 +352,10 @@ Two other findings matter more to someone who wants to use Theorem 1. Its assump
 #
 # ### Within a task
 #
-# Every agent in the paper plays a task by [Thompson sampling](11-thompson-sampling.py). It draws a parameter from its posterior, and pulls the arm that would be best if the draw were true. Where the posterior is wide
-# the draws vary, and so the agent explores. With a normal prior the posterior stays normal, and we write it as $\mathcal N(\hat\mu(t),v^2B(t)^{-1})$.
+# Every agent in the paper plays a task by [Thompson sampling](11-thompson-sampling.py). It draws a parameter from its
+# posterior, and pulls the arm that would be best if the draw were true. Where the posterior is wide the draws vary, and
+# so the agent explores. With a normal prior the posterior stays normal, and we write it as
+# $\mathcal N(\hat\mu(t),v^2B(t)^{-1})$.
 #
 # > **Algorithm 1 (Thompson sampling).** Input: a prior $\mathcal N(\hat\mu(1),v^2B(1)^{-1})$.
 # >
@@ -345,11 +367,13 @@ Two other findings matter more to someone who wants to use Theorem 1. Its assump
 # >    4. Add $b_tb_t^\top$ to $V$, and $r_tb_t$ to $Y$.
 # > 3. Return $V$ and $Y$.
 #
-# The matrix $V$ records how much was asked in each direction, and the vector $Y$ records the answers. Nothing else about a finished task matters.
+# The matrix $V$ records how much was asked in each direction, and the vector $Y$ records the answers. Nothing else
+# about a finished task matters.
 #
 # ### Between tasks
 #
-# Before task $s$, the agent's belief about $\mu_*$ is the *meta-posterior* $Q_s=\mathcal N(\mu_{Q,s},v^2\Sigma_{Q,s})$. [Meta-TSLB](12-meta-learning.py) takes the centre of that belief, and plays as if it were $\mu_*$.
+# Before task $s$, the agent's belief about $\mu_*$ is the *meta-posterior* $Q_s=\mathcal N(\mu_{Q,s},v^2\Sigma_{Q,s})$.
+# [Meta-TSLB](12-meta-learning.py) takes the centre of that belief, and plays as if it were $\mu_*$.
 #
 # > **Algorithm 2 (Meta-TSLB).** Input: the meta-prior $Q$, and $\Sigma_*$.
 # >
@@ -358,9 +382,11 @@ Two other findings matter more to someone who wants to use Theorem 1. Its assump
 # >    1. Play Algorithm 1 with the prior $\mathcal N(\mu_{Q,s},v^2\Sigma_*)$.
 # >    2. From its $V$ and $Y$, compute $Q_{s+1}$ by Lemma 1.
 #
-# Meta-TS differs in one step: it centres its prior on a random draw from $Q_s$. The draw adds an error as large as the one already there, and removing it is the paper's idea. Table 2 lists
-# these agents beside two baselines and AdaTS, a rival by [Basu et al. (2021)](../paper/references.bib#basu2021) that the paper does not discuss. AdaTS widens its prior to allow for its doubt about $\mu_*$.
-# OracleTS is the natural benchmark. The paper calls it optimal in passing, which [it is not](38-rates.py), but nothing rests on that.
+# Meta-TS differs in one step: it centres its prior on a random draw from $Q_s$. The draw adds an error as large as the
+# one already there, and removing it is the paper's idea. Table 2 lists these agents beside two baselines and AdaTS, a
+# rival by [Basu et al. (2021)](../paper/references.bib#basu2021) that the paper does not discuss. AdaTS widens its
+# prior to allow for its doubt about $\mu_*$. OracleTS is the natural benchmark. The paper calls it optimal in passing,
+# which [it is not](38-rates.py), but nothing rests on that.
 #
 # **Table 2.** Five agents. All run Algorithm 1, and they differ only in the prior that they give it.
 #
@@ -384,24 +410,28 @@ Two other findings matter more to someone who wants to use Theorem 1. Its assump
 
 # %%
 page.say(rf"""
-{verdict("31-lemma-1.py", "lemma-1")} The proof integrates $\mu_s$ out and completes a square, and it is right in every dimension. One dimension shows what it means. The task's own
-estimate $Y/V$ misses $\mu_s$ with variance $v^2/V$, and $\mu_s$ misses $\mu_*$ with variance $v^2\Sigma_*$. So a whole task is a single noisy observation of $\mu_*$, and adds $1/(\Sigma_*+1/V)$ to the precision.
-However long it runs, it adds less than $1/\Sigma_*$. We shall need this limit again.
+{verdict("31-lemma-1.py", "lemma-1")} The proof integrates $\mu_s$ out and completes a square, and it is right in every
+dimension. One dimension shows what it means. The task's own estimate $Y/V$ misses $\mu_s$ with variance $v^2/V$, and
+$\mu_s$ misses $\mu_*$ with variance $v^2\Sigma_*$. So a whole task is a single noisy observation of $\mu_*$, and adds
+$1/(\Sigma_*+1/V)$ to the precision. However long it runs, it adds less than $1/\Sigma_*$. We shall need this limit
+again.
 """)
 
 # %% [markdown]
 # ## The assumption
 #
-# The analysis has a natural plan. It bounds the regret of a task that starts from the true prior (Lemma 2), then the extra cost of a wrong prior mean (Lemma 3), then how wrong that mean can be after $s$ tasks
-# (Lemma 4). Adding over the tasks gives Theorem 1. The plan rests on one assumption, in which $B(1)=\Sigma_*^{-1}$.
+# The analysis has a natural plan. It bounds the regret of a task that starts from the true prior (Lemma 2), then the
+# extra cost of a wrong prior mean (Lemma 3), then how wrong that mean can be after $s$ tasks (Lemma 4). Adding over the
+# tasks gives Theorem 1. The plan rests on one assumption, in which $B(1)=\Sigma_*^{-1}$.
 #
-# > **Assumption 1.** There is a constant $\vartheta>0$ such that, in every round $t$ and *whichever arms are pulled*,
+# > **Assumption 1.** There is a constant $\vartheta>0$ such that, in every round $t$ and whichever arms are pulled,
 # >
 # > $$
 # > \lambda_{\min}\big(B(t)\big)\ge4\vartheta\,(t-1). \tag{6}
 # > $$
 #
-# In words, the agent learns about every direction at a steady rate, even if it tries not to. The posterior's deviation then falls like $1/\sqrt t$, and the paper's appendix adds these deviations up.
+# In words, the agent learns about every direction at a steady rate, even if it tries not to. The posterior's deviation
+# then falls like $1/\sqrt t$, and the paper's appendix adds these deviations up.
 
 # %%
 state(rf"""
@@ -412,14 +442,16 @@ $$
 $$
 """)
 page.say(rf"""
-{verdict("32-assumption-1.py", "lemma-6")} The sum telescopes. The paper also gives a recipe for the constant, which is {book.verdict("theta-recipe")}. If every window of $w$ successive pulls adds at least
-$a$ to the least eigenvalue, then $\vartheta=\min(a,\lambda)/(4w)$ will do. Every $\sqrt n$ in the paper comes from $S_n$.
+{verdict("32-assumption-1.py", "lemma-6")} The sum telescopes. The paper's recipe for the constant is
+{book.verdict("theta-recipe")}: if every window of $w$ successive pulls adds at least $a$ to the least eigenvalue, then
+$\vartheta=\min(a,\lambda)/(4w)$ will do. Every $\sqrt n$ in the paper comes from $S_n$.
 """)
 
 # %% [markdown]
 # ### It fails on fixed arms
 #
-# Suppose that the arms are the same in every round, and that $d\ge2$. An agent may then pull one arm for ever. Along a unit vector $x$ at right angles to that arm it learns nothing, and so
+# Suppose that the arms are the same in every round, and that $d\ge2$. An agent may then pull one arm for ever. Along a
+# unit vector $x$ at right angles to that arm it learns nothing, and so
 #
 # $$
 # 4\vartheta\,(n-1)\le x^\top B(n)\,x=x^\top B(1)\,x\le\Lambda. \tag{8}
@@ -427,11 +459,14 @@ $a$ to the least eigenvalue, then $\vartheta=\min(a,\lambda)/(4w)$ will do. Ever
 
 # %%
 page.say(rf"""
-No constant $\vartheta$ serves for every $n$. The assumption can still be met with a $\vartheta$ that falls like $1/n$, but $S_n$ is then of order $n$, and every regret bound in the paper is at least linear in $n$.
+No constant $\vartheta$ serves for every $n$. The assumption can still be met with a $\vartheta$ that falls like $1/n$,
+but $S_n$ is then of order $n$, and every regret bound in the paper is at least linear in $n$.
 
-This matters for the paper's comparison with earlier work. It quotes the bound $O\big(m\sqrt{{n\log n}}+\sqrt m\,n^2\sqrt{{\log n}}\big)$ of Kveton et al. for *Gaussian bandits*, in which arm $i$ always earns
-coordinate $i$ of $\mu_s$, and presents its own rate as an improvement. But those arms are fixed. On them Theorem 1's formula is at least of order $mn\sqrt{{\log n}}$, which exceeds the earlier bound
-whenever $m$ grows faster than $n^2$. For a fixed $m$ it is the smaller of the two, but so is the trivial bound. The claimed improvement is
+This matters for the paper's comparison with earlier work. It quotes the bound
+$O\big(m\sqrt{{n\log n}}+\sqrt m\,n^2\sqrt{{\log n}}\big)$ of Kveton et al. for *Gaussian bandits*, in which arm $i$
+always earns coordinate $i$ of $\mu_s$, and presents its own rate as an improvement. But those arms are fixed. On them
+Theorem 1's formula is at least of order $mn\sqrt{{\log n}}$, which exceeds the earlier bound whenever $m$ grows faster
+than $n^2$. For a fixed $m$ it is the smaller of the two, but so is the trivial bound. So the claimed improvement is
 [{book.verdict("gaussian-bandits")}](38-rates.py).
 
 ### A setting in which it holds
@@ -439,8 +474,9 @@ whenever $m$ grows faster than $n^2$. For a fixed $m$ it is the smaller of the t
 To test the paper's bounds fairly we built a problem of our own, [the *standard setting*](32-assumption-1.py).
 """)
 comment(r"""
-It has $d=2$ and eight unit arms, which lie in a narrow fan about one axis in odd rounds and about the other axis in even rounds. Any two successive pulls span the plane, so $\vartheta$ is a true constant, and every
-hypothesis of the paper holds. As in the paper's experiments, there are 20 tasks of 200 rounds.
+It has $d=2$ and eight unit arms, which lie in a narrow fan about one axis in odd rounds and about the other axis in
+even rounds. Any two successive pulls span the plane, so $\vartheta$ is a true constant, and every hypothesis of the
+paper holds. As in the paper's experiments, there are 20 tasks of 200 rounds.
 """)
 
 # %% [markdown]
@@ -450,23 +486,28 @@ hypothesis of the paper holds. As in the paper's experiments, there are 20 tasks
 
 # %%
 state(rf"""
-**Lemma 2.** Under Assumption 1, for any $0<\delta\le1$, Thompson sampling with the prior $P_*$ has an expected regret in one task of at most
+**Lemma 2.** Under Assumption 1, for any $0<\delta\le1$, Thompson sampling with the prior $P_*$ has an expected regret
+in one task of at most
 
 $$
 {in_one_line("lemma-2")}. \tag{{9}}
 $$
 """)
 page.say(rf"""
-{verdict("33-lemma-2.py", "lemma-2")} The argument is the classical one. Given the history, the agent's draw and the true parameter have the same law, so the agent loses only about as much as it is unsure.
-The first term adds up the widths of confidence intervals, and the second pays for the chance that an interval misses.
+{verdict("33-lemma-2.py", "lemma-2")} The argument is the classical one. Given the history, the agent's draw and the
+true parameter have the same law, so the agent loses only about as much as it is unsure. The first term adds up the
+widths of confidence intervals, and the second pays for the chance that an interval misses.
 
-The printed proof is {book.proof("lemma-2")} at one step, the paper's Eq. 6, which overlooks a case: an interval can miss on one arm's lower side while another arm is the best. A small change mends the step and gives the same bound, so Lemma 2 can be cited as it stands.
+The printed proof is {book.proof("lemma-2")} at one step, the paper's Eq. 6, which overlooks a case: an interval can
+miss on one arm's lower side while another arm is the best. A small change mends the step and gives the same bound, so
+Lemma 2 can be cited as it stands.
 
 ### With a wrong prior mean
 """)
 state(r"""
-**Lemma 3.** Let two copies of Thompson sampling play a task drawn from $P_*$. Both use the covariance $v^2\Sigma_*$, and their prior means are at most $\varepsilon$ apart. Under Assumption 1, for any
-$0<\delta\le1$, their expected total rewards differ by at most
+**Lemma 3.** Let two copies of Thompson sampling play a task drawn from $P_*$. Both use the covariance $v^2\Sigma_*$,
+and their prior means are at most $\varepsilon$ apart. Under Assumption 1, for any $0<\delta\le1$, their expected total
+rewards differ by at most
 
 $$
 \begin{aligned}
@@ -476,16 +517,22 @@ $$
 $$
 """)
 page.say(rf"""
-{verdict("34-lemma-3.py", "lemma-3")} This is the first of the three faults, **an exponent**. After the same history, the two posterior means differ by $B(t)^{{-1}}\Sigma_*^{{-1}}$ times the difference of the prior means.
-The proof bounds the norm of $\Sigma_*^{{-1}}$ by $\sqrt\Lambda$, but that norm is $\Lambda$. So the first term lacks a factor $\sqrt\Lambda$, which is large when the prior is narrow.
+{verdict("34-lemma-3.py", "lemma-3")} This is the first of the three faults, **an exponent**. After the same history,
+the two posterior means differ by $B(t)^{{-1}}\Sigma_*^{{-1}}$ times the difference of the prior means. The proof bounds
+the norm of $\Sigma_*^{{-1}}$ by $\sqrt\Lambda$, but that norm is $\Lambda$. So the first term lacks a factor
+$\sqrt\Lambda$, which is large when the prior is narrow.
 
-**Counterexample.** Two agents can be so sure of their priors that a tiny $\varepsilon$ sends them to opposite arms. {book.counterexample("lemma-3")}
+**Counterexample.** Two agents can be so sure of their priors that a tiny $\varepsilon$ sends them to opposite arms.
+{book.counterexample("lemma-3")}
 
-Putting $\Lambda$ for $\sqrt\Lambda$ removes this example, but does not complete the proof. The proof charges a different choice for one round only, although the two agents' histories differ from then on. It also
-treats the arms' sampled rewards as independent, although they share one draw. We therefore bound the regret directly, which is all that the theorems need.
+Putting $\Lambda$ for $\sqrt\Lambda$ removes this example, but does not complete the proof. The proof charges a
+different choice for one round only, although the two agents' histories differ from then on. It also treats the arms'
+sampled rewards as independent, although they share one draw. We therefore bound the regret directly, which is all that
+the theorems need.
 """)
 state(rf"""
-**Theorem A (one task).** Let Thompson sampling use the covariance $v^2\Sigma_*$ and a prior mean within $\varepsilon$ of $\mu_*$. Under Assumption 1, with $k\ge2$, its expected regret in one task is at most
+**Theorem A (one task).** Let Thompson sampling use the covariance $v^2\Sigma_*$ and a prior mean within $\varepsilon$
+of $\mu_*$. Under Assumption 1, with $k\ge2$, its expected regret in one task is at most
 
 $$
 {in_one_line("wrong-mean")}, \tag{{10}}
@@ -496,18 +543,24 @@ where
 {shorthands("wrong-mean", "D", "K", "T_n", "Gamma", "kappa")}
 """)
 page.say(rf"""
-{verdict("42-wrong-mean.py", "wrong-mean")} Here $D$ measures the error in standard deviations of the prior. Two features matter more than the other details: $T_n$ is at most $\sqrt d\,S_n$, and $K$ does not depend on $n$. With $\varepsilon=0$ this is Lemma 2 without its $\delta$.
+{verdict("42-wrong-mean.py", "wrong-mean")} Here $D$ measures the error in standard deviations of the prior. Two
+features matter more than the other details: $T_n$ is at most $\sqrt d\,S_n$, and $K$ does not depend on $n$. With
+$\varepsilon=0$ this is Lemma 2 without its $\delta$.
 
-The idea is that the agent samples from the right posterior, only shifted. [A round's regret](41-one-round.py) then splits in two. The first part is the price of not knowing $\mu_s$, and adds up to at most $vT_n$ whatever the shift.
-The second is the chance that the shift changes the choice, times the cost of that change. Each factor is proportional to the shift, which is why the error enters squared. Under Assumption 1 the data wash the shift
-out, and the product falls like $t^{{-3/2}}$, so its sum is finite however long the task is.
+The idea is that the agent samples from the right posterior, only shifted. [A round's regret](41-one-round.py) then
+splits in two. The first part is the price of not knowing $\mu_s$, and adds up to at most $vT_n$ whatever the shift. The
+second is the chance that the shift changes the choice, times the cost of that change. Each factor is proportional to
+the shift, which is why the error enters squared. Under Assumption 1 the data wash the shift out, and the product falls
+like $t^{{-3/2}}$, so its sum is finite however long the task is.
 
 ## How fast the prior is learned
 
-The next two lemmas bound the error of the prior mean that each agent uses. Both have a hypothesis that the meta-prior is not too narrow.
+The next two lemmas bound the error of the prior mean that each agent uses. Both have a hypothesis that the meta-prior
+is not too narrow.
 """)
 state(rf"""
-**Lemma 4.** Suppose that $\lambda_Q\ge2/(175\lambda)$. With probability at least $1-m\delta$, in all tasks $s\le m$ at once,
+**Lemma 4.** Suppose that $\lambda_Q\ge2/(175\lambda)$. With probability at least $1-m\delta$, in all tasks $s\le m$ at
+once,
 
 $$
 \lVert\mu_{{Q,s}}-\mu_*\rVert\le {in_one_line("lemma-4")}, \tag{{11}}
@@ -520,11 +573,15 @@ $$
 $$
 """)
 page.say(rf"""
-{verdict("35-lemma-4.py", "lemma-4")} This is the second fault, **a radius that is too small**. The *envelope* $\bar x_s$ is meant to bound the largest eigenvalue of $\Sigma_{{Q,s}}$, and it falls geometrically to a floor.
-But by Lemma 1 a task is at best one observation of $\mu_*$, so the variance falls no faster than $1/s$. A geometric curve drops below that unless its floor is high enough (Figure 2). Three steps go wrong.
+{verdict("35-lemma-4.py", "lemma-4")} This is the second fault, **a radius that is too small**. The *envelope*
+$\bar x_s$ is meant to bound the largest eigenvalue of $\Sigma_{{Q,s}}$, and it falls geometrically to a floor. But by
+Lemma 1 a task is at best one observation of $\mu_*$, so the variance falls no faster than $1/s$. A geometric curve
+drops below that unless its floor is high enough (Figure 2). Three steps go wrong.
 
-1. The proof takes each task to add at least $\lambda/2$ to the precision, in every direction. That needs the task to explore, which the lemma does not assume.
-2. From there it rightly derives that a task takes the variance $x$ to at most $\frac78x+\frac1{{100\lambda}}$. The fixed point of that step is $2/(25\lambda)$, seven times the printed floor.
+1. The proof takes each task to add at least $\lambda/2$ to the precision, in every direction. That needs the task to
+   explore, which the lemma does not assume.
+2. From there it rightly derives that a task takes the variance $x$ to at most $\frac78x+\frac1{{100\lambda}}$. The
+   fixed point of that step is $2/(25\lambda)$, seven times the printed floor.
 3. It bounds the normal tail $\mathbb P(|Z|>z)$ by $2e^{{-z^2}}$, where $2e^{{-z^2/2}}$ is right.
 
 **Counterexample.** The first step fails when tasks teach little. {book.counterexample("lemma-4")}
@@ -538,21 +595,26 @@ book.figure(
     "Where the plot is shaded, the printed envelope is below what even perfect data allow.",
 )
 state(rf"""
-**Lemma 5.** Under the hypothesis of Lemma 4, with probability at least $1-m\delta$, in all tasks $s\le m$ at once, the distance from Meta-TS's prior mean to $\mu_*$ is at most
+**Lemma 5.** Under the hypothesis of Lemma 4, with probability at least $1-m\delta$, in all tasks $s\le m$ at once, the
+distance from Meta-TS's prior mean to $\mu_*$ is at most
 
 $$
 {in_one_line("lemma-5")}.
 $$
 """)
 page.say(rf"""
-{verdict("37-theorem-2.py", "lemma-5")} The new step, a triangle inequality, is sound, but the radius is Lemma 4's, and the same weak tasks break it. (Our copy of the paper has $\mu_{{Q,s}}$ in this statement, and
-the draw in its proof. The lemma fails either way.)
+{verdict("37-theorem-2.py", "lemma-5")} The new step, a triangle inequality, is sound, but the radius is Lemma 4's, and
+the same weak tasks break it. (Our copy of the paper has $\mu_{{Q,s}}$ in this statement, and the draw in its proof. The
+lemma fails either way.)
 
-The printed proof of Lemma 4 goes through if we assume its first step, put $2/25$ for $2/175$, and put a 2 under the root. But the radius then stalls at a floor, while the true error goes to zero. It is simpler to note
-that precisions add.
+The printed proof of Lemma 4 goes through if we assume its first step, put $2/25$ for $2/175$, and put a 2 under the
+root. But the radius then stalls at a floor, while the true error goes to zero. It is simpler to note that precisions
+add.
 """)
 state(rf"""
-**Theorem B (learning the prior).** Under Assumption 1, each task adds between $\rho\,\Sigma_*^{{-1}}$ and $\Sigma_*^{{-1}}$ to the precision $\Sigma_{{Q,s}}^{{-1}}$. With probability at least $1-m\delta$, in all tasks $s\le m$ at once,
+**Theorem B (learning the prior).** Under Assumption 1, each task adds between $\rho\,\Sigma_*^{{-1}}$ and
+$\Sigma_*^{{-1}}$ to the precision $\Sigma_{{Q,s}}^{{-1}}$. With probability at least $1-m\delta$, in all tasks $s\le m$
+at once,
 
 $$
 \lVert\mu_{{Q,s}}-\mu_*\rVert\le {in_one_line("lemma-4-repaired")}, \tag{{12}}
@@ -565,15 +627,18 @@ where the envelope is now
 The same holds for Meta-TS's prior mean, with $\sqrt2$ times the radius.
 """)
 page.say(rf"""
-{verdict("43-contraction.py", "contraction", "lemma-4-repaired", "lemma-5-repaired")} The number $\rho$ is what a task is worth, as a share of one exact sight of its $\mu_s$. It comes from putting (6) into (4). The error is normal, so its squared length has a $\chi^2$ tail, which gives $\tau$.
-If $4\vartheta(n-1)>\Lambda$, then $\rho>0$ and the radius falls like $1/\sqrt s$, with no floor. Otherwise the theorem promises no learning, and the radius stays where it began.
+{verdict("43-contraction.py", "contraction", "lemma-4-repaired", "lemma-5-repaired")} The number $\rho$ is what a task
+is worth, as a share of one exact sight of its $\mu_s$. It comes from putting (6) into (4). The error is normal, so its
+squared length has a $\chi^2$ tail, which gives $\tau$. If $4\vartheta(n-1)>\Lambda$, then $\rho>0$ and the radius falls
+like $1/\sqrt s$, with no floor. Otherwise the theorem promises no learning, and the radius stays where it began.
 
 ## The two theorems
 
 ### As printed
 """)
 state(rf"""
-**Theorem 1.** Suppose that Assumption 1 holds and that $\lambda_Q\ge2/(175\lambda)$. With probability at least $1-(m+1)\delta$, Meta-TSLB's regret $R$ is at most
+**Theorem 1.** Suppose that Assumption 1 holds and that $\lambda_Q\ge2/(175\lambda)$. With probability at least
+$1-(m+1)\delta$, Meta-TSLB's regret $R$ is at most
 
 {term_by_term("theorem-1")}
 
@@ -582,18 +647,23 @@ where
 {shorthands("theorem-1", "u1", "u2", "u3")}
 """)
 page.say(rf"""
-The first two terms are Lemma 2, once for each task. The last two are Lemma 3, with Lemma 4's radius for $\varepsilon$ and the bound $u_1$ for $\lVert\mu_*\rVert$. (Our copy has $1/175$ in $u_3$, and its proof has $2/175$. We take the larger, which
-is the kinder to the theorem.)
+The first two terms are Lemma 2, once for each task. The last two are Lemma 3, with Lemma 4's radius for $\varepsilon$
+and the bound $u_1$ for $\lVert\mu_*\rVert$. (Our copy has $1/175$ in $u_3$, and its proof has $2/175$. We take the
+larger, which is the kinder to the theorem.)
 
-{verdict("36-theorem-1.py", "theorem-1")} The theorem inherits Lemma 3's exponent. Let the tasks be nearly identical, with $\mu_Q=0$. Meta-TSLB then starts almost certain that $\mu_1=0$, and rewards hardly move so narrow a prior.
-So it guesses, and loses $|\mu_*|$ in each round, which is of order $\sqrt{{\lambda_Q}}$. But the learning term allows each round only a multiple of $\lambda_Q$ itself, which is far less when $\lambda_Q$ is small.
+{verdict("36-theorem-1.py", "theorem-1")} The theorem inherits Lemma 3's exponent. Let the tasks be nearly identical,
+with $\mu_Q=0$. Meta-TSLB then starts almost certain that $\mu_1=0$, and rewards hardly move so narrow a prior. So it
+guesses, and loses $|\mu_*|$ in each round, which is of order $\sqrt{{\lambda_Q}}$. But the learning term allows each
+round only a multiple of $\lambda_Q$ itself, which is far less when $\lambda_Q$ is small.
 
 **Counterexample.** {book.counterexample("theorem-1")}
 
-That $\vartheta$ is valid, but enormous. With the $\vartheta$ of the paper's recipe we need an enormous $n$ instead. {book.counterexample("theorem-1", 2)} Nobody would meet either problem in practice.
+That $\vartheta$ is valid, but enormous. With the $\vartheta$ of the paper's recipe we need an enormous $n$ instead.
+{book.counterexample("theorem-1", 2)} Nobody would meet either problem in practice.
 """)
 state(rf"""
-**Theorem 2.** Under the same hypotheses, and with the same probability, Meta-TS obeys the bound of Theorem 1 with the learning term
+**Theorem 2.** Under the same hypotheses, and with the same probability, Meta-TS obeys the bound of Theorem 1 with the
+learning term
 
 $$
 {part("theorem-2", "learning")},
@@ -602,11 +672,14 @@ $$
 where $u_4$ and $u_5$ are $u_2$ and $u_3$ with $4d/\delta$ in place of $2d/\delta$.
 """)
 page.say(rf"""
-{verdict("37-theorem-2.py", "theorem-2")} It fails for the same reason, on examples of the same kind. (Our copy has a sum where this term has a product. The theorem fails either way.)
+{verdict("37-theorem-2.py", "theorem-2")} It fails for the same reason, on examples of the same kind. (Our copy has a
+sum where this term has a product. The theorem fails either way.)
 
-The paper draws three conclusions from these formulas, and [we can judge them](38-rates.py) whether or not the formulas bound the regret. That Theorem 1's has the order $(m+\log m)\sqrt{{n\log n}}$, for constant $\vartheta$ and $\delta$, is
-{book.verdict("growth-rate")}. That it is below Theorem 2's is {book.verdict("smaller-bound")}, though a smaller bound does not imply a smaller regret. That its last two terms are sublinear in $m$ is
-{book.verdict("sublinear-in-m")}, since each has a part proportional to $m$.
+The paper draws three conclusions from these formulas, and [we can judge them](38-rates.py) whether or not the formulas
+bound the regret. That Theorem 1's has the order $(m+\log m)\sqrt{{n\log n}}$, for constant $\vartheta$ and $\delta$, is
+{book.verdict("growth-rate")}. That it is below Theorem 2's is {book.verdict("smaller-bound")}, though a smaller bound
+does not imply a smaller regret. That its last two terms are sublinear in $m$ is {book.verdict("sublinear-in-m")}, since
+each has a part proportional to $m$.
 
 ### Corrected
 
@@ -625,11 +698,16 @@ $$
 {part("theorem-1-repaired", "W_m")}
 $$
 
-For Meta-TS the second term is doubled. With $\tau$ in place of the factor $d$ in that term, both bounds hold for $R$ itself, with probability at least $1-\delta$.
+For Meta-TS the second term is doubled. With $\tau$ in place of the factor $d$ in that term, both bounds hold for $R$
+itself, with probability at least $1-\delta$.
 """)
 page.say(rf"""
-{verdict("44-repaired-theorems.py", "theorem-1-repaired", "theorem-2-repaired")} By Theorem A, a task costs $vT_n$ and a multiple of its prior's squared error. By Theorem B that square is about $d/(\rho s)$ in task $s$, and the sum of $1/s$ is a logarithm. Meta-TS's draw
-doubles the square. So for a constant $\vartheta$ the regret is $O(m\sqrt n)$, which improves on the printed rate. When $4\vartheta(n-1)>\Lambda$, learning the prior costs only $O(\log m)$, so the paper was right to expect a sublinear cost. On fixed arms $\rho=0$ and $K$ grows like $n$, and our theorem says as little as the paper's.
+{verdict("44-repaired-theorems.py", "theorem-1-repaired", "theorem-2-repaired")} By Theorem A, a task costs $vT_n$ and a
+multiple of its prior's squared error. By Theorem B that square is about $d/(\rho s)$ in task $s$, and the sum of $1/s$
+is a logarithm. Meta-TS's draw doubles the square. So for a constant $\vartheta$ the regret is $O(m\sqrt n)$, which
+improves on the printed rate. When $4\vartheta(n-1)>\Lambda$, learning the prior costs only $O(\log m)$, so the paper
+was right to expect a sublinear cost. On fixed arms $\rho=0$ and $K$ grows like $n$, and our theorem says as little as
+the paper's.
 
 We can also say when the printed formula is safe to use.
 """)
@@ -645,21 +723,27 @@ We can also say when the printed formula is safe to use.
 
 # %%
 page.say(rf"""
-{verdict("44-repaired-theorems.py", "theorem-1-region", "theorem-1-corrected")} The proof avoids Lemmas 3 and 4, and shows that a cruder bound of ours lies below the printed formula.
+{verdict("44-repaired-theorems.py", "theorem-1-region", "theorem-1-corrected")} The proof avoids Lemmas 3 and 4, and
+shows that a cruder bound of ours lies below the printed formula.
 """)
 comment(rf"""
-At the paper's $k$ and $d$, with $\delta=0.01$, we have $\Lambda_0={book.quote("repaired-theorems.room")}$, so correcting one exponent makes the theorem true. Even as printed, it is true on
-{book.quote("repaired-theorems.met")} of our {book.quote("repaired-theorems.draws")} draws of the paper's first experiment, once their contexts are rescaled to length at most 1. But it is true there because it is so large, as
-[Figure 9](#Its-size) will show.
+At the paper's $k$ and $d$, with $\delta=0.01$, we have $\Lambda_0={book.quote("repaired-theorems.room")}$, so
+correcting one exponent makes the theorem true. Even as printed, it is true on {book.quote("repaired-theorems.met")} of
+our {book.quote("repaired-theorems.draws")} draws of the paper's first experiment, once their contexts are rescaled to
+length at most 1. But it is true there because it is so large, as [Figure 9](#Its-size) will show.
 """)
 page.say(r"""
 ### The constants
 
-How much does each slip matter? [Table 3](39-constants.py) follows every constant of the proofs down to Theorem 1. Its first five rows belong to the three steps of Lemma 4, whose second step puts a line with slope $7/8$ and intercept $101/100$ above a square root.
-The other rows are Theorem 1's $4\log m$ and $u_3$, Lemma 3's power of $\Lambda$ and its stray $v$ before $\lVert\mu_*\rVert$, and the factors 2 in Lemmas 2 and 5. Several are valid, and merely not the best. With all of them corrected the formula is still not a proved bound, because the other gaps in Lemmas 3 and 4 remain.
+How much does each slip matter? [Table 3](39-constants.py) follows every constant of the proofs down to Theorem 1. Its
+first five rows belong to the three steps of Lemma 4, whose second step puts a line with slope $7/8$ and intercept
+$101/100$ above a square root. The other rows are Theorem 1's $4\log m$ and $u_3$, Lemma 3's power of $\Lambda$ and its
+stray $v$ before $\lVert\mu_*\rVert$, and the factors 2 in Lemmas 2 and 5. Several are valid, and merely not the best.
+With all of them corrected the formula is still not a proved bound, because the other gaps in Lemmas 3 and 4 remain.
 
-**Table 3.** The paper's constants. The last column is the factor by which Theorem 1 changes, in the standard setting, when that constant alone takes its derived value. A constant marked † acts through others, so its factor is
-measured on the corrected formula.
+**Table 3.** The paper's constants. The last column is the factor by which Theorem 1 changes, in the standard setting,
+when that constant alone takes its derived value. A constant marked † acts through others, so its factor is measured on
+the corrected formula.
 """)
 *constants, together = book.constants
 page.table(
@@ -679,7 +763,8 @@ page.table(
     ]
 )
 comment(r"""
-The exponent of $\Lambda$ matters most, and its effect grows without limit as the task prior narrows. Here, though, all the corrections together are small beside the distance from the bound to the regret.
+The exponent of $\Lambda$ matters most, and its effect grows without limit as the task prior narrows. Here, though, all
+the corrections together are small beside the distance from the bound to the regret.
 """)
 
 # %% [markdown]
@@ -689,19 +774,22 @@ The exponent of $\Lambda$ matters most, and its effect grows without limit as th
 #
 # ### Finitely many priors
 #
-# Suppose that the task prior is one of $L$ known candidates $\mathcal N(\mu^{(j)},v^2\Sigma^{(j)})$. The meta-posterior is then a weight for each candidate. Meta-TSLB plays the heaviest, and Meta-TS draws one. After a task,
-# the paper multiplies weight $j$ by
+# Suppose that the task prior is one of $L$ known candidates $\mathcal N(\mu^{(j)},v^2\Sigma^{(j)})$. The meta-posterior
+# is then a weight for each candidate. Meta-TSLB plays the heaviest, and Meta-TS draws one. After a task, the paper
+# multiplies weight $j$ by
 #
 # $$
 # f(j)=\exp\Big(\frac{\xi^\top G\,\xi-\mu^{(j)\top}(\Sigma^{(j)})^{-1}\mu^{(j)}}{2v^2}\Big),
 # $$
 #
-# where $G=V+(\Sigma^{(j)})^{-1}$ and $\xi=G^{-1}\big(Y+(\Sigma^{(j)})^{-1}\mu^{(j)}\big)$, and says that this gives the posterior.
+# where $G=V+(\Sigma^{(j)})^{-1}$ and $\xi=G^{-1}\big(Y+(\Sigma^{(j)})^{-1}\mu^{(j)}\big)$, and says that this gives the
+# posterior.
 
 # %%
 page.say(rf"""
-{verdict("22-figure-2b.py", "mixture-weights")} This is the third fault, **a dropped determinant**. The formula is taken from the proof of Lemma 1, which rightly discards two determinants as constants. Here they vary with $j$,
-and Bayes' rule multiplies weight $j$ by
+{verdict("22-figure-2b.py", "mixture-weights")} This is the third fault, **a dropped determinant**. The formula is taken
+from the proof of Lemma 1, which rightly discards two determinants as constants. Here they vary with $j$, and Bayes'
+rule multiplies weight $j$ by
 
 $$
 f(j)\,\det\big(I+\Sigma^{{(j)}}V\big)^{{-1/2}}. \tag{{15}}
@@ -712,19 +800,23 @@ $$
 The printed weights are right when all the candidates share one covariance.
 """)
 comment(f"""
-In our version of the paper's experiment the candidates' means lie far apart, and the fault does no harm that we can detect: it changes a regret of {about("figure-2b.total")} by {book.quote("figure-2b.determinant")}.
+In our version of the paper's experiment the candidates' means lie far apart, and the fault does no harm that we can
+detect: it changes a regret of {about("figure-2b.total")} by {book.quote("figure-2b.determinant")}.
 """)
 
 # %% [markdown]
 # ### Infinitely many arms
 #
-# Let the agent choose any context in a polyhedron $\{x:Ax\le c\}$. Only one line of Algorithm 1 changes: the best arm for the draw is now the solution of a linear programme. [This is sound](23-figure-2c.py) whenever the polyhedron is
-# bounded. The paper's experiment draws five half-spaces in five dimensions, which alone never bound a set, and it does not say what else limits the arms. We add a box.
+# Let the agent choose any context in a polyhedron $\{x:Ax\le c\}$. Only one line of Algorithm 1 changes: the best arm
+# for the draw is now the solution of a linear programme. [This is sound](23-figure-2c.py) whenever the polyhedron is
+# bounded. The paper's experiment draws five half-spaces in five dimensions, which alone never bound a set, and it does
+# not say what else limits the arms. We add a box.
 #
 # ### Sequential bandits
 #
-# Let an arm be assembled in $p$ stages, with one choice at each. A known map combines the $p$ chosen contexts into one, which earns the reward; in the experiment it is their product, entry by entry. There are many
-# combinations, so the paper improves one stage at a time.
+# Let an arm be assembled in $p$ stages, with one choice at each. A known map combines the $p$ chosen contexts into one,
+# which earns the reward; in the experiment it is their product, entry by entry. There are many combinations, so the
+# paper improves one stage at a time.
 #
 # > **Algorithm 3 (sequential Thompson sampling).** Input: a prior, and a first choice at each stage.
 # >
@@ -733,15 +825,19 @@ In our version of the paper's experiment the candidates' means lie far apart, an
 # >    2. For each stage in turn, make the choice whose combined context is best for $\tilde\mu$. Keep this round's choices at the earlier stages, and last round's at the later ones.
 # >    3. Play the combined context $b_t$, observe $r_t$, and update the posterior.
 #
-# With one stage [this is Algorithm 1](24-figure-2d.py), as the paper says. With more it is a local search, which can stop short of the best combination. The paper does not claim otherwise.
+# With one stage [this is Algorithm 1](24-figure-2d.py), as the paper says. With more it is a local search, which can
+# stop short of the best combination. The paper does not claim otherwise.
 #
 # ## The experiments, rerun
 #
-# The paper's experiments have $m=20$ tasks of $n=200$ rounds, with $d=5$ and $v=0.2$. The first has $k=20$ arms, whose contexts are uniform on $[0,50]^5$, and the next three try the three extensions. The covariances are random,
-# and each curve is a mean of 100 runs.
+# The paper's experiments have $m=20$ tasks of $n=200$ rounds, with $d=5$ and $v=0.2$. The first has $k=20$ arms, whose
+# contexts are uniform on $[0,50]^5$, and the next three try the three extensions. The covariances are random, and each
+# curve is a mean of 100 runs.
 #
-# We never saw the paper's figures, so we test what its text says about them. It leaves some things open, such as how the covariances are drawn, and the book lists [our choices](../paper/departures.md). Within a run, all our agents meet the same tasks,
-# contexts and noise, which makes their differences much sharper than their totals. Every band and every "±" is a 95% confidence interval.
+# We never saw the paper's figures, so we test what its text says about them. It leaves some things open, such as how
+# the covariances are drawn and whether the arms are new in every round. We draw new arms, and the book lists [all our
+# choices](../paper/departures.md). Within a run, all our agents meet the same tasks, contexts and noise, which makes
+# their differences much sharper than their totals. Every band and every "±" is a 95% confidence interval.
 #
 # ### Meta-TSLB against Meta-TS
 
@@ -753,16 +849,23 @@ experiments = {
     "figure-2d": ("24", "Sequential bandits"),
 }
 page.say("""
-The paper reports that Meta-TSLB beats Meta-TS and TS, and approaches OracleTS. Figures 3 to 6 show our four reruns, and Table 4 tests the first of these claims.
+The paper reports that Meta-TSLB beats Meta-TS and TS, and approaches OracleTS. Figures 3 to 6 show our four reruns, and
+Table 4 tests the first of these claims.
 """)
 comment(f"""
-The ranking is as the paper says. The large effect is learning the prior at all, which about halves the regret in Figure 3. The choice between the two learners is a small one, and much of their excess over OracleTS is paid in the first task.
+The ranking is as the paper says. The large effect is learning the prior at all, which about halves the regret in
+Figure 3. The choice between the two learners is a small one, and much of their excess over OracleTS is paid in the
+first task.
 
-With finitely many priors, a task or two identifies the right one, so Meta-TSLB has almost no advantage to use. Its lead there is too small to pass the 99.9% test that our verdicts require, and so the claim that it leads in all four experiments is
-{book.verdict("beats-meta-ts")}. In the sequential problem nearly all the regret comes from Algorithm 3's search: an agent that knows each task exactly still loses {about("figure-2d.search")}.
+With finitely many priors, a task or two identifies the right one, so Meta-TSLB has almost no advantage to use. Its lead
+there is too small to pass the 99.9% test that our verdicts require, and so the claim that it leads in all four
+experiments is {book.verdict("beats-meta-ts")}. In the sequential problem nearly all the regret comes from Algorithm 3's
+search: an agent that knows each task exactly still loses {about("figure-2d.search")}.
 """)
-page.say("""
-**Table 4.** Total regret in the four experiments. The lead is Meta-TS's regret less Meta-TSLB's, so it is positive if the paper is right.
+page.say(f"""
+**Table 4.** Total regret in the four experiments. The lead is Meta-TS's regret less Meta-TSLB's, so it is positive if
+the paper is right. The number of runs is not that of the figures; in the first row it is
+{book.quote("figure-2a.runs")}.
 """)
 page.table(
     {
@@ -790,16 +893,22 @@ for place, (name, (_, title)) in enumerate(experiments.items()):
 page.say(r"""
 ### When the tasks move
 
-The paper's last experiment asks whether what was learned carries over. The agent plays $m$ tasks, and then the tasks' mean moves by a vector $\varepsilon$. The agent plays $m$ more, starting from its old meta-posterior.
-[We add](25-figure-3.py) a Meta-TSLB that restarts from $Q$ at the move (Figure 7).
+The paper's last experiment asks whether what was learned carries over. The agent plays $m$ tasks, and then the tasks'
+mean moves by a vector $\varepsilon$. The agent plays $m$ more, starting from its old meta-posterior. [We
+add](25-figure-3.py) a Meta-TSLB that restarts from $Q$ at the move (Figure 7).
 """)
 comment(rf"""
-The paper says that the learners rival OracleTS when nothing moves. If we take that to mean within 10%, it {book.quote("figure-3.rivals")}. It also says that they go on doing well after a move, and in the sense that they beat TS by the last five tasks, that
-{book.quote("figure-3.recovers")} too. But Lemma 1 never forgets, so they adapt slowly. Already at $\lVert\varepsilon\rVert=1$, keeping the old meta-posterior costs {about("figure-3.keeping")} more than restarting.
+The paper says that the learners rival OracleTS when nothing moves. If we take that to mean within 10%, it
+{book.quote("figure-3.rivals")}. It also says that they go on doing well after a move, and in the sense that they beat
+TS by the last five tasks, that {book.quote("figure-3.recovers")} too. But Lemma 1 never forgets, so they adapt slowly.
+Already at $\lVert\varepsilon\rVert=1$, keeping the old meta-posterior costs {about("figure-3.keeping")} more than
+restarting.
 """)
 page.say(rf"""
-Two inequalities go with this experiment. The first bounds the error after the move by $\lVert\varepsilon\rVert$ plus Lemma 4's radius, and is {book.verdict("generalization")} with that lemma. The second says that the old meta-posterior gives the smaller regret *bound* if
-$\lVert\varepsilon\rVert\le v\,u_2\big(4\log(m)/m-(7/8)^{{m/2}}\big)$. The paper does not write that bound out, and the claim is {book.verdict("shift-threshold")}.
+Two inequalities go with this experiment. The first bounds the error after the move by $\lVert\varepsilon\rVert$ plus
+Lemma 4's radius, and is {book.verdict("generalization")} with that lemma. The second says that the old meta-posterior
+gives the smaller regret *bound* if $\lVert\varepsilon\rVert\le v\,u_2\big(4\log(m)/m-(7/8)^{{m/2}}\big)$. The paper
+does not write that bound out, and the claim is {book.verdict("shift-threshold")}.
 """)
 book.figure(
     "figure-3",
@@ -809,15 +918,22 @@ book.figure(
 page.say("""
 ### An agent that never explores
 
-All the paper's agents choose arms in the same way. [We also ran](26-robustness.py) a *greedy* agent, which has Meta-TSLB's prior but pulls the best arm for the posterior's mean, and an optimistic one, UCB, which adds two deviations to each arm's mean (Figure 8).
+All the paper's agents choose arms in the same way. [We also ran](26-robustness.py) a *greedy* agent, which has
+Meta-TSLB's prior but pulls the best arm for the posterior's mean, and an optimistic one, UCB, which adds two deviations
+to each arm's mean (Figure 8).
 """)
 comment(rf"""
-On the paper's first experiment, greedy beats every agent that the paper compares. Its regret is {about("robustness.greedy")}, against {about("robustness.sampling")} for Meta-TSLB and {about("robustness.oracle")} even for OracleTS. The contexts are long and the noise is small, so each pull reveals one
-direction of $\mu_s$ almost exactly. The arms are new in every round, so any five pulls reveal all five directions, and those five rounds carry {100 * book.value("robustness.early"):.0f}% of Meta-TSLB's regret. Exploring is free, as
-[Bastani et al. (2021)](../paper/references.bib#bastani2021) found for varied contexts, and a random draw only adds error.
+On the paper's first experiment, greedy beats every agent that the paper compares. Its regret is
+{about("robustness.greedy")}, against {about("robustness.sampling")} for Meta-TSLB and {about("robustness.oracle")} even
+for OracleTS. The contexts are long and the noise is small, so each pull reveals one direction of $\mu_s$ almost
+exactly. The arms are new in every round, so any five pulls reveal all five directions, and those five rounds carry
+{100 * book.value("robustness.early"):.0f}% of Meta-TSLB's regret. Exploring is free, as [Bastani et al.
+(2021)](../paper/references.bib#bastani2021) found for varied contexts, and a random draw only adds error.
 
-So this experiment tests how good a prior is, and hardly tests exploration. On fixed arms, where exploring matters, greedy has {about("robustness.stuck")} times Meta-TSLB's regret. The paper does not claim to beat greedy, and the comparison that it does make is robust:
-Meta-TSLB stays ahead of Meta-TS after {book.quote("robustness.ahead")} of the {book.quote("robustness.changes")} changes that we made to the dimension, noise, arms and seed.
+So this experiment tests how good a prior is, and hardly tests exploration. On fixed arms, where exploring matters,
+greedy has {about("robustness.stuck")} times Meta-TSLB's regret. The paper does not claim to beat greedy, and the
+comparison that it does make is robust: Meta-TSLB stays ahead of Meta-TS after {book.quote("robustness.ahead")} of the
+{book.quote("robustness.changes")} changes that we made to the dimension, noise, arms and seed.
 """)
 book.figure(
     "regret-by-round",
@@ -830,12 +946,15 @@ book.figure(
 #
 # ### Its size
 #
-# Figure 9 sets the bounds beside the simulated regret. The paper's contexts are longer than its theorems allow, so for its experiment we shrink them to length at most 1 and enlarge $\mu_s$ to match, which changes no reward.
-# We give Theorem 1 a $\vartheta$ at least as favourable as any valid one, and $\delta=0.001$.
+# Figure 9 sets the bounds beside the simulated regret. The paper's contexts are longer than its theorems allow, so for
+# its experiment we shrink them to length at most 1 and enlarge $\mu_s$ to match, which changes no reward. We give
+# Theorem 1 a $\vartheta$ at least as favourable as any valid one, and $\delta=0.001$.
 #
-# The figure has two further bounds, which use the whole covariance matrices and are computed by integration. [The upper one](52-second-order.py) rests on the remark that a round costs something only when two arms are nearly tied. The chance of a near tie
-# is proportional to the posterior's deviation, and so is its cost, so a round costs a *variance*. [The lower one](53-lower-bound.py) holds for every algorithm that is not told $\mu_*$. It counts what would stay unknown even if every pull taught
-# as much as any arm could.
+# The figure has two further bounds, which use the whole covariance matrices and are computed by integration. [The upper
+# one](52-second-order.py) rests on the remark that a round costs something only when two arms are nearly tied. The
+# chance of a near tie is proportional to the posterior's deviation, and so is its cost, so a round costs a *variance*.
+# [The lower one](53-lower-bound.py) holds for every algorithm that is not told $\mu_*$. It counts what would stay
+# unknown even if every pull taught as much as any arm could.
 
 # %%
 page.figure(
@@ -846,23 +965,45 @@ page.figure(
     alt="Horizontal bars on a logarithmic axis, which compare five bounds with the regret on two problems.",
 )
 comment(rf"""
-**The printed bound is far above the trivial one [on both problems](61-regret-against-bounds.py).** In the standard setting the regret is {rounded(measured("regret"))}, the trivial bound is {rounded(measured("trivial"))} and Theorem 1 gives {rounded(measured("value"))}.
-On the paper's experiment the three are {rounded(measured("regret_2a"))}, {rounded(measured("trivial_2a"))} and {rounded(measured("value_2a"))}. This is also why no simulation at these sizes could have revealed the faults.
+**The printed bound is far above the trivial one [on both problems](61-regret-against-bounds.py).** In the standard
+setting the regret is {rounded(measured("regret"))}, the trivial bound is {rounded(measured("trivial"))} and Theorem 1
+gives {rounded(measured("value"))}. Over {book.quote("repaired-theorems.draws")} draws of the paper's experiment, their
+means are {rounded(measured("regret_2a"))}, {rounded(measured("trivial_2a"))} and {rounded(measured("value_2a"))}. This
+is also why no simulation at these sizes could have revealed the faults.
 
-Theorem C is {rounded(measured("repaired"))} times the regret in the standard setting, or {rounded(measured("conditional"))} times at the confidence of Theorem 1. On the paper's experiment it too is useless. A few random contexts can be nearly parallel, so $\vartheta$ is tiny, and any bound
-built on Assumption 1 suffers. The two sharper bounds do without that assumption. [They bracket the regret](51-bracket.py) between {about("bracket.lower")} and {about("bracket.upper")} times its value in the standard setting, and between {about("bracket.lower_2a")} and {about("bracket.upper_2a")} times on the paper's experiment.
+Theorem C is {rounded(measured("repaired"))} times the regret in the standard setting, or
+{rounded(measured("conditional"))} times at the confidence of Theorem 1. On the paper's experiment it too is useless. A
+few random contexts can be nearly parallel, so $\vartheta$ is tiny, and any bound built on Assumption 1 suffers. The two
+sharper bounds do without that assumption. [They bracket the regret](51-bracket.py) between {about("bracket.lower")} and
+{about("bracket.upper")} times its value in the standard setting, and between {about("bracket.lower_2a")} and
+{about("bracket.upper_2a")} times on the paper's experiment.
 """)
 page.say(r"""
 ### Its rate
 
-Under Assumption 1 the posterior's variance falls like $1/t$. If a round costs a variance, then a task should cost $\log n$, and not $\sqrt n$.
+Under Assumption 1 the posterior's variance falls like $1/t$. If a round costs a variance, then a task should cost
+$\log n$, and not $\sqrt n$.
 """)
-state(r"""
-**Theorem E (the true rate).** Fix the model, and let Assumption 1 hold with a fixed $\vartheta$. Then Meta-TSLB has $\mathbb E\,R=O(m\log n)$. If $\mu_Q=0$, and every round offers two arms at least a fixed distance apart, then every algorithm has $\mathbb E\,R=\Omega(m\log n)$.
+new = [x.name for x in mt.get_bound("logarithmic").definitions]
+state(rf"""
+**Theorem E (the true rate).** Under Assumption 1, with $k\ge2$, Meta-TSLB's regret obeys
+
+$$
+\mathbb E\,R\le {in_one_line("logarithmic")}, \tag{{16}}
+$$
+
+where
+
+{shorthands("logarithmic", *(x for x in new if x not in ("W_m", "rho")))}
+
+For a fixed model and $\vartheta$, this is $O(m\log n)$. Conversely, if $\mu_Q=0$ and every round offers two arms at
+least a fixed distance apart, then every algorithm has $\mathbb E\,R=\Omega(m\log n)$.
 """)
 page.say(rf"""
-{verdict("54-true-rate.py", "logarithmic", "logarithmic-lower")} Figure 10 shows the simulated growth. The constant in front of the logarithm depends on the model, and that leaves room for $\sqrt n$.
-If both priors narrow like $1/n$ as $n$ grows, then under the same two conditions every algorithm loses $\Omega(m\sqrt n)$. So the rate of Theorem C cannot be improved without knowing more about the model.
+{verdict("54-true-rate.py", "logarithmic", "logarithmic-lower")} Figure 10 shows the simulated growth. The constant in
+front of the logarithm depends on the model, and that leaves room for $\sqrt n$. If both priors narrow like $1/n$ as $n$
+grows, then under the same two conditions every algorithm loses $\Omega(m\sqrt n)$. So the rate of Theorem C cannot be
+improved without knowing more about the model.
 """)
 book.figure(
     "logarithmic-rate",
@@ -874,22 +1015,33 @@ book.figure(
 # %% [markdown]
 # ### Where it can go wrong
 #
-# Meta-TSLB has one real weakness, which the paper's experiments do not expose. It treats its estimate of $\mu_*$ as certain, so it may never try an arm that the estimate rules out. Take the arms 1 and 0 in one dimension, a negative $\mu_Q$, and a task prior much narrower
-# than the meta-prior. The agent keeps to arm 0, which teaches it nothing, and if $\mu_*$ is positive it loses in every round. [Its regret can be linear in $mn$](54-true-rate.py). AdaTS avoids the trap by allowing for its doubt, and so does a Meta-TSLB that is forced to explore in a few rounds of each task.
-# The book gives [a bound for each of them](83-without-assumption-1.py) that needs no Assumption 1, and so covers fixed arms.
+# Meta-TSLB has one real weakness, which the paper's experiments do not expose. It treats its estimate of $\mu_*$ as
+# certain, so it may never try an arm that the estimate rules out. Take the arms 1 and 0 in one dimension, a negative
+# $\mu_Q$, and a task prior much narrower than the meta-prior. The agent keeps to arm 0, which teaches it nothing, and
+# if $\mu_*$ is positive it loses in every round. [Its regret can be linear in $mn$](54-true-rate.py). AdaTS avoids the
+# trap by allowing for its doubt, and so does a Meta-TSLB that is forced to explore in a few rounds of each task. The
+# book gives [a bound for each of them](83-without-assumption-1.py) that needs no Assumption 1, and so covers fixed
+# arms.
 #
 # ## What we could not settle
 #
-# - **Whether Lemma 3's rate is right.** We have no proof that the rewards differ by $O(\varepsilon\sqrt n)$ under a constant $\vartheta$, and no counterexample. For that difference we can prove only $O(\varepsilon n^{3/2})$.
-# - **Whether the printed theorems fail on an ordinary problem.** Our counterexamples are extreme, and Theorem D's condition is only sufficient. We do not know what happens between them, and we have no Theorem D for Meta-TS.
-# - **When Meta-TSLB beats Meta-TS.** It has the smaller bound, but on the problem with arms 1 and 0 [it has the larger regret](38-rates.py). We have no theorem that orders the two.
-# - **A tight bound for random contexts.** Our upper and lower bounds are far apart on the paper's experiment. [A heuristic](51-bracket.py) predicts that regret, but we have not proved it.
-# - **What the authors ran.** Our figures rest on our own choices where the text is silent, so only rankings can be compared.
+# - **Whether Lemma 3's rate is right.** We have no proof that the rewards differ by $O(\varepsilon\sqrt n)$ under a
+#   constant $\vartheta$, and no counterexample. For that difference we can prove only $O(\varepsilon n^{3/2})$.
+# - **Whether the printed theorems fail on an ordinary problem.** Our counterexamples are extreme, and Theorem D's
+#   condition is only sufficient. We do not know what happens between them, and we have no Theorem D for Meta-TS.
+# - **When Meta-TSLB beats Meta-TS.** It has the smaller bound, but on the problem with arms 1 and 0 [it has the larger
+#   regret](38-rates.py). We have no theorem that orders the two.
+# - **A tight bound for random contexts.** Our upper and lower bounds are far apart on the paper's experiment. [A
+#   heuristic](51-bracket.py) comes close to that regret, but we have not proved it.
+# - **What the authors ran.** Our figures rest on our own choices where the text is silent, so only rankings can be
+#   compared.
 #
 # ## How this was made
 #
-# A language model wrote this article, the book and the code, and other runs of a model reread them. No human has refereed any of it, and the work is independent of the paper's authors. We worked from a machine transcription of the paper, without its figures, and we do not know which
-# arXiv version it follows. A fault that we report may be the transcription's, or may have been corrected already. Where our copy can be read in two ways, we tested both.
+# A language model wrote this article, the book and the code, and other runs of a model reread them. No human has
+# refereed any of it, and the work is independent of the paper's authors. We worked from a machine transcription of the
+# paper, without its figures, and we do not know which arXiv version it follows. A fault that we report may be the
+# transcription's, or may have been corrected already. Where our copy can be read in two ways, we tested both.
 
 # %%
 ours = [
@@ -916,9 +1068,14 @@ ours = [
 ]
 proved = [claim for claim in ours if book.verdict(claim) == "proved"]
 page.say(f"""
-The verdicts and the measured numbers were not typed. A program runs the book's chapters, derives each verdict from their checks, and puts the results into this text. The article draws on {len(ours)} results of ours, and by those checks {len(proved)} of them are proved.
-That word means [less than a formal proof](../paper/reading.md). The algebra is checked by machine, and so is the way in which the steps of our proofs join up. The facts that those steps use, such as Jensen's inequality or a normal tail, are argued in prose and tested numerically. A simulation never proves a claim. The tools in our proofs are standard, and we claim no novelty for them.
+The verdicts and the measured numbers were not typed. A program runs the book's chapters, derives each verdict from
+their checks, and puts the results into this text. The article draws on {len(ours)} results of ours, and by those checks
+{len(proved)} of them are proved. That word means [less than a formal proof](../paper/reading.md). The algebra is
+checked by machine, and so is the way in which the steps of our proofs join up. The facts that those steps use, such as
+Jensen's inequality or a normal tail, are argued in prose and tested numerically. A simulation never proves a claim. The
+tools in our proofs are standard, and we claim no novelty for them.
 """)
 
 # %% [markdown]
-# The book is built from the source of the `metats` project by one command, `nox`, which reruns every experiment and every check. We would be glad to learn where we have misread the paper.
+# The book is built from the source of the `metats` project by one command, `nox`, which reruns every experiment and
+# every check. We would be glad to learn where we have misread the paper.
