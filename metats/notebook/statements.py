@@ -5,12 +5,22 @@ from dataclasses import dataclass, field, replace
 import xarray as xr
 from numpy.typing import ArrayLike
 
+from metats.checks.statistical import LEVEL
 from metats.notebook.page import is_variant_in_use
 from metats.plots import label
 from metats.simulation.experiment import Experiment
 from metats.support.estimates import Estimate, estimate
+from metats.support.prose import number
 
-__all__ = ["Statement", "about_figure_2", "approaches_oracle", "beats", "sizes", "total_rows"]
+__all__ = [
+    "Statement",
+    "about_figure_2",
+    "approaches_oracle",
+    "beats",
+    "lead",
+    "sizes",
+    "total_rows",
+]
 
 
 @dataclass(frozen=True)
@@ -33,7 +43,7 @@ class Statement:
 
     Examples
     --------
-    >>> Statement("A beats B", "B − A", [0.9, 1.0, 1.1]).verdict
+    >>> Statement("A beats B", "B − A", [0.9, 1.0, 1.1] * 10).verdict
     'reproduces'
     """
 
@@ -51,8 +61,8 @@ class Statement:
 
     @property
     def verdict(self) -> str:
-        """A phrase that says on which side of zero the interval lies, if on either."""
-        found = self.found
+        """On which side of zero the mean lies, in words. Like a check, it asks for 99.9%."""
+        found = estimate(self.samples, LEVEL)
         is_true = found.low > 0
         is_false = found.high < 0
         if not (is_true or is_false):
@@ -73,12 +83,12 @@ class Statement:
         Examples
         --------
         >>> list(Statement("A beats B", "B − A", [1, 2]).row())
-        ['Statement', 'Positive if true', 'Mean, 95%', 'Verdict']
+        ['Statement', 'Difference', 'Mean, 99.9%', 'Verdict']
         """
         return {
             "Statement": self.says,
-            "Positive if true": self.measured,
-            "Mean, 95%": self.found,
+            "Difference": self.measured,
+            f"Mean, {LEVEL:.1%}": estimate(self.samples, LEVEL),
             "Verdict": self.verdict,
         }
 
@@ -138,7 +148,7 @@ def approaches_oracle(regret: xr.DataArray, agent: str, note: str = "") -> State
     """
     excess = regret.sel(agent=agent) - regret.sel(agent="OracleTS")
     fall = excess.head(task=5).sum("task") - excess.tail(task=5).sum("task")
-    measured = "its excess in the first five tasks − the last five"
+    measured = "excess in the first five tasks − in the last five"
     return Statement(f"{label(agent)} approaches OracleTS{note}", measured, fall)
 
 
@@ -166,17 +176,55 @@ def about_figure_2(traced: xr.Dataset) -> dict[str, Statement]:
     distance = ((traced["prior_mean"] - traced["mu_star"]) ** 2).sum("i") ** 0.5
     closer = (distance.sel(agent="MetaTS") - distance.sel(agent="MetaTSLB")).mean("task")
     return {
-        "oracle": Statement("OracleTS has the least regret", nearest.measured, nearest.samples),
+        "oracle": Statement("OracleTS is best", nearest.measured, nearest.samples),
         "meta_ts": beats(regret, "MetaTSLB", "MetaTS"),
         "ts": beats(regret, "MetaTSLB", "TS"),
         "approach": approaches_oracle(regret, "MetaTSLB"),
         "closer": Statement(
-            "Meta-TSLB's prior is the closer to the truth",
-            "distance of the prior mean from μ\\*, Meta-TS − Meta-TSLB",
+            "Meta-TSLB's prior is nearer the truth",
+            "error of the prior mean, Meta-TS − Meta-TSLB",
             closer,
         ),
-        "ada_ts": replace(beats(regret, "MetaTSLB", "AdaTS", " (our comparison)"), ours=True),
+        "ada_ts": replace(beats(regret, "MetaTSLB", "AdaTS", " (ours)"), ours=True),
     }
+
+
+def lead(regret: xr.DataArray) -> str:
+    """Say how Meta-TSLB's regret compares with Meta-TS's, whichever is the larger.
+
+    Parameters
+    ----------
+    regret : xarray.DataArray
+        Regret with dimensions (agent, run, task), both agents included.
+
+    Returns
+    -------
+    str
+        Two sentences of Markdown.
+
+    Examples
+    --------
+    >>> from metats.notebook import Page
+    >>> page = Page()
+    >>> agents = {"agent": ["MetaTS", "MetaTSLB"]}
+    >>> regret = xr.DataArray([[[9], [11]], [[8], [11]]], agents, ["agent", "run", "task"])
+    >>> print(lead(regret))  # doctest: +NORMALIZE_WHITESPACE
+    Over 2 runs, Meta-TSLB's mean regret is 5% below Meta-TS's.
+    The lead that the paper's text reports **is not settled**.
+    """
+    statement = beats(regret, "MetaTSLB", "MetaTS")
+    gap = statement.found.mean
+    rival = float(regret.sel(agent="MetaTS").sum("task").mean("run"))
+    compared = "the same as"
+    if gap and rival:
+        percent = float(f"{100 * abs(gap) / rival:.2g}")
+        compared = f"{number(percent)}% {'below' if gap > 0 else 'above'}"
+    elif gap:
+        compared = "above"
+    return (
+        f"Over {regret.sizes['run']:,} runs, Meta-TSLB's mean regret is {compared} Meta-TS's. "
+        f"The lead that the paper's text reports **{statement.verdict}**."
+    )
 
 
 def sizes(experiment: Experiment) -> str:
@@ -196,12 +244,12 @@ def sizes(experiment: Experiment) -> str:
     --------
     >>> from metats.notebook import Page
     >>> sizes(Page().experiment("figure-2c"))
-    '$m=20$ tasks of $n=200$ rounds, in $d=5$ dimensions with noise $v=0.2$'
+    '$m=20$ tasks of $n=200$ rounds, $d=5$ dimensions and noise $v=0.2$'
     """
-    arms = f"$k={count}$ arms " if (count := experiment.arm_source().count) else ""
+    arms = f", $k={count}$ arms" if (count := experiment.arm_source().count) else ""
     return (
-        f"$m={experiment.tasks}$ tasks of $n={experiment.rounds}$ rounds, {arms}"
-        f"in $d={experiment.model.dim}$ dimensions with noise $v={experiment.model.noise_sd:g}$"
+        f"$m={experiment.tasks}$ tasks of $n={experiment.rounds}$ rounds{arms}, "
+        f"$d={experiment.model.dim}$ dimensions and noise $v={experiment.model.noise_sd:g}$"
     )
 
 

@@ -61,7 +61,7 @@ def test_an_edited_value_is_a_variant_and_an_edited_comment_is_not(tmp_path):
 
 
 def a_beats_b():
-    return nb.statements.Statement("A beats B", "B − A", [0.9, 1.0, 1.1])
+    return nb.statements.Statement("A beats B", "B − A", [0.9, 1.0, 1.1] * 10)
 
 
 def test_a_variant_never_reproduces_the_paper(capsys):
