@@ -11,6 +11,8 @@
 #let hang = 1.5em
 #let sequence = [].func()
 #let relations = ("=", "<", ">", "≤", "≥", "⪯", "⪰", "≈", "∼")
+#let openers = ("(", "[", "{")
+#let closers = (")", "]", "}")
 #let signs = ("+", "−", "±")
 #let nothing = math.class("normal", sym.wj) // so that a sign that opens a line is spaced as binary
 
@@ -32,16 +34,20 @@
 
 // A bracket or a root that takes much of a line is opened, so that a line may end inside it.
 #let opened(part, room) = {
-  if part.func() == math.root and not part.has("index") and width-of(part) > 0.9 * room {
-    let (..first, last) = opened($lr([#part.radicand])$.body, 0pt)
-    return (..first, math.attach(last, tr: $1 slash 2$.body))
+  let between(first, middle, last) = {
+    let size = measure(unbroken(part)).height
+    let inner = middle.map(x => opened(x, room)).flatten()
+    (math.stretch(first, size: size), ..inner, math.stretch(last, size: size))
   }
-  if part.func() != math.lr or width-of(part) < 0.45 * room { return (part,) }
-  let (first, ..middle, last) = parts-of(part.body)
-  if sign-of(first) not in ("(", "[", "{") or sign-of(last) not in (")", "]", "}") { return (part,) }
-  let size = measure(unbroken(part)).height
-  let middle = middle.map(x => opened(x, if room == 0pt { 12cm } else { room })).flatten()
-  (math.stretch(first, size: size), ..middle, math.stretch(last, size: size))
+  if part.func() == math.root and not part.has("index") and width-of(part) > room {
+    let (..parts, last) = between($\[$.body, parts-of(part.radicand), $\]$.body)
+    return (..parts, math.attach(last, tr: $1 slash 2$.body))
+  }
+  if part.func() == math.lr and width-of(part) > 0.45 * room {
+    let (first, ..middle, last) = parts-of(part.body)
+    if sign-of(first) in openers and sign-of(last) in closers { return between(first, middle, last) }
+  }
+  (part,)
 }
 
 // The stretches between the places where a line may end, each with the cost of a break before it.
@@ -54,7 +60,7 @@
     let sign = sign-of(part)
     let space = if part.func() == h { part.amount.to-absolute() } else { 0pt }
     let is-product = space > 0pt and space < 0.5em.to-absolute() and last != ","
-    let cost = if last in ("(", "[", "{", ..relations, ..signs) { none }
+    let cost = if last in (..openers, ..relations, ..signs) { none }
       else if space >= 1em.to-absolute() { 0 }
       else if sign in relations { 1 }
       else if sign in signs or last == "," { 2 }
@@ -63,7 +69,7 @@
       pieces.push((parts: (), cost: cost + 4 * depth, mark: if is-product { sym.times }))
     }
     pieces.last().parts.push(part)
-    depth += int(sign in ("(", "[", "{")) - int(sign in (")", "]", "}"))
+    depth += int(sign in openers) - int(sign in closers)
     last = sign
   }
   pieces

@@ -38,9 +38,10 @@ def _element(html: Path, page: str, tag: str, name: str) -> Tag:
 def part_titles(html: Path) -> dict[str, str]:
     """For each page, the title of its part in the navigation bar."""
     titles = {}
-    for caption in _element(html, "index", "nav", "bd-docs-nav").select("p.caption"):
-        for link in caption.find_next_siblings("ul")[0].select("li.toctree-l1 > a"):
-            titles[str(link["href"]).removesuffix(".html")] = caption.get_text()
+    for part in _element(html, "index", "nav", "bd-docs-nav").select("p.caption + ul"):
+        title = part.find_previous_siblings("p")[0].get_text()
+        for link in part.select("li.toctree-l1 > a"):
+            titles[str(link["href"]).removesuffix(".html")] = title
     return titles
 
 
@@ -58,8 +59,8 @@ def left_column(html: Path, page: str) -> Tag:
         link["href"] = f"#{target}--{name}" if name else f"#{target}"
     for section in article.find_all("section"):
         heading = section.find_all(re.compile(r"h\d"), limit=1)[0]
-        name = section.attrs.pop("id")
-        heading["id"] = page if heading.name == "h1" else name
+        anchor = section.attrs.pop("id")
+        heading["id"] = page if heading.name == "h1" else anchor
     return article
 
 
