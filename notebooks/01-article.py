@@ -157,8 +157,14 @@ $O\big((m+\log m)\sqrt{{n\log n}}\big)$. We rebuilt the algorithm, reran the exp
 step. The algorithm is sound, but its analysis needs correcting, chiefly in an exponent, a confidence radius and a
 determinant. Theorem 1 is {book.verdict("theorem-1")} as stated, though our counterexamples are extreme.
 """)
-lead = book.value("figure-2a.gap") / book.value("figure-2a.total")
-comment(f"""
+if book.is_variant:
+    page.say("""
+*This copy comes from a variant of the book. Its figures and measured numbers are for the variant's experiments, and our
+comments on the published ones are left out.*
+""")
+else:
+    lead = book.value("figure-2a.gap") / book.value("figure-2a.total")
+    page.say(f"""
 The reported lead of Meta-TSLB over its predecessor, Meta-TS, {book.quote("figure-2a.verdict")}, and is about {lead:.0%}
 of the regret. But the printed Theorem 1 says nothing about that regret, because it is far above the trivial bound that
 every agent obeys. It is {rounded(measured("value_2a") / measured("trivial_2a"), 2)} times that bound on our version of
@@ -171,11 +177,6 @@ improvement on Kveton et al. does not hold on their bandits. Where the assumptio
 carried through, and gives more than was claimed. Our bound of order $m\sqrt n$ is {book.verdict("theorem-1-repaired")},
 and in it learning the prior costs only $\log m$ if the tasks are long enough. For a fixed model, our bound of order
 $m\log n$ is {book.verdict("logarithmic")}. Language models wrote this analysis, and no human has refereed it.
-""")
-if book.is_variant:
-    page.say("""
-*This copy comes from a variant of the book. Its figures and measured numbers are for the variant's experiments, and our
-comments on the published ones are left out.*
 """)
 
 # %% [markdown]
