@@ -1,7 +1,7 @@
 // Boxes, algorithms, figures and lists.
 
 #import "look.typ": muted, tints
-#import "formulas.typ": cancel, displayed, sized
+#import "formulas.typ": cancel, displayed, nothing, sized
 #import "steps.typ": checked, derivation, stated, statement, step
 
 // The frames differ in shape as well as in colour, for print in grey.
@@ -39,26 +39,37 @@
 
 #let algorithm(head: [], body) = block(width: 100%, spacing: 1.3em, breakable: false, stroke: (y: 0.8pt), {
   set par(justify: false, spacing: 0.6em)
-  set enum(indent: 0pt, numbering: (..n) => text(0.85em, muted, numbering("1.a.i", ..n)), full: true)
+  set enum(indent: 0pt, numbering: (..n) => text(0.85em, muted, numbering("1ai", ..n)), full: true)
   set block(spacing: 0.6em)
   block(width: 100%, inset: (y: 0.55em), below: 0pt, stroke: (bottom: 0.4pt), head)
   block(inset: (y: 0.65em), above: 0pt, body)
 })
 
-#let caption(body) = block(width: 100%, sticky: true, above: 1.4em, below: 0.7em, text(0.9em, body))
+// A caption of one line is centred.
+#let caption(body) = align(center, block(align(left, text(0.9em, body))))
 
-// A figure floats only if its caption numbers it, since the text can then refer to it.
-#let picture(path, floats: false, caption) = {
+// Only what is numbered may float, since the text can then refer to it.
+#let floating(body) = place(auto, float: true, clearance: 1.8em, block(width: 100%, body))
+
+#let numbered-table(words, body) = floating({
+  block(width: 100%, below: 0.8em, caption(words))
+  body
+})
+
+#let picture(path, floats: false, words) = {
   let body = block(width: 100%, breakable: false, spacing: 1.3em, {
     // The figures are drawn for a screen, with larger type than this page's.
     layout(space => {
       let width = calc.min(space.width, 0.78 * measure(image(path)).width)
       block(width: 100%, align(center, image(path, width: width)))
     })
-    block(above: 0.7em, width: 100%, align(left, text(0.9em, caption)))
+    block(above: 0.7em, width: 100%, caption(words))
   })
-  if floats { place(auto, float: true, clearance: 1.6em, body) } else { body }
+  if floats { floating(body) } else { body }
 }
+
+// The words that lead into a display stay on its page.
+#let lead-in(body) = block(sticky: true, width: 100%, par(body))
 
 #let notice(body) = block(width: 100%, inset: 0.7em, stroke: 0.6pt + tints.fault, text(0.9em, body))
 

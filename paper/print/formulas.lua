@@ -4,6 +4,20 @@
 local MACROS = [[
 \newcommand{\tfrac}[2]{\bcancel{\frac{#1}{#2}}}
 ]]
+
+local function is_balanced(tex)
+  return not tex:gsub("%b()", ""):gsub("%b[]", ""):gsub("%b{}", ""):find("[()%[%]{}&]")
+end
+
+-- Typst would space the bars of |x| like relations. Those of two conditions are no pair.
+local function paired(inside)
+  return is_balanced(inside) and "\\left|" .. inside .. "\\right|"
+end
+
+local function with_gaps(cases)
+  return (cases:gsub("&", "&\\quad "))
+end
+
 local IN_TEX = {
   { "{\\color{teal}", "\\cancel{" },
   { "{\\textstyle", "\\bcancel{" },
@@ -11,17 +25,20 @@ local IN_TEX = {
   { "\\displaystyle", "" },
   { "\\!", "" }, -- which would become a whole em
   { "{,}", "\\text{,}" },
-  -- Typst would space bars like relations, so pair them.
+  { "\\begin{cases}.-\\end{cases}", with_gaps },
+  { "\\,\\[bB]igg?|\\,", "\\mid " },
+  { "\\middle|", "\\mid " },
   { "\\[bB]igg?[lr]?(\\?|)", "%1" },
   { "\\left(\\?|)", "%1" },
   { "\\right(\\?|)", "%1" },
   { "\\|(.-)\\|", "\\lVert %1\\rVert " },
-  { "|([^|&]+)|", "\\left|%1\\right|" },
+  { "|([^|]+)|", paired },
 }
 local IN_TYPST = {
   { "#scale%(x: (%d+)%%, y: %d+%%%)%[\\?(.)%]", "sized(\\%2, #%1%%)" },
   { 'upright%(","%)', 'class("normal", \\,)' },
   { '([^(])"(%a+)"', '%1op("%2")' }, -- other text is inside upright()
+  { "& ([+-])", "& nothing %1" },
 }
 
 local function replaced(text, rules)

@@ -19,6 +19,34 @@
   if begun != () { begun.last().body }
 }
 
+#let number-of(section) = numbering(section.numbering, ..counter(heading).at(section.location()))
+
+// On paper a link cannot be followed, so one that leads to a section gives its number.
+#let with-section(it) = context {
+  let target = if type(it.dest) == label { query(it.dest).first() }
+  it
+  if target != none and target.func() == heading and target.numbering != none {
+    text(muted, style: "normal", weight: "regular")[~(§#number-of(target))]
+  }
+}
+
+// What a line should not part, and what the fonts lack.
+#let fine-points(body) = {
+  let names = "Lemma|Theorem|Assumption|Algorithm|Figure|Table|Section|Appendix|Eq\\."
+  show regex("(" + names + ") [0-9A-Z]"): it => it.text.replace(" ", "\u{a0}")
+  show regex("[⁻⁰¹²³⁴-⁹ⁿ]+"): it => super(typographic: false, size: 0.7em, it.text.normalize(form: "nfkc"))
+  show math.equation: set text(weight: 400)
+  show math.equation.where(block: false): it => {
+    let is-short = it.body.at("children", default: ()).len() < 12
+    if is-short { box(it) } else { it }
+  }
+  show strong: it => {
+    show math.equation: set text(weight: 100) // to cancel the bold, which would make another symbol
+    it
+  }
+  body
+}
+
 // Rules above, under the head and below, and no others.
 #let ruled(body) = {
   set table(inset: (x: 0.5em, y: 0.36em), align: left, stroke: (_, y) => if y == 1 { (top: 0.4pt) })
@@ -47,13 +75,12 @@
   set par(justify: true, leading: 0.58em, spacing: 0.95em)
   set list(indent: 0.6em)
   set enum(indent: 0.6em)
-  show math.equation: set text(weight: 400)
   show heading: set par(justify: false)
   show heading: set text(hyphenate: false)
   show link: set text(accent)
   show raw.where(block: true): set par(justify: false)
   show raw.where(block: true): it => pad(left: 1.5em, it)
-  show regex("[⁻⁰¹²³⁴-⁹ⁿ]+"): it => super(typographic: false, size: 0.7em, it.text.normalize(form: "nfkc"))
+  show: fine-points
   show: ruled
   body
   if "pages" in sys.inputs {

@@ -17,17 +17,6 @@
   body
 }
 
-#let number-of(section) = numbering(section.numbering, ..counter(heading).at(section.location()))
-
-// On paper a link cannot be followed, so one that leads to a section gives its number.
-#let with-section(it) = context {
-  let target = if type(it.dest) == label { query(it.dest).first() }
-  it
-  if target != none and target.func() == heading and target.numbering != none {
-    text(muted, style: "normal", weight: "regular")[~(§#number-of(target))]
-  }
-}
-
 #let contents = context for entry in query(selector(<part>).or(heading.where(level: 1))) {
   if entry.func() == metadata {
     block(above: 1.4em, below: 0.7em, strong(entry.value))

@@ -73,15 +73,14 @@
   grid(columns: (1fr, auto), align: bottom, [#words#cited], ticked(tick))
 })
 
-// A theorem, in italics as in a journal.
-#let statement(body) = block(width: 100%, spacing: 1.1em, breakable: false, {
+// A theorem, in italics as in a journal. Only a long one may run over a page.
+#let statement(body) = block(width: 100%, spacing: 1.2em, layout(space => {
   set text(style: "italic")
   set par(spacing: 0.7em)
-  show emph: set text(style: "normal")
   show strong: set text(style: "normal")
   show math.equation: set text(style: "normal")
-  body
-})
+  block(width: 100%, breakable: measure(body, width: space.width).height > 5cm, body)
+}))
 
 // A fact or a proposition. Its formula runs on from its words if one line holds both.
 #let stated(anchors: none, words: [], right: [], reason: [], tick: []) = statement(layout(space => {

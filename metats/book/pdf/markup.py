@@ -11,6 +11,7 @@ from metats.book.pdf.pages import classes_of
 _SOUP = BeautifulSoup("", "html.parser")
 _NUMBER = re.compile(r"\\tag\{([^{}]*)\}")
 _NUMBERED = re.compile(r"\s*(Figure|Table)\s\d+\.")
+_DISPLAYS = ("#displayed", "#derivation")
 _VERDICTS = ("proved", "refuted", "consistent", "open")
 
 
@@ -106,15 +107,15 @@ def _figure(node: Tag) -> None:
 
 
 def _paragraph(node: Tag) -> None:
-    """A table's caption is kept above the table, whichever of the two was written first."""
-    lead = next(iter(node.contents), None)
-    if not isinstance(lead, Tag) or lead.name != "strong":
+    """Keep a caption with its table, and words with the formula that they lead into."""
+    after = node.find_next_sibling()
+    if after is None:
         return
-    if (numbered := _NUMBERED.match(lead.get_text())) and numbered[1] == "Table":
-        after, before = node.find_next_sibling(), node.find_previous_sibling()
-        if before and before.find("table") and not (after and after.find("table")):
-            before.insert_before(node)
-        _enclose(node, "#caption[")
+    if _NUMBERED.match(node.get_text()) and after.find("table"):
+        words = between("#numbered-table[", node.contents, "][")
+        node.replace_with(between("", [words, after], "]"))
+    elif str(after.get("data-opening")).startswith(_DISPLAYS):
+        _enclose(node, "#lead-in[")
 
 
 def _code(node: Tag) -> None:
