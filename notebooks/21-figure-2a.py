@@ -7,124 +7,121 @@ changes = ""  # such as "model.dim=10; rounds=50"
 seed = None
 
 # %% tags=["hide-input"]
-
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Claim, plots, statements
+from metats.notebook import Claim, number, plots, statements
 
 page = nb.Page(profile, changes, seed)
 
 # %% [markdown]
 # ## The experiment
 #
-# Each run has its own covariances, contexts and $\mu_*$. The whole experiment is the file
-# `paper/experiments/figure-2a.toml`, and [what we had to choose](../paper/departures.md) is listed apart.
+# The paper's first experiment plays [its model](12-meta-learning.py#Three-levels) with [four agents](12-meta-learning.py#The-five-agents), to which we add AdaTS. OracleTS is told the true prior, so an agent's *excess* of regret over OracleTS is what it pays for not knowing that prior.
 
 # %%
 experiment = page.experiment("figure-2a")
+regret = mt.simulate(experiment)["regret"]
 print(experiment.to_toml())
 
-# %%
-page.say(
-    f"That is {experiment.runs:,} runs of {statements.sizes(experiment)}."
-)
-
-# %%
-regret = mt.simulate(experiment)["regret"]
-
 # %% tags=["hide-input"]
+# the figure
+drawing = plots.regret_figure(regret)
+drawing.set_size_inches(6.4, 3.0)
 page.figure(
-    plots.regret_figure(regret),
+    drawing,
     "figure-2a",
-    f"The experiment of the paper's Figure 2a, rerun: means of {experiment.runs} runs with 95% bands. The right panel "
-    "subtracts OracleTS run by run, and leaves out TS. AdaTS is not in the paper.",
+    f"Our run of Figure 2a's experiment, with {statements.sizes(experiment)}. The curves are means of {experiment.runs:,} runs, with 95% bands. The panel of excesses leaves out TS.",
     alt="Cumulative regret over 20 tasks. TS is far above the three meta-learners, which lie just above OracleTS.",
 )
 
-# %% [markdown]
-# ## The paper's statements, tested
-#
-# We never saw the paper's figures, so what we test is what its text says of them. By default we
-# play more than its hundred runs, to separate the meta-learners.
-
 # %%
-many = nb.trace(experiment.replace(runs=page.runs("figure-2a", 1000, 200)))
-
-# %%
-page.say(f"""
-The tables use {many.sizes["run"]:,} runs. Differences are taken within each run, which removes
-the variation that the agents share. The coloured box is a *check*, which feeds [the
-ledger](../paper/reading.md). Checks use 99.9% intervals, so the same difference has a wider margin
-there.
+page.comment(r"""
+These sizes are the paper's. It also sets $\mu_Q=0$ and draws the contexts uniformly from $[0,50]^d$, so they are far longer than its theorems allow. Of $\Sigma_Q$ and $\Sigma_*$ it says only that they are random, symmetric and not diagonal, with entries below 3.
+For each we take $AA^\top+0.05I$, where $A$ has uniform entries in $[-1,1]$, and scale it so that its largest entry is 2.9. Every run draws new matrices, a new $\mu_*$, and new contexts for each round, which its tasks share.
+[All our choices](../paper/departures.md) are listed in one place.
 """)
 
+# %% [markdown]
+# ## What the paper reports
+#
+# We never saw the paper's figures, so we test what its text says of them. It makes the same statements about all four panels of Figure 2. We turn each into a difference that is positive if the statement is true,
+# and take that difference within each run, so that the luck which the agents share cancels. A verdict needs the whole 99.9% interval to lie on one side of zero. The last row is our own question.
+
 # %%
+runs = page.runs("figure-2a", 1000, 200)
+many = nb.trace(experiment.replace(runs=runs))
 said = statements.about_figure_2(many)
 page.table(statement.row() for statement in said.values())
 
+Claim("beats-meta-ts").simulation(
+    "Meta-TSLB has less regret than Meta-TS in Figure 2a",
+    nb.mean_at_most(-said["meta_ts"].samples, 0),
+    if_false="Meta-TSLB has more regret than Meta-TS here",
+    show=False,
+)
+
+# %% [markdown]
+# ## How to read it
+#
+# Here is each agent's regret over all the tasks, from the same runs, with 95% intervals.
+
 # %%
 page.table(statements.total_rows(many["regret"]))
-Claim("beats-meta-ts").simulation(
-    "Meta-TSLB − Meta-TS is negative in Figure 2a",
-    nb.mean_at_most(-said["meta_ts"].samples, 0),
+
+totals = many["regret"].sum("task")
+excess = totals - totals.sel(agent="OracleTS", drop=True)
+cost_ratio = nb.ratio_of_means(*excess.sel(agent=["MetaTS", "MetaTSLB"]))
+share_ahead = (said["meta_ts"].samples > 0).mean()
+
+# %%
+removed = (
+    1 - excess.sel(agent="MetaTSLB").mean() / excess.sel(agent="TS").mean()
+)
+page.comment(f"""
+Learning the prior matters much more than how it is learned. Meta-TSLB removes {removed:.0%} of TS's excess, and Meta-TS's excess is only {number(cost_ratio.mean)} times Meta-TSLB's.
+An agent that [never explores](26-robustness.py#Greedy-and-UCB) does better here than either.
+""")
+page.say(
+    f"The ranking is one of averages: Meta-TSLB is ahead of Meta-TS in {share_ahead:.0%} of single runs."
 )
 
 # %% [markdown]
 # ## Could we have predicted it?
 #
-# [A fixed-point equation](51-bracket.py#The-prediction) estimates the regret from the covariances and the law of the
-# contexts, without playing a round. It is a heuristic, and is not proved.
+# [A fixed-point equation](51-bracket.py#The-prediction) estimates the regret from the covariances and the law of the contexts, without playing a round. It is a heuristic of ours, and is not proved.
 
 # %%
 predicted = mt.bound_on("prediction", experiment)
 
 # %% tags=["hide-input"]
-drawing, axes = plots.figure()
-plots.by_agent(axes, regret.sel(agent=["MetaTSLB"]))
+# the figure
+simulated = regret.sel(agent=["MetaTSLB"])
+drawing, axes = plots.figure(height=2.6)
+plots.by_agent(axes, simulated)
 if predicted.why_not:
     outcome = f"There is no prediction, since {predicted.why_not}."
 else:
-    outcome = f"The prediction for the same covariances adds up to {nb.number(predicted.total)}."
-    axes.plot(
-        regret["task"],
-        predicted.samples.mean(axis=0),
-        "k:",
-        label="prediction",
-    )
+    total = nb.estimate(simulated.sum("task").squeeze("agent"))
+    outcome = f"It adds up to {number(total)}, and the prediction to {number(predicted.total.mean)}."
+    curve = predicted.samples.mean(axis=0)
+    axes.plot(regret["task"], curve, "k:", label="prediction")
 axes.set(ylabel="regret in the task", ylim=(0, None))
 axes.legend()
 page.figure(
     drawing,
     "figure-2a-predicted",
-    f"Meta-TSLB's regret in each task of the same {experiment.runs} runs, with a 95% band. {outcome}",
+    f"Meta-TSLB's regret in each task of the first figure's {experiment.runs:,} runs, with a 95% band. {outcome}",
     alt="The regret falls quickly over the first tasks and then levels off. The prediction follows it.",
 )
 
-# %% [markdown]
-# ## How to read it
-
 # %%
-lead, totals = said["meta_ts"], many["regret"].sum("task")
-share = float((lead.samples > 0).mean())
-over_oracle = totals - totals.sel(agent="OracleTS", drop=True)
-cost_ratio = nb.ratio_of_means(
-    *over_oracle.sel(agent=["MetaTS", "MetaTSLB"])
+page.quote(
+    verdict=said["meta_ts"].verdict,
+    gap=said["meta_ts"].found,
+    total=nb.estimate(totals.sel(agent="MetaTSLB")),
+    runs=runs,
 )
-page.say(f"""
-TS, which starts afresh in every task, has regret {nb.estimate(totals.sel(agent="TS"))}. The
-ranking is a statement about averages: Meta-TSLB is ahead of Meta-TS in {share:.0%} of single runs.
-[A later chapter](26-robustness.py) adds other baselines.
-""")
-page.comment(f"""
-Among these agents, the large effect is meta-learning itself, and the choice among meta-learners
-is a small one. Measured as the excess over OracleTS, learning costs Meta-TS {cost_ratio} times
-what it costs Meta-TSLB.
-""")
-
-# %%
-total, runs = nb.estimate(totals.sel(agent="MetaTSLB")), many.sizes["run"]
-page.quote(verdict=lead.verdict, gap=lead.found, total=total, runs=runs)
 page.summary(f"""
-The ranking that the paper's text reports, with Meta-TSLB ahead of Meta-TS, **{lead.verdict}**. Over
-{runs:,} runs, Meta-TS's regret less Meta-TSLB's is {lead.found}, on a total of {total} for Meta-TSLB.
+Is it better to start a task from the estimate of $\\mu_*$, as Meta-TSLB does, than from a draw around it, as Meta-TS does? {statements.lead(many["regret"])}
+The verdict on “Beats Meta-TS” is a wider one: it needs that lead in all four panels of Figure 2, including [Figure 2b](22-figure-2b.py).
 """)
