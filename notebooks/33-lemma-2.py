@@ -1,8 +1,8 @@
 # %% [markdown]
-# # Lemma 2: one task with the true prior
+# # Lemma 2: the true prior
 #
-# Lemma 2 bounds the regret of Thompson sampling that starts from the true prior. Its printed
-# proof turns on one inequality, Eq. 6, which needs a small change.
+# Even an agent that knows the true prior must explore each task. Lemma 2 bounds what that costs, and it supplies the first two terms of both theorems. The lemma is true. One line of its proof,
+# [the first inequality of Eq. 6](#The-tails), is false, and a small change mends it. The corrected proof even halves the bound.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -19,6 +19,7 @@ from metats.notebook import (
     Chain,
     Claim,
     Fact,
+    Fault,
     identity,
     inequality,
     number,
@@ -26,6 +27,7 @@ from metats.notebook import (
 )
 from metats.notebook.families import GIVEN, MANY_ARMS, PATHS, ROUNDS
 from metats.notebook.notation import (
+    CONFIDENCE,
     RIGHT_MEAN,
     T_I,
     TRUE_COVARIANCE,
@@ -51,37 +53,30 @@ claim = Claim("lemma-2")
 # %% [markdown]
 # ## The statement
 #
-# Let $\mu\sim P_*$, and let Thompson sampling start from $P_*$. This agent is OracleTS. We add
-# $\delta\le1$, since beyond that the root is not real.
+# A task has $n$ rounds, $k$ arms, noise of deviation $v$, and a parameter $\mu\sim\mathcal N(\mu_*,v^2\Sigma_*)$. *OracleTS* is Thompson sampling with this true prior. Write $\lambda$ for the least eigenvalue of
+# $\Sigma_*^{-1}$, and $\vartheta$ for the constant of [Assumption 1](32-assumption-1.py). The paper allows any $\delta>0$; we add $\delta\le1$, since beyond that the root is not real.
 
 # %%
 lemma_2 = mt.get_bound("lemma-2")
 lemma_2
 
+# %% tags=["hide-input"]
+# one value, by hand: the widths sum to 1/2, and z is 2
+library = lemma_2(n=1, k=2, v=3, lambda_min=4, theta=1, delta=np.exp(-2))
+claim.remark(
+    "By hand, the bound is the library's",
+    nb.agree(library, 6 + 3 * np.exp(-2) * np.sqrt(2 / np.pi)),
+    show=False,
+)
+
 # %% [markdown]
-# ## In one dimension
+# The idea is that, given the history, the agent's draw has the same law as $\mu$. So it pulls each arm just as often as that arm is best, and it can lose only about as much as it is unsure.
+# That is about $v/\sqrt{\vartheta t}$ in round $t$, and [Lemma 6](32-assumption-1.py#Lemma-6) adds these up to $vS_n$.
 #
-# Given the history, the agent's draw and the true $\mu$ have the same law. So the agent pulls
-# each arm just as often as that arm is best, and it can lose only about as much as it is
-# unsure. Uncertainty in round $t$ is about $v/\sqrt t$, and [Lemma 6](32-assumption-1.py) adds
-# these up.
+# ## One round at a time
 #
-# ## The proof
-#
-# Fix a round and its history. Arm $i$ has mean reward $\theta_i=b_i^\top\mu$, with posterior
-# $\mathcal N(\hat\theta_i,v^2s_i^2)$. Put $z=\sqrt{2\log(1/\delta)}$ and $C_i=vs_iz$, and let
-# $E$ be the event that $|\theta_i-\hat\theta_i|\le C_i$ for every arm.
-#
-# **The decomposition.** The best arm $A^*$ and the pulled arm $A$ have the same law, so the
-# upper confidence values $U_i=\hat\theta_i+C_i$ have the same mean at both. The regret is
-# therefore $\mathbb E[\theta_{A^*}-U_{A^*}]+\mathbb E[U_A-\theta_A]$.
-#
-# We test this in two parts. Let $L_s$ be the regret in the task, $r_t$ the expected regret of
-# round $t$ given its history, and $\mathbb E_\Delta$ the mean over the task for a fixed prior.
-# The simulator's $L_s$ must have the same mean as the sum of the $r_t$ that the Gaussian
-# posterior predicts. And $r_t$ must equal
-# $T_{\mathrm I}=\mathbb E[\tilde\theta_A-\hat\theta_A]$, the mean amount by which the agent's
-# draw $\tilde\theta$ flatters the arm that it pulls.
+# Let $L_s$ be the regret in the task, and $r_t$ the expected regret of round $t$ given its history. Write $\mathbb E_\Delta$ for the mean over the task, once $\mu_*$ and the agent's prior are fixed.
+# We state the facts of this chapter widely enough for the repairs, where a prior mean may be *offset* from the truth, and a round may be [*forced*](83-without-assumption-1.py) to pull a set arm. Neither happens here.
 
 # %%
 tower = Fact(
@@ -94,7 +89,14 @@ tower = Fact(
     hypotheses=UNFORCED,
     agents=TRUE_COVARIANCE,
 )
-page.state(tower)
+page.state(tower, "The tower rule splits the regret into rounds.")
+
+# %% [markdown]
+# Fix a round and its history. Arm $i$ has the mean reward $\theta_i=b_i^\top\mu$, whose posterior is $\mathcal N(\hat\theta_i,v^2s_i^2)$; we call $s_i$ its width. The agent draws $\tilde\theta$ from the posterior, and pulls the arm $A$
+# that is best for the draw. Let $A^*$ be the arm that is really best. Then $\theta_{A^*}$ has the law of $\tilde\theta_A$, while $\theta_A$ has the mean of $\hat\theta_A$, because $A$ is independent of $\mu$. So the round costs
+# $T_{\mathrm I}=\mathbb E[\tilde\theta_A-\hat\theta_A]$. The same is true of [AdaTS](12-meta-learning.py), whose prior is the law of $\mu$ given the earlier tasks.
+
+# %%
 true_prior = Fact(
     "true-prior",
     round_regret,
@@ -105,150 +107,132 @@ true_prior = Fact(
     hypotheses=RIGHT_MEAN,
     agents=["OracleTS", "AdaTS"],
 )
-page.state(true_prior)
-claim.step("The draw has the law of μ", tower, true_prior)
+page.state(
+    true_prior, "A round costs as much as the draw flatters its arm."
+)
+claim.step("The draw has the law of μ", tower, true_prior, show=False)
 
 # %% [markdown]
-# **On the good event** the first part is at most 0 and the second at most $2C_A$. Off it, the
-# paper keeps only the deviation, since $C_i\ge0$.
+# The paper uses the same symmetry with confidence intervals. Put $z=\sqrt{2\log(1/\delta)}$ and $C_i=vs_iz$, and write $X_i=\theta_i-\hat\theta_i$ for an arm's error. Since $A^*$ and $A$ have the same law,
+# $\hat\theta_i+C_i$ has the same mean at both, and so
+#
+# $$
+# r_t=\mathbb E[X_{A^*}-C_{A^*}]+\mathbb E[C_A-X_A].
+# $$
+#
+# Let $E$ be the event that $|X_i|\le C_i$ for every arm. On $E$ the first part is at most 0, and the second is at most $2C_A$.
 
 # %%
 C, a, z_level, x = sp.symbols("C a z x", positive=True)
-deviation = sp.Symbol("deviation", real=True)
+X = sp.Symbol("X", real=True)
 claim.step(
-    "Both parts are bounded on the good event",
-    inequality(deviation - C, 0, {deviation: C - a}),
-    inequality(C - deviation, 2 * C, {deviation: a - C}),
+    "Both parts are bounded on E",
+    inequality(X - C, 0, {X: C - a}),
+    inequality(C - X, 2 * C, {X: a - C}),
+    show=False,
 )
 
 # %% [markdown]
-# **The tail integral** in Eq. 6 is right. One arm's upper tail contributes
-# $vs_i\delta/\sqrt{2\pi}$, and $s_i\le\lambda^{-1/2}$ by Eq. 3.
+# ## The tails
+#
+# On the complement $\bar E$ the paper keeps only the errors, and Eq. 6 bounds their mean by the arms' upper tails. It evaluates each tail, $\mathbb E[X_i\mathbf 1\{X_i>C_i\}]$, correctly.
 
 # %%
-width = sp.Symbol("width", positive=True)
-density = exp(-(x**2) / (2 * (v * width) ** 2)) / (sqrt(2 * pi) * v * width)
-one_tail = sp.Integral(x * density, (x, v * width * z_level, oo))
+s_i = sp.Symbol("s_i", positive=True)
+density = exp(-(x**2) / (2 * (v * s_i) ** 2)) / (sqrt(2 * pi) * v * s_i)
+one_tail = sp.Integral(x * density, (x, v * s_i * z_level, oo))
+value = v * s_i * delta / sqrt(2 * pi)
+at_level = {delta: exp(-(z_level**2) / 2)}
+claim.step("by the choice of z", identity(one_tail, value, at_level))
+
 per_arm = delta * v / sqrt(2 * pi * lambda_min)
-claim.step(
-    "One arm's tail integrates as printed",
-    identity(
-        one_tail,
-        v * width * delta / sqrt(2 * pi),
-        {delta: exp(-(z_level**2) / 2)},
-    ),
-)
-claim.step(
-    "Each width is at most the prior's",
-    inequality(
-        v * width * delta / sqrt(2 * pi),
-        per_arm,
-        {width: 1 / sqrt(lambda_min + a)},
-    ),
-    uses=["lemma-6"],
-)
+narrower = inequality(value, per_arm, {s_i: 1 / sqrt(lambda_min + a)})
+claim.step("by Eq. 3", narrower, uses=["lemma-6"])
 
 # %% [markdown]
-# **The first inequality of Eq. 6** bounds
-# $\mathbb E[(\theta_{A^*}-\hat\theta_{A^*})\mathbf 1\{\bar E\}]$ by the sum of those tails. But
-# $E$ can fail through one arm's *lower* tail while another arm is best, and that case is not
-# counted. Take the first round with $\mu\sim\mathcal N(0,I_3)$, the three axes as arms, and
-# $\delta=0.1$. The left side is the mean of the maximum, less its part on $E$.
+# But those tails do not cover all of $\bar E$.
+
+# %% tags=["hide-input"]
+# the words of the box
+missed_case = Fault(
+    title="The best arm's error also counts when another arm strays",
+    harm="slip",
+    where="Appendix C, the first inequality of Eq. 6",
+    printed=r"$\mathbb E[X_{A^*}\mathbf 1\{\bar E\}]\le\sum_i\mathbb E[X_i\mathbf 1\{X_i>C_i\}]$.",
+    why=r"$E$ can fail through one arm's *lower* tail, while the best arm's error is positive and inside its interval. Take the first round, with $\mu\sim\mathcal N(0,I_3)$, the three axes as arms, and $\delta=0.1$.",
+    right=r"Keep $-C_{A^*}$, and do without the event. The same tails then bound $\mathbb E[X_{A^*}-C_{A^*}]$, which is all that the proof needs.",
+)
 
 # %%
-cut, normal = np.sqrt(2 * np.log(10)), stats.norm
-on_good_event, error = integrate.quad(
-    lambda y: (
-        3 * y * normal.pdf(y) * (normal.cdf(y) - normal.cdf(-cut)) ** 2
-    ),
-    -cut,
-    cut,
-)
-left_side = 3 / (2 * np.sqrt(np.pi)) - on_good_event
+normal = stats.norm
+cut = np.sqrt(2 * np.log(10))
+
+
+def largest_on_E(y):  # the density that the largest error is y, within E
+    return 3 * normal.pdf(y) * (normal.cdf(y) - normal.cdf(-cut)) ** 2
+
+
+on_E, error = integrate.quad(lambda y: y * largest_on_E(y), -cut, cut)
+off_E = 3 / (2 * np.sqrt(np.pi)) - on_E  # the whole mean, less that
+tails = 3 * 0.1 / np.sqrt(2 * np.pi)
 claim.step(
     "The first inequality of Eq. 6 holds",
-    nb.numeric(
-        left_side,
-        3 * 0.1 / np.sqrt(2 * np.pi),
-        error,
-        what="with a standard normal prior in three dimensions, the axes as arms and $\\delta=0.1$, the left side",
-    ),
+    nb.numeric(off_E, tails, error, what="the left side"),
     equation=6,
+    fault=missed_case,
 )
 
 # %% [markdown]
-# **The mend** is to keep $C_i$ instead of the event. For any arm $A$, however chosen,
+# Indeed, one term is at most the sum of all the positive parts. So for either sign, and for any arm $a$, however it is chosen,
 #
 # $$
-# \pm(\theta_A-\hat\theta_A)-C_A\le\sum_i\big(\pm(\theta_i-\hat\theta_i)-C_i\big)_+ ,
+# \pm X_a-C_a\le\sum_i(\pm X_i-C_i)_+ .
 # $$
 #
-# and each positive part has a mean below that arm's tail integral. With the sign $+$ this
-# bounds the first part of the regret, and with $-$ it bounds the second part less $2C_A$.
+# Each positive part has a mean below that arm's tail. With the sign $+$ this bounds the first part of $r_t$ by $k$ tails, and with $-$ it bounds the second by $2\,\mathbb EC_A$ and $k$ tails. That is just what the paper claims.
+#
+# The same line applies to $\tilde\theta_i-\hat\theta_i$, the draw's distance from the agent's own posterior mean, whatever its prior mean was. Write $\tilde s_t=\mathbb Es_A$ for the pulled arm's mean width, and $s^\Sigma_t$ for the sum of all the widths.
 
 # %%
+all_tails = v * all_widths * exp(-(z**2) / 2) / sqrt(2 * pi)
 positive_parts = Fact(
     "positive-parts",
     T_I,
     "<=",
-    v * z * mean_width + v * all_widths * exp(-(z**2) / 2) / sqrt(2 * pi),
+    v * z * mean_width + all_tails,
     source="bounding a maximum by a sum of positive parts",
     families=[ROUNDS, MANY_ARMS],
 )
-page.state(positive_parts)
-positive_part = sp.Integral(
-    (x - v * width * z_level) * density, (x, v * width * z_level, oo)
+page.state(positive_parts, r"At any level $z\ge0$,")
+
+C_i = v * s_i * z_level
+positive_part = sp.Integral((x - C_i) * density, (x, C_i, oo))
+spare = identity(
+    one_tail - positive_part, C_i * erfc(z_level / sqrt(2)) / 2
 )
-claim.mend(
-    "Positive parts give the same bound",
-    identity(
-        one_tail - positive_part,
-        v * width * z_level * erfc(z_level / sqrt(2)) / 2,
-    ),
-    positive_parts,
-)
+claim.mend("Positive parts suffice", spare, positive_parts, show=False)
 
 # %% [markdown]
-# In that box, $\tilde s_t$ is the mean width of the pulled arm, and $s^\Sigma_t$ is the sum of all
-# the widths.
+# ## Adding up
 #
-# **Adding up.** A round costs at most $2\,\mathbb E[C_A]$ and two sums of $k$ tails. Lemma 6
-# bounds the sum of the widths by $S_n$.
+# In the paper's count, a round costs $2\,\mathbb EC_A=2vz\tilde s_t$ and $2k$ tails. Lemma 6 bounds the sum of the widths by $S_n$.
 
 # %%
 S_n = mt.get_bound("lemma-6").formula()
-derived = 2 * v * S_n * sqrt(2 * log(1 / delta)) + n * 2 * k * per_arm
-claim.step(
-    "The rounds add to the printed bound",
-    identity(derived, lemma_2.formula(), {delta: exp(-a)}),
-    uses=["lemma-6"],
-)
-
-
-# %% [markdown]
-# ## The mended proof, as a chain
-#
-# Here is the whole argument again as a [chain](../paper/reading.md#chains), which starts from the true
-# regret and makes each line from the last. It first passes from the task to its rounds, and then
-# applies the mend at the paper's level $z=\sqrt{2\log(1/\delta)}$.
-
-# %%
-confidence = {"delta is at most 1": delta <= 1}
-chain = Chain(claim, lemma_2)
-chain.use("Sum over the rounds", tower)
-chain.use("With the true prior, only exploration costs", true_prior)
 level = sqrt(2 * log(1 / delta))
-chain.use(
-    "Confidence intervals", positive_parts, level=level, assuming=confidence
+total = 2 * v * level * S_n + n * 2 * k * per_arm
+claim.step(
+    "The rounds add up to the printed bound",
+    identity(total, lemma_2.formula(), {delta: exp(-a)}),
+    uses=["lemma-6"],
+    show="words",
 )
 
 # %% [markdown]
-# Every width is at most the largest, $\bar s_t$, and Eq. 3 bounds that by $\beta_t^{-1/2}$, where
-# $\beta_t=\lambda_{\min}(B(t))$. The paper treats the two terms differently. For the pulled arm it
-# uses Lemma 6, and for the tails it uses only $\beta_t\ge\lambda$.
+# That count pays for everything twice. It allows for the pulled arm falling short of its posterior mean, which on average it does not. Starting from $T_{\mathrm I}$ avoids this. Write $\bar s_t$ for the largest width.
 
 # %%
-mean_width_fact = Fact(
+below_widest = Fact(
     "mean-width",
     mean_width,
     "<=",
@@ -256,8 +240,7 @@ mean_width_fact = Fact(
     source="bounding a mean by a maximum",
     families=[ROUNDS],
 )
-page.state(mean_width_fact)
-all_widths_fact = Fact(
+k_widest = Fact(
     "all-widths",
     all_widths,
     "<=",
@@ -265,57 +248,45 @@ all_widths_fact = Fact(
     source="bounding each term by the largest",
     families=[PATHS],
 )
-page.state(all_widths_fact)
-chain.use("The pulled arm is no wider than the widest", mean_width_fact)
-chain.use("Eq. 3, for the pulled arm", nb.result("widest-arm"))
+page.state(below_widest, "A mean is at most the largest term.")
+page.state(k_widest, "A sum over the arms is at most $k$ times that.")
+
+# %% [markdown]
+# [Eq. 3](32-assumption-1.py#The-width-of-one-arm) gives $\bar s_t\le\lambda_{\min}(B(t))^{-1/2}$, where $B(t)$ is the posterior's precision. For the pulled arm we add these up by Lemma 6. For the tails we use only $\lambda_{\min}(B(t))\ge\lambda$, as
+# the paper does. Here is the whole corrected proof.
+
+# %%
+eq_3 = nb.result("widest-arm")
+chain = Chain(claim, lemma_2)
+chain.use("round by round", tower)
+chain.use("the true prior", true_prior)
+chain.use(
+    "confidence intervals", positive_parts, level=level, assuming=CONFIDENCE
+)
+chain.use("the widest arm, for the pull", below_widest, show=False)
+chain.use("Eq. 3, for the pull", eq_3, show=False)
 chain.use("Lemma 6", nb.result("width-sum"))
-chain.use("No arm is wider than the widest", all_widths_fact)
-chain.use("Eq. 3, for the tails", nb.result("widest-arm"))
-chain.use("The prior's precision", nb.result("prior-floor"))
-
-# %% [markdown]
-# This is half of the printed bound. The paper pays for each term twice, because it also allows for
-# the pulled arm's true mean falling short of its posterior mean. That is valid but not needed:
-# given the history, the pulled arm is independent of $\mu$.
-
-# %%
-chain.since(
-    "Each term is paid twice",
-    chain.line,
-    2 * chain.line,
-    assuming=confidence,
-)
+chain.use("the widest arm, for the tails", k_widest, show=False)
+chain.use("Eq. 3, for the tails", eq_3, show=False)
+chain.use("the prior's precision", nb.result("prior-floor"))
+chain.since("doubling", chain.line, 2 * chain.line, assuming=CONFIDENCE)
 chain.close("This is Lemma 2", lemma_2)
-
-# %% [markdown]
-# ## By hand
-#
-# With $n=1$, $k=2$, $v=3$, $\lambda=4$ and $\delta=e^{-2}$, we have $S_n=1/2$ and $z=2$. The
-# bound is $6+3e^{-2}\sqrt{2/\pi}$.
-
-# %%
-library = lemma_2(n=1, k=2, v=3, lambda_min=4, theta=1, delta=np.exp(-2))
-claim.remark(
-    "The library agrees",
-    nb.agree(library, 6 + 3 * np.exp(-2) * np.sqrt(2 / np.pi)),
-)
 
 # %% [markdown]
 # ## In simulation
 #
-# We use the [standard setting](32-assumption-1.py#The-standard-setting), with $\delta=1/n$ as
-# in Theorem 1.
+# We run OracleTS in the [standard setting](32-assumption-1.py#The-standard-setting), and take $\delta=1/n$, as Theorem 1 does.
 
-# %%
+# %% tags=["hide-input"]
+# the simulation and its figure
 experiment = page.experiment("assumption-1").replace(
     runs=page.size(1000, 200), tasks=1, agents=["OracleTS"]
 )
 values = nb.symbol_values(experiment) | {"delta": 1 / experiment.rounds}
 lines = chain.measure(experiment, "OracleTS", delta=values["delta"])
 horizons = [2, 5, 10, 20, 50, 100, 200, 500, 1000]
-regret = mt.simulate(experiment.replace(sweep={"rounds": horizons}))[
-    "regret"
-].squeeze()
+swept = mt.simulate(experiment.replace(sweep={"rounds": horizons}))
+regret = swept["regret"].squeeze()
 bound = [
     lemma_2(**nb.symbol_values(experiment.replace(rounds=t)), delta=1 / t)
     for t in horizons
@@ -323,9 +294,9 @@ bound = [
 claim.simulation(
     "Regret is below the bound at n = 200",
     nb.mean_at_most(regret.sel(rounds=200), lemma_2(**values)),
+    show=False,
 )
 
-# %% tags=["hide-input"]
 drawing, axes = plots.figure()
 plots.against_bounds(
     axes, horizons, nb.estimate(regret.T), "OracleTS", {"Lemma 2": bound}
@@ -339,27 +310,27 @@ page.figure(
     alt="On logarithmic axes the bound lies well above the simulated regret at every horizon.",
 )
 
-# %% [markdown]
-# Every line of the chain can be measured on the same runs, which shows where the bound's slack
-# comes from.
+# %%
+ratio = lemma_2(**values) / regret.sel(rounds=200).mean()
+page.say(f"""
+At $n=200$ the printed bound is {number(ratio)} times the regret. We can measure every line of the proof on the same runs, and so see where that factor comes from.
+""")
 
 # %% tags=["hide-input"]
-drawing = plots.waterfall(lines)
+# the figure
 page.figure(
-    drawing,
+    plots.waterfall(lines),
     "slack-lemma-2",
-    f"The climb from the regret to the printed Lemma 2, over {experiment.runs:,} runs with δ = 1/n. "
-    "Each bar is one link of the chain, labelled with the factor that it costs. "
-    "A link between equal means can show a factor just under 1, by sampling error.",
+    f"From the regret to the printed Lemma 2, over {experiment.runs:,} runs. "
+    "Each bar is one step of the proof, with the factor that it costs. "
+    "The factor of an equality differs from 1 by sampling error.",
     alt="A staircase of bars on a logarithmic axis, from the simulated regret to the printed bound. The confidence intervals cost the most.",
 )
 
 # %% [markdown]
-# ## How to read it
+# ## What survives
+#
+# Lemma 2 can be cited as it stands, and both of its terms can be halved. [The repaired lemma](41-one-round.py#Lemma-2,-repaired) goes further, and does without $\delta$.
 
 # %%
-ratio = lemma_2(**values) / regret.sel(rounds=200).mean()
-page.say(rf"""
-Lemma 2 can be cited, with the mended step. The chain shows that both of its terms can even be
-halved, and [the repaired lemma](41-one-round.py#Lemma-2,-repaired) does without $\delta$. At $n=200$ the printed bound is {number(ratio)} times the regret.
-""")
+page.verdicts(claim)
