@@ -1,8 +1,8 @@
 # %% [markdown]
-# # A lower bound for every algorithm
+# # A lower bound
 #
-# An upper bound alone cannot tell us how much is left to gain. This chapter bounds the regret from below, for every
-# algorithm that is not told $\mu_*$. It uses [the second-order bound's notation](52-second-order.py#The-ingredients).
+# An upper bound cannot tell us how much a better algorithm might gain. For that we need a floor under the regret of *every* algorithm. The idea is that a few noisy rewards leave part of the
+# task's parameter $\mu$ unknown, however cleverly the arms are pulled, and that this part has a price.
 
 # %% tags=["parameters", "slow"]
 profile = "full"
@@ -12,7 +12,7 @@ import numpy as np
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Chain, Claim, Fact, Result
+from metats.notebook import Chain, Claim, Fact, Result, number
 from metats.notebook.families import CEILINGS, MEANS
 from metats.notebook.notation import (
     Mean,
@@ -33,60 +33,56 @@ claim = Claim(
 # %% [markdown]
 # ## The statement
 #
-# Suppose that $V_t\preceq\bar V_t$ whichever arms are pulled, where $\bar V_t$ depends only on the contexts. The
-# library takes an ellipsoid around each earlier round's arms, and adds these up. Put
+# We keep [the second-order bound's notation](52-second-order.py#The-ingredients). Tasks vary about $\mu_*$ with covariance $\Sigma$, and the meta-prior has covariance $Q$, so
+# before any data $\mu\sim\mathcal N(\mu_Q,\Sigma_\mu)$ with $\Sigma_\mu=\Sigma+Q$. The best mean reward in round $t$ is $\mathrm{best}(\mu)=\max_ib_i^\top\mu$, and $L_s$ is the regret in task $s$.
+#
+# Let $V_t=\sum bb^\top$ over the task's earlier pulls. Suppose that the contexts give a *ceiling* $\bar V_t\succeq V_t$ that holds whichever arms are pulled. (The library takes an ellipsoid around
+# each earlier round's arms, and adds these up.) Put
 #
 # $$
-# \Sigma_s=\Sigma+\big(Q^{-1}+(s-1)\Sigma^{-1}\big)^{-1},\qquad S_-=\big(\Sigma_s^{-1}+\bar V_t/v^2\big)^{-1},
+# \Sigma_s=\Sigma+\big(Q^{-1}+(s-1)\Sigma^{-1}\big)^{-1},\qquad S_-=\big(\Sigma_s^{-1}+\bar V_t/v^2\big)^{-1}.
 # $$
 #
-# $$
-# U_t=\mathbb E\,h\big(\mathcal N(\mu_Q,M)\big)-\mathbb E\,h\big(\mathcal N(\mu_Q,M-S_-)\big).
-# $$
+# No algorithm can have removed the covariance $S_-$ by round $t$ of task $s$. Knowing that part of $\mu$ would be worth
 #
-# The matrix $S_-$ is a covariance that no algorithm can have removed by round $t$ of task $s$, and $U_t$ is what knowing that part of
-# $\mu$ would be worth. Every algorithm's regret, averaged over $\mu_*$, then obeys this bound.
+# $$
+# U_t=\mathbb E\,\mathrm{best}\big(\mathcal N(\mu_Q,\Sigma_\mu)\big)-\mathbb E\,\mathrm{best}\big(\mathcal N(\mu_Q,\Sigma_\mu-S_-)\big).
+# $$
 
 # %%
-lower = Result(
-    "lower", Mean(Tasks(loss)), ">=", Tasks(Rounds(unseen)), claim=claim
+regret = Mean(Tasks(loss))
+lower = Result("lower", regret, ">=", Tasks(Rounds(unseen)), claim=claim)
+page.state(
+    lower,
+    r"Averaged over $\mu_*$, every algorithm that is not told $\mu_*$ "
+    "loses at least this much.",
 )
-page.state(lower)
-lower
 
 # %% [markdown]
-# An algorithm that is told $\mu_*$, such as OracleTS, obeys it with $\Sigma$ in place of $\Sigma_s$. For random contexts we
-# take one ellipsoid around all that can occur, and average $U_t$ over the round's arms.
-#
-# ## In one dimension
-#
-# With arms $\pm1$ and $\mu_Q=0$, someone who knew $\mu$ would earn $\sqrt{2M/\pi}$. Someone whose posterior has variance $S_-$
-# earns $\mathbb E|\nu|$, and $\nu$ has variance $M-S_-$. The difference is about $S_-/\sqrt{2\pi M}$. That is half of the upper
+# **In one dimension**, take arms $\pm1$ and $\mu_Q=0$. A centred normal with variance $x$ has mean size $\sqrt{2x/\pi}$, so $U_t$ is about $S_-/\sqrt{2\pi\Sigma_\mu}$. That is half of the upper
 # bound's $P_t$, because Thompson sampling adds as much noise again as its posterior has.
 #
 # ## The proof
 #
-# **Help the algorithm.** Imagine an observer who sees all that the algorithm sees, its own random draws included, and is also
+# **Help the algorithm.** Imagine an observer who sees all that the algorithm sees, its random draws included, and is also
 # told the parameters of the earlier tasks. Once those are known, the earlier rewards say nothing more about $\mu$. So the
-# observer starts task $s$ from a normal prior with covariance $\Sigma_s$. In round $t$ the posterior is
-# $\mathcal N(\nu_+,S_+)$, with $S_+^{-1}=\Sigma_s^{-1}+V_t/v^2$. By the tower rule, the round's mean regret is that of
-# $r_t^+=\mathbb E_+h(\mu)-b_A^\top\nu_+$, where $\mathbb E_+$ is the observer's mean.
+# observer starts task $s$ from a normal prior with covariance $\Sigma_s$, and in round $t$ has the posterior
+# $\mathcal N(\nu_+,S_+)$, with $S_+^{-1}=\Sigma_s^{-1}+V_t/v^2$. Under that posterior, whose mean we write $\mathbb E_+$, the pulled arm $A$ has regret
+# $r_t^+=\mathbb E_+\mathrm{best}(\mu)-b_A^\top\nu_+$.
 
 # %%
 informed_tower = Fact(
     "informed-tower",
-    Mean(Tasks(loss)),
+    regret,
     "==",
     Mean(Tasks(Rounds(informed_loss))),
     source="Gaussian conjugacy and the tower rule",
     families=[MEANS],
 )
-page.state(informed_tower)
-chain = Chain(claim, lower)
-chain.use("Take the observer's mean first", informed_tower)
+page.state(informed_tower, "By the tower rule, these have the right mean.")
 
 # %% [markdown]
-# No arm has $b^\top\nu_+$ above $h(\nu_+)$. So $r_t^+$ is at least $r_t^-=\mathbb E_+h(\mu)-h(\nu_+)$.
+# No arm has $b^\top\nu_+$ above $\mathrm{best}(\nu_+)$. So the least that the round can cost is $r_t^-=\mathbb E_+\mathrm{best}(\mu)-\mathrm{best}(\nu_+)$.
 
 # %%
 no_better_arm = Fact(
@@ -98,11 +94,9 @@ no_better_arm = Fact(
     families=[CEILINGS],
 )
 page.state(no_better_arm)
-chain.use("No arm is better than the observer's best", no_better_arm)
-chain.exchange("Take the mean round by round")
 
 # %% [markdown]
-# **Remove the history.** The ceiling on the pulls gives $S_+\succeq S_-$.
+# **Remove the history.** The algorithm still enters $r_t^-$, through the arms that it has pulled. But inversion reverses the order of matrices, so the ceiling on the pulls gives $S_+\succeq S_-$ on every path.
 
 # %%
 informed_floor = Fact(
@@ -114,17 +108,16 @@ informed_floor = Fact(
     families=[CEILINGS],
 )
 page.state(informed_floor)
-claim.step("No posterior is narrower", informed_floor)
+claim.step("No posterior is narrower", informed_floor, show=False)
 
 # %% [markdown]
-# Given the history, draw $Y\sim\mathcal N(\nu_+,S_+-S_-)$. Independently of everything, draw $W\sim\mathcal N(0,S_-)$. Then
-# $Y+W$ has the observer's posterior as its conditional law, so its marginal law is that of $\mu$, namely
-# $\mathcal N(\mu_Q,M)$. The characteristic function of a sum of independent vectors is the product of theirs, and dividing by that of $W$
-# shows that $Y\sim\mathcal N(\mu_Q,M-S_-)$, whatever the algorithm did. Finally $h$ is convex and $\nu_+$ is the
-# conditional mean of $Y$, so Jensen's inequality gives $\mathbb E\,h(\nu_+)\le\mathbb E\,h(Y)$.
+# We can therefore split the posterior in two. Given the history, draw $Y\sim\mathcal N(\nu_+,S_+-S_-)$, and independently of everything draw $W\sim\mathcal N(0,S_-)$. Then
+# $Y+W$ has the observer's posterior as its conditional law, so its marginal law is that of $\mu$. The characteristic functions of independent vectors multiply, and dividing by that of $W$
+# shows that $Y\sim\mathcal N(\mu_Q,\Sigma_\mu-S_-)$, *whatever the algorithm did*. Finally $\mathrm{best}$ is convex and $\nu_+$ is the
+# conditional mean of $Y$, so Jensen's inequality gives $\mathbb E\,\mathrm{best}(\nu_+)\le\mathbb E\,\mathrm{best}(Y)$.
 
 # %%
-unseen_fact = Fact(
+unknown_part = Fact(
     "unseen",
     Mean(least_loss),
     ">=",
@@ -132,49 +125,65 @@ unseen_fact = Fact(
     source="Jensen's inequality",
     families=[MEANS],
 )
-page.state(unseen_fact)
-chain.use("What cannot be known is worth this much", unseen_fact)
+page.state(unknown_part, "A round costs what the unknown part is worth.")
+
+chain = Chain(claim, lower)
+chain.use("the observer", informed_tower)
+chain.use("the best arm", no_better_arm)
+chain.exchange("round by round")
+chain.use("the unknown part", unknown_part)
 chain.close("This is the bound", lower)
 
 # %% [markdown]
-# ## By hand
+# **Two extensions.** The last step needs only that $S_-$ is not random and lies below $S_+$. So an algorithm that is told $\mu_*$, such as OracleTS, obeys the bound with $\Sigma$ in place of $\Sigma_s$: we tell
+# the observer too. For random contexts we take one ellipsoid around all that can occur, apply the bound given the contexts, and average $U_t$ over the round's arms.
 #
-# Take arms $\pm1$, $v=\Sigma=Q=1$, $\mu_Q=0$ and one task. Then $M=2$ and $S_-=2/(2t-1)$.
+# The facts above are tested on runs of the library's agents. That they hold for *every* algorithm, and for random contexts, rests on the prose alone.
+#
+# ## How close is it?
+#
+# With arms $\pm1$, $v=\Sigma=Q=1$, $\mu_Q=0$ and one task, we have $\Sigma_\mu=2$ and $S_-=2/(2t-1)$, so the bound can be found by hand.
 
 # %%
+t = np.arange(1, 6)
+U = np.sqrt(2 / np.pi) * (np.sqrt(2) - np.sqrt(2 - 2 / (2 * t - 1)))
 coin = nb.fixed_arms_experiment([[1], [-1]], m=1, n=5, v=1, Sigma_star=1)
-by_hand = np.sqrt(2 / np.pi) * sum(
-    np.sqrt(2) - np.sqrt(2 - 2 / (2 * t - 1)) for t in range(1, 6)
-)
 claim.remark(
-    "The library agrees",
-    nb.agree(mt.bound_on("lower", coin).value, by_hand, 0.005),
+    "Over five rounds, the library gives the same value",
+    nb.agree(mt.bound_on("lower", coin).value, U.sum(), 0.005),
 )
 
 # %% [markdown]
-# ## In simulation
-#
-# The library treats each group of rounds or tasks like its last member. So its value is a little below the chain's last
-# line, which takes them one by one.
+# On larger problems the library saves time by treating each group of rounds or tasks like its last member, which can only lower the bound. We try it in the [standard setting](32-assumption-1.py#The-standard-setting).
 
-# %%
+# %% tags=["hide-input"]
+# the bound, term by term and in groups, and the regret
 standard = page.experiment("assumption-1")
 found = mt.bound_on("lower", standard)
-last = chain.measure(standard.replace(runs=20), "MetaTSLB")[-1]["value"]
+in_groups = found.samples[0].sum()
+by_terms = chain.measure(standard.replace(runs=20), "MetaTSLB")[-1]["value"]
+played = mt.simulate(standard)["regret"].sum("task").sel(agent="MetaTSLB")
+
+# %%
 claim.simulation(
-    "The library's value is under the chain's last line, and within 3% of it",
-    nb.numeric(found.samples[0].sum(), last),
-    nb.agree(found.samples[0].sum(), last, 0.03),
+    "The groups lower the bound by less than 3%",
+    nb.numeric(in_groups, by_terms),
+    nb.agree(in_groups, by_terms, 0.03),
+    show="words",
 )
-regret = mt.simulate(standard)["regret"].sum("task")
 claim.simulation(
-    "The bound less Meta-TSLB's regret is negative in the standard setting",
-    nb.mean_at_most(found.value - regret.sel(agent="MetaTSLB"), 0),
+    "Meta-TSLB's regret is above it",
+    nb.mean_at_most(found.value - played, 0),
+    show="words",
 )
 
-# %% [markdown]
-# ## How to read it
-#
-# The bound supposes that every pull teaches as much as any arm could, in all directions at once. That is nearly so
-# when each round's arms lie along one line. On Figure 2a it is far from so, since a real agent needs five pulls to learn five
-# directions, and nearly all of the bound comes from each task's first round.
+# %%
+page.say(f"""
+There the bound is {number(found.value)}, and Meta-TSLB's regret is about {played.mean().item():.0f}. The bound supposes that every pull
+teaches as much as any arm could, in all directions at once. That is nearly so when each round's arms lie along one line, as they do here.
+On Figure 2a it is far from so, since a real agent needs five pulls to learn five directions, and nearly all of the bound comes
+from each task's first round.
+""")
+
+# %%
+page.verdicts(claim)
