@@ -1,17 +1,18 @@
 # %% [markdown]
 # # The true rate
 #
-# The paper's rate is $O(m\sqrt{n\log n})$, and the repaired Theorem 1 has $O(m\sqrt n)$. Which is the truth depends on what is held
-# fixed as $n$ grows.
+# Over $m$ tasks of $n$ rounds, the paper bounds Meta-TSLB's regret by $O(m\sqrt{n\log n})$, and the repaired Theorem 1 by $O(m\sqrt n)$. How fast does it really grow? That depends on what is held fixed.
 #
 # | As $n$ grows | Meta-TSLB's regret |
 # |---|---|
-# | The model and the $\vartheta$ of Assumption 1 stay fixed | $O(m\log n)$ |
-# | $\vartheta$ stays fixed, and both priors narrow like $1/n$ | $O(m\sqrt n)$ |
-# | The task prior narrows, and the meta-prior does not | It can be $\Theta(mn)$ |
+# | The model stays fixed, and so does the $\vartheta$ of [Assumption 1](32-assumption-1.py) | [$O(m\log n)$](#At-most-logarithmic) |
+# | $\vartheta$ stays fixed, and both priors narrow like $1/n$ | [$O(m\sqrt n)$](#The-worst-model-for-each-horizon) |
+# | The task prior narrows, and the meta-prior does not | [It can be $\Theta(mn)$](#Without-exploration) |
 #
-# If $\mu_Q=0$ and every round offers two arms a fixed distance apart, no algorithm does better than the first two rows. The
-# rates are then $\Theta(m\log n)$ and $\Theta(m\sqrt n)$.
+# No algorithm beats the first two rates, if the meta-prior is centred and every round offers two arms a fixed distance apart.
+#
+# We use [the second-order bound's notation](52-second-order.py#The-ingredients), with the paper's symbols for the model. There are $k$ arms in $d$ dimensions, and the noise has deviation $v$. The eigenvalues of
+# $\Sigma_*^{-1}$ lie between $\lambda$ and $\Lambda$, and the largest of $\Sigma_Q$ is $\lambda_Q$.
 
 # %% tags=["parameters", "slow"]
 profile = "full"
@@ -44,6 +45,7 @@ from metats.notebook.notation import (
     LEARNERS,
     RIGHT_MEAN,
     T_0,
+    T_I,
     TRUE_COVARIANCE,
     UNIT_CONTEXTS,
     H_n,
@@ -135,24 +137,37 @@ def at(stated, experiments, **values):
 
 # %% [markdown]
 # ## At most logarithmic
+#
+# A round costs a variance, and under Assumption 1 the variance falls like $1/t$. So a task should cost as much as $n_{\mathrm{eff}}\approx\log n$ rounds at the prior's full width.
 
 # %%
 bound = mt.get_bound("logarithmic")
 bound
 
 # %% [markdown]
-# With the model and $\vartheta$ fixed, $H_n=O(\log n)$ and $W_m\le m\Lambda\lambda_Q$, so this is $O(m\log n)$. Its purpose is
-# to show the rate in the paper's own symbols. For a number, use [the second-order bound](52-second-order.py) itself, which keeps
-# the matrices.
+# Since $W_m\le m\Lambda\lambda_Q$, this is $O(m\log n)$. It is meant to show the rate. For a number, use [the second-order bound](52-second-order.py#The-statement), which keeps the matrices. We follow that proof, which
+# splits a round's regret into a first term $T_{\mathrm I}$ and an excess, but with a ceiling that is a multiple of $\Sigma$.
 #
-# **One round.** We follow that chapter's proof, with a ceiling that is a multiple of $\Sigma$. Put
-# $\gamma_t=\min(1,\Lambda/\underline\beta_t)$, so that Assumption 1 gives $S_t\preceq\gamma_t\Sigma$. Let
-# $\mathcal G_t^\Sigma=\mathcal G(\Sigma)$. The trace $\operatorname{tr}(\Sigma H)$ is the mean over $\mu_*$ of $\psi(\mu_*)$ in the first round, which is at
-# most $\mathcal G_t^\Sigma$, and so $\mathbb E\,T_0\le\gamma_t\mathcal G_t^\Sigma$. Scaling the noise gives
-# $\mathcal G_t\le\sqrt{\gamma_t}\,\mathcal G_t^\Sigma$. The diameter is at most twice the widest arm's deviation.
+# **The shift.** Let $\beta_t$ be the least eigenvalue of the precision $v^2S_t^{-1}$. By the prior and Assumption 1, it is at least $\underline\beta_t=\max(\lambda,4\vartheta(t-1))$. So $S_t\preceq\gamma_t\Sigma$, where
+# $\gamma_t=\min(1,\Lambda/\underline\beta_t)$ is the share of the prior's variance that can be left.
+#
+# Recall from [the contraction](43-contraction.py) how large the prior mean's error is. It is $D_s$ prior deviations, and its squared length $X_s$ in the meta-posterior's metric is $\alpha$ times a $\chi^2_d$ variable.
+# The meta-posterior's covariance is at most $a_s\Sigma$, and $a_s\le\bar a_s=1/\big(1/(\Lambda\lambda_Q)+(s-1)\rho\big)$. This bounds the posterior's shift $D_t$.
 
 # %%
-diameter_fact = Fact(
+left_over = Min(1, lambda_max / beta_floor)
+size = Chain(upper, shift)
+size.use("the data", nb.result("shift-falls"))
+size.use("Assumption 1", nb.result("assumption-1"), show=False)
+size.since("call it γ", left_over, share, show=False)
+size.use("the error's length", nb.result("error-deviations"), show=False)
+size.use("Assumption 1 and the contraction", nb.result("weight-falls"))
+
+# %% [markdown]
+# **The excess.** Let $v\bar s_t$ be the largest posterior deviation of an arm's mean reward. A difference of two arms has at most twice that deviation, and a short arm has $\bar s_t\le1/\sqrt{\beta_t}\le1/\sqrt\lambda$.
+
+# %%
+two_widths = Fact(
     "diameter",
     diameter,
     "<=",
@@ -160,8 +175,21 @@ diameter_fact = Fact(
     source="the triangle inequality",
     families=[CEILINGS],
 )
-page.state(diameter_fact)
-curvature_assumed = Fact(
+page.state(two_widths)
+
+excess = Chain(upper, Mean(diameter * shift**2))
+excess.use("two arms", two_widths, show=False)
+excess.use("the widest arm", nb.result("widest-arm"), show=False)
+excess.use("the diameter", nb.result("prior-floor"))
+excess.use("the shift", size)
+excess.use("the mean of χ²", nb.result("chi-mean"))
+
+# %% [markdown]
+# **The first term.** Hölder's inequality will bound it by three things: its value $T_0$ without the shift, the width $\mathcal G_t$, and the shift's generating function. Let $\mathcal G_t^\Sigma=\mathcal G(\Sigma)$ be the task prior's width.
+# With the ceiling $\gamma_t\Sigma$, the mean of $T_0$ is at most $\gamma_t\operatorname{tr}(\Sigma\Xi)$. That trace is the mean over $\mu_*$ of [$\psi(\mu_*)$](52-second-order.py#A-round-with-the-right-prior) at the covariance $\Sigma$, and no value of $\psi$ exceeds $\mathcal G_t^\Sigma$.
+
+# %%
+unshifted = Fact(
     "curvature-assumed",
     Mean(T_0),
     "<=",
@@ -171,8 +199,13 @@ curvature_assumed = Fact(
     hypotheses=ASSUMPTION_1,
     agents=TRUE_COVARIANCE,
 )
-page.state(curvature_assumed)
-noise_assumed = Fact(
+page.state(unshifted)
+
+# %% [markdown]
+# The width grows with the covariance, and scales like its root. So it is at most $\sqrt{\gamma_t}\,\mathcal G_t^\Sigma$.
+
+# %%
+scaled_width = Fact(
     "noise-assumed",
     noise,
     "<=",
@@ -181,22 +214,13 @@ noise_assumed = Fact(
     families=[FIRST_ROUNDS],
     agents=TRUE_COVARIANCE,
 )
-page.state(noise_assumed)
-one = Chain(upper, nb.mean(round_regret))
-one.use("Split off the excess", nb.result("second-order-split"))
-one.use("The diameter", diameter_fact)
-one.use("The widest arm", nb.result("widest-arm"))
-one.use("The prior alone", nb.result("prior-floor"))
-one.use("Hölder's inequality", nb.result("holder"), level=tuned)
-one.use("The term without the shift", curvature_assumed)
-one.use("The mean of the maximum", noise_assumed)
+page.state(scaled_width)
 
 # %% [markdown]
-# As in [the repaired theorems](44-repaired-theorems.py#The-proof), $D_t^2\le\gamma_t\bar a_sX_s$, where $X_s/\alpha$ is
-# $\chi^2_d$. Its generating function is $(1-c\alpha)^{-d/2}$ at $c/2$, and Bernoulli's inequality gives $(1-c\alpha)^d\ge1-c\alpha d$.
+# For $z\ge0$ the mean of $e^{zX_s/2}$ is $(1-z\alpha)^{-d/2}$, where that is finite, and Bernoulli's inequality gives $(1-z\alpha)^d\ge1-z\alpha d$.
 
 # %%
-chi_generating = Fact(
+generating = Fact(
     "chi-generating",
     Mean(exp(z * chi_square / 2)),
     "<=",
@@ -207,57 +231,40 @@ chi_generating = Fact(
     agents=LEARNERS,
     claim="lemma-1",
 )
-page.state(chi_generating)
-size = Chain(upper, shift, quiet=True)
-for name in ["shift-falls", "error-deviations", "weight-falls"]:
-    size.use(name, nb.result(name))
-one.use("The size of the shift", size)
-one.use("Assumption 1", nb.result("assumption-1"))
-one.since("Call it γ", sp.Min(1, lambda_max / beta_floor), share)
-one.use("The mean of χ²", nb.result("chi-mean"))
-one.use(
-    "Its generating function",
-    chi_generating,
-    level=tuned * (1 + tuned) * share * weight,
-)
-one.for_agent("Meta-TSLB uses the centre", "MetaTSLB")
+page.state(generating)
 
 # %% [markdown]
-# **The exponent.** Put $w=d\bar a_s$. We have used $u_*=\max\big(0,1/\sqrt{2\gamma_tw}-1\big)$, for which
-# $u_*(1+u_*)\gamma_tw\le1/2$. Write $y=1/(1+u_*)$. If $y=1$, then $2\gamma_tw\ge1$, and the first term is
-# $\sqrt{\gamma_t}\,\mathcal G_t^\Sigma\le\gamma_t\mathcal G_t^\Sigma\sqrt{2w}$. Otherwise $y=\sqrt{2\gamma_tw}$, and the first term is at most
+# It remains to choose Hölder's level. Meta-TSLB has $\alpha=1$. Put $c=d\bar a_s$, and take $u_*=\max\big(0,1/\sqrt{2\gamma_tc}-1\big)$, so that
+# $u_*(1+u_*)\gamma_tc\le1/2$. Write $y=1/(1+u_*)$. If $y=1$, then $2\gamma_tc\ge1$, and Hölder's product is
+# $\sqrt{\gamma_t}\,\mathcal G_t^\Sigma\le\gamma_t\mathcal G_t^\Sigma\sqrt{2c}$. Otherwise $y=\sqrt{2\gamma_tc}$, and the product is at most
 # $\gamma_t\mathcal G_t^\Sigma$ times
 #
 # $$
-# (2/\gamma_t)^{y/2}=(2\sqrt w/y)^y\cdot1^{1-y}\le2\sqrt w+1-y,
+# (2/\gamma_t)^{y/2}=(2\sqrt c/y)^y\cdot1^{1-y}\le2\sqrt c+1-y,
 # $$
 #
 # by the weighted inequality of arithmetic and geometric means.
 
 # %%
+c = d * weight
+product = first_term(
+    share * prior_noise, sqrt(share) * prior_noise, share * c, tuned
+)
 tuning = Fact(
     "tuning",
-    first_term(
-        share * prior_noise,
-        sqrt(share) * prior_noise,
-        share * d * weight,
-        tuned,
-    ),
+    product,
     "<=",
-    share * prior_noise * (1 + 2 * sqrt(d * weight)),
+    share * prior_noise * (1 + 2 * sqrt(c)),
     source="the inequality of arithmetic and geometric means",
     families=[SCALARS],
 )
-page.state(tuning)
-one.use("The exponent costs only a constant", tuning)
-one.since("Drop the root", 1 + 2 * sp.sqrt(d * weight), 2 + d * weight)
+page.state(tuning, "At this level, the product is still of second order.")
 
 # %% [markdown]
-# The two bounds on the mean of a maximum in [the one-round lemma](41-one-round.py#The-proof-for-short-contexts) give
-# $\mathcal G_t^\Sigma\le\mathcal G_0$.
+# Last, $\mathcal G_t^\Sigma$ is the mean of the largest of $k$ centred normals $b_i^\top W$, each with variance at most $v^2/\lambda$. That is at most $v\sqrt{2\log(k)/\lambda}$, and also at most $\mathbb E\lVert W\rVert\le v\sqrt{d/\lambda}$.
 
 # %%
-prior_noise_fact = Fact(
+prior_width = Fact(
     "prior-noise",
     prior_noise,
     "<=",
@@ -266,8 +273,25 @@ prior_noise_fact = Fact(
     families=[MANY_ARMS, MEANS],
     hypotheses=UNIT_CONTEXTS,
 )
-page.state(prior_noise_fact)
-one.use("The maximum under the prior", prior_noise_fact)
+page.state(prior_width)
+
+# %% [markdown]
+# We put these together, with the generating function at $z=u_*(1+u_*)\gamma_t\bar a_s$.
+
+# %%
+first = Chain(upper, Mean(T_I))
+first.use("Hölder", nb.result("holder"), level=tuned)
+first.use("no shift", unshifted, show=False)
+first.use("the width", scaled_width, show=False)
+first.use("Assumption 1", nb.result("assumption-1"), show=False)
+first.since("call it γ", left_over, share, show=False)
+first.use("the three ceilings", size)
+tilt = tuned * (1 + tuned) * share * weight
+first.use("the generating function", generating, level=tilt, show=False)
+first.for_agent("Meta-TSLB uses the centre", "MetaTSLB")
+first.use("the tilt and the level", tuning)
+first.since("drop the root", 1 + 2 * sqrt(c), 2 + c, show=False)
+first.use(r"$2\sqrt c\le1+c$", prior_width)
 
 # %% [markdown]
 # **Adding up.** We have $\gamma_1=1$, and afterwards $\gamma_t\le\Lambda/(4\vartheta(t-1))$. Since $1/x$ is convex, $1/j$ is at most its integral
@@ -283,79 +307,82 @@ shares = Fact(
     families=[SUMS],
 )
 page.state(shares)
+
+# %% [markdown]
+# The weights $\bar a_s$ add up to at most $W_m$, as in the repaired Theorem 1. With $L_s$ for the regret of task $s$, this ends the proof.
+
+# %%
+one = Chain(upper, Mean(round_regret))
+one.use("the split", nb.result("second-order-split"))
+one.use("the excess", excess, show=False)
+one.for_agent("α is 1", "MetaTSLB")
+one.use("the two bounds above", first)
+
 chain = Chain(upper, bound)
-chain.use("Sum over all the rounds", nb.result("tower-all"))
-chain.exchange("Take the mean round by round")
-chain.use("Bound each round", one)
-chain.use("Add over the rounds", shares)
-chain.use("Add over the tasks", nb.result("falling-weights"))
+chain.use("the tower rule", nb.result("tower-all"))
+chain.exchange("round by round")
+chain.use("each round", one, show=False)
+chain.use("the shares", shares, show=False)
+chain.use("the two sums", nb.result("falling-weights"))
 chain.close("This is the bound", bound)
 
 # %% [markdown]
 # ## At least logarithmic
 #
-# Let $\mu_Q=0$, and let every round have two arms at least $b_{\mathrm{gap}}$ apart. Then every algorithm, even one that is
-# told $\mu_*$, obeys this bound.
+# Let every round have two arms at least $b_{\mathrm{gap}}$ apart.
 
 # %%
+regret = Mean(Tasks(loss))
+centred = {"the meta-prior's mean is zero": sp.Eq(mu_Q_norm, 0)}
+spread = 1 / lambda_min + lambda_Q
+apart = v * separation / sqrt(2 * pi * lambda_max)
 at_least_logarithmic = Result(
     "at-least-logarithmic",
-    Mean(Tasks(loss)),
+    regret,
     ">=",
-    m
-    * v
-    * separation
-    * log(1 + n / lambda_max)
-    / (2 * sqrt(2 * pi * lambda_max) * (1 / lambda_min + lambda_Q)),
+    m * apart * log(1 + n / lambda_max) / (2 * spread),
     claim=lower,
-    hypotheses=UNIT_CONTEXTS
-    | {"the meta-prior's mean is zero": sp.Eq(mu_Q_norm, 0)},
+    hypotheses=UNIT_CONTEXTS | centred,
 )
-page.state(at_least_logarithmic)
-at_least_logarithmic
+page.state(at_least_logarithmic, r"This binds even one who knows $\mu_*$.")
 
 # %% [markdown]
-# We start as in [the lower bound](53-lower-bound.py). Short contexts give $V_t\preceq(t-1)I$, so we may take
-# $S_-=\epsilon M$ with $1/\epsilon=(\Lambda+t-1)(1/\lambda+\lambda_Q)$. With a zero mean, scaling the covariance
-# only scales the maximum. So the round costs at least $(1-\sqrt{1-\epsilon})\,\mathcal G(M)\ge\epsilon\,\mathcal G(M)/2$, and we write
-# $\mathcal G_t^M$ for $\mathcal G(M)$.
+# We use [the lower bound's proof](53-lower-bound.py#The-proof), in which $r_t^-$ is the least that a round can cost an informed observer. Short contexts give $V_t\preceq(t-1)I$, so the observer's covariance is at least $v^2I/(\Lambda+t-1)$. Also
+# $\Sigma_\mu\preceq v^2(1/\lambda+\lambda_Q)I$. We may therefore take $S_-=\eta\Sigma_\mu$, with $1/\eta=(\Lambda+t-1)(1/\lambda+\lambda_Q)$. About a zero mean, scaling the covariance
+# only scales the best reward. So with $\mathcal G_t^\mu=\mathcal G(\Sigma_\mu)$, the round costs at least $(1-\sqrt{1-\eta})\,\mathcal G_t^\mu\ge\eta\,\mathcal G_t^\mu/2$.
 
 # %%
-unseen_share = Fact(
+unknown_share = Fact(
     "unseen-share",
     Mean(least_loss),
     ">=",
-    marginal_noise / (lambda_max + t - 1) / (1 / lambda_min + lambda_Q) / 2,
+    marginal_noise / (lambda_max + t - 1) / spread / 2,
     source="the lower bound and the scaling of a maximum",
     families=[ON_A_LINE, MEANS],
-    hypotheses=UNIT_CONTEXTS
-    | {"the meta-prior's mean is zero": sp.Eq(mu_Q_norm, 0)},
+    hypotheses=UNIT_CONTEXTS | centred,
     claim="lower",
 )
-page.state(unseen_share)
-below = Chain(lower, at_least_logarithmic)
-below.use("Take the observer's mean first", nb.result("informed-tower"))
-below.use(
-    "No arm is better than the observer's best", nb.result("no-better-arm")
-)
-below.exchange("Take the mean round by round")
-below.use("A share of the prior cannot be known", unseen_share)
+page.state(unknown_share)
 
 # %% [markdown]
-# The maximum over all the arms is at least that over the two. Its mean is the deviation of their difference divided by
-# $\sqrt{2\pi}$, and $M\succeq v^2I/\Lambda$. The remaining sum is at least the integral of $1/x$ from $\Lambda$ to $\Lambda+n$.
+# The best of all the arms is no worse than the better of the two, whose mean is the deviation of their difference over $\sqrt{2\pi}$. And $\Sigma_\mu\succeq v^2I/\Lambda$.
 
 # %%
 two_arms = Fact(
     "two-arms",
     marginal_noise,
     ">=",
-    v * separation / sqrt(2 * pi * lambda_max),
+    apart,
     source="keeping only two arms",
     families=[MEANS],
 )
 page.state(two_arms)
-harmonic_below = Fact(
+
+# %% [markdown]
+# The sum over the rounds is at least the integral of $1/x$ from $\Lambda$ to $\Lambda+n$.
+
+# %%
+harmonic = Fact(
     "harmonic-below",
     Rounds(1 / (lambda_max + t - 1)),
     ">=",
@@ -363,31 +390,46 @@ harmonic_below = Fact(
     source="the integral test",
     families=[SUMS],
 )
-page.state(harmonic_below)
-below.use("Keep two arms", two_arms)
-below.use("Add over the rounds", harmonic_below)
+page.state(harmonic)
+
+below = Chain(lower, at_least_logarithmic)
+below.use("the observer", nb.result("informed-tower"), show=False)
+below.use("the lower bound", nb.result("no-better-arm"))
+below.exchange("round by round")
+below.use("the unknown share", unknown_share)
+below.use("two arms", two_arms, show=False)
+below.use("two arms, and the sum", harmonic)
 below.close("This is the bound", at_least_logarithmic)
 
-# %%
+# %% [markdown]
+# We follow both bounds in the [standard setting](32-assumption-1.py#The-standard-setting), as its tasks grow longer.
+
+# %% tags=["hide-input"]
+# the regret and the two bounds, at each horizon
 standard = page.experiment("assumption-1").replace(
     tasks=10, runs=page.size(200, 40)
 )
 fixed = [standard.replace(rounds=x) for x in horizons]
-regret = totals(fixed)
+played = totals(fixed)
 above = np.array([mt.bound_on(bound, each).value for each in fixed])
 under = at(at_least_logarithmic, fixed, separation=1.99)
+for each in (chain, below):
+    each.measure(standard.replace(runs=20, tasks=20), "MetaTSLB")
+
+# %%
 upper.simulation(
-    "Regret ÷ bound is below 1 at n = 10,000",
-    nb.mean_at_most(regret[-1] / above[-1], 1),
+    "At n = 10,000, the regret is below the upper bound",
+    nb.mean_at_most(played[-1] / above[-1], 1),
+    show="words",
 )
 lower.simulation(
-    "The bound less the regret is negative at n = 10,000",
-    nb.mean_at_most(under[-1] - regret[-1], 0),
+    "It is above the lower one",
+    nb.mean_at_most(under[-1] - played[-1], 0),
+    show="words",
 )
 
 # %% tags=["hide-input"]
-chain.measure(standard.replace(runs=20, tasks=20), "MetaTSLB")
-below.measure(standard.replace(runs=20, tasks=20), "MetaTSLB")
+# the figure
 sharp = {
     x: [mt.bound_on(x, each).value for each in fixed]
     for x in ("second-order", "lower")
@@ -399,7 +441,7 @@ curves = {
     "lower bound": sharp["lower"],
 }
 plots.against_bounds(
-    left, horizons, nb.estimate(regret, axis=1), "MetaTSLB", curves
+    left, horizons, nb.estimate(played, axis=1), "MetaTSLB", curves
 )
 left.set(
     xscale="log",
@@ -413,15 +455,15 @@ curves |= {
     "logarithmic, below": under,
 }
 plots.against_bounds(
-    right, horizons, nb.estimate(regret, axis=1), "MetaTSLB", curves
+    right, horizons, nb.estimate(played, axis=1), "MetaTSLB", curves
 )
 right.set(xscale="log", xlabel="rounds in a task")
 plots.legend_below(drawing, 3)
 page.figure(
     drawing,
     "logarithmic-rate",
-    f"Regret over {standard.tasks} tasks of the standard setting, with {standard.runs} runs a point. On the left, a "
-    "straight line is a logarithm. The right panel adds the closed forms, on a logarithmic scale.",
+    f"Regret over {standard.tasks} tasks, with {standard.runs} runs a point. In the first panel, a "
+    "straight line is a logarithm. The second adds the closed forms, on a logarithmic scale.",
     alt="The regret and its two sharp bounds become straight lines against log n. The repaired Theorem 1 keeps rising like a root.",
 )
 
@@ -429,56 +471,132 @@ page.figure(
 # ## The worst model for each horizon
 #
 # The constant in front of the logarithm depends on the model. If the model may change with $n$, let the priors be so narrow that
-# $n$ rounds barely resolve them: $\Sigma_*=I/n$ and $\Sigma_Q\preceq I/n$. The last result then gives a root.
+# $n$ rounds barely resolve them: $\Sigma_*=I/n$ and $\Sigma_Q\preceq I/n$. We put these into the last bound.
 
 # %%
+narrowed = {
+    r"$\Lambda\le n$": lambda_max <= n,
+    r"$\lambda\ge n$": lambda_min >= n,
+    r"$\lambda_Q\le1/n$": lambda_Q <= 1 / n,
+}
+needs = UNIT_CONTEXTS | centred | narrowed
+least = m * v * separation * sqrt(n) * log(2) / (4 * sqrt(2 * pi))
 at_least_root = Result(
-    "at-least-root",
-    Mean(Tasks(loss)),
-    ">=",
-    m * v * separation * sqrt(n) * log(2) / (4 * sqrt(2 * pi)),
-    claim=root,
-    hypotheses=UNIT_CONTEXTS
-    | {"the meta-prior's mean is zero": sp.Eq(mu_Q_norm, 0)}
-    | {
-        "Λ is at most n": lambda_max <= n,
-        "λ is at least n": lambda_min >= n,
-        "the meta-prior has variance at most 1/n": lambda_Q <= 1 / n,
-    },
+    "at-least-root", regret, ">=", least, claim=root, hypotheses=needs
 )
-page.state(at_least_root)
-at_least_root
+page.state(at_least_root, "Every algorithm's regret then has a root.")
 
-# %%
-narrow = Chain(root, at_least_root)
-needs = at_least_root.hypotheses
-narrow.use("Start from the logarithmic bound", at_least_logarithmic)
-narrow.since("The meta-prior is narrow", lambda_Q, 1 / n, assuming=needs)
-narrow.since(
-    "The task prior is narrow", 1 / lambda_min, 1 / n, assuming=needs
-)
-narrow.since("It is not narrower still", lambda_max, n, assuming=needs)
+# %% tags=["hide-input"]
+# the substitution
+narrow = Chain(root, at_least_root, show=False)
+narrow.use("the logarithmic bound", at_least_logarithmic)
+narrow.since("a narrow meta-prior", lambda_Q, 1 / n, assuming=needs)
+narrow.since("a narrow task prior", 1 / lambda_min, 1 / n, assuming=needs)
+narrow.since("but no narrower", lambda_max, n, assuming=needs)
 narrow.close("This is the bound", at_least_root)
 
 # %% [markdown]
-# Such a model meets Assumption 1 with $\vartheta=1/4$, because $B(t)\succeq nI$. The repaired Theorem 1 is then at most a
-# constant times $mv\sqrt n$ for each $d$, so its rate cannot be improved without knowing more about the model. The same is true for
-# any fixed $\vartheta$, if $1/n\le\lambda\le\Lambda\le n$ and $\Lambda\lambda_Q$ stays bounded.
+# This matches the [repaired Theorem 1](44-repaired-theorems.py), whose rate therefore cannot be improved without knowing more about the model. Such a model meets Assumption 1 with $\vartheta=1/4$, because the prior alone has precision $nI$.
+# More generally, fix $d$ and $\vartheta$, let $1/n\le\lambda\le\Lambda\le n$, and let $\Lambda\lambda_Q$ stay bounded. That theorem is at most a constant times $v(mS_n+KW_m)$, in its own shorthands, and this is $O(mv\sqrt n)$.
 
 # %%
 theorem = mt.get_bound("theorem-1-repaired")
-S_n, K, W_m = (nb.definition(theorem, name) for name in ("S_n", "K", "W_m"))
+S_n, K, W_m = (nb.definition(theorem, x) for x in ("S_n", "K", "W_m"))
 a, e = sp.symbols("a e", nonnegative=True)
 there = {lambda_min: (1 + a) / n, lambda_max: n / (1 + e)}
 root.step(
-    "There S and K are O(√n), and W is O(m)",
-    inequality(S_n.subs(there), (1 + 1 / sp.sqrt(theta)) * sp.sqrt(n)),
-    inequality(K.subs(there), (1 + 1 / theta) * sp.sqrt(n)),
-    *(inequality(case, m * lambda_max * lambda_Q) for case, _ in W_m.args),
+    r"There $S_n\le(1+1/\sqrt\vartheta)\sqrt n$, "
+    r"$K\le(1+1/\vartheta)\sqrt n$ and $W_m\le m\Lambda\lambda_Q$",
+    inequality(S_n.subs(there), (1 + 1 / sqrt(theta)) * sqrt(n)),
+    inequality(K.subs(there), (1 + 1 / theta) * sqrt(n)),
+    *(inequality(x, m * lambda_max * lambda_Q) for x, _ in W_m.args),
     uses=["theorem-1-repaired"],
+    show="words",
 )
 
+# %% [markdown]
+# ## Without exploration
+#
+# Meta-TSLB takes its estimate of $\mu_*$ as certain, so it may never try an arm that the estimate rules out. Take arms
+# $1$ and $0$ in one dimension, and a negative $\mu_Q$. In task $s$ the better arm earns $\mu_s^+=\max(\mu_s,0)$, whose mean we call $\bar\mu^+$.
+
 # %%
+one_and_zero = {"the arms are 1 and 0": sp.Eq(is_one_and_zero, 1)}
+far_below = mu_Q <= -v * sqrt(2 * log(m * n) / lambda_max)
+hopeless = {r"$\mu_Q\le-\sqrt{2\Sigma\log mn}$": far_below}
+at_least_linear = Result(
+    "at-least-linear",
+    regret,
+    ">=",
+    m * n * upside / 2,
+    claim=linear,
+    hypotheses=one_and_zero | hopeless,
+    agents=["MetaTSLB"],
+)
+page.state(at_least_linear, "Half of all the reward can be lost.")
+
+# %% [markdown]
+# Call a run *untried* if arm 1 is never pulled, in any task. Such a run earns nothing.
+
+# %%
+earns_nothing = Fact(
+    "never-trying",
+    loss,
+    ">=",
+    n * untried * positive_part,
+    source="the definition of regret",
+    families=[NEGLECTED],
+    hypotheses=one_and_zero,
+)
+page.state(earns_nothing)
+
+# %% [markdown]
+# Pulling arm 0 teaches nothing. So until it first pulls arm 1, the agent draws from $\mathcal N(\mu_Q,\Sigma)$ in every round, and tries that arm with one chance $p_1$, independently
+# of all the $\mu_s$. We take a union bound over the $mn$ rounds.
+
+# %%
+seldom_tried = Fact(
+    "untried",
+    Mean(untried * Tasks(positive_part)),
+    ">=",
+    m * upside * (1 - m * n * first_try),
+    source="independence and the union bound",
+    families=[NEGLECTED],
+    hypotheses=one_and_zero,
+    agents=["MetaTSLB"],
+)
+page.state(seldom_tried)
+
+# %% [markdown]
+# A try needs a draw above zero, and a standard normal exceeds $x\ge0$ with a chance of at most $e^{-x^2/2}/2$.
+
+# %%
+rare_try = Fact(
+    "rare-try",
+    first_try,
+    "<=",
+    1 / (2 * m * n),
+    source="the normal tail",
+    families=[FIRST_PULL],
+    hypotheses=hopeless,
+)
+page.state(rare_try)
+
+never = Chain(linear, at_least_linear)
+never.use("untried runs", earns_nothing)
+never.use("independence", seldom_tried)
+never.use("a try is rare", rare_try)
+never.close("This is the bound", at_least_linear)
+
+# %% [markdown]
+# For example, take $\mu_Q=-1$ and $Q=1$. Then $\bar\mu^+\ge\mathbb E(Z-1)_+$ for a standard normal $Z$, whatever the task prior, and $\Sigma=1/(2\log mn)$ is narrow enough. So the regret is linear in $mn$.
+#
+# ## The three rates, simulated
+#
+# We run that example, and also arms $\pm1$ under priors that narrow like $1/n$.
+
+# %% tags=["hide-input"]
+# the two problems, at each horizon
 shrinking = [
     nb.fixed_arms_experiment(
         [[1], [-1]],
@@ -491,87 +609,9 @@ shrinking = [
     )
     for x in horizons
 ]
-rooted, floor = (
-    totals(shrinking),
-    at(at_least_root, shrinking, separation=2),
-)
-root.simulation(
-    "The bound less the regret is negative at n = 10,000",
-    nb.mean_at_most(floor[-1] - rooted[-1], 0),
-)
+rooted = totals(shrinking)
+floor = at(at_least_root, shrinking, separation=2)
 
-# %% [markdown]
-# ## Without exploration
-#
-# Meta-TSLB takes its estimate of $\mu_*$ as certain, so it may never try an arm that the estimate rules out. Take arms
-# $1$ and $0$ in one dimension, and a negative $\mu_Q$. Let $\bar\mu^+=\mathbb E\max(\mu,0)$ under the marginal law.
-
-# %%
-at_least_linear = Result(
-    "at-least-linear",
-    Mean(Tasks(loss)),
-    ">=",
-    m * n * upside / 2,
-    claim=linear,
-    hypotheses={"the arms are 1 and 0": sp.Eq(is_one_and_zero, 1)}
-    | {
-        "the meta-prior's mean is at least √(2 log mn) prior deviations below zero": mu_Q
-        <= -v * sqrt(2 * log(m * n) / lambda_max)
-    },
-    agents=["MetaTSLB"],
-)
-page.state(at_least_linear)
-at_least_linear
-
-# %% [markdown]
-# With $\mu_Q=-1$ and $Q=1$, the factor $\bar\mu^+$ is at least $0.083$, and $\Sigma=1/(2\log mn)$ is narrow enough.
-#
-# If arm 1 is never pulled, each round of task $s$ loses $\mu_s^+=\max(\mu_s,0)$. Pulling arm 0 teaches nothing. So until it first
-# pulls arm 1, the agent draws from $\mathcal N(\mu_Q,\Sigma)$ in every round, and pulls that arm with one chance $p_1$, independently
-# of all the $\mu_s$. The union bound over $mn$ rounds, and the tail bound $\mathbb P(Z>x)\le e^{-x^2/2}/2$, finish the proof.
-
-# %%
-never_trying = Fact(
-    "never-trying",
-    loss,
-    ">=",
-    n * untried * positive_part,
-    source="the definition of regret",
-    families=[NEGLECTED],
-    hypotheses={"the arms are 1 and 0": sp.Eq(is_one_and_zero, 1)},
-)
-page.state(never_trying)
-untried_fact = Fact(
-    "untried",
-    Mean(untried * Tasks(positive_part)),
-    ">=",
-    m * upside * (1 - m * n * first_try),
-    source="independence and the union bound",
-    families=[NEGLECTED],
-    hypotheses={"the arms are 1 and 0": sp.Eq(is_one_and_zero, 1)},
-    agents=["MetaTSLB"],
-)
-page.state(untried_fact)
-rare_try = Fact(
-    "rare-try",
-    first_try,
-    "<=",
-    1 / (2 * m * n),
-    source="the normal tail",
-    families=[FIRST_PULL],
-    hypotheses={
-        "the meta-prior's mean is at least √(2 log mn) prior deviations below zero": mu_Q
-        <= -v * sqrt(2 * log(m * n) / lambda_max)
-    },
-)
-page.state(rare_try)
-never = Chain(linear, at_least_linear)
-never.use("Count only the runs that never try", never_trying)
-never.use("Those runs are independent of the tasks", untried_fact)
-never.use("A try is rare", rare_try)
-never.close("This is the bound", at_least_linear)
-
-# %%
 gloomy = [
     nb.fixed_arms_experiment(
         [[1], [0]],
@@ -584,22 +624,26 @@ gloomy = [
     )
     for x in horizons
 ]
-least_upside = np.exp(-1 / 2) / np.sqrt(2 * np.pi) - special.ndtr(
-    -1
-)  # at its least, when Σ = 0
-stuck, half = (
-    totals(gloomy),
-    at(at_least_linear, gloomy, upside=least_upside),
+least_upside = np.exp(-1 / 2) / np.sqrt(2 * np.pi) - special.ndtr(-1)
+stuck = totals(gloomy)
+half = at(at_least_linear, gloomy, upside=least_upside)
+# Most runs lose nothing, so the test takes many.
+(short,) = totals([gloomy[2].replace(runs=4000)])
+
+# %%
+root.simulation(
+    "Under narrow priors, the regret is above its bound at n = 10,000",
+    nb.mean_at_most(floor[-1] - rooted[-1], 0),
+    show="words",
 )
-(short,) = totals(
-    [gloomy[2].replace(runs=4000)]
-)  # most runs lose nothing, so it takes many
 linear.simulation(
-    "The bound less the regret is negative at n = 100",
+    "With the neglected arm, it is above its bound at n = 100",
     nb.mean_at_most(half[2] - short, 0),
+    show="words",
 )
 
 # %% tags=["hide-input"]
+# the figure, and its slopes
 drawing, (left, right) = plots.figure(2, height=3.6)
 top = [mt.bound_on(theorem, each).value for each in shrinking]
 curves = {"repaired Theorem 1": top, "lower bound": floor}
@@ -624,49 +668,50 @@ plots.legend_below(drawing, 4)
 page.figure(
     drawing,
     "worst-rates",
-    f"Regret over 5 tasks when the model changes with the horizon, with {shrinking[0].runs} runs a point on the left and "
-    f"{gloomy[0].runs} on the right. Both axes are logarithmic, so a slope is a power of $n$.",
-    alt="On the left the regret rises like a root, between its bounds. On the right Meta-TSLB's rises linearly, and AdaTS's far more slowly.",
+    f"Regret over 5 tasks when the model changes with the horizon, with {shrinking[0].runs} runs a point in the first panel and "
+    f"{gloomy[0].runs} in the second. Both axes are logarithmic, so a slope is a power of $n$.",
+    alt="Under narrowing priors the regret rises like a root, between its bounds. With the neglected arm Meta-TSLB's rises linearly, and AdaTS's far more slowly.",
+)
+cases = [
+    ("The standard setting", "Meta-TSLB", played),
+    ("Narrowing priors", "Meta-TSLB", rooted),
+    ("The neglected arm", "Meta-TSLB", stuck),
+    ("The neglected arm", "AdaTS", adaptive),
+]
+page.table(
+    {
+        "Problem": problem,
+        "Agent": agent,
+        "Power of $n$, from $10^3$ to $10^4$": nb.growth_exponent(
+            horizons[-3:], regrets[-3:]
+        ),
+    }
+    for problem, agent, regrets in cases
 )
 
 # %% [markdown]
-# ## How to read it
-
-# %%
-slopes = [
-    nb.growth_exponent(horizons[-3:], x[-3:])
-    for x in (regret, rooted, stuck, adaptive)
-]
-page.say(f"""
-From $n=10^3$ to $n=10^4$, Meta-TSLB's regret grows like $n$ to the power {slopes[0]} in the standard
-setting, {slopes[1]} under the narrowing priors, and {slopes[2]} with the neglected arm. AdaTS's prior allows for its
-doubt about $\\mu_*$, and on the last problem its power is {slopes[3]}.
-""")
-
-# %% [markdown]
-# We have shown that, for a fixed $\vartheta$, the root is the worst case when $\Lambda\lambda_Q$ is bounded and
-# $1/n\le\lambda\le\Lambda\le n$. Some such conditions are needed. For $n\ge2\log mn$ the last problem stays linear if we narrow its
-# task prior further, to $\Sigma_*=1/n$, and it then meets Assumption 1 with $\vartheta=1/4$.
+# AdaTS escapes the trap because its prior allows for its doubt about $\mu_*$.
+#
+# **Assumption 1 alone is not enough.** The root is the worst case only under conditions like those that we gave. If $\Lambda\lambda_Q$ may grow, narrow the neglected arm's task prior further, to $\Sigma_*=1/n$ with $v=1$. For $n\ge2\log mn$ the regret is still linear, and
+# the problem now meets Assumption 1 with $\vartheta=1/4$.
 #
 # The priors must not be too wide either. Arms $\pm1$ with $\Sigma_*=\Sigma_Q=n^2$ and $v=1$ meet every condition but $\lambda\ge1/n$. The
-# very first pull is a guess, which costs $\mathbb E|\mu|=2n/\sqrt\pi$ and leaves almost nothing to learn. So over *all*
-# models, Assumption 1 alone does not make Meta-TSLB's regret sublinear.
+# very first pull is a guess, which costs $\mathbb E|\mu|=2n/\sqrt\pi$ and leaves almost nothing to learn. (That these examples meet the conditions, and that the shorthands add up to $O(m\sqrt n)$, is argued only in prose.)
 
 # %%
 mu = sp.Symbol("mu", positive=True)
-density = sp.exp(-(mu**2) / (4 * n**2)) / sp.sqrt(4 * sp.pi * n**2)
-guess = 2 * n / sp.sqrt(sp.pi)
+density = exp(-(mu**2) / (4 * n**2)) / sqrt(4 * pi * n**2)
+guess = 2 * n / sqrt(pi)
+priors = {"Sigma_star": 100**2, "Sigma_Q": 100**2}
 wide = nb.fixed_arms_experiment(
-    [[1], [-1]],
-    m=1,
-    n=100,
-    v=1,
-    Sigma_star=100**2,
-    Sigma_Q=100**2,
-    runs=4000,
+    [[1], [-1]], m=1, n=100, v=1, runs=4000, **priors
 )
 root.remark(
-    "With priors that wide, regret is linear in n",
+    "At n = 100, that guess accounts for the simulated regret",
     nb.identity(sp.Integral(2 * mu * density, (mu, 0, sp.oo)), guess),
     nb.matches(totals([wide])[0], guess.subs(n, wide.rounds)),
+    show="words",
 )
+
+# %%
+page.verdicts(upper, lower, root, linear)

@@ -22,7 +22,7 @@ from metats.theorems.theorem import theorem
 
 H_n = shorthand(
     "H_n",
-    "H_n",
+    r"n_{\mathrm{eff}}",
     r"a bound on the sum of the $\gamma_t$",
     1 + lambda_max * log(2 * n - 1) / (4 * theta),
 )
