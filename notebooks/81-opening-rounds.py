@@ -1,7 +1,11 @@
 # %% [markdown]
 # # The opening rounds
 #
-# This completes [the second-order bound](52-second-order.py).
+# [The second-order bound](52-second-order.py) is only as good as its floor under what the pulls have taught, and a task's first rounds have none. If the prior is much wider than the noise, that is costly. The first pull
+# along a direction removes nearly all of its variance, but no floor can say *which* direction that will be.
+#
+# A potential argument does not need to know. The usual one pays a factor $x/\log(1+x)$ in the prior's variance $x$, as the [repaired Lemma 2](41-one-round.py#Lemma-2,-repaired) does. The one in this
+# appendix pays the prior's deviations once instead. We use it for the first $t_0$ rounds of each task, and then add up the whole bound.
 
 # %% tags=["parameters", "slow"]
 profile = "full"
@@ -12,6 +16,7 @@ from sympy import Min, log, sqrt
 
 import metats as mt
 import metats.notebook as nb
+from metats.notation.quantity import shorthand
 from metats.notebook import Chain, Claim, Fact, Result, identity, plots
 from metats.notebook.families import (
     CEILINGS,
@@ -59,40 +64,50 @@ opening_claim = Claim(
 )
 
 # %% [markdown]
-# ## The opening rounds
+# ## The statement
 #
-# With a wide prior, the first pull along a direction removes nearly all of its variance, but no floor can say
-# *which* direction that will be. A potential argument does not need to know. The usual one pays a factor
-# $x/\log(1+x)$ in the prior's variance $x$, as the [repaired Lemma 2](41-one-round.py#Lemma-2,-repaired) does. The
-# following one pays the prior's deviations once instead.
+# We keep [that chapter's notation](52-second-order.py#The-ingredients). The task prior has covariance $\Sigma$, and the posterior in round $t$ has covariance $S_t\preceq\bar S_t$. The first term of the round's regret is
+# $T_{\mathrm I}=\mathbb E[b_A^\top W]$, where $W\sim\mathcal N(0,S_t)$ is the noise in the agent's draw and $A$ is the arm that it pulls.
 #
-# Choose $\Omega$ with $b^\top\Omega^{-1}b\le1$ for every context. Put $\Sigma_\Omega=\Omega^{1/2}\Sigma\Omega^{1/2}$, with largest
-# eigenvalue $\lambda_\Omega$; for AdaTS, use $\Sigma+\bar Q_s$ again. For a level $z_0\ge0$ and a standard normal $Z$, put
-# $e_0=\mathbb E(Z-z_0)_+$ and
+# Choose a matrix $\Omega$ with $b^\top\Omega^{-1}b\le1$ for every context, a number $t_0$ of opening rounds, and a level $z_0\ge0$. For AdaTS, read $\Sigma+\bar Q_s$ for $\Sigma$.
+#
+# | Symbol | Definition | Meaning |
+# |---|---|---|
+# | $\Sigma_\Omega$ | $\Omega^{1/2}\Sigma\Omega^{1/2}$ | the prior, once the contexts are short |
+# | $\lambda_\Omega$ | $\lambda_{\max}(\Sigma_\Omega)$ | its largest variance |
+# | $s_i$ | $\sqrt{b_i^\top S_tb_i}/v$ | an arm's width |
+# | $\bar\sigma_t$ | $\sum_i\sqrt{b_i^\top\bar S_tb_i}$ | a ceiling on $v\sum_is_i$ |
+# | $e_0$ | $\mathbb E(Z-z_0)_+$ | how far a standard normal $Z$ overshoots |
+#
+# The pulled arms' deviations will add up to at most
 #
 # $$
 # C_0=\min(1,t_0)\operatorname{tr}\Sigma_\Omega^{1/2}+v\sqrt{t_0\,d\log\Big(1+\frac{t_0\lambda_\Omega}{dv^2}\Big)}.
 # $$
-#
-# Whatever the prior mean, the first terms of the first $t_0$ rounds then obey this bound.
 
 # %%
+first_terms = level * potential + overshoot * Rounds(
+    opening * widths_ceiling
+)
 opening_bound = Result(
     "opening",
     Rounds(opening * Mean(T_I)),
     "<=",
-    level * potential + overshoot * Rounds(opening * widths_ceiling),
+    first_terms,
     claim=opening_claim,
 )
-page.state(opening_bound)
-opening_bound
+page.state(
+    opening_bound, "This holds for any contexts, and any prior mean."
+)
 
 # %% [markdown]
-# **One round.** Write $b_i^\top W=vs_iZ_i$, where $Z_i$ is standard normal. The pulled arm has
-# $b_A^\top W\le z_0vs_A+\sum_ivs_i(Z_i-z_0)_+$, and we take means.
+# ## The proof
+#
+# **One round.** Write $b_i^\top W=vs_iZ_i$, where $Z_i$ is standard normal. We charge the pulled arm up to the level $z_0$, and every arm for its overshoot:
+# $b_A^\top W\le z_0vs_A+\sum_ivs_i(Z_i-z_0)_+$. Take the mean over $W$, and write $\tilde s_t=\mathbb Es_A$ and $s_t^\Sigma=\sum_is_i$.
 
 # %%
-overshoot_fact = Fact(
+up_to_a_level = Fact(
     "overshoot",
     T_I,
     "<=",
@@ -100,8 +115,13 @@ overshoot_fact = Fact(
     source="bounding a maximum by a sum of positive parts",
     families=[MANY_ARMS, FIRST_ROUNDS],
 )
-page.state(overshoot_fact)
-widths_ceiling_fact = Fact(
+page.state(up_to_a_level)
+
+# %% [markdown]
+# The overshoot is rare, so a crude bound on its widths will do. We use $S_t\preceq\bar S_t$.
+
+# %%
+under_the_ceiling = Fact(
     "widths-ceiling",
     all_widths,
     "<=",
@@ -109,8 +129,13 @@ widths_ceiling_fact = Fact(
     source="the ceiling on the posterior",
     families=[CEILINGS],
 )
-page.state(widths_ceiling_fact)
-opening_tower = Fact(
+page.state(under_the_ceiling)
+
+# %% [markdown]
+# By the tower rule, $\tilde s_t$ has the same mean as the width $s_{A_t}$ of the arm that is really pulled. (In a forced round we count $\tilde s_t$ as zero.)
+
+# %%
+really_pulled = Fact(
     "opening-tower",
     Rounds(opening * Mean(mean_width)),
     "<=",
@@ -118,60 +143,57 @@ opening_tower = Fact(
     source="the tower rule",
     families=[MEANS],
 )
-page.state(opening_tower)
-widths = Chain(opening_claim, opening_bound)
-widths.use("Charge the pulled arm up to a level", overshoot_fact)
-widths.use("The widths are under their ceiling", widths_ceiling_fact)
-widths.use("Pass to the arms that were really pulled", opening_tower)
+page.state(really_pulled)
 
 # %% [markdown]
-# **The potential.** Change coordinates so that $\Omega=I$, and every context has length at most 1. The potential is
-# $\operatorname{tr}S_t^{1/2}$, and $F_t$ is its fall in round $t$. Let $C=S_t^{1/2}$, and let $\sigma=vs_{A_t}=\lVert Cb\rVert$ be the
-# pulled arm's deviation. If $\sigma=0$ there is nothing to prove. Otherwise put $e=Cb/\sigma$, which is a unit vector, and
-# $\chi=1-v/\sqrt{v^2+\sigma^2}$. The next covariance is $EE^\top$ with $E=C(I-\chi ee^\top)$.
+# **The potential.** Change coordinates so that $\Omega=I$, and no context is longer than 1. The potential is
+# $\operatorname{tr}S_t^{1/2}$, the sum of the posterior's deviations, and $F_t$ is its fall in round $t$. We show that a wide pull makes it fall by nearly the pull's own deviation.
+#
+# Let $C=S_t^{1/2}$, and let the pulled arm $b$ have deviation $\sigma=vs_{A_t}=\lVert Cb\rVert$. If $\sigma=0$ there is nothing to prove. Otherwise let $y$ be the unit vector $Cb/\sigma$, and put
+# $\chi=1-v/\sqrt{v^2+\sigma^2}$. The next covariance is $C\big(I-\frac{\sigma^2}{v^2+\sigma^2}yy^\top\big)C$, and this is $NN^\top$ with $N=C(I-\chi yy^\top)$.
 
 # %%
 sigma, noise_sd = sp.symbols("sigma v", positive=True)
 chi = 1 - noise_sd / sqrt(noise_sd**2 + sigma**2)
 opening_claim.step(
-    "Along e, the root's update squares to the covariance's",
+    r"Along $y$, the square of $N$'s factor is the covariance's",
     identity((1 - chi) ** 2, 1 - sigma**2 / (noise_sd**2 + sigma**2)),
+    show="words",
 )
 
 # %% [markdown]
-# So the next potential is the nuclear norm $\lVert E\rVert_1$, the sum of its singular values. A norm is convex, which gives
-# $\lVert E\rVert_1\le(1-\chi)\lVert C\rVert_1+\chi\lVert C(I-ee^\top)\rVert_1$.
+# So the next potential is the nuclear norm $\lVert N\rVert_1$, the sum of the singular values. A norm is convex, which gives
+# $\lVert N\rVert_1\le(1-\chi)\lVert C\rVert_1+\chi\lVert C(I-yy^\top)\rVert_1$.
 #
 # Now write $C$ in two orthonormal bases: for its rows one that starts with $b/\lVert b\rVert$, and for its columns one that starts
-# with $e$. That changes no singular value. Since $b^\top C=\sigma e^\top$, the result is
+# with $y$. That changes no singular value. Since $b^\top C=\sigma y^\top$, the result is
 #
 # $$
 # \begin{pmatrix}\sigma/\lVert b\rVert&0\\ *&C'\end{pmatrix},
 # $$
 #
-# where $C'$ has the nuclear norm of $C(I-ee^\top)$. Deleting the starred block cannot raise the nuclear norm, since that is the
+# where $C'$ has the nuclear norm of $C(I-yy^\top)$. Deleting the starred block cannot raise the norm, since it gives the
 # average of this matrix and a copy with its first row and first column negated. As $\lVert b\rVert\le1$, we get
-# $\lVert C(I-ee^\top)\rVert_1\le\lVert C\rVert_1-\sigma$, and the potential falls by at least $\chi\sigma$. What is left of $\sigma$ is
+# $\lVert C(I-yy^\top)\rVert_1\le\lVert C\rVert_1-\sigma$, and so $F_t\ge\chi\sigma$. What is left of $\sigma$ is
 # $(1-\chi)\sigma=v\sqrt{\sigma^2/(v^2+\sigma^2)}$, and $x/(1+x)\le\log(1+x)$.
 
 # %%
+small_part = sqrt(log(1 + pulled_width**2))
 root_falls = Fact(
     "root-falls",
     pulled_width,
     "<=",
-    fall / v + sqrt(log(1 + pulled_width**2)),
+    fall / v + small_part,
     source="convexity and pinching of the nuclear norm",
     families=[CEILINGS],
 )
-page.state(root_falls)
-widths.use("Each width is paid from the potential, or is small", root_falls)
+page.state(root_falls, "The potential pays for all but a logarithm.")
 
 # %% [markdown]
-# The falls add up to at most the first potential. For the rest we use the Cauchy–Schwarz inequality. As
-# [before](41-one-round.py#Lemma-2,-repaired), the logarithms add up to $\log\det(I+\Sigma_\Omega V/v^2)$, and $\operatorname{tr}V\le t_0$.
+# **The two sums.** The potential is never negative, so its falls add up to at most its first value.
 
 # %%
-falls_telescope = Fact(
+telescope = Fact(
     "falls-telescope",
     Rounds(opening * fall),
     "<=",
@@ -179,137 +201,145 @@ falls_telescope = Fact(
     source="a telescoping sum",
     families=[CEILINGS],
 )
-page.state(falls_telescope)
-opening_logarithms = Fact(
+page.state(telescope)
+
+# %% [markdown]
+# Each pull multiplies the precision's determinant by $1+s_{A_t}^2$. So the logarithms add up to $\log\det(I+\Sigma_\Omega V/v^2)$, where $V=\sum bb^\top$ has trace at most $t_0$. A determinant with a given trace is largest when its eigenvalues are equal, and
+# the Cauchy–Schwarz inequality passes to the roots.
+
+# %%
+taught = d * log(1 + opening_rounds * top_variance / (d * v**2))
+logarithms = Fact(
     "opening-logarithms",
-    Rounds(opening * sqrt(log(1 + pulled_width**2))),
+    Rounds(opening * small_part),
     "<=",
-    sqrt(
-        opening_rounds
-        * d
-        * log(1 + opening_rounds * top_variance / (d * v**2))
-    ),
+    sqrt(opening_rounds * taught),
     source="Cauchy–Schwarz and the determinant of the precision",
     families=[CEILINGS],
 )
-page.state(opening_logarithms)
-widths.use("The falls telescope", falls_telescope)
-widths.use("The logarithms add up to a determinant", opening_logarithms)
+page.state(logarithms)
+
+widths = Chain(opening_claim, opening_bound)
+widths.use("up to a level", up_to_a_level)
+widths.use("the ceiling", under_the_ceiling, show=False)
+widths.use("the ceiling and the tower rule", really_pulled)
+widths.use("the potential", root_falls, show=False)
+widths.use("the falls", telescope, show=False)
+widths.use("the potential and the two sums", logarithms)
 widths.close("This is the bound on the opening rounds", opening_bound)
 
 # %% [markdown]
-# ## Adding up
+# ## The whole bound
 #
-# We write the regret as a sum over rounds, and treat the opening rounds apart from the later ones.
+# Let $L_s$ be the regret in task $s$, and $r_t$ that of a round. A later round has [its second-order bound](52-second-order.py#The-statement). With the right prior that is $P_t$, and an opening round costs just $T_{\mathrm I}$.
 
-# %%
-first_terms = level * potential + overshoot * Rounds(
-    opening * widths_ceiling
-)
-in_all_rounds = Tasks(
-    first_terms + Rounds(opening * EXCESS + later * LATER_ROUND)
-)
-for_meta_tslb = Result(
-    "second-order, MetaTSLB",
-    Mean(Tasks(loss)),
-    "<=",
-    in_all_rounds.xreplace({alpha: 1}),
-    claim=claim,
-    hypotheses=RIGHT_MEAN | UNFORCED,
-    agents=["MetaTSLB"],
-)
-page.state(for_meta_tslb)
-for_meta_ts = Result(
-    "second-order, MetaTS",
-    Mean(Tasks(loss)),
-    "<=",
-    in_all_rounds.xreplace({alpha: 2}),
-    claim=claim,
-    hypotheses=RIGHT_MEAN | UNFORCED,
-    agents=["MetaTS"],
-)
-page.state(for_meta_ts)
-
-# %%
-each = nb.mean(round_regret)
-total = Chain(claim, for_meta_tslb)
-total.use("Sum over all the rounds", nb.result("tower-all"))
-total.exchange("Take the mean round by round")
-total.since(
-    "Part the opening rounds from the later ones",
-    each,
-    opening * each + later * each,
-)
+# %% tags=["hide-input"]
+# one derivation, for any bounds on the two kinds of round
+regret = Mean(Tasks(loss))
+each = Mean(round_regret)
 
 
-def with_bounds(name, in_opening, afterwards):
-    chain = Chain(claim, for_meta_tslb)
-    chain.use(f"Start from that sum ({name})", total)
-    for rounds, weight, used in [
-        ("opening", opening, in_opening),
-        ("later", later, afterwards),
-    ]:
-        one_round = Chain(claim, weight * each, quiet=True)
-        one_round.use("One round", used)
-        chain.use(f"Bound the {rounds} rounds ({name})", one_round)
-    chain.use(
-        f"Add the opening rounds' first terms ({name})", opening_bound
-    )
+def in_rounds(weight, name):
+    """A round's bound, times the indicator of its kind."""
+    # The second-order claim may use only what this notebook closes for it.
+    one_round = Chain(opening_claim, weight * each, quiet=True)
+    one_round.use("one round", nb.result(name))
+    return one_round
+
+
+def added_up(in_opening, afterwards, show):
+    chain = Chain(claim, regret, show=show)
+    chain.use("the tower rule", nb.result("tower-all"), show=False)
+    chain.exchange("round by round")
+    chain.since("two kinds of round", each, opening * each + later * each)
+    chain.use("opening rounds", in_rounds(opening, in_opening), show=False)
+    chain.use("each round's bound", in_rounds(later, afterwards))
+    chain.use("the potential", opening_bound)
     return chain
 
 
-# %% [markdown]
-# First come OracleTS and AdaTS, which have no excess.
-
 # %%
-second_order_right_prior = Result(
+for_right_prior = Result(
     "second-order, right prior",
-    Mean(Tasks(loss)),
+    regret,
     "<=",
-    Tasks(opening_bound.right + Rounds(later * curvature)),
+    Tasks(first_terms + Rounds(later * curvature)),
     claim=claim,
     hypotheses=RIGHT_MEAN | UNFORCED,
     agents=RIGHT_PRIOR,
 )
-page.state(second_order_right_prior)
-with_right_prior = with_bounds(
-    "right prior", nb.result("true-prior"), nb.result("round-right-prior")
-)
-with_right_prior.close(
-    "This is the theorem for OracleTS and AdaTS", second_order_right_prior
-)
+page.state(for_right_prior)
+
+right = added_up("true-prior", "round-right-prior", show=True)
+right.close("This is the bound with the right prior", for_right_prior)
 
 # %% [markdown]
-# Then come the two agents with a wrong mean.
+# With a wrong mean the steps are the same, but each kind of round costs more. Let $\bar r_t^{(\alpha)}$ be the second-order bound on a later round. An opening round costs $T_{\mathrm I}$ and
+# [a capped excess](52-second-order.py#A-round-with-a-wrong-mean), $\bar e_t^{(\alpha)}=\min\big(R_t,\alpha\,\overline{\mathrm{diam}}_t\zeta_t/\sqrt{8\pi}\big)$.
 
-# %%
-general, chains = (
-    with_bounds(
-        "wrong mean",
-        nb.result("round-excess"),
-        nb.result("round-second-order"),
-    ),
-    {},
-)
-for agent, theorem in [
-    ("MetaTSLB", for_meta_tslb),
-    ("MetaTS", for_meta_ts),
-]:
-    chain = chains[agent] = Chain(claim, theorem)
-    chain.use(
-        f"Start from the last line, for {plots.label(agent)}", general
+# %% tags=["hide-input"]
+# the two shorthands
+
+
+def with_wrong_mean(factor):
+    """The whole bound, for an agent whose α is this factor."""
+    excess = shorthand(
+        f"excess_{factor}",
+        rf"\bar e_t^{{({factor})}}",
+        "an opening round's excess",
+        EXCESS.xreplace({alpha: factor}),
     )
-    chain.for_agent(f"Put in α for {plots.label(agent)}", agent)
-    chain.close(f"This is the theorem for {plots.label(agent)}", theorem)
+    later_round = shorthand(
+        f"later_round_{factor}",
+        rf"\bar r_t^{{({factor})}}",
+        "a later round's bound",
+        LATER_ROUND.xreplace({alpha: factor}),
+    )
+    return Tasks(
+        first_terms + Rounds(opening * excess + later * later_round)
+    )
 
-# %% [markdown]
-# ## In simulation
-#
-# The library adds its terms in its own way, with rounds in groups, so we check its value against each
-# chain's last line. The second problem has a wide prior and arms with no floor, so it uses the opening rounds.
 
 # %%
-standard = page.experiment("assumption-1")
+usual = {"claim": claim, "hypotheses": RIGHT_MEAN | UNFORCED}
+for_meta_tslb = Result(
+    "second-order, MetaTSLB",
+    regret,
+    "<=",
+    with_wrong_mean(1),
+    agents=["MetaTSLB"],
+    **usual,
+)
+page.state(for_meta_tslb)
+for_meta_ts = Result(
+    "second-order, MetaTS",
+    regret,
+    "<=",
+    with_wrong_mean(2),
+    agents=["MetaTS"],
+    **usual,
+)
+page.state(for_meta_ts)
+
+# %% tags=["hide-input"]
+# the same derivation, with each agent's α
+wrong = added_up("round-excess", "round-second-order", show=False)
+chains = dict.fromkeys(sorted(RIGHT_PRIOR), right)
+for theorem in (for_meta_tslb, for_meta_ts):
+    (agent,) = theorem.agents
+    name = plots.label(agent)
+    chain = chains[agent] = Chain(claim, theorem, show=False)
+    chain.use(f"the sum, for {name}", wrong)
+    chain.for_agent(f"the α of {name}", agent)
+    chain.close(f"This is the bound for {name}", theorem)
+
+# %% [markdown]
+# These totals are what `metats bound second-order --on FILE` evaluates, with the best $t_0$, $z_0$ and $u$ on a grid. It takes rounds in groups and adds its terms in its own way, so we compare it with the derivations on two problems. One is the
+# [standard setting](32-assumption-1.py#The-standard-setting). The other has a wide prior and three fixed arms with no floor, so it needs the opening rounds.
+
+# %% tags=["hide-input"]
+# the two problems, and the two ways to add
+standard = page.experiment("assumption-1").replace(runs=20, tasks=4)
 wide = nb.fixed_arms_experiment(
     [[3, 0], [0, 2], [-1, -1]],
     m=3,
@@ -319,21 +349,26 @@ wide = nb.fixed_arms_experiment(
     mu_Q=[1, 0],
     runs=40,
 )
-chains |= dict.fromkeys(["OracleTS", "AdaTS"], with_right_prior)
+widths.measure(wide, "MetaTSLB")
+
+
+def both_totals(problem, agent):
+    found = mt.bound_on("second-order", problem, agent=agent)
+    lines = chains[agent].measure(problem, agent, record=False)
+    return found.samples[0].sum(), lines[-1]["value"]
+
+
+# %%
+pairs = [both_totals(x, y) for x in (standard, wide) for y in chains]
 claim.simulation(
-    "The library's value is the chain's last line, for each agent on both problems",
-    *(
-        nb.agree(
-            mt.bound_on("second-order", problem, agent=agent)
-            .samples[0]
-            .sum(),
-            chain.measure(problem, agent, record=False)[-1]["value"],
-            1e-5,
-        )
-        for problem in (standard.replace(runs=20, tasks=4), wide)
-        for agent, chain in chains.items()
-    ),
+    "They agree for all four agents, on both problems",
+    *(nb.agree(found, derived, 1e-5) for found, derived in pairs),
+    show="words",
 )
 
-# %% tags=["hide-input"]
-_ = widths.measure(wide, "MetaTSLB")
+# %% [markdown]
+# **With no floor at all**, let every round be an opening one, and take $z_0=\sqrt{2\log n}$. Then $e_0\le1/n$, so the overshoots cost only a constant, and $z_0C_0=O(\sqrt n\log n)$. That is the rate in a task for OracleTS and AdaTS, on any bounded
+# contexts. (This consequence is argued only here, in prose.) For the other two agents the excess need not fall, and the bound is then linear in $n$.
+
+# %%
+page.verdicts(opening_claim)
