@@ -1,5 +1,11 @@
 # %% [markdown]
 # # The regret, bracketed
+#
+# The repaired theorems are true, but they are far above the regret that we simulate. How closely can we pin that regret down *without* running the agent? This chapter collects the answers, and the next three prove them. A round costs a variance, and not a
+# deviation, which gives [a much smaller upper bound](52-second-order.py). Part of each task's parameter stays unknown, which gives [a lower bound for every algorithm](53-lower-bound.py). Under Assumption 1, both
+# [grow like $\log n$](54-true-rate.py) in the number of rounds. Between them lies [a prediction](#The-prediction), which we have not proved.
+#
+# Every value here is about Meta-TSLB's total regret, averaged over the tasks' mean $\mu_*$.
 
 # %% tags=["parameters", "slow"]
 profile = "full"
@@ -18,10 +24,6 @@ claim = Claim(
     title="Prediction",
 )
 
-# %% [markdown]
-# This chapter shows the best that the book can say about Meta-TSLB's regret without running it. The chapters
-# after it give the proofs. Everything here is averaged over $\mu_*$.
-
 # %%
 standard = page.experiment("assumption-1")
 names = {
@@ -32,6 +34,7 @@ names = {
 found = {name: mt.bound_on(name, standard) for name in names}
 
 # %% tags=["hide-input"]
+# the runs, and the figure
 many = standard.replace(runs=page.size(4000, 400), agents=["MetaTSLB"])
 regret = mt.simulate(many)["regret"].squeeze()
 tasks = np.arange(1, standard.tasks + 1)
@@ -98,11 +101,12 @@ page.figure(
 # %% [markdown]
 # ## How close it is
 #
-# Each entry below is a value divided by Meta-TSLB's simulated regret. The last problem is Figure 2a with its arms drawn
-# from the unit sphere. Where the covariances are random, we play each problem several times, and pair its values with
+# The table divides each of the three values by the simulated regret, with 95% intervals. The last problem is Figure 2a with its arms drawn
+# from the unit sphere. Where the covariances are random, we play each draw of the problem several times, and pair its values with
 # its own regret.
 
-# %%
+# %% tags=["hide-input"]
+# the four problems, and the table
 figure_2a, problems = page.experiment("figure-2a"), page.size(100, 20)
 repeated = figure_2a.replace(
     agents=["MetaTSLB"], runs=10 * problems, runs_per_prior=10
@@ -121,23 +125,17 @@ settings = {
 
 def paired(experiment):
     """The regret and the three values, with one entry for each draw of μ*."""
-    played = (
-        regret
-        if experiment is many
-        else mt.simulate(experiment)["regret"].squeeze()
-    )
-    totals = (
-        played.sum("task")
-        .values.reshape(-1, experiment.runs_per_prior)
-        .mean(axis=1)
-    )
+    played = regret
+    if experiment is not many:
+        played = mt.simulate(experiment)["regret"].squeeze()
+    by_run = played.sum("task").values
+    totals = by_run.reshape(-1, experiment.runs_per_prior).mean(axis=1)
     values = {
         name: mt.bound_on(name, experiment).samples.sum(axis=1)
         for name in names
     }
-    if (
-        experiment.runs_per_prior == 1
-    ):  # one problem, whose quadrature error is negligible
+    if experiment.runs_per_prior == 1:
+        # There is one problem, whose quadrature error is negligible.
         values = {
             name: np.full(len(totals), x.mean())
             for name, x in values.items()
@@ -161,6 +159,8 @@ page.table(
 )
 
 # %% [markdown]
+# The bounds are closest in the standard setting, whose contexts force the agent to explore. With [random contexts](82-random-contexts.py), as in Figure 2a, both must allow for any sequence of arms, and they lie further apart.
+#
 # ## Which bound, when?
 #
 # `metats bound all --on FILE` evaluates all but the last of these on your own experiment.
@@ -177,25 +177,41 @@ page.table(
 #
 # ## The prediction
 #
-# **This section is a heuristic, and is not proved.** With the right prior, [a round costs](52-second-order.py#The-statement)
-# about $\operatorname{tr}(S_tH)$, where $S_t$ is the posterior's covariance and $H$ says how densely ties between arms lie.
-# So we need a guess at $S_t$.
+# **This section is a heuristic, and is not proved.** We use [the second-order bound's notation](52-second-order.py#The-ingredients): tasks vary with covariance $\Sigma$, the meta-prior has covariance $Q$, and the noise has deviation $v$. With the right prior, a round costs
+# about $\operatorname{tr}(S\,\Xi)$, where $S$ is the posterior's covariance and $\Xi$ says how densely ties between arms lie.
+# So we need a guess at $S$.
 #
-# Suppose that the pulls are independent draws of the best arm, with $C=\mathbb E[b(\mu)b(\mu)^\top]$. A pull then adds about $C/v^2$ to
-# the precision, except that a pull whose own outcome is very uncertain teaches only one direction, however long it is. The
-# usual correction for a sum of independent outer products adds that uncertainty, $\operatorname{tr}(CS)$, to the noise:
+# One who had seen the earlier tasks' parameters would start task $s$ with the covariance $\Sigma_s=\Sigma+\big(Q^{-1}+(s-1)\Sigma^{-1}\big)^{-1}$. Suppose that the pulls are independent draws of the best arm $b(\mu)$, and put
+# $C=\mathbb E[b(\mu)b(\mu)^\top]$. A pull then adds about $C/v^2$ to
+# the precision, except that one pull teaches only one direction, however long its context. The
+# usual correction for a sum of independent outer products adds the pull's own uncertainty, $\operatorname{tr}(CS)$, to the noise. In round $t$ that gives
 #
 # $$
-# S=\Big(\Sigma_s^{-1}+\frac{(t-1)\,C}{v^2+\operatorname{tr}(CS)}\Big)^{-1},\qquad
-# \Sigma_s=\Sigma+\big(Q^{-1}+(s-1)\Sigma^{-1}\big)^{-1}.
+# S=\Big(\Sigma_s^{-1}+\frac{(t-1)\,C}{v^2+\operatorname{tr}(CS)}\Big)^{-1}.
 # $$
 #
-# Here $\Sigma_s$ is the prior covariance of one who has seen the earlier tasks' parameters. We solve for $S$, and add
-# $\operatorname{tr}(SH)$ over the rounds and the tasks. This ignores that Meta-TSLB is overconfident, and that one task's pulls all
-# lean towards the same $\mu$.
-#
-# We conjecture that it is within 5% of the regret on two of the problems above. Runs show that only if the whole 99.9% interval
-# lies within 5%, which asks more than the table's 95% intervals do.
+# We solve for $S$, and add $\operatorname{tr}(S\,\Xi)$ over the rounds and the tasks. For example, one task with arms $\pm1$, $\mu_Q=0$ and $v=\Sigma=Q=1$ has $\Sigma_s=2$, $C=1$ and $\Xi=1/\sqrt\pi$.
+
+
+# %%
+def variance(t, Sigma_s, C, v):
+    S = Sigma_s
+    for _ in range(100):
+        S = 1 / (1 / Sigma_s + (t - 1) * C / (v**2 + C * S))
+    return S
+
+
+S = variance(np.arange(1, 6), Sigma_s=2, C=1, v=1)
+by_hand = S.sum() / np.sqrt(np.pi)
+coin = nb.fixed_arms_experiment([[1], [-1]], m=1, n=5, v=1, Sigma_star=1)
+claim.remark(
+    "Over five rounds, the library gives the same sum",
+    nb.agree(mt.bound_on("prediction", coin).value, by_hand, 0.005),
+)
+
+# %% [markdown]
+# We conjecture that the prediction is within 5% of the regret in the standard setting and on Figure 2a. Runs show that only if the whole 99.9% interval
+# lies within 5%, which asks more than the table's intervals do. So we test that two means are negative: the prediction less 1.05 times the regret, and 0.95 times the regret less the prediction.
 
 # %%
 found_on = {}
@@ -205,16 +221,16 @@ for setting in ("Standard", "Figure 2a"):
         nb.mean_at_most(values["prediction"] - 1.05 * totals, 0),
         nb.mean_at_most(0.95 * totals - values["prediction"], 0),
     )
-    claim.simulation(
-        f"It is neither 5% too high nor 5% too low: {setting}", within
-    )
+    title = f"{setting}: the prediction is within 5%"
+    claim.simulation(title, within, show="words")
     found_on[setting] = within.outcome
 
 # %% [markdown]
-# It can be much worse, as the table shows for the sphere. There the best arm points along $\mu$, so a task's pulls teach little across that direction, which is
-# where the ties lie. And it knows nothing of an agent that [never explores](54-true-rate.py#Without-exploration).
+# The prediction ignores that one task's pulls all lean towards the same $\mu$, and the table's last row shows the cost. On a sphere the best arm points along $\mu$, so the pulls teach little across that direction, which is
+# where the ties lie. It also ignores that Meta-TSLB is overconfident, and may [never explore](54-true-rate.py#Without-exploration).
 
-# %%
+# %% tags=["hide-input"]
+# an arm that looks hopeless
 stuck = nb.fixed_arms_experiment(
     [[1], [0]],
     m=20,
@@ -226,11 +242,11 @@ stuck = nb.fixed_arms_experiment(
     agents=["MetaTSLB"],
 )
 missed = nb.estimate(mt.simulate(stuck)["regret"].sum("task").squeeze())
+predicted = mt.bound_on("prediction", stuck).value
 
 # %%
 page.say(f"""
-On that chapter's kind of problem, with $\\Sigma_*=0.01$, it predicts {number(mt.bound_on("prediction", stuck).value)}
-where Meta-TSLB's regret is {missed}.
+With arms $1$ and $0$, $\\mu_Q=-1$ and $\\Sigma_*=0.01$, it predicts {number(predicted)} where the regret is about {round(missed.mean, -1):.0f}.
 """)
 
 # %%
@@ -249,9 +265,11 @@ page.quote(
     prediction_2a=paper["prediction"],
 )
 page.summary(f"""
-On a problem that meets the paper's hypotheses, our lower and upper bounds are {ours["lower"]} and
-{ours["second-order"]} times Meta-TSLB's regret. On our version of Figure 2a they are {paper["lower"]} and
-{paper["second-order"]} times. An unproved prediction is {ours["prediction"]} and {paper["prediction"]} times.
-Our runs {said[found_on["Standard"]]} that it is within 5% on the first problem, and they
+On a problem that meets the paper's hypotheses, our lower and upper bounds are {ours["lower"].mean:.2f} and
+{ours["second-order"].mean:.1f} times Meta-TSLB's regret. On our version of Figure 2a they are {paper["lower"].mean:.2f} and
+{paper["second-order"].mean:.0f} times. Our runs {said[found_on["Standard"]]} that an unproved prediction is within 5% on the first problem; they
 {said[found_on["Figure 2a"]]} it on the second.
 """)
+
+# %%
+page.verdicts(claim)
