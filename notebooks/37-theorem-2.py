@@ -1,9 +1,9 @@
 # %% [markdown]
 # # Lemma 5 and Theorem 2: Meta-TS
 #
-# Lemma 5 and Theorem 2 carry the analysis over to Meta-TS. Each has two readings, and we test
-# both. They inherit the faults of [Lemma 4](35-lemma-4.py) and [Theorem 1](36-theorem-1.py);
-# the reasoning that is new in them is sound.
+# Meta-TSLB starts each task from its best estimate of the tasks' mean. Meta-TS, the earlier algorithm, starts from a random draw, which is further from the truth on average.
+# Lemma 5 and Theorem 2 carry the analysis over to it. Everything that is new in their proofs is sound. Both results are false because of what they inherit, from
+# [Lemma 4](35-lemma-4.py) and [Lemma 3](34-lemma-3.py). As with [Theorem 1](36-theorem-1.py), our counterexamples to the theorem are extreme.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -15,48 +15,95 @@ from sympy import Rational, erf, erfc, exp, log, pi, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notebook import Claim, exact, identity, number, plots
+from metats.notebook import Claim, Fact, Fault, exact, identity, plots
+from metats.notebook.notation import (
+    b_max,
+    d,
+    delta,
+    k,
+    lambda_max,
+    lambda_min,
+    lambda_Q,
+    m,
+    mu_Q_norm,
+    n,
+    s,
+    theta,
+    theta_max,
+    v,
+)
 
 page = nb.Page(profile)
-d, delta, k, m, n, s, theta, v = nb.symbols("d delta k m n s theta v")
-lambda_max, lambda_min, lambda_Q = nb.symbols(
-    "lambda_max lambda_min lambda_Q"
-)
-mu_Q_norm, b_max, theta_max = nb.symbols("mu_Q_norm b_max theta_max")
 lemma, theorem = Claim("lemma-5"), Claim("theorem-2")
+lemma_4, theorem_1 = mt.get_bound("lemma-4"), mt.get_bound("theorem-1")
 
 # %% [markdown]
 # ## Lemma 5
 #
-# Meta-TS plays with a draw $\hat\mu_s\sim Q_s$ as its prior mean.
+# The symbols are [Theorem 1's](36-theorem-1.py#The-statement). Before task $s$, the agent's belief about the tasks' mean $\mu_*$ is $\mathcal N(\mu_{Q,s},v^2\Sigma_{Q,s})$.
+# Meta-TS draws its prior mean $\hat\mu_s$ from that belief.
 
 # %%
 lemma_5 = mt.get_bound("lemma-5")
 lemma_5
 
 # %% [markdown]
-# As transcribed, it bounds $\lVert\mu_{Q,s}-\mu_*\rVert$. Its proof, and Theorem 2, are about
-# $\lVert\hat\mu_s-\mu_*\rVert$, so the difference may be the transcription's. We audit both.
-#
-# ### In one dimension
-#
-# Given the history, $\hat\mu_s$ and $\mu_*$ are independent draws from $Q_s$. Their difference
-# has twice its variance, so the radius should grow by $\sqrt2$. The proof uses the triangle
-# inequality, and pays 2.
+# Its proof, and Theorem 2, are about $\lVert\hat\mu_s-\mu_*\rVert$ instead. The difference may be our transcription's, so we test both versions.
 #
 # ### The proof
 #
-# It takes Lemma 4's radius at $\delta/2$ (Eq. 11), applies it to both $\mu_*$ and $\hat\mu_s$,
-# and adds. Eq. 11 has Lemma 4's wrong tail, but the other two steps are sound.
-#
-# The first is that, given the history, the draw and $\mu_*$ have the same law, so one radius
-# serves for both. We test this in the simulator, by their mean distances from $\mu_{Q,s}$. The
-# second is that two points can be more than $2\varepsilon$ apart only if one of them is more
-# than $\varepsilon$ from $\mu_{Q,s}$. That does not use normality, so we test it on laws with
-# outliers, where it is tight.
+# Let $\varepsilon_s$ be Lemma 4's radius with $\delta/2$ for $\delta$. The proof starts from the claim that $\lVert\mu_*-\mu_{Q,s}\rVert$ exceeds $\varepsilon_s$ with probability at most $\delta/2$.
+# That has Lemma 4's faults.
+
+# %% tags=["hide-input"]
+# the words of the boxes, and the variance after 49 tasks of one pull
+low_envelope = Fault(
+    title="From Lemma 4: the variance need not shrink as claimed",
+    harm="fatal",
+    where="Appendix G, the first display",
+    printed=r"The tail bound takes $\bar x_s$ as a ceiling on the eigenvalues of $\Sigma_{Q,s}$.",
+    why=r"Let $\Sigma_*=\Sigma_Q=1$, with one pull of $\pm1/10$ in each of 50 tasks. A task adds only $1/101$ to the precision.",
+    right=r"Assume that [every task is informative](35-lemma-4.py#What-one-task-teaches), and raise the floor to $2/25$.",
+)
+lost_half = Fault(
+    title="From Lemma 4: the tail bound fails in one dimension",
+    harm="slip",
+    where="Appendix G, Eq. 11",
+    printed=r"$\varepsilon_s$ is exceeded with probability at most $\delta/2$.",
+    why=r"Take $d=s=1$ and $\delta=1/100$.",
+    right="Put a 2 under the radius's root.",
+)
+unit = {lambda_Q: 1, lambda_min: 1, v: 1, d: 1, m: 50, s: 50}
+envelope = nb.definition(lemma_4, "envelope").subs(lemma_4.constants | unit)
+
+
+def last_variance(b):
+    """By Lemma 1, a pull of ±b adds b²/(1 + b²) to the precision."""
+    return 1 / (1 + 49 * Rational(b**2, 1 + b**2))
+
+
+# %%
+weak = Rational(1, 10)
+lemma.step(
+    "The envelope bounds the variance",
+    exact(last_variance(weak), "<=", envelope, what="the last variance"),
+    fault=low_envelope,
+)
+chance = erfc(sqrt(log(400) / 2))
+lemma.step(
+    "Eq. 11 holds at d = 1, s = 1 and δ = 1/100",
+    exact(chance, "<=", Rational(1, 200), what="the chance"),
+    uses=["lemma-4"],
+    equation=11,
+    fault=lost_half,
+)
+
+# %% [markdown]
+# The rest is sound. By [Lemma 1](31-lemma-1.py) the agent's belief is the true posterior. So, given the earlier tasks, $\hat\mu_s$ and $\mu_*$ have the same law, and one radius serves for both.
 
 
 # %% tags=["hide-input"]
+# how the two sides are measured
 def draws_and_truths(rng, v, Sigma_star):
     played = nb.fixed_arms_experiment(
         [[1, 0], [0.6, 0.8]],
@@ -76,16 +123,6 @@ def draws_and_truths(rng, v, Sigma_star):
     }
 
 
-def two_independent_points(rng, d, epsilon, evenness):
-    points, chances = (
-        rng.standard_cauchy((12, d)),
-        rng.dirichlet(np.full(12, evenness)),
-    )
-    far = np.linalg.norm(points[:, None] - points, axis=-1) > 2 * epsilon
-    outside = np.linalg.norm(points, axis=-1) > epsilon
-    return {"apart": chances @ far @ chances, "outside": chances @ outside}
-
-
 third_tasks = nb.Family(
     "Meta-TS before its third task, 1,500 runs each",
     draws_and_truths,
@@ -94,311 +131,357 @@ third_tasks = nb.Family(
     climbs=0,
     tolerance=0.08,  # about four standard errors
 )
+to_draw = nb.quantity(
+    "prior_mean", r"\mathbb E\lVert\hat\mu_s-\mu_{Q,s}\rVert"
+)
+to_truth = nb.quantity("mu_star", r"\mathbb E\lVert\mu_*-\mu_{Q,s}\rVert")
+
+# %%
+same_law = Fact(
+    "meta-draw-has-the-law",
+    to_draw,
+    "==",
+    to_truth,
+    source="Lemma 1 and the definition of posterior sampling",
+    families=[third_tasks],
+)
+page.state(same_law, "In particular, their mean distances agree.")
+lemma.step("One law for both", same_law, uses=["lemma-1"], show=False)
+
+# %% [markdown]
+# By the triangle inequality, the two can be more than $2\varepsilon$ apart only if one of them is more than $\varepsilon$ from $\mu_{Q,s}$.
+
+
+# %% tags=["hide-input"]
+# how the two sides are measured, on laws with outliers, where the fact is tight
+def two_independent_points(rng, d, epsilon, evenness):
+    points = rng.standard_cauchy((12, d))
+    chances = rng.dirichlet(np.full(12, evenness))
+    far = np.linalg.norm(points[:, None] - points, axis=-1) > 2 * epsilon
+    outside = np.linalg.norm(points, axis=-1) > epsilon
+    return {"apart": chances @ far @ chances, "outside": chances @ outside}
+
+
 laws = nb.Family(
     "laws on twelve points, with outliers",
     two_independent_points,
     {"d": (1, 3), "epsilon": (0.1, 30.0), "evenness": (0.3, 10.0)},
 )
+apart = nb.quantity(
+    "apart", r"\mathbb P(\lVert\hat\mu_s-\mu_*\rVert>2\varepsilon)"
+)
+outside = nb.quantity(
+    "outside", r"\mathbb P(\lVert\mu_*-\mu_{Q,s}\rVert>\varepsilon)"
+)
 
 # %%
-a = sp.Symbol("a", nonnegative=True)
-half = mt.get_bound("lemma-4").formula().subs(delta, delta / 2)
-lemma.step(
-    "Eq. 11 holds at d = 1, s = 1 and δ = 1/100",
-    exact(
-        erfc(sqrt(log(400) / 2)),
-        "<=",
-        Rational(1, 200),
-        what="the chance that the radius is exceeded",
-    ),
-    uses=["lemma-4"],
-    equation=11,
-)
-same_law = nb.Fact(
-    "meta-draw-has-the-law",
-    nb.quantity("prior_mean", r"\mathbb E\lVert\hat\mu_s-\mu_{Q,s}\rVert"),
-    "==",
-    nb.quantity("mu_star", r"\mathbb E\lVert\mu_*-\mu_{Q,s}\rVert"),
-    source="Lemma 1 and the definition of posterior sampling",
-    families=[third_tasks],
-)
-page.state(same_law)
-lemma.step("The draw has the law of μ*", same_law, uses=["lemma-1"])
-
-two_radii = nb.Fact(
+two_radii = Fact(
     "two-radii",
-    nb.quantity(
-        "apart", r"\mathbb P(\lVert\hat\mu_s-\mu_*\rVert>2\varepsilon)"
-    ),
+    apart,
     "<=",
-    2
-    * nb.quantity(
-        "outside", r"\mathbb P(\lVert\mu_*-\mu_{Q,s}\rVert>\varepsilon)"
-    ),
+    2 * outside,
     source="the triangle inequality and the union bound",
     families=[laws],
 )
-page.state(two_radii)
+page.state(two_radii, "Twice the radius fails at most twice as often.")
+
+epsilon_s = lemma_4.formula().subs(delta, delta / 2)
 lemma.step(
-    "The two radii add to the printed one",
+    r"A union bound over the tasks gives the radius $2\varepsilon_s$",
     two_radii,
-    identity(2 * half, lemma_5.formula()),
+    identity(2 * epsilon_s, lemma_5.formula()),
+    show="words",
 )
 
 # %% [markdown]
-# ### A counterexample
+# ### Counterexamples to the lemma
 #
-# We reuse Lemma 4's weak tasks: $\Sigma_*=\Sigma_Q=v=1$, one pull of $\pm1/10$ a task, $m=50$
-# and $\delta=1/1000$. Each task adds $1/101$ to the precision, so $\Sigma_{Q,50}=101/150$.
+# Take the weak tasks of the first box, with one round each. Whichever arms are pulled, $\mu_{Q,50}-\mu_*$ is normal with variance $\Sigma_{Q,50}=101/150$. The draw adds an independent
+# error of the same size, which doubles the variance. So for either version, the chance that the radius fails in the last task alone is a normal tail, which the lemma says is at most $m\delta$.
 
-# %%
-point = {
-    lambda_Q: 1,
-    lambda_min: 1,
-    v: 1,
-    d: 1,
-    m: 50,
-    s: 50,
-    delta: Rational(1, 1000),
-}
-witness = nb.fixed_arms_experiment(
-    [[0.1], [-0.1]],
-    m=50,
-    n=1,
-    v=1,
-    Sigma_star=1,
-    agents=["MetaTS"],
-    runs=1000,
-)
-final = nb.trace(witness).isel(agent=0, task=-1, i=0, j=0)
+
+# %% tags=["hide-input"]
+# the instance, and its simulation
+def instance(b):
+    arms = [[float(b)], [-float(b)]]
+    return nb.fixed_arms_experiment(
+        arms, m=50, n=1, v=1, Sigma_star=1, agents=["MetaTS"], runs=1000
+    )
+
+
+final = nb.trace(instance(weak)).isel(agent=0, task=-1, i=0, j=0)
 lemma.remark(
     "By hand, the variance is the library's",
     nb.agree(final["meta_cov"][0], 101 / 150),
+    nb.agree(float(last_variance(weak)), 101 / 150),
+    show=False,
 )
 
-for reading, centre, draws in [
-    ("statement", "meta_mean", 1),
-    ("proof", "prior_mean", 2),
-]:
-    bound = mt.get_bound("lemma-5", reading)
-    radius = bound.formula().subs(point)
-    chance = erfc(radius / sqrt(2 * draws * Rational(101, 150)))
-    lemma.witness(
-        f"The failures are as rare as claimed, as read in the {reading}",
-        nb.meets(bound, point, witness),
-        exact(
-            chance,
-            "<=",
-            50 * point[delta],
-            what="with one round a task, the chance that the radius is exceeded in the last",
-        ),
-    )
-    lemma.remark(
-        f"As in the {reading}: the simulator agrees",
-        nb.matches(
-            abs(final[centre] - final["mu_star"]) > float(radius), chance
-        ),
-    )
 
-# %% [markdown]
-# Informative tasks do not save it; the factor 2 only moves the failure to smaller $\delta$.
-# With one pull of $\pm1$ a task, $J=\lambda/2$ exactly, and $\Sigma_{Q,50}=2/51$. We test the
-# easier reading, at $\delta=10^{-10}$.
+def refute(version, b, level, words):
+    bound = mt.get_bound("lemma-5", version)
+    point = unit | {delta: level}
+    radius = bound.formula().subs(point)
+    chance = chance_of_failure(version, b, radius)
+    whose = {"statement": "estimate", "proof": "draw"}[version]
+    what = f"with one round a task, the chance that the last {whose} is outside the radius"
+    lemma.witness(
+        f"The failures are as rare as claimed, as in the {version}, with arms ±{b}",
+        nb.meets(bound, point, instance(b)),
+        exact(chance, "<=", 50 * level, what=what),
+        if_false=f"The lemma fails {words}",
+    )
+    if b == weak:
+        centre = {"statement": "meta_mean", "proof": "prior_mean"}[version]
+        is_outside = abs(final[centre] - final["mu_star"]) > float(radius)
+        lemma.remark(
+            f"As in the {version}, the simulator agrees",
+            nb.matches(is_outside, chance),
+            show=False,
+        )
+
 
 # %%
-point[delta] = Rational(1, 10**10)
-informative = nb.fixed_arms_experiment(
-    [[1], [-1]], m=50, n=1, v=1, Sigma_star=1, agents=["MetaTS"]
-)
-chance = erfc(lemma_5.formula().subs(point) / sqrt(2 * Rational(2, 51)))
-lemma.witness(
-    "The failures are as rare as claimed, on informative tasks",
-    nb.meets(lemma_5, point, informative),
-    exact(
-        chance,
-        "<=",
-        50 * point[delta],
-        what="with one round a task, the chance that the radius is exceeded in the last",
-    ),
-)
+def chance_of_failure(version, b, radius):
+    errors = {"statement": 1, "proof": 2}[version]
+    return erfc(radius / sqrt(2 * errors * last_variance(b)))
+
+
+refute("statement", weak, Rational(1, 1000), "as it is stated")
+refute("proof", weak, Rational(1, 1000), "for the draw, as in its proof")
+
+# %% [markdown]
+# Informative tasks do not save it; its factor 2 only moves the failure to a smaller $\delta$. One pull of $\pm1$ adds $\lambda/2$ to the precision, just as Lemma 4's proof assumes, and then $\Sigma_{Q,50}=2/51$.
+# We test the stated version, which is the harder to refute.
+
+# %%
+refute("statement", 1, Rational(1, 10**10), "on informative tasks too")
 
 # %% [markdown]
 # ## Theorem 2
-#
-# Theorem 2 is Theorem 1 for Meta-TS, with Lemma 5's radius.
 
 # %%
 theorem_2 = mt.get_bound("theorem-2")
 theorem_2
 
 # %% [markdown]
-# The transcription has a "+" before $S_n$ in the learning term, where Theorem 1 has a product.
-# The product is what the argument gives, so it is our default; we audit the sum too.
+# Our transcription has a plus sign before the learning term's factor $S_n\sqrt{2\Lambda/\pi}$, where Theorem 1 has a product. The argument gives the product, so we have stated that. We test the sum too.
 #
-# ### The proof
-#
-# The paper says that it follows Theorem 1's. Putting Lemma 5's radius in the place of Lemma 4's
-# doubles the learning term and turns $2d/\delta$ into $4d/\delta$ in $u_2$ and $u_3$.
+# The paper gives no separate proof, but refers to [Theorem 1's](36-theorem-1.py#One-task). There we put Lemma 5's radius in the place of Lemma 4's. That doubles the learning term,
+# and turns the $2d/\delta$ of $u_2$ and $u_3$ into the $4d/\delta$ of $u_4$ and $u_5$.
+
+# %% tags=["hide-input"]
+# the range of the symbols
+a = sp.Symbol("a", nonnegative=True)
+L = sp.Symbol("L", positive=True)
+floor = nb.definition(theorem_1, "floor") / lambda_min
+domain = {lambda_Q: floor + a, delta: 2 * d * exp(-L)}
 
 # %%
-theorem_1 = mt.get_bound("theorem-1")
-first = theorem_1.formula()
-derived = first + theorem_1.formula("learning") * (
-    2 * sqrt(log(4 * d / delta) / log(2 * d / delta)) - 1
-)
-positive = sp.symbols("L", positive=True)
-floor = nb.definition(theorem_1, "floor")
-domain = {lambda_Q: floor / lambda_min + a, delta: 2 * d * exp(-positive)}
+wider = 2 * sqrt(log(4 * d / delta) / log(2 * d / delta))
+total = theorem_1.formula() + (wider - 1) * theorem_1.formula("learning")
 theorem.step(
-    "Theorem 1's argument with Lemma 5 gives the printed bound",
-    identity(derived, theorem_2.formula(), domain),
+    "The result is the theorem's formula",
+    identity(total, theorem_2.formula(), domain),
     uses=["lemma-2", "lemma-3", "lemma-5"],
-)
-theorem.step(
-    "Eq. 10 holds at d = 1 and δ = 1/100",
-    exact(
-        erfc(sqrt(log(200) / 2)),
-        "<=",
-        Rational(1, 100),
-        what="the chance that it fails",
-    ),
+    show="words",
 )
 
 # %% [markdown]
-# ### Counterexamples
-#
-# Take arms $\pm1$, $\mu_Q=0$, $v=1$, $m=2$ and $\delta=1/100$. In the first task the prior mean
-# is a draw $p\sim\mathcal N(0,\Sigma_Q)$. As in Theorem 1, round $j+1$ goes wrong with
-# probability $\Phi(-(j|\mu|\pm\lambda p)/\sqrt{\lambda+2j})$. Averaging over $p$ adds
-# $\lambda^2\Sigma_Q$ under the root, so
-#
-# $$
-# R(m,n;P_*)\ge n|\mu_*|-\frac{n(n-1)}{\sqrt{2\pi(\lambda+\lambda^2\Sigma_Q)}}\Big(\mu_*^2+\frac1\lambda\Big).
-# $$
-#
-# The theorem says that its probability is also over $\mu_s$ and $\hat\mu_s$, which suggests
-# conditioning the regret on them. Then, whenever $p$ has the wrong sign and
-# $\lambda|p|\ge n|\mu_1|$, each round goes wrong at least half the time, and the regret is at
-# least $n|\mu_1|$. We take the smaller of the two chances of failure.
-#
-# The first example takes the largest $\vartheta$ that Assumption 1 allows, which is enormous. The
-# other two take the paper's recipe, $\vartheta=1/4$. For the product we then need a task far too long to simulate.
+# So the theorem has Theorem 1's faults. As there, we take $m\ge2$, and condition each task on its draw and on the tasks before it. Besides Lemma 5 and the gaps of Lemma 3, two false steps remain.
 
+# %% tags=["hide-input"]
+# the words of the boxes
+lost_root = Fault(
+    title="From Lemma 3: the factor √Λ should be Λ",
+    harm="fatal",
+    where="Theorem 2, by Appendix F",
+    printed=r"The learning term has $\sqrt\Lambda$ for the norm of $\Sigma_*^{-1}$.",
+    why=r"Take $\Sigma_*=1/4$, so that $\sqrt\Lambda=2$.",
+    right=r"The norm is $\Lambda$.",
+)
+size_of_mean = Fault(
+    title="From Lemma 4: the tail bound fails in one dimension",
+    harm="slip",
+    where="Theorem 2, by Eq. 10",
+    printed=r"$\lVert\mu_*-\mu_Q\rVert\le v\sqrt{d\lambda_Q\log(2d/\delta)}$ with probability $1-\delta$.",
+    why=r"Take $d=1$ and $\delta=1/100$.",
+    right="Put a 2 under the root in $u_1$.",
+)
 
 # %%
-def chance_between(low, high, variance):
+precision = sp.Matrix([[Rational(1, 4)]]).inv()
+stands_for_it = 4 ** nb.definition(theorem_2, "power")
+theorem.step(
+    "The learning term's factor bounds the precision's norm",
+    exact(precision.norm(2), "<=", stands_for_it, what="the norm"),
+    fault=lost_root,
+)
+chance = erfc(sqrt(log(200) / 2))
+theorem.step(
+    "Eq. 10 holds at d = 1 and δ = 1/100",
+    exact(chance, "<=", Rational(1, 100), what="the chance that it fails"),
+    fault=size_of_mean,
+)
+
+# %% [markdown]
+# ### Counterexamples to the theorem
+#
+# We adapt [the counterexample to Theorem 1](36-theorem-1.py#A-counterexample), with arms $\pm1$, $\mu_Q=0$, $v=1$, $m=2$ and $\delta=1/100$. The first task has parameter $\mu$, and its prior mean is now a draw
+# $\hat\mu_1\sim\mathcal N(0,\lambda_Q)$. Round $j+1$ goes wrong with probability $\Phi\big(-(j|\mu|\pm\lambda\hat\mu_1)/\sqrt{\lambda+2j}\big)$, where the sign is that of $\mu$. Averaging over $\hat\mu_1$ adds $\lambda^2\lambda_Q$
+# under the root, so the first task costs at least
+#
+# $$
+# n|\mu_*|-\frac{n(n-1)}{\sqrt{2\pi(\lambda+\lambda^2\lambda_Q)}}\Big(\mu_*^2+\frac1\lambda\Big).
+# $$
+#
+# This is again concave in $|\mu_*|$. We compare it with the theorem's value at the ends of an interval, from $1.1/n$ times that value up to $5\sqrt{\lambda_Q}$.
+#
+# The paper says that the theorem's probability is also over the tasks and the draws, which suggests conditioning the regret on them. Then, whenever $\hat\mu_1$ has the wrong sign and
+# $\lambda|\hat\mu_1|\ge n|\mu|$, each round goes wrong at least half the time, and the task costs at least $n|\mu|$. We take the smaller of the two chances of failure.
+#
+# The first example takes the largest $\vartheta$ that Assumption 1 allows. The other two take $\vartheta=1/4$, from the paper's recipe.
+
+
+# %% tags=["hide-input"]
+# the instances, the theorem's hypotheses there, and their simulation
+x = sp.Symbol("x", nonnegative=True)
+largest = (lambda_min + n - 1) / (4 * (n - 1))
+recipe = Rational(1, 4)
+shared = {m: 2, k: 2, d: 1, v: 1, b_max: 1, mu_Q_norm: 0}
+shared[delta] = Rational(1, 100)
+
+
+def between(low, high, variance):
     return erf(high / sqrt(2 * variance)) - erf(low / sqrt(2 * variance))
 
 
-for reading, which, rounds, precision, Sigma_Q in [
-    ("proof", "the largest", 1000, 10**12, Rational(1, 10**6)),
-    ("proof", "the recipe's", 10**10, 10**11, Rational(1, 10**6)),
-    ("statement", "the recipe's", 10**4, 10**5, 400),
-]:
-    bound = mt.get_bound("theorem-2", reading)
-    largest = Rational(precision + rounds - 1, 4 * (rounds - 1))
-    point = {
-        m: 2,
-        n: rounds,
-        k: 2,
-        d: 1,
-        v: 1,
-        b_max: 1,
-        mu_Q_norm: 0,
-        lambda_Q: Sigma_Q,
-    }
-    point |= {
-        lambda_min: precision,
-        lambda_max: precision,
-        delta: Rational(1, 100),
-    }
-    point |= {
-        theta: largest if which == "the largest" else Rational(1, 4),
-        theta_max: largest,
-    }
+def in_latex(value):
+    """A large or small power of ten is written as one."""
+    mantissa, _, exponent = f"{float(value):.3g}".partition("e")
+    if not exponent:
+        return mantissa
+    lead = "" if mantissa == "1" else rf"{mantissa}\times"
+    return f"{lead}10^{{{int(exponent)}}}"
+
+
+def simulate_typical(point, value, name):
+    typical = nb.fixed_arms_experiment(
+        [[1], [-1]],
+        m=1,
+        n=point[n],
+        v=1,
+        Sigma_star=1 / point[lambda_min],
+        Sigma_Q=point[lambda_Q],
+        mu_star=float(sqrt(point[lambda_Q])),
+        agents=["MetaTS"],
+        runs=200,
+    )
+    theorem.remark(
+        f"As a {name}, it bounds the simulated regret at a typical μ*",
+        nb.mean_at_most(mt.simulate(typical)["regret"].squeeze(), value),
+        if_false=r"The simulated regret at $\mu_*=\sqrt{\lambda_Q}$ exceeds it too",
+    )
+
+
+def refute_theorem(name, constant, rounds, precision, Sigma_Q):
+    version = {"product": "proof", "sum": "statement"}[name]
+    bound = mt.get_bound("theorem-2", version)
+    point = shared | {n: rounds, lambda_Q: Sigma_Q}
+    point |= {lambda_min: precision, lambda_max: precision}
+    point |= {theta: constant.subs(point), theta_max: largest.subs(point)}
     at = point | bound.constants
-    allowed = [
+    hypotheses = [
         exact(h.lhs.subs(at), h.rel_op, h.rhs.subs(at), show=False)
         for h in bound.hypotheses.values()
     ]
-
-    value, Sigma_star = bound.formula().subs(point), Rational(1, precision)
-    low, high = value / rounds * Rational(11, 10), 5 * sqrt(Sigma_Q)
-    curvature = (
-        rounds
-        * (rounds - 1)
-        / sqrt(2 * pi * (precision + precision**2 * Sigma_Q))
-    )
-    ends = [
+    value = bound.formula().subs(point)
+    ends, chance = violation(value, point)
+    is_exceeded = [
+        exact(first_task.subs(point | {x: end}), ">", value, show=False)
+        for end in ends
+    ]
+    which = "the paper's" if constant == recipe else "the largest"
+    theorem.witness(
+        f"The failures are as rare as claimed, as a {name}, with {which} ϑ",
+        nb.every(*hypotheses, *is_exceeded),
         exact(
-            rounds * x - curvature * (x**2 + Sigma_star),
-            ">",
-            value,
+            chance,
+            "<=",
+            bound.failure_probability.subs(point),
+            what="a lower bound on the chance that the regret exceeds the bound",
+        ),
+        instance=rf"Take the arms $\pm1$, with $m={point[m]}$, $v={point[v]}$, $\delta={point[delta]}$, "
+        rf"$\mu_Q={point[mu_Q_norm]}$, $\vartheta={in_latex(point[theta])}$, $n={in_latex(rounds)}$, "
+        rf"$\lambda=\Lambda={in_latex(precision)}$ and $\lambda_Q={in_latex(Sigma_Q)}$.",
+        if_false=f"Theorem 2 fails as a {name}, with {which} ϑ",
+    )
+    if name == "product":
+        worst = (2 * m * n).subs(point) * ends[1]
+        theorem.remark(
+            f"With Λ for √Λ, the example with {which} ϑ disappears",
+            exact(worst, "<", bound.formula(power=1).subs(point)),
             show=False,
         )
-        for x in (low, high)
-    ]
-    given_prior = chance_between(low, high, Sigma_Q)
-    given_draws = (
-        chance_between(low, high, Sigma_Q + Sigma_star)
-        * erfc(rounds * high / precision / sqrt(2 * Sigma_Q))
-        / 2
-    )
-    name = "a product" if reading == "proof" else "a sum"
-    theorem.witness(
-        f"The failures are as rare as claimed, read as {name}, with {which} ϑ",
-        nb.every(*allowed, *ends),
-        exact(
-            sp.Min(given_prior, given_draws),
-            "<=",
-            3 * point[delta],
-            what="a lower bound on the chance that the regret exceeds the theorem's value",
-        ),
-        instance=f"Take ϑ = {number(point[theta])}, n = {number(rounds)}, "
-        rf"λ = Λ = {number(precision)} and $\lambda_Q$ = {number(Sigma_Q)}.",
-    )
+    if rounds <= 10**4:  # the other task is far too long
+        simulate_typical(point, value, name)
 
-    if rounds <= 10**4:
-        typical = nb.fixed_arms_experiment(
-            [[1], [-1]],
-            m=1,
-            n=rounds,
-            v=1,
-            Sigma_star=1 / precision,
-            Sigma_Q=Sigma_Q,
-            mu_star=float(sqrt(Sigma_Q)),
-            agents=["MetaTS"],
-            runs=200,
-        )
-        theorem.remark(
-            f"Read as {name}: the simulated regret at a typical μ* is within the bound",
-            nb.mean_at_most(
-                mt.simulate(typical)["regret"].squeeze(), value
-            ),
-        )
-
-# %% [markdown]
-# ## In simulation
-#
-# In the [standard setting](32-assumption-1.py#The-standard-setting), both bounds hold.
 
 # %%
-experiment = page.experiment("assumption-1").replace(agents=["MetaTS"])
-values = nb.symbol_values(experiment) | {"delta": 0.005}
-traced = nb.trace(experiment).squeeze()
-tasks, regret = traced["task"].values, traced["regret"].cumsum("task")
+spread = lambda_min + lambda_min**2 * lambda_Q
+curvature = n * (n - 1) / sqrt(2 * pi * spread)
+first_task = n * x - curvature * (x**2 + 1 / lambda_min)  # x is |μ*|
+
+
+def violation(value, point):
+    low = Rational(11, 10) * value / point[n]
+    high = 5 * sqrt(point[lambda_Q])
+    given_mean = between(low, high, lambda_Q)
+    misleads = erfc(n * high / lambda_min / sqrt(2 * lambda_Q)) / 2
+    given_draws = between(low, high, lambda_Q + 1 / lambda_min) * misleads
+    chance = sp.Min(given_mean.subs(point), given_draws.subs(point))
+    return (low, high), chance
+
+
+refute_theorem("product", largest, 1000, 10**12, Rational(1, 10**6))
+refute_theorem("product", recipe, 10**10, 10**11, Rational(1, 10**6))
+refute_theorem("sum", recipe, 10**4, 10**5, 400)
+
+# %% [markdown]
+# ## What survives
+#
+# The last three examples all need nearly identical tasks. The two against the product disappear with $\Lambda$ for $\sqrt\Lambda$, and say nothing against the rate.
+#
+# The paper's idea is right: on average a draw is further from $\mu_*$ than the estimate is, and any bound that grows with that distance is larger for Meta-TS. Since the variances add,
+# [the repaired lemma](43-contraction.py#The-radius) needs only a factor $\sqrt2$, where Lemma 5 has 2. From there we prove [a different bound on the regret](44-repaired-theorems.py).
+# Our proof that the printed Theorem 1 is true for a wide prior covers Meta-TSLB only.
+#
+# In our [standard setting](32-assumption-1.py#The-standard-setting), with $\delta=0.005$, both printed bounds hold with much room.
+
+# %% tags=["hide-input"]
+# the simulation
+standard = page.experiment("assumption-1").replace(agents=["MetaTS"])
+values = nb.symbol_values(standard) | {"delta": 0.005}
+traced = nb.trace(standard).squeeze()
+tasks = traced["task"].values
+regret = traced["regret"].cumsum("task")
 errors = np.linalg.norm(traced["prior_mean"] - traced["mu_star"], axis=-1)
-radii = [lemma_5(**values, s=t) for t in tasks]
-curve = [theorem_2(**values | {"m": t}) for t in tasks]
+
+# %%
+radii = [lemma_5(**values, s=each) for each in tasks]
+curve = [theorem_2(**values | {"m": each}) for each in tasks]
+is_outside = (errors > radii).any(axis=1)
 lemma.simulation(
-    "The radius holds for the draws",
-    nb.chance_at_most((errors > radii).any(axis=1), 20 * 0.005),
+    "A draw seldom falls outside Lemma 5's radius",
+    nb.chance_at_most(is_outside, standard.tasks * 0.005),
 )
 theorem.simulation(
-    "No run's regret reaches the bound", nb.numeric(regret.max(), curve[-1])
+    "No run reaches Theorem 2's bound",
+    nb.numeric(regret.max(), curve[-1], what="the largest regret"),
 )
 
 # %% tags=["hide-input"]
+# the figure
 drawing, (left, right) = plots.figure(2)
 plots.against_bounds(
     left, tasks, nb.estimate(errors), "MetaTS", {"printed bound": radii}
@@ -424,24 +507,13 @@ right.set(
     title="Theorem 2",
     xticks=[2, 5, 10, 15, 20],
 )
-plots.legend_below(drawing)
+right.legend(loc="center right")
 page.figure(
     drawing,
     "theorem-2",
-    f"Meta-TS over {experiment.runs} runs, with 95% bands, and the two printed bounds at δ = 0.005.",
+    f"Meta-TS in the standard setting, over {standard.runs} runs with 95% bands, and the two printed bounds.",
     alt="Both printed bounds lie far above the simulated prior error and regret.",
 )
 
-# %% [markdown]
-# ## How to read it
-#
-# As with Theorem 1, the witnesses against the product reading exploit only Lemma 3's
-# $\sqrt\Lambda$, and say nothing against the rate. For Theorem 1, [a later
-# chapter](44-repaired-theorems.py#Where-the-printed-theorem-is-true) proves that the printed
-# bound is true for a wide enough prior, and that at the paper's sizes, $\Lambda$ in place
-# of $\sqrt\Lambda$ makes it true for every prior. That proof is written for Meta-TSLB only, and
-# for Meta-TS we prove [a different bound](44-repaired-theorems.py).
-#
-# The paper's idea survives: Meta-TS's prior mean is
-# further from $\mu_*$ than Meta-TSLB's, and any bound that grows with that distance is larger
-# for Meta-TS.
+# %%
+page.verdicts(lemma, theorem)

@@ -70,7 +70,7 @@ growth.mend(
 
 # %% [markdown]
 # The fixed symbols include $\delta$ and $\vartheta$. To keep the theorem's probability $1-(m+1)\delta$ away from zero, $\delta$ must fall like $1/m$, which costs a further factor $\log m$.
-# Holding $\vartheta$ fixed is the larger condition, as we now show.
+# A fixed $\vartheta$ is harder to come by.
 #
 # ## Fixed arms
 #
@@ -80,7 +80,7 @@ growth.mend(
 # K=m\sqrt{n\log n}+\sqrt m\,n^2\sqrt{\log n}.
 # $$
 #
-# As an expression, it is. But a Gaussian bandit has the same $k=d\ge2$ arms in every round, and then $\vartheta$ cannot stay fixed. Let $B(t)$ be the posterior's precision in round $t$, in units of $1/v^2$, so that $B(1)=\Sigma_*^{-1}$.
+# As an expression, the paper's order is indeed the smaller. But a Gaussian bandit has the same $k=d\ge2$ arms in every round, and then $\vartheta$ cannot stay fixed. Let $B(t)$ be the posterior's precision in round $t$, in units of $1/v^2$, so that $B(1)=\Sigma_*^{-1}$.
 # [Assumption 1](32-assumption-1.py) asks for $\lambda_{\min}(B(n))\ge4\vartheta(n-1)$, whichever arms are pulled. Let one arm $b$ be pulled in every round, as Thompson sampling does with positive probability.
 # Some unit vector $x$ is at right angles to $b$, and so $x^\top B(n)x=x^\top B(1)x\le\Lambda$.
 
@@ -126,7 +126,7 @@ improves.remark("A direction is never learned", unlearned, show=False)
 # F=4mv\,(n-1)\sqrt{\frac{2\log n}\Lambda}.
 # $$
 #
-# That is linear in $n$, and of a larger order than $K$ whenever $m$ grows faster than $n^2$.
+# That is at least linear in $n$, and of a larger order than $K$ whenever $m$ grows faster than $n^2$.
 
 # %% tags=["hide-input"]
 # the two-armed Gaussian bandit, and its largest ϑ
@@ -148,7 +148,7 @@ improves.remark(
 )
 numbers = (
     r"Let the arms be the plane's two basis vectors, with $\Sigma_*=\Sigma_Q=I$, $v=1$ and $m=n^4$. "
-    r"Let $F$ be the lower bound on Theorem 1's formula, and $K$ the earlier order."
+    r"Theorem 1's formula is at least $F$, and $K$ is the earlier bound's order."
 )
 
 # %%
@@ -163,7 +163,7 @@ improves.witness(
     nb.every(hypotheses, inequality(F, any_valid, {n: 2 + j})),
     exact(sp.Limit(ratio, n, oo), "==", 0, what=what),
     instance=numbers,
-    if_false="On a Gaussian bandit the formula can outgrow the earlier bound",
+    if_false="The formula can outgrow the earlier bound",
 )
 
 # %% [markdown]
@@ -172,7 +172,7 @@ improves.witness(
 #
 # ## Sublinear in $m$
 #
-# In the same paragraph, the paper calls the theorem's last two terms the cost of learning the prior. It says that they are sublinear in $m$, and concludes that Meta-TSLB is near-optimal when tasks are many.
+# The paper goes on to call the theorem's last two terms the cost of learning the prior. It says that they are sublinear in $m$, and concludes that Meta-TSLB is near-optimal when tasks are many.
 # But only the part with $\log m$ is sublinear. As $m$ grows, the cost per task tends to
 #
 # $$
@@ -185,7 +185,7 @@ standard = page.experiment("assumption-1")
 values = nb.symbol_values(standard) | {"delta": 0.001}
 point = {
     x: sp.nsimplify(values[x.name], rational=True)
-    for x in theorem_1.formula().free_symbols
+    for x in theorem_1.formula().free_symbols - {m}
 }
 exploring = theorem_1.formula("exploration", "exploration tail") / m
 
@@ -217,7 +217,7 @@ so the formula does not show that Meta-TSLB is near-optimal. The paper's intuiti
 # ## The smaller bound
 #
 # After Theorem 2, the paper says that Meta-TSLB's bound is smaller than Meta-TS's. It is, if Theorem 2's learning term is the product that its argument gives. Put $L=\log(2d/\delta)$.
-# The two formulas differ only in their learning terms, which are positive, and Theorem 2's is the larger by the factor on the right.
+# The two formulas differ only in their learning terms, which are positive, and the ratio of Theorem 2's to Theorem 1's exceeds 1:
 
 # %%
 factor = 2 * sqrt(1 + log(2) / L)
@@ -266,7 +266,7 @@ excess = totals.sel(agent="MetaTSLB") - totals.sel(agent="MetaTS")
 beats.remark(
     "Our own question: Meta-TSLB wins on this problem too",
     nb.mean_at_most(excess, 0),
-    if_false="Meta-TSLB's regret less Meta-TS's is positive",
+    if_false="Meta-TSLB does not win, as its excess over Meta-TS shows",
 )
 beats.remark(
     "Meta-TSLB's regret matches that of never trying arm 1",

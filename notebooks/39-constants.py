@@ -7,8 +7,8 @@
 # The symbols are [Theorem 1's](36-theorem-1.py#The-statement). Each table gives the factor by which a bound changes when that one constant takes its derived value, in our
 # [standard setting](32-assumption-1.py#The-standard-setting) with $\delta=0.001$. Lemmas 4 and 5 are taken in the last task, and Lemma 3 with prior means a distance 1 apart.
 #
-# Four constants, marked †, act only through the proofs. We measure their effects on [the derived bounds](#All-corrections-together), in which each constant follows from those before it.
-# The other effects are on the printed bounds.
+# In a printed formula each constant stands alone, so changing the slope would leave the floor where it was. For the four constants marked † we therefore use [the derived bounds](#All-corrections-together),
+# in which each constant follows from those before it. The other effects are on the printed bounds.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -85,12 +85,12 @@ def record(claim, name, was, supported, factors=None, **changed):
     }
     effect = each.get("Theorem 1", "none")
     claim.constant(name, was, supported, ", ".join(each), effect, settings)
-    page.table(
-        [
-            {"Printed": was, "Derived" + " †" * bool(follows): supported}
-            | each
-        ]
-    )
+    row = {
+        "Printed": was,
+        "Derived" + " †" * bool(follows): supported,
+    } | each
+    unbroken = "\N{NO-BREAK SPACE}"
+    page.table([{head.replace(" ", unbroken): row[head] for head in row}])
 
 
 # %% [markdown]
@@ -126,7 +126,7 @@ record(
 # ## Slope
 #
 # From there [the proof reaches](35-lemma-4.py#The-tangent-line-and-its-fixed-point) $y'+1\le\sqrt{1+2y}$, and puts a line $c_{\mathrm{rate}}\,y+c_{\mathrm{int}}$ above the root. The slope becomes the rate of contraction.
-# Any slope between 0 and 1 will do, since the root lies below each of its tangents.
+# Any slope between 0 and 1 will do, because the root lies below its tangent with that slope.
 
 # %%
 tangent = (c_rate + 1 / c_rate) / 2
@@ -135,7 +135,7 @@ lemma_4.remark(
 )
 
 # %% [markdown]
-# A smaller slope contracts faster, but to a higher floor. We try every hundredth, each with its tangent, and keep the one that makes Theorem 1 smallest.
+# A smaller slope contracts faster, but to a higher floor, so it can shrink the sum of the radii while it widens the last one. We try every hundredth, each with its tangent, and keep the one that makes Theorem 1 smallest.
 
 # %% tags=["hide-input"]
 # the search, and the table
@@ -219,7 +219,7 @@ record(
 tail = nb.definition(derived, "tail")
 density = exp(-(x**2) / 2) / sqrt(2 * pi)
 lemma_4.remark(
-    "for all x", inequality(erfc(x / sqrt(2)), 2 * exp(-(x**2) / tail))
+    "for all x > 0", inequality(erfc(x / sqrt(2)), 2 * exp(-(x**2) / tail))
 )
 lemma_4.remark(
     "No smaller constant holds for large x",
@@ -340,15 +340,17 @@ record(
 # %% [markdown]
 # ## Leading factor
 #
-# In Appendix C, the proof of [Lemma 2](33-lemma-2.py) puts a confidence interval of half-width $C$ around the pulled arm's mean reward. It charges each round for the distance from that mean up to the interval's top,
-# and takes the worst case, $c_{\mathrm{lead}}C$ with $c_{\mathrm{lead}}=2$. That is valid. But given the history, the choice of arm is independent of the task's parameter. So the arm's mean reward deviates from the
-# centre by a centred normal $z$, here in units of its deviation, and the average distance is enough.
+# In Appendix C, the proof of [Lemma 2](33-lemma-2.py) gives the pulled arm's true mean reward a confidence interval of half-width $C$. It charges each round for the distance from that reward up to the interval's top,
+# and takes the worst case, $c_{\mathrm{lead}}C$ with $c_{\mathrm{lead}}=2$. That is valid. But given the history, the choice of arm is independent of the task's parameter. So the reward is normal about the
+# interval's centre, and the regret needs only the average distance.
 
 # %%
 C, z = sp.Symbol("C", positive=True), sp.Symbol("z", real=True)
 leading = sp.S.One
 distance = sp.Integral((C - z) * density.subs(x, z), (z, -oo, oo))
-lemma_2.remark("the deviation is centred", identity(distance, leading * C))
+lemma_2.remark(
+    "That average is $C$", identity(distance, leading * C), show="words"
+)
 
 # %% tags=["hide-input"]
 # the table
