@@ -41,7 +41,7 @@ plots.legend_below(drawing, 3)
 page.figure(
     drawing,
     "figure-2b",
-    f"Our run of Figure 2b's experiment, with {statements.sizes(experiment)}. The curves are means of {min(experiment.runs, runs):,} runs, with 95% bands. Solid lines use Bayes' weights, and dashed lines the printed ones.",
+    f"Our run of Figure 2b's experiment, with {statements.sizes(experiment)}. The curves are means of {min(experiment.runs, runs):,} runs, with 95% bands. Solid lines use Bayes' weights, and dashed lines the printed ones. The panel of excesses leaves out TS.",
     alt="Cumulative regret with finitely many candidate priors. The meta-learners' excess over OracleTS stops growing after a few tasks.",
 )
 
@@ -93,12 +93,15 @@ determinant = statements.beats(
 # %%
 lead = said["meta_ts"]
 page.comment(f"""
-The first task accounts for {first_task:.0%} of Meta-TSLB's excess. There the weights are equal, so the heaviest candidate is no better than a random one, and the two agents play alike.
+The first task accounts for {first_task:.0%} of Meta-TSLB's excess. There the weights are equal, so the heaviest candidate is no better than a random one, and Meta-TSLB plays as Meta-TS does.
 Little is left for them to differ on. AdaTS does not stake that task on one candidate, and pays less.
 """)
-page.say(f"""
-At 95% confidence, Meta-TS's regret less Meta-TSLB's is {lead.found}; a verdict asks for 99.9%. Meta-TSLB's regret with the printed weights less that with Bayes' is {determinant.found}.
+page.comment(f"""
+The lead itself is {lead.found} at 95% confidence. That suggests a small advantage, but a verdict asks for 99.9%, and these runs do not give it.
 """)
+page.say(
+    f"As for the two rules, the printed weights change Meta-TSLB's regret by {determinant.found}."
+)
 
 # %% [markdown]
 # ## Audit: the printed weights
@@ -168,7 +171,7 @@ combined = nb.matrix_identity(S * (V + S.I), nb.identity_matrix + S * V)
 claim.remark("The two determinants combine", combined, show=False)
 
 # %% [markdown]
-# The paper takes $f(j)$ from [the proof of Lemma 1](31-lemma-1.py), which drops the determinant as a constant. It is one there, where only the mean varies. Here each candidate has its own covariance.
+# The paper takes $f(j)$ from [the proof of Lemma 1](31-lemma-1.py), which drops the determinant as a constant. It is constant there, where only the mean varies. Here each candidate has its own covariance.
 
 # %% tags=["hide-input"]
 # the words of the box

@@ -39,15 +39,15 @@ drawing.set_size_inches(6.4, 3.0)
 page.figure(
     drawing,
     "figure-2c",
-    f"Our run of Figure 2c's experiment, with {statements.sizes(experiment)}. The curves are means of {min(experiment.runs, runs):,} runs, with 95% bands. AdaTS is our addition.",
+    f"Our run of Figure 2c's experiment, with {statements.sizes(experiment)}. The curves are means of {min(experiment.runs, runs):,} runs, with 95% bands. The panel of excesses leaves out TS. AdaTS is our addition.",
     alt="Cumulative regret on polytopes. TS is far above the three meta-learners, which lie just above OracleTS.",
 )
 
 # %%
 arms = experiment.arms
 page.say(f"""
-In each round the paper draws five half-spaces in five dimensions, and does not say how. Those alone [seldom have a best arm](#Audit:-is-there-a-best-arm?). So we start from the box $[{arms.low:g},{arms.high:g}]^d$,
-and cut it by {arms.halfspaces} random half-spaces that contain its centre. The size of the regret depends on this box, and only the ranking can be compared with the paper's.
+In each round the paper draws five half-spaces in five dimensions, and does not say how. They never bound the set, which may then have [no best arm](#Audit:-is-there-a-best-arm?). So we start from the box $[{arms.low:g},{arms.high:g}]^d$,
+and cut it by {arms.halfspaces} random half-spaces that contain its centre. The size of the regret depends on this box, and only the ranking can be compared with what the paper reports.
 """)
 page.comment(
     "The covariances are drawn [as for Figure 2a](21-figure-2a.py#The-experiment), and the agents finish in the same order as there."
@@ -119,7 +119,7 @@ def has_best_arm():
 
 
 solved = [has_best_arm() for _ in range(640)]
-claim.remark("A solver finds one that often", nb.matches(solved, 1 / 32))
+claim.remark("A solver agrees", nb.matches(solved, 1 / 32))
 
 # %% [markdown]
 # The authors' program may well have had further limits, since solvers often assume $x\ge0$ unless they are told otherwise. The algorithm of Section V-B is sound on any bounded polyhedron, where some vertex is always best.

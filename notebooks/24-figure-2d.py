@@ -39,7 +39,7 @@ drawing.set_size_inches(6.4, 3.0)
 page.figure(
     drawing,
     "figure-2d",
-    f"Our run of Figure 2d's experiment, with {statements.sizes(experiment)}. The curves are means of {min(experiment.runs, runs):,} runs, with 95% bands. AdaTS is our addition.",
+    f"Our run of Figure 2d's experiment, with {statements.sizes(experiment)}. The curves are means of {min(experiment.runs, runs):,} runs, with 95% bands. The panel of excesses leaves out TS. AdaTS is our addition.",
     alt="Cumulative regret on sequential bandits. All five curves are nearly the same straight line; the excess panel separates them.",
 )
 
@@ -137,7 +137,7 @@ for t, (held, r, mean, B) in enumerate(played, 1):
 # %% [markdown]
 # ## What the search costs
 #
-# One sweep through the stages need not find the best combination, even for an agent that knows $\mu$.
+# One pass through the stages, or *sweep*, need not find the best combination, even for an agent that knows $\mu$.
 
 # %%
 rng = np.random.default_rng(0)
