@@ -2,7 +2,7 @@
 # # Theorem 1: the regret of Meta-TSLB
 #
 # Theorem 1 is the paper's main result. It splits the regret into the cost of exploring each task and the cost of learning the prior, and that plan is sound.
-# But the theorem inherits a wrong exponent from [Lemma 3](34-lemma-3.py), which makes it false. Our counterexamples are extreme: their tasks are almost identical.
+# But the theorem inherits a wrong exponent from [Lemma 3](34-lemma-3.py#The-fatal-line), which makes it false. Our counterexamples are extreme: their tasks are almost identical.
 # When the tasks vary enough, [the theorem is true as printed](#What-survives).
 
 # %% tags=["parameters"]
@@ -497,7 +497,7 @@ claim.remark(
 # %% [markdown]
 # ## With the paper's own ϑ
 #
-# The theorem allows any $\vartheta$ that meets Assumption 1, but the paper also gives [a recipe](32-assumption-1.py) for choosing one. For these arms it gives $\vartheta=1/4$.
+# The theorem allows any $\vartheta$ that meets Assumption 1, but the paper also gives [a recipe](32-assumption-1.py#The-recipe) for choosing one. For these arms it gives $\vartheta=1/4$.
 
 # %%
 recipe = Rational(1, 4)

@@ -187,11 +187,11 @@ point = {
     x: sp.nsimplify(values[x.name], rational=True)
     for x in theorem_1.formula().free_symbols - {m}
 }
-exploring = theorem_1.formula("exploration", "exploration tail") / m
+exploring = theorem_1.formula("exploration", "exploration tail").diff(m)
 
 # %%
 cost = theorem_1.formula("learning", "learning tail")
-limit = cost.subs(log(m), 0) / m  # log(m)/m tends to zero
+limit = cost.subs(log(m), 0).diff(m)  # log(m)/m tends to zero
 sublinear.remark(
     "This is positive, whatever the other symbols are",
     inequality(0, limit, domain | {n: 1 + a}, strict=True),

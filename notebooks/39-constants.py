@@ -282,7 +282,7 @@ record(
 # %% [markdown]
 # ## Power of the precision
 #
-# Near the end of Appendix D, the proof of [Lemma 3](34-lemma-3.py) replaces the norm of $\Sigma_*^{-1}$ by a power of $\Lambda$. The norm of a positive definite matrix is its largest eigenvalue, so the power is 1.
+# Near the end of Appendix D, the proof of [Lemma 3](34-lemma-3.py#The-fatal-line) replaces the norm of $\Sigma_*^{-1}$ by a power of $\Lambda$. The norm of a positive definite matrix is its largest eigenvalue, so the power is 1.
 # This correction matters most. Its effect is about $\sqrt\Lambda$, which grows without limit as the tasks become alike, and that is how [the counterexample to Theorem 1](36-theorem-1.py#A-counterexample) works.
 
 # %%
