@@ -836,7 +836,7 @@ detect: it changes a regret of {about("figure-2b.total")} by {book.quote("figure
 # curve is a mean of 100 runs.
 #
 # We never saw the paper's figures, so we test what its text says about them. It leaves some things open, such as how
-# the covariances are drawn and whether the arms are new in every round. We draw new arms, and the book lists [all our
+# the covariances are drawn and whether the arms are new in every round. The book lists [our
 # choices](../paper/departures.md). Within a run, all our agents meet the same tasks, contexts and noise, which makes
 # their differences much sharper than their totals. Every band and every "±" is a 95% confidence interval.
 #
@@ -865,8 +865,7 @@ search: an agent that knows each task exactly still loses {about("figure-2d.sear
 """)
 page.say(f"""
 **Table 4.** Total regret in the four experiments. The lead is Meta-TS's regret less Meta-TSLB's, so it is positive if
-the paper is right. The number of runs is not that of the figures; in the first row it is
-{book.quote("figure-2a.runs")}.
+the paper is right. Each row has its own number of runs, which is {book.quote("figure-2a.runs")} in the first.
 """)
 page.table(
     {
@@ -894,9 +893,9 @@ for place, (name, (_, title)) in enumerate(experiments.items()):
 page.say(r"""
 ### When the tasks move
 
-The paper's last experiment asks whether what was learned carries over. The agent plays $m$ tasks, and then the tasks'
-mean moves by a vector $\varepsilon$. The agent plays $m$ more, starting from its old meta-posterior. [We
-add](25-figure-3.py) a Meta-TSLB that restarts from $Q$ at the move (Figure 7).
+The paper's last experiment asks whether what was learned carries over. After $m$ tasks, the tasks' mean moves by a
+vector $\varepsilon$, and the agent goes on from its old meta-posterior. [We add](25-figure-3.py) a Meta-TSLB that
+restarts from $Q$ at the move (Figure 7).
 """)
 comment(rf"""
 The paper says that the learners rival OracleTS when nothing moves. If we take that to mean within 10%, it
@@ -927,8 +926,8 @@ comment(rf"""
 On the paper's first experiment, greedy beats every agent that the paper compares. Its regret is
 {about("robustness.greedy")}, against {about("robustness.sampling")} for Meta-TSLB and {about("robustness.oracle")} even
 for OracleTS. The contexts are long and the noise is small, so each pull reveals one direction of $\mu_s$ almost
-exactly. The arms are new in every round, so any five pulls reveal all five directions, and those five rounds carry
-{100 * book.value("robustness.early"):.0f}% of Meta-TSLB's regret. Exploring is free, as [Bastani et al.
+exactly. In our version the arms are new in every round, so any five pulls reveal all five directions, and those five
+rounds carry {100 * book.value("robustness.early"):.0f}% of Meta-TSLB's regret. Exploring is free, as [Bastani et al.
 (2021)](../paper/references.bib#bastani2021) found for varied contexts, and a random draw only adds error.
 
 So this experiment tests how good a prior is, and hardly tests exploration. On fixed arms, where exploring matters,
