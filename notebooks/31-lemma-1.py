@@ -230,7 +230,7 @@ claim.step("The integral drops out", gaussian_integral, show=False)
 # %% [markdown]
 # ## Multiplying by the old belief
 #
-# So $-2v^2\log f(\bar\mu)$ is $\bar\mu^\top\Sigma_*^{-1}\bar\mu-\xi^\top G\xi$, up to a constant. Its second term is
+# So $-2v^2\log f(\bar\mu)$ is $\bar\mu^\top\Sigma_*^{-1}\bar\mu-\xi^\top G\xi$, up to a constant. Here
 
 # %%
 cross = 2 * Y.T * G.I * P * bar

@@ -50,7 +50,7 @@ claim = Claim("lemma-3")
 #
 # A task has $n$ rounds, $k$ arms, noise of deviation $v$, and a parameter $\mu\sim\mathcal N(\mu_*,v^2\Sigma_*)$. Write $\lambda$ and $\Lambda$ for the least and
 # largest eigenvalues of $\Sigma_*^{-1}$. Two agents play the task by Thompson sampling. Both use the true covariance, but their prior means $\hat\mu$ and $\tilde\mu$
-# are up to $\varepsilon$ apart. The constant $\vartheta$ is that of [Assumption 1](32-assumption-1.py), and $\delta>0$ is ours to choose.
+# are up to $\varepsilon$ apart. The constant $\vartheta$ is that of [Assumption 1](32-assumption-1.py). The paper allows any $\delta>0$; we add $\delta\le1$, so that the root is real.
 
 # %%
 lemma_3 = mt.get_bound("lemma-3")
@@ -157,8 +157,8 @@ page.state(centre)
 claim.step("The size of a mean reward", deviation, centre, show=False)
 
 # %% [markdown]
-# Put $z=\sqrt{2\log(1/\delta)}$, and let $E$ be the event that every $\theta_i$ is within $z$ deviations of its centre. (It depends on the round. The paper writes it outside
-# the sum over rounds, which does no harm.) Write $\bar E$ for its complement. Each arm strays that far with chance at most $\delta$.
+# Put $z=\sqrt{2\log(1/\delta)}$, and let $E$ be the event that every $\theta_i$ is within $z$ deviations of its centre, and $\bar E$ its complement. (The event depends on the round. The paper writes it outside
+# the sum over rounds, which does no harm.) Each arm strays further with chance at most $\delta$.
 
 # %%
 bad_event = Fact(
@@ -622,7 +622,7 @@ claim.remark(
 # %% [markdown]
 # ## What survives
 #
-# The paper's main point is right: the difference in reward is at most linear in $\varepsilon$. [The repaired lemma](42-wrong-mean.py) proves that by another route, at a higher power of $n$.
+# The paper's main point is right: the difference in reward is at most linear in $\varepsilon$. [The repaired lemma](42-wrong-mean.py#Lemma-3,-repaired) proves that by another route, at a higher power of $n$.
 # Correcting the power of $\Lambda$ would not complete the printed proof, because the gap remains. So the rate $\sqrt n$ is unproved, though we have no counterexample to it under a
 # constant $\vartheta$. The theorems can do without it, since they need only [the regret of an agent with a wrong mean](42-wrong-mean.py).
 #
