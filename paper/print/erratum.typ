@@ -5,9 +5,8 @@
 #let title = "Proposed corrections to the Meta-TSLB paper"
 
 #let layout-of(notices: none, body) = {
-  show: look.with(title: title, size: 10pt, margin: 2.3cm, head: running-head(authors, title))
-  set par(spacing: 0.8em)
-  show heading: set text(11.5pt)
+  show: look.with(title: title, size: 10.5pt, margin: 2.5cm, head: running-head(authors, title))
+  show heading: set text(12pt)
   show heading: set block(above: 1.3em, below: 0.7em)
 
   align(center, {
