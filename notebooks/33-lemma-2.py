@@ -330,7 +330,7 @@ page.figure(
 # %% [markdown]
 # ## What survives
 #
-# Lemma 2 can be cited as it stands, and both of its terms can be halved. [The repaired lemma](41-one-round.py#Lemma-2,-repaired) goes further, and does without $\delta$.
+# Lemma 2 can be cited as it stands, and both of its terms can be halved. [The repaired lemma](42-wrong-mean.py#Lemma-2,-repaired) goes further, and does without $\delta$.
 
 # %%
 page.verdicts(claim)

@@ -1,8 +1,8 @@
 # %% [markdown]
-# # The 1/s contraction, and Lemmas 4 and 5 repaired
+# # The contraction
 #
-# When every task is informative, the meta-posterior's covariance falls like $1/s$, and never
-# faster. A radius follows for Meta-TSLB, and another for Meta-TS.
+# This is the third step of [the proof](41-one-round.py#Where-we-are-heading). A task's regret depends on the error $D_s$ of its prior mean, so we ask how fast the
+# agent learns $\mu_*$. When every task is informative, the variance of its belief falls like $1/s$, and never faster. This also repairs Lemmas 4 and 5.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -28,10 +28,12 @@ from metats.notebook.notation import (
     ASSUMPTION_1,
     LEARNERS,
     RIGHT_MEAN,
+    Mean,
     alpha,
     chi_square,
     d,
     delta,
+    deviations,
     envelope,
     error,
     g,
@@ -74,73 +76,21 @@ five = Claim(
 )
 
 # %% [markdown]
-# ## The contraction
+# ## What the tasks teach
 #
-# For an agent that learns by Lemma 1, the meta-posterior's covariance before task $s$ obeys
+# By [Lemma 1](31-lemma-1.py), the law of $\mu_*$ given the first $s-1$ tasks is $\mathcal N(\mu_{Q,s},v^2\Sigma_{Q,s})$, whatever the agent did in them. This is the
+# *meta-posterior*. An exact sight of a task's parameter would add $\Sigma_*^{-1}$ to its precision. We show that, under Assumption 1, a task is worth at least the share
+# $\rho=1-\Lambda/\max\{\Lambda,4\vartheta(n-1)\}$ of such a sight:
 #
 # $$
-# \big(\Sigma_Q^{-1}+(s-1)\Sigma_*^{-1}\big)^{-1}\preceq\Sigma_{Q,s}\preceq\big(\Sigma_Q^{-1}+(s-1)\rho\Sigma_*^{-1}\big)^{-1}.
+# \Sigma_{Q,s}^{-1}\ \succeq\ \Sigma_Q^{-1}+(s-1)\,\rho\,\Sigma_*^{-1}.
 # $$
 #
-# Under Assumption 1, this holds with $\rho=1-\Lambda/\max\{\Lambda,4\vartheta(n-1)\}$. If instead
-# every task's pulls have $V=\sum_tb_tb_t^\top\succeq gI$, it holds with $\rho_g=g/(g+\Lambda)$ in place
-# of $\rho$.
-#
-# ### In one dimension
-#
-# A task adds $1/(\Sigma_*+1/V)$ to the precision, where one exact sight of its $\mu_s$ would add
-# $1/\Sigma_*$. So a task is worth the share $\Sigma_*V/(1+\Sigma_*V)$ of an exact sight, and $\rho$ is a
-# floor under that share. Precisions add, and that is why the variance falls like $1/s$.
-#
-# ### The proof
-#
-# A chain compares numbers, so we first turn the statement into one about eigenvalues. Let $R$ be the
-# symmetric root of $\Sigma_*$. Let $\gamma^-_s$ and $\gamma^+_s$ be the least and the largest
-# eigenvalues of $R(\Sigma_{Q,s}^{-1}-\Sigma_Q^{-1})R$, which is the precision gained so far, counted
-# in exact sights. The statement says just that $\gamma^+_s\le s-1$ and $\gamma^-_s\ge(s-1)\rho$.
-#
-# **What one task adds.** By Lemma 1, a task adds $J=\Sigma_*^{-1}-(\Sigma_*V\Sigma_*+\Sigma_*)^{-1}$ to
-# the precision. In exact sights this is $RJR=I-(I+RVR)^{-1}$. Every eigenvalue of $I+RVR$ is at
-# least 1, so those of $RJR$ lie between 0 and 1. A sum of $s-1$ such matrices has no eigenvalue
-# above $s-1$.
+# To count in sights, multiply on both sides by $R=\Sigma_*^{1/2}$. The precision gained so far is then $R(\Sigma_{Q,s}^{-1}-\Sigma_Q^{-1})R$, and we write $\gamma^-_s$ for its least
+# eigenvalue. The argument covers every agent that learns by Lemma 1, and so [AdaTS](12-meta-learning.py) too.
 
 # %%
-most_gain_result = Result(
-    "most-gain", most_gain, "<=", s - 1, claim=claim, agents=LEARNERS
-)
-page.state(most_gain_result)
-one_sight = Fact(
-    "one-sight",
-    most_gain,
-    "<=",
-    s - 1,
-    source="Lemma 1 and Weyl's inequality",
-    families=[PATHS],
-    claim="lemma-1",
-)
-page.state(one_sight)
-R, V, G = nb.symmetric("R V G")
-S, one = R * R, nb.identity_matrix
-J = S.I - (S * V * S + S).I
-claim.step(
-    "A task adds one exact sight, less what its rewards leave unknown",
-    nb.matrix_identity(
-        R * J * R, one - (one + R * V * R).I, where={V: G - S.I}
-    ),
-    uses=["lemma-1"],
-)
-most = Chain(claim, most_gain_result)
-most.use("No task adds more than one sight", one_sight)
-most.close("This is the lower limit on the covariance", most_gain_result)
-
-# %% [markdown]
-# **The least gain.** Let $y$ be the least eigenvalue of $I+RVR$ in any task. Then each task adds at
-# least $1-1/y$ in every direction. Now $I+RVR=R(\Sigma_*^{-1}+V)R$, and $R^2\succeq I/\Lambda$. Under
-# Assumption 1 the middle factor is at least $B(n)\succeq4\vartheta(n-1)I$, so
-# $y\ge4\vartheta(n-1)/\Lambda$; and $y\ge1$ always.
-
-# %%
-least_gain_result = Result(
+at_least = Result(
     "least-gain",
     least_gain,
     ">=",
@@ -149,8 +99,35 @@ least_gain_result = Result(
     hypotheses=ASSUMPTION_1,
     agents=LEARNERS,
 )
-page.state(least_gain_result)
-precisions_add = Fact(
+page.state(at_least, "The precision grows in every direction.")
+
+# %% [markdown]
+# Let $V=\sum bb^\top$ over a task's pulls. By Lemma 1 the task adds $J=\Sigma_*^{-1}-(\Sigma_*V\Sigma_*+\Sigma_*)^{-1}$ to the precision, and in sights this is
+#
+# $$
+# RJR=I-(I+RVR)^{-1}.
+# $$
+#
+# Let $y\ge1$ be the least eigenvalue of $I+RVR$ in any task. Then every eigenvalue of $RJR$ is at least $1-1/y$. By Weyl's inequality, the least eigenvalue of a sum
+# is at least the sum of the least eigenvalues.
+
+# %% tags=["hide-input"]
+# a task's gain, in exact sights
+R, V, B = nb.symmetric("R V B")
+S = R * R
+one = nb.identity_matrix
+J = S.I - (S * V * S + S).I
+claim.step(
+    "A task adds one exact sight, less what its rewards leave unknown",
+    nb.matrix_identity(
+        R * J * R, one - (one + R * V * R).I, where={V: B - S.I}
+    ),
+    uses=["lemma-1"],
+    show=False,
+)
+
+# %%
+gains_add = Fact(
     "precisions-add",
     least_gain,
     ">=",
@@ -160,8 +137,14 @@ precisions_add = Fact(
     agents=LEARNERS,
     claim="lemma-1",
 )
-page.state(precisions_add)
-growth_assumed = Fact(
+page.state(gains_add, "The tasks' gains add up.")
+
+# %% [markdown]
+# It remains to bound $y$. We have $I+RVR=R(\Sigma_*^{-1}+V)R$, and $R^2\succeq I/\Lambda$. The middle factor is at least the precision $B$ of the task's last round, so
+# Assumption 1 makes it at least $4\vartheta(n-1)I$.
+
+# %%
+informative = Fact(
     "growth-assumed",
     least_growth,
     ">=",
@@ -170,75 +153,42 @@ growth_assumed = Fact(
     families=[PATHS],
     hypotheses=ASSUMPTION_1,
 )
-page.state(growth_assumed)
-assumed = Chain(claim, least_gain_result)
-assumed.use("The tasks' gains add up", precisions_add)
-assumed.use("Assumption 1 makes each task informative", growth_assumed)
-assumed.close("The last line is (s − 1)ρ", least_gain_result)
+page.state(informative, "Each task is informative.")
 
 # %% [markdown]
-# If $V\succeq gI$ instead, then $RVR\succeq gR^2\succeq(g/\Lambda)I$.
+# Putting this into the sum of the gains, we have
 
 # %%
-least_gain_forced = Result(
-    "least-gain-forced",
-    least_gain,
-    ">=",
-    (s - 1) * rho_forced,
-    claim=claim,
-    agents=LEARNERS,
-)
-page.state(least_gain_forced)
-growth_forced = Fact(
-    "growth-forced",
-    least_growth,
-    ">=",
-    1 + g / lambda_max,
-    source="the Rayleigh quotient",
-    families=[PATHS],
-)
-page.state(growth_forced)
-forced = Chain(claim, least_gain_forced)
-forced.use("The tasks' gains add up, as before", precisions_add)
-forced.use("Forced rounds make each task informative", growth_forced)
-forced.close("This is the form with g", least_gain_forced)
+least = Chain(claim, at_least)
+least.use("the gains add up", gains_add, show=False)
+least.use("informative tasks", informative)
+least.close("The right side is (s − 1)ρ", at_least)
 
 # %% [markdown]
-# ### Two consequences
+# ## The error of the prior mean
 #
-# The radius needs $x_s=\lambda_{\max}(\Sigma_{Q,s})$. Its reciprocal is the least eigenvalue of
-# $\Sigma_{Q,s}^{-1}\succeq\Sigma_Q^{-1}+\gamma^-_s\Sigma_*^{-1}$, and by Weyl's inequality that is at least
-# the sum of the two least eigenvalues. We call the resulting bound $\bar x_s$.
+# A task's regret counts the error in prior deviations, so we measure the meta-posterior against the task prior. Let $a_s$ be the least number such that
+# $\Sigma_{Q,s}\preceq a_s\Sigma_*$, and let $\lambda_Q$ be the largest eigenvalue of $\Sigma_Q$. Then $1/a_s$ is the least eigenvalue of $R\Sigma_{Q,s}^{-1}R$. It starts at
+# $1/(\Lambda\lambda_Q)$ or more, and by Weyl's inequality it grows by at least $\gamma^-_s$.
 
 # %%
-variance_falls = Result(
-    "variance-falls",
-    variance,
+at_first = 1 / (lambda_max * lambda_Q)
+in_prior_units = Fact(
+    "relative-variance",
+    relative_variance,
     "<=",
-    envelope,
-    claim=claim,
-    hypotheses=ASSUMPTION_1,
-    agents=LEARNERS,
-)
-page.state(variance_falls)
-variance_fact = Fact(
-    "variance",
-    variance,
-    "<=",
-    1 / (1 / lambda_Q + lambda_min * least_gain),
+    1 / (at_first + least_gain),
     source="Weyl's inequality",
     families=[PATHS],
 )
-page.state(variance_fact)
-variance_chain = Chain(claim, variance_falls)
-variance_chain.use("From the gain to the variance", variance_fact)
-variance_chain.use("Put in the least gain", least_gain_result)
-variance_chain.close("The last line is the envelope", variance_falls)
+page.state(in_prior_units, "What is gained lowers the variance.")
 
 # %% [markdown]
-# The theorems need the same variance in units of the task prior: the least $a_s$ such that
-# $\Sigma_{Q,s}\preceq a_s\Sigma_*$. Before the first task $a_1\le\Lambda\lambda_Q$, and each gain adds to
-# $1/a_s$. We call the resulting bound $\bar a_s$, or $\bar a^{\,g}_s$ in the form with $g$.
+# Putting in the least gain gives a bound that is not random. We call it the *weight* of task $s$,
+#
+# $$
+# \bar a_s=\frac1{1/(\Lambda\lambda_Q)+(s-1)\rho}.
+# $$
 
 # %%
 weight_falls = Result(
@@ -250,60 +200,96 @@ weight_falls = Result(
     hypotheses=ASSUMPTION_1,
     agents=LEARNERS,
 )
-relative_variance_fact = Fact(
-    "relative-variance",
-    relative_variance,
-    "<=",
-    1 / (1 / (lambda_max * lambda_Q) + least_gain),
-    source="Weyl's inequality",
-    families=[PATHS],
-)
-page.state(relative_variance_fact)
-relative = Chain(claim, weight_falls)
-relative.use(
-    "From the gain to the relative variance", relative_variance_fact
-)
-relative.use("Put in the least gain again", least_gain_result)
+page.state(weight_falls, "This is the contraction.")
+
+relative = Chain(claim, weight_falls, show=False)
+relative.use("from gain to variance", in_prior_units)
+relative.use("the least gain", at_least)
 relative.close("This is the weight of task s", weight_falls)
 
+# %% [markdown]
+# Let $\Delta_s$ be the prior mean less $\mu_*$, and let $X_s=\Delta_s^\top\Sigma_{Q,s}^{-1}\Delta_s/v^2$ be its squared length in the meta-posterior's own metric.
+# Inverting the order that defines $a_s$ gives $\Sigma_*^{-1}\preceq a_s\Sigma_{Q,s}^{-1}$.
+
 # %%
-weight_falls_forced = Result(
-    "weight-falls-forced",
-    relative_variance,
+error_deviations = Fact(
+    "error-deviations",
+    deviations,
     "<=",
-    weight_forced,
-    claim=claim,
-    agents=LEARNERS,
+    sqrt(relative_variance * chi_square),
+    source="the Rayleigh quotient",
+    families=[PATHS],
 )
-page.state(weight_falls_forced)
-with_g = Chain(claim, weight_falls_forced)
-with_g.use(
-    "From the gain to the relative variance, as before",
-    relative_variance_fact,
-)
-with_g.use("Put in the gain from forced rounds", least_gain_forced)
-with_g.close("This is the weight with g", weight_falls_forced)
+page.state(error_deviations, "The error is small if the variance is.")
 
 # %% [markdown]
+# Here is the only place where the two agents differ. Given the earlier tasks, Meta-TSLB uses the centre of the law of $\mu_*$, so its $\Delta_s$ is
+# $\mathcal N(0,v^2\Sigma_{Q,s})$. Meta-TS uses an independent draw from that law, which doubles the covariance. With $\alpha=1$ for the first and $\alpha=2$ for the second,
+# $X_s/\alpha$ is therefore $\chi^2_d$. (AdaTS uses the centre too.) Write $\mathbb E$ for the mean over everything, $\mu_*$ included.
+
+# %%
+chi_mean = Fact(
+    "chi-mean",
+    Mean(chi_square),
+    "==",
+    alpha * d,
+    source="Lemma 1 and the mean of χ²",
+    families=[AVERAGES],
+    hypotheses=RIGHT_MEAN,
+    agents=LEARNERS,
+    claim="lemma-1",
+)
+page.state(chi_mean, r"The mean of $\chi^2_d$ is $d$.")
+
+# %% [markdown]
+# The main proof needs nothing more from this chapter, and [ends in the next](44-repaired-theorems.py).
+#
 # ## The radius
 #
-# The probabilities below are over $\mu_*\sim Q$ and the histories.
+# Lemmas 4 and 5 ask for a radius around the prior mean that holds $\mu_*$. Here is one with no floor. Its probability is over $\mu_*$ and the histories.
 
 # %%
 lemma_4 = mt.get_bound("lemma-4-repaired")
+lemma_5 = mt.get_bound("lemma-5-repaired")
 lemma_4
 
 # %% [markdown]
-# Meta-TS draws its prior mean, which doubles the variance.
-
-# %%
-lemma_5 = mt.get_bound("lemma-5-repaired")
-lemma_5
+# **Lemma 5, repaired.** The same holds for Meta-TS, with $\sqrt2$ times that radius.
 
 # %% [markdown]
-# We prove both at once. Let $\Delta_s$ be the prior mean less $\mu_*$, and let
-# $X_s=\Delta_s^\top\Sigma_{Q,s}^{-1}\Delta_s/v^2$ be its squared length in the meta-posterior's own
-# metric. No direction has variance above $x_s$, so $\lVert\Delta_s\rVert^2\le v^2x_sX_s$.
+# **The largest variance.** Let $x_s$ be the largest eigenvalue of $\Sigma_{Q,s}$. Its reciprocal is the least eigenvalue of
+# $\Sigma_{Q,s}^{-1}\succeq\Sigma_Q^{-1}+\gamma^-_s\Sigma_*^{-1}$, which is at least the sum of the two least eigenvalues.
+
+# %%
+largest = Fact(
+    "variance",
+    variance,
+    "<=",
+    1 / (1 / lambda_Q + lambda_min * least_gain),
+    source="Weyl's inequality",
+    families=[PATHS],
+)
+variance_falls = Result(
+    "variance-falls",
+    variance,
+    "<=",
+    envelope,
+    claim=claim,
+    hypotheses=ASSUMPTION_1,
+    agents=LEARNERS,
+)
+page.state(largest, "The gain lowers the largest variance too.")
+page.state(variance_falls, r"The least gain makes that $\bar x_s$.")
+
+# %% tags=["hide-input"]
+# that substitution, checked
+falling = Chain(claim, variance_falls, show=False)
+falling.use("from gain to variance", largest)
+falling.use("the least gain", at_least)
+falling.close("This is the envelope", variance_falls)
+
+# %% [markdown]
+# No direction has variance above $x_s$, so $\Sigma_{Q,s}^{-1}\succeq I/x_s$.
 
 # %%
 error_length = Fact(
@@ -314,23 +300,28 @@ error_length = Fact(
     source="the Rayleigh quotient",
     families=[PATHS],
 )
-page.state(error_length)
-radius = Chain(four, lemma_4)
-radius.use("Standardise the error", error_length)
-radius.use("The contraction", variance_falls)
+page.state(error_length, "That bounds the error's length.")
 
 # %% [markdown]
-# **The law of the error.** By Lemma 1, given the earlier tasks, $\mu_*$ is
-# $\mathcal N(\mu_{Q,s},v^2\Sigma_{Q,s})$, whatever the agent did in them. Meta-TSLB uses the centre of
-# that law. Meta-TS uses a draw from it that is independent of $\mu_*$. Either way $\Delta_s$ is a
-# centred normal whose covariance is some multiple $\alpha$ of $v^2\Sigma_{Q,s}$, and so $X_s/\alpha$ is
-# $\chi^2_d$.
-#
-# **A $\chi^2$ tail.** Let $X$ be $\chi^2_d$, or any variable whose moment generating function is at most
-# that of $\chi^2_d$, namely $(1-2c)^{-d/2}$. Markov's inequality for $e^{cX}$, at the best $c$, gives
-# $\mathbb P(X\ge dy)\le(ye^{1-y})^{d/2}$ for $y\ge1$. Put $x^2=\log(1/\delta)/d$ and $y=1+2x+2x^2$, so that
-# $dy=\tau$. Since $y\le e^{2x}$, the bound is at most $e^{-dx^2}=\delta$. This holds in each task,
-# so by the union bound it holds in all $m$ except with probability $m\delta$.
+# **A $\chi^2$ tail.** Let $X$ be any variable whose moment generating function is at most that of $\chi^2_d$, namely $(1-2c)^{-d/2}$. Markov's inequality for $e^{cX}$,
+# at the best $c$, gives $\mathbb P(X\ge ud)\le(ue^{1-u})^{d/2}$ for $u\ge1$. Put $z^2=\log(1/\delta)/d$ and $u=1+2z+2z^2$, so that $ud=\tau$. Since $u\le e^{2z}$,
+# the chance is at most $e^{-dz^2}=\delta$.
+
+# %% tags=["hide-input"]
+# Chernoff's bound, at the level τ
+u, z = sp.symbols("u z", positive=True)
+best_c = (1 - 1 / u) / 2
+exponent = -d / 2 * log(1 - 2 * best_c) - best_c * d * u
+chosen = 1 + 2 * z + 2 * z**2
+level = nb.definition(lemma_4, "tau")
+four.step(
+    "Chernoff's bound at the level τ is at most δ",
+    identity(exponent, d / 2 * (log(u) + 1 - u)),
+    identity(d * chosen, level, {delta: exp(-d * z**2)}),
+    inequality(chosen, exp(2 * z), along=z),
+    identity(d / 2 * (2 * z + 1 - chosen), -d * z**2),
+    show=False,
+)
 
 # %%
 chi_tail = Fact(
@@ -345,95 +336,62 @@ chi_tail = Fact(
     chance=delta,
     claim="lemma-1",
 )
-page.state(chi_tail)
-y, x = sp.symbols("y x", positive=True)
-tilt, chosen = (1 - 1 / y) / 2, 1 + 2 * x + 2 * x**2
-four.step(
-    "Chernoff's bound at the level τ is at most δ",
-    identity(
-        -d / 2 * log(1 - 2 * tilt) - tilt * d * y, d / 2 * (log(y) + 1 - y)
-    ),
-    identity(
-        d * chosen, nb.definition(lemma_4, "tau"), {delta: exp(-d * x**2)}
-    ),
-    inequality(chosen, exp(2 * x), along=x),
-    identity(d / 2 * (2 * x + 1 - chosen), -d * x**2),
-)
-radius.use("The standardised error is rarely large", chi_tail)
+page.state(chi_tail, "In any one task, the error is rarely large.")
 
 # %% [markdown]
-# **The two agents.** Meta-TSLB has $\alpha=1$. Meta-TS's draw adds as much variance again, so it has $\alpha=2$.
+# By the union bound, the following holds in all $m$ tasks at once, except with probability $m\delta$.
 
 # %%
+radius = Chain(four, lemma_4)
+radius.use("the length", error_length)
+radius.use("the contraction", variance_falls)
+radius.use("the tail", chi_tail)
+
 centre = Chain(four, lemma_4)
-centre.use("Start from the radius above", radius)
+centre.use("the radius in α", radius)
 centre.for_agent("Meta-TSLB uses the centre", "MetaTSLB")
-centre.close("This is the repaired Lemma 4", lemma_4)
+centre.close("With α = 1 this is Lemma 4, repaired", lemma_4)
 
-# %%
 drawn = Chain(five, lemma_5)
-drawn.use("Start from the radius above", radius)
+drawn.use("the radius in α", radius)
 drawn.for_agent("Meta-TS uses a draw", "MetaTS")
-drawn.close("This is the repaired Lemma 5", lemma_5)
+drawn.close("With α = 2 it is Lemma 5, repaired", lemma_5)
 
 # %% [markdown]
-# ## By hand
-#
-# Arms $\pm1$ with $\Sigma_*=\Sigma_Q=1$ and $n=200$ have $4\vartheta(n-1)=200$, so
-# $\rho=199/200$. At $\delta=1/e$, $\tau=5$.
+# In the [standard setting](32-assumption-1.py#The-standard-setting), the repaired radii have the slope of the true error. When $4\vartheta(n-1)\le\Lambda$ they stay
+# at their first value instead. That is right: without exploration the meta-posterior need not move at all.
 
-# %%
-at = {
-    "d": 1,
-    "v": 2,
-    "s": 50,
-    "n": 200,
-    "theta": "50/199",
-    "lambda_min": 1,
-    "lambda_max": 1,
-    "lambda_Q": 1,
-    "delta": np.exp(-1),
-}
+# %% tags=["hide-input"]
+# a value by hand, and both radii simulated
+# Arms ±1 with Σ* = Σ_Q = 1 and n = 200 have ρ = 199/200; δ = 1/e gives τ = 5.
+ones = dict.fromkeys(["d", "lambda_min", "lambda_max", "lambda_Q"], 1)
+found = lemma_4(**ones, v=2, s=50, n=200, theta="50/199", delta=np.exp(-1))
 four.remark(
-    "The library agrees",
-    nb.agree(
-        mt.get_bound("lemma-4-repaired")(**at),
-        2 * np.sqrt(5 / (1 + 49 * 199 / 200)),
-    ),
+    "The library agrees with a value worked by hand",
+    nb.agree(found, 2 * np.sqrt(5 / (1 + 49 * 199 / 200))),
+    show=False,
 )
 
-# %% [markdown]
-# ## In simulation
-#
-# We run the standard setting for 100 tasks, long enough to pass the printed envelope's knee.
-
-# %%
-experiment = page.experiment("assumption-1").replace(
+standard = page.experiment("assumption-1")
+experiment = standard.replace(
     tasks=100, runs=page.size(200, 100), agents=["MetaTSLB", "MetaTS"]
 )
 short = experiment.replace(tasks=10, runs=300)
-four.simulation(
-    "It holds in the standard setting",
-    nb.survives(mt.get_bound("lemma-4-repaired"), short, delta=0.01),
-)
-five.simulation(
-    "It holds in the standard setting",
-    nb.survives(mt.get_bound("lemma-5-repaired"), short, delta=0.01),
-)
-
-values, traced = (
-    nb.symbol_values(experiment) | {"delta": 0.001},
-    nb.trace(experiment),
-)
-tasks = traced["task"].values
-for chain, agent in [
-    (variance_chain, "MetaTSLB"),
-    (radius, "MetaTSLB"),
-    (drawn, "MetaTS"),
-]:
-    chain.measure(page.experiment("assumption-1"), agent, delta=0.001)
+for lemma, bound in [(four, lemma_4), (five, lemma_5)]:
+    lemma.simulation(
+        "It holds in the standard setting",
+        nb.survives(bound, short, delta=0.01),
+        show=False,
+    )
+falling.measure(standard, "MetaTSLB", delta=0.001)
+radius.measure(standard, "MetaTSLB", delta=0.001)
+_ = drawn.measure(standard, "MetaTS", delta=0.001)
 
 # %% tags=["hide-input"]
+# the figure
+values = nb.symbol_values(experiment) | {"delta": 0.001}
+traced = nb.trace(experiment)
+tasks = traced["task"].values
 errors = ((traced["prior_mean"] - traced["mu_star"]) ** 2).sum("i") ** 0.5
 drawing, panels = plots.figure(2, sharey=True)
 for axes, agent, name in zip(
@@ -462,8 +420,83 @@ page.figure(
 )
 
 # %% [markdown]
-# ## How to read it
+# ## Never faster
 #
-# The repaired radius has the slope of the true error, and no floor. When
-# $4\vartheta(n-1)\le\Lambda$ it stays at its first value. That is right: without exploration
-# the meta-posterior need not move at all.
+# A task's rewards cannot tell more than an exact sight of its parameter. Let $\gamma^+_s$ be the largest eigenvalue of the precision gained.
+
+# %%
+at_most = Result(
+    "most-gain", most_gain, "<=", s - 1, claim=claim, agents=LEARNERS
+)
+page.state(at_most, "The variance falls no faster than $1/s$.")
+
+# %% [markdown]
+# Indeed $RJR=I-(I+RVR)^{-1}$ has no eigenvalue above 1, and the gain is a sum of $s-1$ such matrices.
+
+# %%
+one_sight = Fact(
+    "one-sight",
+    most_gain,
+    "<=",
+    s - 1,
+    source="Lemma 1 and Weyl's inequality",
+    families=[PATHS],
+    claim="lemma-1",
+)
+page.state(one_sight, "No task adds more than one sight.")
+
+# %% tags=["hide-input"]
+# the proposition, closed
+most = Chain(claim, at_most, show=False)
+most.use("one sight a task", one_sight)
+most.close("This is the most gain", at_most)
+
+# %% [markdown]
+# ## With forced rounds
+#
+# [An appendix](83-without-assumption-1.py) does without Assumption 1, by forcing some pulls so that $V\succeq gI$ in every task. Then $RVR\succeq gR^2\succeq(g/\Lambda)I$.
+# So $1-1/y$ is at least $\rho_g=g/(g+\Lambda)$, which takes the place of $\rho$. We write $\bar a^{\,g}_s$ for the weight with $\rho_g$.
+
+# %%
+forced = Fact(
+    "growth-forced",
+    least_growth,
+    ">=",
+    1 + g / lambda_max,
+    source="the Rayleigh quotient",
+    families=[PATHS],
+)
+page.state(forced, "Forced rounds make each task informative.")
+
+# %% tags=["hide-input"]
+# the same two derivations, with g
+at_least_forced = Result(
+    "least-gain-forced",
+    least_gain,
+    ">=",
+    (s - 1) * rho_forced,
+    claim=claim,
+    agents=LEARNERS,
+)
+page.state(at_least_forced, "The precision grows as before.")
+gain = Chain(claim, at_least_forced, show=False)
+gain.use("the gains add up again", gains_add)
+gain.use("the forced rounds", forced)
+gain.close("This is the least gain with g", at_least_forced)
+
+weight_falls_forced = Result(
+    "weight-falls-forced",
+    relative_variance,
+    "<=",
+    weight_forced,
+    claim=claim,
+    agents=LEARNERS,
+)
+page.state(weight_falls_forced, "So the variance falls as before.")
+with_g = Chain(claim, weight_falls_forced, show=False)
+with_g.use("from gain to variance again", in_prior_units)
+with_g.use("the least gain with g", at_least_forced)
+with_g.close("This is the weight with g", weight_falls_forced)
+
+# %%
+page.verdicts(claim, four, five)
