@@ -27,7 +27,7 @@ beta, error, loss, oracle_loss, shift = nb.symbols(
 # of Theorem 1 on the same runs of the [standard setting](32-assumption-1.py#The-standard-setting). The
 # ratio of one line to the line before is what that step costs, and these factors multiply to the
 # ratio of the bound to the regret. Lemma 2 has the same picture, [as
-# printed](33-lemma-2.py#In-simulation) and [as repaired](41-one-round.py#In-simulation).
+# printed](33-lemma-2.py#In-simulation) and [as repaired](45-any-arms.py#How-close-is-Lemma-2?).
 #
 # A step's factor depends on its place in the chain. If it loosens a term that is still small, it
 # costs little, even if that term later grows to be the largest.

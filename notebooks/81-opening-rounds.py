@@ -4,7 +4,7 @@
 # [The second-order bound](52-second-order.py) is only as good as its floor under what the pulls have taught, and a task's first rounds have none. If the prior is much wider than the noise, that is costly. The first pull
 # along a direction removes nearly all of its variance, but no floor can say *which* direction that will be.
 #
-# A potential argument does not need to know. The usual one pays a factor $x/\log(1+x)$ in the prior's variance $x$, as the [repaired Lemma 2](41-one-round.py#Lemma-2,-repaired) does. The one in this
+# A potential argument does not need to know. The usual one pays a factor $x/\log(1+x)$ in the prior's variance $x$, as the [repaired Lemma 2](45-any-arms.py#Adding-the-widths) does. The one in this
 # appendix pays the prior's deviations once instead. We use it for the first $t_0$ rounds of each task, and then add up the whole bound.
 
 # %% tags=["parameters", "slow"]
