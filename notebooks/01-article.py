@@ -872,7 +872,7 @@ page.table(
         "Experiment": f"[{title}]({place}-{name}.py)",
         "Meta-TSLB's regret": book.quote(f"{name}.total"),
         "Its lead": book.quote(f"{name}.gap"),
-        "At 95%, the lead": book.quote(f"{name}.verdict"),
+        "At 99.9%, the lead": book.quote(f"{name}.verdict"),
     }
     for name, (place, title) in experiments.items()
 )

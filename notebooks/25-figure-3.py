@@ -114,7 +114,7 @@ page.table(rows.values())
 # %%
 counts = Counter(statement.verdict for statement in said.values())
 if len(counts) == 1:
-    tally = f"Each of the {len(said)} **{next(iter(counts))}**."
+    tally = f"Each of the {len(said)} statements **{next(iter(counts))}**."
 else:
     tally = " ".join(
         f"For {count} of the {len(said)}, the statement **{verdict}**."
