@@ -125,7 +125,7 @@ unknown_part = Fact(
     source="Jensen's inequality",
     families=[MEANS],
 )
-page.state(unknown_part, "A round costs what the unknown part is worth.")
+page.state(unknown_part, "So the unknown part must be paid for.")
 
 chain = Chain(claim, lower)
 chain.use("the observer", informed_tower)
@@ -180,7 +180,7 @@ claim.simulation(
 # %%
 page.say(f"""
 There the bound is {number(found.value)}, and Meta-TSLB's regret is about {played.mean().item():.0f}. The bound supposes that every pull
-teaches as much as any arm could, in all directions at once. That is nearly so when each round's arms lie along one line, as they do here.
+teaches as much as any arm could, in all directions at once. That is nearly so when each round's arms lie close to one line, as they do here.
 On Figure 2a it is far from so, since a real agent needs five pulls to learn five directions, and nearly all of the bound comes
 from each task's first round.
 """)

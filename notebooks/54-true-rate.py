@@ -138,7 +138,7 @@ def at(stated, experiments, **values):
 # %% [markdown]
 # ## At most logarithmic
 #
-# A round costs a variance, and under Assumption 1 the variance falls like $1/t$. So a task should cost as much as $n_{\mathrm{eff}}\approx\log n$ rounds at the prior's full width.
+# A round costs a variance, and under Assumption 1 the variance falls like $1/t$. So a task should cost as much as some $n_{\mathrm{eff}}$ rounds at the prior's full width, where $n_{\mathrm{eff}}$ grows like $\log n$.
 
 # %%
 bound = mt.get_bound("logarithmic")
@@ -152,7 +152,7 @@ bound
 # $\gamma_t=\min(1,\Lambda/\underline\beta_t)$ is the share of the prior's variance that can be left.
 #
 # Recall from [the contraction](43-contraction.py) how large the prior mean's error is. It is $D_s$ prior deviations, and its squared length $X_s$ in the meta-posterior's metric is $\alpha$ times a $\chi^2_d$ variable.
-# The meta-posterior's covariance is at most $a_s\Sigma$, and $a_s\le\bar a_s=1/\big(1/(\Lambda\lambda_Q)+(s-1)\rho\big)$. This bounds the posterior's shift $D_t$.
+# The meta-posterior's covariance is at most $a_s\Sigma$, and $a_s\le\bar a_s=1/\big(1/(\Lambda\lambda_Q)+(s-1)\rho\big)$. So $D_s^2\le\bar a_sX_s$, and the data leave at most the share $\gamma_t$ of that in the posterior's squared shift $D_t^2$.
 
 # %%
 left_over = Min(1, lambda_max / beta_floor)
@@ -161,10 +161,10 @@ size.use("the data", nb.result("shift-falls"))
 size.use("Assumption 1", nb.result("assumption-1"), show=False)
 size.since("call it γ", left_over, share, show=False)
 size.use("the error's length", nb.result("error-deviations"), show=False)
-size.use("Assumption 1 and the contraction", nb.result("weight-falls"))
+size.use("the contraction", nb.result("weight-falls"))
 
 # %% [markdown]
-# **The excess.** Let $v\bar s_t$ be the largest posterior deviation of an arm's mean reward. A difference of two arms has at most twice that deviation, and a short arm has $\bar s_t\le1/\sqrt{\beta_t}\le1/\sqrt\lambda$.
+# **The excess** is $\mathrm{diam}_tD_t^2/\sqrt{8\pi}$. Let $v\bar s_t$ be the largest posterior deviation of an arm's mean reward. A difference of two arms has at most twice that deviation, and a short arm has $\bar s_t\le1/\sqrt{\beta_t}\le1/\sqrt\lambda$.
 
 # %%
 two_widths = Fact(
@@ -178,9 +178,9 @@ two_widths = Fact(
 page.state(two_widths)
 
 excess = Chain(upper, Mean(diameter * shift**2))
-excess.use("two arms", two_widths, show=False)
+excess.use("two arms", two_widths)
 excess.use("the widest arm", nb.result("widest-arm"), show=False)
-excess.use("the diameter", nb.result("prior-floor"))
+excess.use("a short arm", nb.result("prior-floor"))
 excess.use("the shift", size)
 excess.use("the mean of χ²", nb.result("chi-mean"))
 
@@ -276,7 +276,7 @@ prior_width = Fact(
 page.state(prior_width)
 
 # %% [markdown]
-# We put these together, with the generating function at $z=u_*(1+u_*)\gamma_t\bar a_s$.
+# We start from Hölder's inequality, and put in the ceilings on $T_0$, $\mathcal G_t$ and $D_t$. We then use the generating function at $z=u_*(1+u_*)\gamma_t\bar a_s$.
 
 # %%
 first = Chain(upper, Mean(T_I))
@@ -309,7 +309,7 @@ shares = Fact(
 page.state(shares)
 
 # %% [markdown]
-# The weights $\bar a_s$ add up to at most $W_m$, as in the repaired Theorem 1. With $L_s$ for the regret of task $s$, this ends the proof.
+# The weights $\bar a_s$ add up to at most $W_m$, as in the repaired Theorem 1. So we can bound a round's regret $r_t$, and then the total of the tasks' regrets $L_s$.
 
 # %%
 one = Chain(upper, Mean(round_regret))
@@ -329,7 +329,7 @@ chain.close("This is the bound", bound)
 # %% [markdown]
 # ## At least logarithmic
 #
-# Let every round have two arms at least $b_{\mathrm{gap}}$ apart.
+# Let every round have two arms at least $b_{\mathrm{gap}}$ apart. Then no algorithm can avoid the logarithm, even if it is told $\mu_*$.
 
 # %%
 regret = Mean(Tasks(loss))
@@ -344,7 +344,7 @@ at_least_logarithmic = Result(
     claim=lower,
     hypotheses=UNIT_CONTEXTS | centred,
 )
-page.state(at_least_logarithmic, r"This binds even one who knows $\mu_*$.")
+page.state(at_least_logarithmic)
 
 # %% [markdown]
 # We use [the lower bound's proof](53-lower-bound.py#The-proof), in which $r_t^-$ is the least that a round can cost an informed observer. Short contexts give $V_t\preceq(t-1)I$, so the observer's covariance is at least $v^2I/(\Lambda+t-1)$. Also
@@ -471,7 +471,7 @@ page.figure(
 # ## The worst model for each horizon
 #
 # The constant in front of the logarithm depends on the model. If the model may change with $n$, let the priors be so narrow that
-# $n$ rounds barely resolve them: $\Sigma_*=I/n$ and $\Sigma_Q\preceq I/n$. We put these into the last bound.
+# $n$ rounds barely resolve them: $\Sigma_*=I/n$ and $\Sigma_Q\preceq I/n$. We put these into the logarithmic lower bound.
 
 # %%
 narrowed = {
@@ -484,7 +484,7 @@ least = m * v * separation * sqrt(n) * log(2) / (4 * sqrt(2 * pi))
 at_least_root = Result(
     "at-least-root", regret, ">=", least, claim=root, hypotheses=needs
 )
-page.state(at_least_root, "Every algorithm's regret then has a root.")
+page.state(at_least_root, "No algorithm then escapes the root.")
 
 # %% tags=["hide-input"]
 # the substitution

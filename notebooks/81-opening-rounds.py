@@ -156,7 +156,7 @@ page.state(really_pulled)
 sigma, noise_sd = sp.symbols("sigma v", positive=True)
 chi = 1 - noise_sd / sqrt(noise_sd**2 + sigma**2)
 opening_claim.step(
-    r"Along $y$, the square of $N$'s factor is the covariance's",
+    r"Indeed $(1-\chi)^2=1-\sigma^2/(v^2+\sigma^2)$",
     identity((1 - chi) ** 2, 1 - sigma**2 / (noise_sd**2 + sigma**2)),
     show="words",
 )
@@ -204,7 +204,7 @@ telescope = Fact(
 page.state(telescope)
 
 # %% [markdown]
-# Each pull multiplies the precision's determinant by $1+s_{A_t}^2$. So the logarithms add up to $\log\det(I+\Sigma_\Omega V/v^2)$, where $V=\sum bb^\top$ has trace at most $t_0$. A determinant with a given trace is largest when its eigenvalues are equal, and
+# Each pull multiplies the precision's determinant by $1+s_{A_t}^2$. So the logarithms add up to at most $\log\det(I+\Sigma_\Omega V/v^2)$, where $V=\sum bb^\top$ over the opening pulls, and $\operatorname{tr}(\Sigma_\Omega V)\le t_0\lambda_\Omega$. A determinant with a given trace is largest when its eigenvalues are equal, and
 # the Cauchy–Schwarz inequality passes to the roots.
 
 # %%
@@ -219,14 +219,21 @@ logarithms = Fact(
 )
 page.state(logarithms)
 
+pulls = Chain(opening_claim, Rounds(opening * pulled_width))
+pulls.use("the potential", root_falls)
+pulls.use("the falls", telescope, show=False)
+pulls.use("the two sums", logarithms)
+
+# %% [markdown]
+# The last line is $C_0/v$. It holds on every path, so we may put it into the mean that the first three facts leave.
+
+# %%
 widths = Chain(opening_claim, opening_bound)
-widths.use("up to a level", up_to_a_level)
+widths.use("up to a level", up_to_a_level, show=False)
 widths.use("the ceiling", under_the_ceiling, show=False)
-widths.use("the ceiling and the tower rule", really_pulled)
-widths.use("the potential", root_falls, show=False)
-widths.use("the falls", telescope, show=False)
-widths.use("the potential and the two sums", logarithms)
-widths.close("This is the bound on the opening rounds", opening_bound)
+widths.use("the tower rule", really_pulled, show=False)
+widths.use("the pulled widths", pulls, show=False)
+widths.close("This gives the bound on the opening rounds", opening_bound)
 
 # %% [markdown]
 # ## The whole bound
@@ -234,28 +241,17 @@ widths.close("This is the bound on the opening rounds", opening_bound)
 # Let $L_s$ be the regret in task $s$, and $r_t$ that of a round. A later round has [its second-order bound](52-second-order.py#The-statement). With the right prior that is $P_t$, and an opening round costs just $T_{\mathrm I}$.
 
 # %% tags=["hide-input"]
-# one derivation, for any bounds on the two kinds of round
+# a bound on one kind of round
 regret = Mean(Tasks(loss))
 each = Mean(round_regret)
 
 
-def in_rounds(weight, name):
-    """A round's bound, times the indicator of its kind."""
-    # The second-order claim may use only what this notebook closes for it.
-    one_round = Chain(opening_claim, weight * each, quiet=True)
+def only(rounds, name):
+    """The named bound on a round, times the indicator of its kind."""
+    # A chain of `claim` would want the bound closed in this notebook.
+    one_round = Chain(opening_claim, rounds * each, quiet=True)
     one_round.use("one round", nb.result(name))
     return one_round
-
-
-def added_up(in_opening, afterwards, show):
-    chain = Chain(claim, regret, show=show)
-    chain.use("the tower rule", nb.result("tower-all"), show=False)
-    chain.exchange("round by round")
-    chain.since("two kinds of round", each, opening * each + later * each)
-    chain.use("opening rounds", in_rounds(opening, in_opening), show=False)
-    chain.use("each round's bound", in_rounds(later, afterwards))
-    chain.use("the potential", opening_bound)
-    return chain
 
 
 # %%
@@ -270,11 +266,20 @@ for_right_prior = Result(
 )
 page.state(for_right_prior)
 
-right = added_up("true-prior", "round-right-prior", show=True)
+total = Chain(claim, regret)
+total.use("the tower rule", nb.result("tower-all"), show=False)
+total.exchange("round by round")
+total.since("two kinds of round", each, opening * each + later * each)
+
+right = Chain(claim, regret)
+right.use("the sum, with the right prior", total)
+right.use("first terms", only(opening, "true-prior"), show=False)
+right.use("each round's bound", only(later, "round-right-prior"))
+right.use("the potential", opening_bound)
 right.close("This is the bound with the right prior", for_right_prior)
 
 # %% [markdown]
-# With a wrong mean the steps are the same, but each kind of round costs more. Let $\bar r_t^{(\alpha)}$ be the second-order bound on a later round. An opening round costs $T_{\mathrm I}$ and
+# With a wrong mean, each kind of round costs more. Let $\bar r_t^{(\alpha)}$ be the second-order bound on a later round, where $\alpha$ is 1 for Meta-TSLB and 2 for Meta-TS. An opening round costs $T_{\mathrm I}$ and
 # [a capped excess](52-second-order.py#A-round-with-a-wrong-mean), $\bar e_t^{(\alpha)}=\min\big(R_t,\alpha\,\overline{\mathrm{diam}}_t\zeta_t/\sqrt{8\pi}\big)$.
 
 # %% tags=["hide-input"]
@@ -323,15 +328,20 @@ page.state(for_meta_ts)
 
 # %% tags=["hide-input"]
 # the same derivation, with each agent's α
-wrong = added_up("round-excess", "round-second-order", show=False)
+wrong = Chain(claim, regret, show=False)
+wrong.use("the sum, with a wrong mean", total)
+wrong.use("the opening rounds", only(opening, "round-excess"))
+wrong.use("the later rounds", only(later, "round-second-order"))
+wrong.use("the potential again", opening_bound)
+
 chains = dict.fromkeys(sorted(RIGHT_PRIOR), right)
 for theorem in (for_meta_tslb, for_meta_ts):
     (agent,) = theorem.agents
     name = plots.label(agent)
-    chain = chains[agent] = Chain(claim, theorem, show=False)
+    chain = chains[agent] = Chain(claim, theorem)
     chain.use(f"the sum, for {name}", wrong)
     chain.for_agent(f"the α of {name}", agent)
-    chain.close(f"This is the bound for {name}", theorem)
+    chain.close(f"The same steps give the bound for {name}", theorem)
 
 # %% [markdown]
 # These totals are what `metats bound second-order --on FILE` evaluates, with the best $t_0$, $z_0$ and $u$ on a grid. It takes rounds in groups and adds its terms in its own way, so we compare it with the derivations on two problems. One is the
