@@ -120,7 +120,6 @@ angles = np.linspace(0, 2 * np.pi, 200)
 circle = np.sqrt(-2 * np.log(0.05)) * np.c_[np.cos(angles), np.sin(angles)]
 
 drawing, (left, right) = plots.figure(2, height=2.9)
-drawing.set_figwidth(6.4)
 for seen, dashes in [(0, ":"), (3, "-."), (20, "--"), (n, "-")]:
     outline = means[seen] + circle @ np.linalg.cholesky(covariances[seen]).T
     name = f"{seen} rounds" if seen else "prior"

@@ -203,7 +203,6 @@ distance = (error**2).sum("i") ** 0.5
 # %% tags=["hide-input"]
 # the figure
 drawing, (left, right) = plots.figure(2, height=2.9)
-drawing.set_figwidth(6.4)
 plots.by_agent(left, distance.drop_sel(agent="OracleTS"))
 plots.by_agent(right, traced["regret"])
 left.set(ylabel="error of the prior mean", ylim=0)

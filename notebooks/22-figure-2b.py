@@ -35,7 +35,6 @@ regret = many["regret"]
 # %% tags=["hide-input"]
 # the figure
 drawing, panels = plots.figure(2, height=3.4)
-drawing.set_figwidth(6.4)
 plots.regret_panels(panels, regret.head(run=experiment.runs))
 plots.legend_below(drawing, 3)
 page.figure(

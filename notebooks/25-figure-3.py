@@ -51,7 +51,6 @@ norms = after["norm"].values.tolist()
 # %% tags=["hide-input"]
 # the figure
 drawing, panels = plots.figure(2, len(norms), height=1.7, sharex=True)
-drawing.set_figwidth(6.4)
 for row, norm in zip(panels, norms, strict=True):
     plots.regret_panels(row, after.sel(norm=norm).head(run=experiment.runs))
     for axes, name in zip(row, ["regret so far", "excess"], strict=True):
@@ -363,3 +362,6 @@ page.summary(rf"""
 What if the average task changes after the agent has learned it? The paper's text reports that Meta-TSLB rivals OracleTS when nothing moves, which **{rivals}**.
 It also reports that the agent does well again after a large shift. In the modest sense of beating TS, that **{recovers}**. We also ask whether it would do better to [start again](#Is-the-old-meta-posterior-worth-keeping?).
 """)
+
+# %%
+page.verdicts(claim, threshold)

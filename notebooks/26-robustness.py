@@ -54,7 +54,6 @@ by_round, fixed_by_round = (
 )
 
 drawing, (left, right) = plots.figure(2, height=3.0)
-drawing.set_figwidth(6.4)
 panels = {left: by_round.head(round=10), right: fixed_by_round}
 for axes, values in panels.items():
     for agent, (name, colour, dashes) in looks.items():

@@ -15,6 +15,7 @@ import pytest
 
 import metats as mt
 import metats.notebook as nb
+from metats.plots.export import stacked
 from metats.support.shipped import ROOT
 
 CHAPTERS = sorted((ROOT / "notebooks").glob("*.py"))
@@ -104,6 +105,27 @@ def test_it_works_without_the_paper_extra():
 def test_every_plot_and_statement_has_an_example():
     members = [getattr(x, name) for x in (nb.plots, nb.statements) for name in x.__all__]
     assert [x for x in members if callable(x) and ">>>" not in inspect.getdoc(x)] == []
+
+
+def test_a_refuted_claim_says_so_though_its_steps_hold_given_another_chapters_lemma(capsys):
+    claim = nb.Claim("mine", "It follows from Lemma 4.")
+    claim.step("A step", nb.exact(1, "<", 2), uses=["lemma-4"])
+    claim.witness("An example", nb.exact(1, "<", 2), nb.exact(2, "<", 1))
+    nb.Page().verdicts(claim)
+    assert "**mine:** refuted" in capsys.readouterr().out
+
+
+def test_stacking_panels_keeps_their_legend_and_leaves_the_figure_alone():
+    drawing, panels = nb.plots.figure(2, sharey=True)
+    for axes in panels:
+        axes.plot([0, 1], label="a line")
+    nb.plots.legend_below(drawing)
+    svg = stacked(drawing)
+    width, height = map(float, re.search(r'viewBox="0 0 (\S+) (\S+)"', svg).groups())
+    assert height > width
+    assert svg.count('id="legend_') == len(drawing.legends) == 1
+    assert drawing.get_figwidth() > drawing.get_figheight()
+    assert stacked(nb.plots.figure()[0]) is None
 
 
 def test_symbols_are_those_of_the_bounds():

@@ -59,7 +59,9 @@ class Proof:
     def verdict(self) -> str:
         """:meta private: In words, taking on trust the claims that other chapters prove."""
         trusted = self.proved_elsewhere()
-        found = self.ruling(assumed=trusted)
+        found = self.ruling()
+        if found["statement"] != "refuted":  # if it is, one of them may be false
+            found = self.ruling(assumed=trusted)
         said = f"**{as_text(found['name'])}:** {found['statement']}"
         if ledger.own_proof(found):
             said += {

@@ -38,7 +38,7 @@ def mean_at_most(samples: ArrayLike, bound: float) -> Check:
     if not np.isfinite(samples).all():
         return Check(UNDECIDED, "simulated", "Some samples are not finite.")
     found = estimate(samples, LEVEL)
-    detail = f"The mean is {found} (99.9%), and should be at most ${shown(float(bound))}$."
+    detail = f"The mean is {found} (99.9%), against a limit of ${shown(float(bound))}$."
     return _interval_below(found.low, found.high, float(bound), detail)
 
 

@@ -67,7 +67,7 @@ def figure(
     >>> len(drawing.axes)
     2
     """
-    width = 5.6 if columns == 1 else 7.6
+    width = {1: 5.6, 2: 6.4}.get(columns, 7.6)
     drawing = Figure(figsize=(width, height * rows), dpi=DPI, layout="constrained")
     return drawing, drawing.subplots(
         rows, columns, sharex=sharex, sharey=sharey, squeeze=squeeze

@@ -52,7 +52,7 @@ def stacked(drawing: Figure) -> str | None:
     for legend in list(narrow.legends):
         labels = [text.get_text() for text in legend.get_texts()]
         narrow.legend(legend.legend_handles, labels, loc="outside lower center", ncols=2)
-        legend.remove()
+        narrow.legends.remove(legend)  # its own `remove` still points at the original
     narrow.set_layout_engine("constrained")
     _typeset_powers(narrow)
     svg = io.StringIO()
