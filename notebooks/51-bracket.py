@@ -1,7 +1,7 @@
 # %% [markdown]
 # # The regret, bracketed
 #
-# The repaired theorems are true, but they are far above the regret that we simulate. How closely can we pin that regret down *without* running the agent? This chapter collects the answers, and the next three prove them. A round costs a variance, and not a
+# The repaired theorems are true, but they are far above the regret that we simulate. How closely can we pin that regret down *without* running the agent? This chapter collects the answers, and the next three prove the bounds. A round costs a variance, and not a
 # deviation, which gives [a much smaller upper bound](52-second-order.py). Part of each task's parameter stays unknown, which gives [a lower bound for every algorithm](53-lower-bound.py). Under Assumption 1, both
 # [grow like $\log n$](54-true-rate.py) in the number of rounds. Between them lies [a prediction](#The-prediction), which we have not proved.
 #
@@ -163,17 +163,19 @@ page.table(
 #
 # ## Which bound, when?
 #
-# `metats bound all --on FILE` evaluates all but the last of these on your own experiment.
+# To evaluate a bound on your own experiment, put its name into [`metats bound NAME --on FILE`](../docs/command-line.md). The name `all` sets every bound but the last beside the simulated regret.
 #
-# | You want | Use | It needs |
+# | You want | Its proof | Its name |
 # |---|---|---|
-# | A guarantee for a given problem | [`second-order`](52-second-order.py) | One of the four agents. It is closest when the contexts force exploration, and it covers [random contexts](82-random-contexts.py). |
-# | What no algorithm can beat | [`lower`](53-lower-bound.py) | That the algorithm is not told $\mu_*$. OracleTS has a lower value of its own. |
-# | A good guess | [`prediction`](#The-prediction) | An agent that explores. It is not proved. |
-# | The rate for a fixed model | [`logarithmic`](54-true-rate.py) | Assumption 1. |
-# | A formula in the paper's symbols, or a bound given $\mu_*$ | [`theorem-1-repaired`, `theorem-2-repaired`](44-repaired-theorems.py) | Assumption 1. |
-# | A formula for any arms | [`ada-ts`, `forced-exploration`](83-without-assumption-1.py) | AdaTS, or forced rounds. |
-# | A bound from runs that you already have | [the path bound](83-without-assumption-1.py#The-path-bound) | A simulation. |
+# | A guarantee on a given problem, for OracleTS, Meta-TSLB, Meta-TS or AdaTS | [One round](52-second-order.py#The-statement), [the total](81-opening-rounds.py#The-whole-bound), [random contexts](82-random-contexts.py#Averaging-the-second-order-bound) | [`second-order`](../docs/bounds.md#On-an-experiment) |
+# | What no algorithm can beat | [The lower bound](53-lower-bound.py#The-proof) | [`lower`](../docs/bounds.md#On-an-experiment) |
+# | A good guess, if the agent explores | None; see [the heuristic](#The-prediction) | [`prediction`](../docs/bounds.md#On-an-experiment) |
+# | The rate for a fixed model, under Assumption 1 | [At most logarithmic](54-true-rate.py#At-most-logarithmic) | [`logarithmic`](../docs/bounds.md#On-an-experiment) |
+# | A formula in the paper's symbols, under Assumption 1 | [The repaired theorems](44-repaired-theorems.py#The-proof) | [`theorem-1-repaired`](../docs/bounds.md#On-an-experiment), [`theorem-2-repaired`](../docs/bounds.md#On-an-experiment) |
+# | The same, given $\mu_*$ | [Their conditional form](44-repaired-theorems.py#Given-the-tasks'-mean) | the same, with [`--reading conditional`](../docs/bounds.md) and `delta=0.001` |
+# | A formula for any short arms, with AdaTS | [AdaTS](83-without-assumption-1.py#AdaTS) | [`ada-ts`](../docs/bounds.md#On-an-experiment) |
+# | The same, with Meta-TSLB and $q$ forced rounds | [Forced exploration](83-without-assumption-1.py#Forced-exploration) | [`forced-exploration q=20`](../docs/bounds.md#On-an-experiment) |
+# | A bound from simulated runs, with any arms | [The path bound](83-without-assumption-1.py#The-path-bound) | [`nb.path_bound`](../docs/bounds.md#On-an-experiment), in Python |
 #
 # ## The prediction
 #

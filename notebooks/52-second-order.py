@@ -136,7 +136,7 @@ page.state(
 
 # %% [markdown]
 # When $\zeta_t$ is small we can take $u$ large, and the second bound is close to the first. The total regret is at most the sum of these bounds over rounds and tasks.
-# If the prior is much wider than the noise, it pays to treat a task's first rounds differently; [an appendix](81-opening-rounds.py) does that, and states the total that
+# If the prior is much wider than the noise, it pays to treat a task's first rounds differently; [an appendix](81-opening-rounds.py#The-whole-bound) does that, and states the total that
 # `metats bound second-order --on FILE` evaluates.
 #
 # ## The two ceilings
@@ -470,6 +470,6 @@ claim.simulation(
 )
 
 # %% [markdown]
-# The bound is as good as its floor. Where the contexts force every direction to be explored, it grows like $\log n$, and [random contexts](82-random-contexts.py) do that. Where they do not, only the opening rounds' argument is left.
+# The bound is as good as its floor. Where the contexts force every direction to be explored, it grows like $\log n$, and [random contexts](82-random-contexts.py) do that. Where they do not, only [the opening rounds' argument](81-opening-rounds.py#The-whole-bound) is left.
 # OracleTS and AdaTS then have a bound that grows a little faster than $\sqrt n$, for any contexts at all. Meta-TSLB's is then linear in $n$, and no bound that is uniform over models
 # [can do better](54-true-rate.py#Without-exploration).

@@ -151,7 +151,7 @@ bound
 # **The shift.** Let $\beta_t$ be the least eigenvalue of the precision $v^2S_t^{-1}$. By the prior and Assumption 1, it is at least $\underline\beta_t=\max(\lambda,4\vartheta(t-1))$. So $S_t\preceq\gamma_t\Sigma$, where
 # $\gamma_t=\min(1,\Lambda/\underline\beta_t)$ is the share of the prior's variance that can be left.
 #
-# Recall from [the contraction](43-contraction.py) how large the prior mean's error is. It is $D_s$ prior deviations, and its squared length $X_s$ in the meta-posterior's metric is $\alpha$ times a $\chi^2_d$ variable.
+# Recall from [the contraction](43-contraction.py#The-error-of-the-prior-mean) how large the prior mean's error is. It is $D_s$ prior deviations, and its squared length $X_s$ in the meta-posterior's metric is $\alpha$ times a $\chi^2_d$ variable.
 # The meta-posterior's covariance is at most $a_s\Sigma$, and $a_s\le\bar a_s=1/\big(1/(\Lambda\lambda_Q)+(s-1)\rho\big)$. So $D_s^2\le\bar a_sX_s$, and the data leave at most the share $\gamma_t$ of that in the posterior's squared shift $D_t^2$.
 
 # %%
@@ -309,7 +309,7 @@ shares = Fact(
 page.state(shares)
 
 # %% [markdown]
-# The weights $\bar a_s$ add up to at most $W_m$, as in the repaired Theorem 1. So we can bound a round's regret $r_t$, and then the total of the tasks' regrets $L_s$.
+# The weights $\bar a_s$ add up to at most $W_m$, as in [the repaired theorems](44-repaired-theorems.py#The-proof). So we can bound a round's regret $r_t$, and then the total of the tasks' regrets $L_s$.
 
 # %%
 one = Chain(upper, Mean(round_regret))
@@ -496,7 +496,7 @@ narrow.since("but no narrower", lambda_max, n, assuming=needs)
 narrow.close("This is the bound", at_least_root)
 
 # %% [markdown]
-# This matches the [repaired Theorem 1](44-repaired-theorems.py), whose rate therefore cannot be improved without knowing more about the model. Such a model meets Assumption 1 with $\vartheta=1/4$, because the prior alone has precision $nI$.
+# This matches the [repaired Theorem 1](44-repaired-theorems.py#The-two-theorems), whose rate therefore cannot be improved without knowing more about the model. Such a model meets Assumption 1 with $\vartheta=1/4$, because the prior alone has precision $nI$.
 # More generally, fix $d$ and $\vartheta$, let $1/n\le\lambda\le\Lambda\le n$, and let $\Lambda\lambda_Q$ stay bounded. That theorem is at most a constant times $v(mS_n+KW_m)$, in its own shorthands, and this is $O(mv\sqrt n)$.
 
 # %%

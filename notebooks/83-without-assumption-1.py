@@ -4,7 +4,7 @@
 # On some arms Meta-TSLB [may never explore](54-true-rate.py#Without-exploration), and its regret is then linear. So a useful bound for
 # arbitrary arms must change the agent, or look at its runs. We can force it to explore, or use AdaTS, whose prior allows for its doubt about $\mu_*$. Or we can leave it alone, and bound its regret by the widths along its paths.
 #
-# All three bounds are averaged over $\mu_*$, and use the notation of the [one-round lemma](41-one-round.py#The-setting). The eigenvalues of $\Sigma_*^{-1}$ lie between $\lambda$ and $\Lambda$, and the largest of $\Sigma_Q$ is $\lambda_Q$. Task $s$ has parameter $\mu_s$ and regret $L_s$, and round $t$ has mean regret $r_t$. The arm that is pulled has
+# All three bounds are averaged over $\mu_*$, and use the notation of [one round](41-one-round.py#The-setting). The eigenvalues of $\Sigma_*^{-1}$ lie between $\lambda$ and $\Lambda$, and the largest of $\Sigma_Q$ is $\lambda_Q$. Task $s$ has parameter $\mu_s$ and regret $L_s$, and round $t$ has mean regret $r_t$. The arm that is pulled has
 # width $s_{A_t}$, and $w_t$ is the mean of $s_{A_t}^2$ given the history.
 
 # %% tags=["parameters", "slow"]
@@ -105,7 +105,7 @@ with_forcing = mt.get_bound("forced-exploration")
 with_forcing
 
 # %% [markdown]
-# Without Assumption 1, our bound for [a wrong prior mean](42-wrong-mean.py) is exponential in its error. So the idea is to give up on the first $s_0=\lceil(d+2)/\rho_g\rceil$ tasks, after which the error is small.
+# Without Assumption 1, our bound for [a wrong prior mean](45-any-arms.py#A-wrong-mean) is exponential in its error. So the idea is to give up on the first $s_0=\lceil(d+2)/\rho_g\rceil$ tasks, after which the error is small.
 #
 # **The rounds that we give up.** Mean rewards lie within $\pm\lVert\mu_s\rVert$, so no round costs more than
 # $2\lVert\mu_s\rVert$. We charge that for every forced round, and for every round of the first $s_0$
@@ -140,7 +140,7 @@ tower = Fact(
 page.state(tower)
 
 # %% [markdown]
-# A forced pull only adds to the precision, so the wrong-mean bound still covers that sum. It depends on the error's size $D_s$, in prior deviations. By [the contraction](43-contraction.py), $D_s^2\le aX_s$, where for Meta-TSLB $X_s$ is $\chi^2_d$, and the weight
+# A forced pull only adds to the precision, so the bound for a wrong mean still covers that sum. It depends on the error's size $D_s$, in prior deviations. By [the contraction](43-contraction.py#With-forced-rounds), $D_s^2\le aX_s$, where for Meta-TSLB $X_s$ is $\chi^2_d$, and the weight
 # $a=\bar a^{\,g}_s$ is below $1/(\rho_g(s-1))$. After $s_0$ tasks, then, $a<1/(d+2)$. We differentiate the generating
 # function of $\chi^2_d$, and use Bernoulli's inequality:
 #
@@ -258,7 +258,7 @@ ada_ts
 # %% [markdown]
 # **Its prior is right.** By [Lemma 1](31-lemma-1.py), the law of $\mu_s$ given the earlier tasks is
 # $\mathcal N(\mu_{Q,s},v^2(\Sigma_*+\Sigma_{Q,s}))$, and that is AdaTS's prior. So if we do not condition on
-# $\mu_*$, its posterior is the true one in every round, and the one-round lemma gives $r_t=T_{\mathrm I}\le v\sqrt{\kappa w_t}$. We use the Cauchy–Schwarz inequality over all $mn$ rounds at once.
+# $\mu_*$, its posterior is the true one in every round, and a round costs only [the price of exploring](41-one-round.py#The-price-of-exploring), which is at most $v\sqrt{\kappa w_t}$. We use the Cauchy–Schwarz inequality over all $mn$ rounds at once.
 
 # %%
 roots = Mean(Tasks(Rounds(sqrt(mean_square_width))))
@@ -325,7 +325,7 @@ page.state(telescoping)
 
 # %% [markdown]
 # The eigenvalues of $\Sigma_*V$ add up to at most $n/\lambda$, so $I_s\le d\log(1+n/(d\lambda))$. By the
-# [contraction](43-contraction.py), $m$ tasks add at most $m\Sigma_*^{-1}$ to the meta-precision. So
+# [contraction](43-contraction.py#Never-faster), $m$ tasks add at most $m\Sigma_*^{-1}$ to the meta-precision. So
 # no eigenvalue of $\Sigma_Q\Sigma_{Q,m+1}^{-1}$ exceeds $1+m\Lambda\lambda_Q$.
 
 # %%
@@ -343,7 +343,7 @@ page.state(meta_trace)
 pooled = Chain(ada, ada_ts)
 pooled.use("the tower rule", nb.result("tower-all"), show=False)
 pooled.use("the right prior", nb.result("true-prior"), show=False)
-pooled.use("the one-round lemma", nb.result("exploration-a"))
+pooled.use("exploring", nb.result("exploration-a"))
 pooled.use("Cauchy–Schwarz", all_rounds)
 pooled.use("the chord", chord, show=False)
 pooled.use("the chord and the determinants", telescoping)
@@ -354,7 +354,7 @@ pooled.close("The bounds on $I_s$ and $I_Q$ finish the proof", ada_ts)
 # %% [markdown]
 # ## The path bound
 #
-# The one-round lemma has a form that needs neither Assumption 1 nor short contexts. In it a wrong prior mean shifts the posterior by $D_t$ of its deviations, and so moves one arm's score against another's by at most $\omega_t$. We average that form over the histories.
+# The bound on one round has [a form](45-any-arms.py#A-wrong-mean) that needs neither Assumption 1 nor short contexts. In it a wrong prior mean shifts the posterior by $D_t$ of its deviations, and so moves one arm's score against another's by at most $\omega_t$. We average that form over the histories.
 
 # %%
 exploring = v * sqrt(kappa * Mean(pulled_width**2))
@@ -386,7 +386,7 @@ page.state(jensen)
 
 along = Chain(path, by_paths)
 along.use("the tower rule", nb.result("tower-all"), show=False)
-along.use("the one-round lemma", nb.result("round-along-paths"))
+along.use("one round", nb.result("round-along-paths"))
 along.exchange("round by round")
 along.use("Jensen", jensen, show=False)
 along.close("With the mean inside the root, this is the bound", by_paths)
