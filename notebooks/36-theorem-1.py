@@ -98,15 +98,15 @@ lost_half = Fault(
     harm="slip",
     where="Appendix F, Eq. 10",
     printed=r"$\lVert\mu_*-\mu_Q\rVert\le v\sqrt{d\lambda_Q\log(2d/\delta)}$ with probability $1-\delta$.",
-    why=r"Take $d=1$ and $\delta=1/100$.",
     right=r"Put a 2 under the root. For $d\ge2$ it is true as it stands.",
 )
 
 # %%
 chance = erfc(sqrt(log(200) / 2))
+what = r"at $d=1$ and $\delta=1/100$, the chance that it fails"
 claim.step(
     "Eq. 10 holds at d = 1 and δ = 1/100",
-    exact(chance, "<=", Rational(1, 100), what="the chance that it fails"),
+    exact(chance, "<=", Rational(1, 100), what=what),
     equation=10,
     fault=lost_half,
 )
@@ -596,7 +596,7 @@ We have not shown that no milder example exists, but nobody would meet either of
 # %% [markdown]
 # ## What survives
 #
-# The formula survives when the task prior is wide enough. [We prove by another route](44-repaired-theorems.py#Where-the-printed-theorem-is-true) that the theorem is true as printed when $\Lambda\le\Lambda_0$, where
+# The formula survives when the task prior is wide enough. [We prove by another route](46-restricted-theorem.py) that the theorem is true as printed when $\Lambda\le\Lambda_0$, where
 #
 # $$
 # \Lambda_0=\frac{2k^2d^2\log^2(2d/\delta)}{175\,\pi\,\big(d+2\sqrt{d\log(1/\delta)}+2\log(1/\delta)\big)}.

@@ -70,7 +70,6 @@ lost_half = Fault(
     harm="slip",
     where="Appendix G, Eq. 11",
     printed=r"$\varepsilon_s$ is exceeded with probability at most $\delta/2$.",
-    why=r"Take $d=s=1$ and $\delta=1/100$.",
     right="Put a 2 under the radius's root.",
 )
 unit = {lambda_Q: 1, lambda_min: 1, v: 1, d: 1, m: 50, s: 50}
@@ -90,9 +89,10 @@ lemma.step(
     fault=low_envelope,
 )
 chance = erfc(sqrt(log(400) / 2))
+what = r"at $d=s=1$ and $\delta=1/100$, the chance that it is exceeded"
 lemma.step(
     "Eq. 11 holds at d = 1, s = 1 and δ = 1/100",
-    exact(chance, "<=", Rational(1, 200), what="the chance"),
+    exact(chance, "<=", Rational(1, 200), what=what),
     uses=["lemma-4"],
     equation=11,
     fault=lost_half,
@@ -305,7 +305,6 @@ size_of_mean = Fault(
     harm="slip",
     where="Theorem 2, by Eq. 10",
     printed=r"$\lVert\mu_*-\mu_Q\rVert\le v\sqrt{d\lambda_Q\log(2d/\delta)}$ with probability $1-\delta$.",
-    why=r"Take $d=1$ and $\delta=1/100$.",
     right="Put a 2 under the root in $u_1$.",
 )
 
@@ -318,9 +317,10 @@ theorem.step(
     fault=lost_root,
 )
 chance = erfc(sqrt(log(200) / 2))
+what = r"at $d=1$ and $\delta=1/100$, the chance that it fails"
 theorem.step(
     "Eq. 10 holds at d = 1 and δ = 1/100",
-    exact(chance, "<=", Rational(1, 100), what="the chance that it fails"),
+    exact(chance, "<=", Rational(1, 100), what=what),
     fault=size_of_mean,
 )
 
