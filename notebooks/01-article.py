@@ -854,7 +854,7 @@ The paper reports that Meta-TSLB beats Meta-TS and TS, and approaches OracleTS. 
 Table 4 tests the first of these claims.
 """)
 comment(f"""
-The ranking is as the paper says. The large effect is learning the prior at all, which about halves the regret in
+On average the agents rank as the paper says. The large effect is learning the prior at all, which about halves the regret in
 Figure 3. The choice between the two learners is a small one, and much of their excess over OracleTS is paid in the
 first task.
 
@@ -872,12 +872,12 @@ page.table(
         "Experiment": f"[{title}]({place}-{name}.py)",
         "Meta-TSLB's regret": book.quote(f"{name}.total"),
         "Its lead": book.quote(f"{name}.gap"),
-        "At 99.9%, the lead": book.quote(f"{name}.verdict"),
+        "Tested at 99.9%, it": book.quote(f"{name}.verdict"),
     }
     for name, (place, title) in experiments.items()
 )
 notes = [
-    "The right panel subtracts OracleTS run by run, and leaves out TS.",
+    "The second panel subtracts OracleTS run by run, and leaves out TS.",
     "Solid lines use the weights of Equation (15), and dashed lines the printed ones.",
     "The size of the regret depends on the box that we added.",
     "Regret is measured against the best of all combinations.",
@@ -913,7 +913,7 @@ does not write that bound out, and the claim is {book.verdict("shift-threshold")
 book.figure(
     "figure-3",
     "article-figure-3",
-    "**Figure 7.** The tasks after a move: the experiment of the paper's Figure 3, with one row for each size of move. The right panels leave out TS.",
+    "**Figure 7.** The tasks after a move: the experiment of the paper's Figure 3, for each size of move. The excess is over OracleTS, and its panels leave out TS.",
 )
 page.say("""
 ### An agent that never explores
@@ -938,7 +938,7 @@ comparison that it does make is robust: Meta-TSLB stays ahead of Meta-TS after {
 book.figure(
     "regret-by-round",
     "article-greedy",
-    "**Figure 8.** Regret in each round of a task, for three ways of choosing an arm from Meta-TSLB's posterior. Left: the paper's first experiment. Right: the same model with fixed arms, on logarithmic axes.",
+    "**Figure 8.** Regret in each round of a task, for three ways of choosing an arm from Meta-TSLB's posterior. The first panel is the experiment of the paper's Figure 2a. The second has the same model with fixed arms, and logarithmic axes.",
 )
 
 # %% [markdown]
@@ -1008,8 +1008,8 @@ improved without knowing more about the model.
 book.figure(
     "logarithmic-rate",
     "article-rate",
-    "**Figure 10.** Meta-TSLB's regret in the standard setting, as tasks grow longer. On the left, a straight line is a logarithm. The right panel adds the bounds of "
-    "Theorems C and E, on a logarithmic scale.",
+    "**Figure 10.** Meta-TSLB's regret in the standard setting, as tasks grow longer. In the first panel a straight line is a logarithm, and the "
+    "dashed curves are the two sharper bounds of Figure 9. The second panel adds Theorem C (the repaired Theorem 1) and both sides of Theorem E, on a logarithmic scale.",
 )
 
 # %% [markdown]
