@@ -724,7 +724,7 @@ We can also say when the printed formula is safe to use.
 
 # %%
 page.say(rf"""
-{verdict("44-repaired-theorems.py", "theorem-1-region", "theorem-1-corrected")} The proof avoids Lemmas 3 and 4, and
+{verdict("46-restricted-theorem.py", "theorem-1-region", "theorem-1-corrected")} The proof avoids Lemmas 3 and 4, and
 shows that a cruder bound of ours lies below the printed formula.
 """)
 comment(rf"""
@@ -854,9 +854,9 @@ The paper reports that Meta-TSLB beats Meta-TS and TS, and approaches OracleTS. 
 Table 4 tests the first of these claims.
 """)
 comment(f"""
-On average the agents rank as the paper says. The large effect is learning the prior at all, which about halves the regret in
-Figure 3. The choice between the two learners is a small one, and much of their excess over OracleTS is paid in the
-first task.
+On average the agents rank as the paper says. The large effect is learning the prior at all, which about halves the
+regret in Figure 3. The choice between the two learners is a small one, and much of their excess over OracleTS is paid
+in the first task.
 
 With finitely many priors, a task or two identifies the right one, so Meta-TSLB has almost no advantage to use. Its lead
 there is too small to pass the 99.9% test that our verdicts require, and so the claim that it leads in all four
@@ -1026,7 +1026,8 @@ book.figure(
 # ## What we could not settle
 #
 # - **Whether Lemma 3's rate is right.** We have no proof that the rewards differ by $O(\varepsilon\sqrt n)$ under a
-#   constant $\vartheta$, and no counterexample. For that difference we can prove only $O(\varepsilon n^{3/2})$.
+#   constant $\vartheta$, and no counterexample. For that difference [we can prove](84-lemma-3-repaired.py) only
+#   $O(\varepsilon n^{3/2})$.
 # - **Whether the printed theorems fail on an ordinary problem.** Our counterexamples are extreme, and Theorem D's
 #   condition is only sufficient. We do not know what happens between them, and we have no Theorem D for Meta-TS.
 # - **When Meta-TSLB beats Meta-TS.** It has the smaller bound, but on the problem with arms 1 and 0 [it has the larger
