@@ -10,6 +10,7 @@ from metats.audit.records import Citation, Finding, Row, Step
 from metats.support.prose import as_text, listed
 
 _LONG_LEFT = 15  # visible characters, beyond which a left side gets a line of its own
+_SHORT_LEFT = 5  # the same on a phone
 
 
 def anchor(page: str, finding: Finding) -> str:
@@ -61,10 +62,10 @@ def _line(step: Step, row: Row, is_last: bool) -> str:
     return f"{{.step}}\n{parts}"
 
 
-def _is_long(left: str) -> bool:
+def _length(left: str) -> int:
     visible = re.sub(r"\\(?:[lr]Vert|sum|sqrt|frac|log|exp)", "xx", left)
     visible = re.sub(r"\\(?:left|right|math\w+|textstyle|,)|[{}^_ ]", "", visible)
-    return len(re.sub(r"\\[a-zA-Z]+", "x", visible)) > _LONG_LEFT
+    return len(re.sub(r"\\[a-zA-Z]+", "x", visible))
 
 
 def _derivation(steps: Sequence[Step], page: str) -> str:
@@ -73,9 +74,10 @@ def _derivation(steps: Sequence[Step], page: str) -> str:
     for step, rows in zip(steps, by_step, strict=True):
         written = [_line(step, row, row is rows[-1]) for row in rows]
         lines.append(_targets(step, page) + "\n\n".join(written))
-    is_tall = any(_is_long(row["left"]) for rows in by_step for row in rows)
+    longest = max(_length(row["left"]) for rows in by_step for row in rows)
+    kind = " long-left" * (longest > _LONG_LEFT) + " short-left" * (longest <= _SHORT_LEFT)
     body = "\n\n".join(lines)
-    return f":::{{container}} derivation{' long-left' * is_tall}\n{body}\n:::"
+    return f":::{{container}} derivation{kind}\n{body}\n:::"
 
 
 def _sentence(step: Step, page: str) -> str:

@@ -112,7 +112,8 @@ def header(book: Ledger, page: str) -> str:
         if others
     ]
     table = markdown_table({**_row(claim), "Claim": as_text(claim["name"])} for claim in here)
-    return f"{{.verdicts}}\n{table}\n\n{' '.join(pointers)}"
+    after = f"{{.pointers}}\n{' '.join(pointers)}" if pointers else ""
+    return f"{{.verdicts}}\n{table}\n\n{after}"
 
 
 def _by_cause(book: Ledger) -> dict[Cause, list[Ruling]]:

@@ -68,12 +68,13 @@ class Printer(LatexPrinter):
     def _print_Identity(self, identity: sp.Identity) -> str:
         return "I"
 
-    def _row(self, factors: list[sp.Expr]) -> str:
+    def _row(self, factors: list[sp.Expr], follows: bool = False) -> str:
         ordered = sorted(factors, key=_place)
         has_two_last = sum(_place(x)[0] == 7 for x in factors) > 1
         written = [
             rf"\left({self._print(x)}\right)"
-            if (x.is_Add and len(factors) > 1) or (has_two_last and hasattr(x, "runs_on"))
+            if (x.is_Add and (follows or len(factors) > 1))
+            or (has_two_last and hasattr(x, "runs_on"))
             else self._print(x)
             for x in ordered
         ]
@@ -82,6 +83,12 @@ class Printer(LatexPrinter):
             (r" \cdot " if is_digit[i] else r"\,") * (i > 0) + text
             for i, text in enumerate(written)
         )
+
+    def _too_tall(self, above: list[sp.Expr]) -> list[sp.Expr]:
+        """What follows the fraction: a sum or a mean, or all from a tall bracket on."""
+        has_tall_bracket = any(x.is_Add and r"\frac" in self._print(x) for x in above)
+        first = 3 if has_tall_bracket else 7
+        return [x for x in above if _place(x)[0] >= first]
 
     def _print_Mul(self, product: sp.Mul) -> str:
         if not product.is_commutative or product.is_Matrix:
@@ -100,10 +107,10 @@ class Printer(LatexPrinter):
             return sign + (
                 rf"\left({self._row(above)}\right)" if is_bare_sum else self._row(above)
             )
-        last = [x for x in above if _place(x)[0] == 7]  # it is too tall for a numerator
+        last = self._too_tall(above)
         top = self._row([x for x in above if x not in last]) or "1"
         fraction = rf"{sign}\frac{{{top}}}{{{self._row(below)}}}"
-        return fraction + (r"\," + self._row(last) if last else "")
+        return fraction + (r"\," + self._row(last, follows=True) if last else "")
 
     def _as_ordered_terms(self, total: sp.Expr, order: object = None) -> list[sp.Expr]:
         """What is added comes before what is subtracted, and 1 + x is not x + 1."""

@@ -30,7 +30,9 @@ class Theorem(Bound):
 
     def _repr_markdown_(self) -> str:
         if self.reading == "derived":
-            return stated(self, f"{self.title}, in the derived reading", names_constants=True)
+            return stated(
+                self, f"{self.title}, with its constants derived", names_constants=True
+            )
         return stated(self, self.title, names_constants=False)
 
 
