@@ -1,7 +1,7 @@
 // Boxes, algorithms, figures and lists.
 
 #import "look.typ": muted, tints
-#import "formulas.typ": cancel, displayed, nothing, sized
+#import "formulas.typ": cancel, definitions, displayed, nothing, sized
 #import "steps.typ": checked, derivation, stated, statement, step
 
 // The frames differ in shape as well as in colour, for print in grey.
@@ -26,8 +26,8 @@
     set text(0.93em)
     set par(justify: false)
     anchors
-    block(below: 0.75em)[#badge#h(0.6em)*#title* #h(1fr) #box(text(0.9em, muted, where))]
-    grid(columns: (5.2em, 1fr), row-gutter: 0.65em, ..cells.flatten())
+    block(below: 0.85em)[#badge#h(0.6em)*#title* #h(1fr) #box(inset: (left: 1em), text(0.9em, muted, where))]
+    grid(columns: (5.2em, 1fr), row-gutter: 0.75em, ..cells.flatten())
   })
 }
 

@@ -18,12 +18,20 @@ local function with_gaps(cases)
   return (cases:gsub("&", "&\\quad "))
 end
 
+-- An exponent outside the colour would stand after the subscript, and not above it.
+local function with_exponent(symbol, exponent)
+  return not symbol:find("[%^']") and "\\cancel" .. symbol:sub(1, -2) .. "^" .. exponent .. "}"
+end
+
 local IN_TEX = {
   { "{\\color{teal}", "\\cancel{" },
+  { "\\cancel(%b{})^(%b{})", with_exponent },
   { "{\\textstyle", "\\bcancel{" },
   { "\\textstyle", "" },
   { "\\displaystyle", "" },
   { "\\!", "" }, -- which would become a whole em
+  { "\\;", "\\," }, -- which would vanish
+  { "&&", "&&\\qquad " },
   { "{,}", "\\text{,}" },
   { "\\begin{cases}.-\\end{cases}", with_gaps },
   { "\\,\\[bB]igg?|\\,", "\\mid " },
@@ -46,6 +54,22 @@ local function replaced(text, rules)
     text = text:gsub(rule[1], rule[2])
   end
   return text
+end
+
+-- Titles and reasons are plain text, but their Greek letters and roots are mathematics.
+local GREEK = "[\xCE\xCF][\x80-\xBF]"
+local IN_WORDS = { { "√(" .. GREEK .. ")", "sqrt(%1)" }, { "√(%w)", "sqrt(%1)" }, { GREEK, "%0" } }
+
+function Str(word)
+  for _, rule in ipairs(IN_WORDS) do
+    local first, last = word.text:find(rule[1])
+    if first then
+      local formula = word.text:sub(first, last):gsub(rule[1], rule[2])
+      local before, after = pandoc.Str(word.text:sub(1, first - 1)), pandoc.Str(word.text:sub(last + 1))
+      local middle = pandoc.Inlines({ pandoc.RawInline("typst", "$" .. formula .. "$") })
+      return (Str(before) or pandoc.Inlines({ before })) .. middle .. (Str(after) or pandoc.Inlines({ after }))
+    end
+  end
 end
 
 function Span(span)

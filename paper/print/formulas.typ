@@ -109,13 +109,17 @@
   })
 }
 
+#let rows-of(body) = {
+  let rows = parts-of(body).filter(x => x.func() != $&$.body.func()).split(linebreak())
+  rows.filter(row => row != ()).map(row => row.join())
+}
+
 // A formula in the middle of the line. One that is too wide gives up its own alignment.
 #let centred(body, room) = {
   let whole = math.equation(block: true, body)
   let width = measure(whole).width
   if width <= 1.05 * room { return text(calc.min(1, room / width) * 1em, whole) }
-  let rows = parts-of(body).filter(x => x.func() != $&$.body.func()).split(linebreak())
-  let lines = rows.filter(row => row != ()).map(row => lines-of(row.join(), room)).flatten()
+  let lines = rows-of(body).map(row => lines-of(row, room)).flatten()
   align(center, block(align(left, stack(spacing: 0.5em, ..lines))))
 }
 
@@ -132,4 +136,14 @@
     align: (left, center, right + horizon),
     none, centred(inside(formula), space.width - side - margin), label,
   )
+}))
+
+// The shorthands after a "where" run on, as many to a line as will fit.
+#let definitions(formula) = block(width: 100%, spacing: 0.85em, layout(space => {
+  set text(style: "normal")
+  set par(justify: false, leading: 0.6em, linebreaks: "optimized")
+  let rows = rows-of(inside(formula))
+  let parted = rows.slice(0, -1).map(row => row + $,$.body) + (rows.last(),)
+  let lines = parted.map(row => lines-of(row, space.width)).flatten()
+  align(center, lines.join(h(2em, weak: true) + sym.zws))
 }))

@@ -83,11 +83,9 @@
   show: fine-points
   show: ruled
   body
-  if "pages" in sys.inputs {
-    context {
-      let pages = counter(page).final().first()
-      let message = "it has " + str(pages) + " pages, and its limit is " + sys.inputs.pages
-      assert(pages <= int(sys.inputs.pages), message: message)
-    }
+  context {
+    let pages = counter(page).final().first()
+    let message = "it has " + str(pages) + " pages, and its limit is " + sys.inputs.pages
+    assert(pages <= int(sys.inputs.pages), message: message)
   }
 }

@@ -5,6 +5,7 @@
 #let title = "The proofs behind the audit of Meta-TSLB"
 
 #let part(name) = {
+  pagebreak(weak: true)
   [#metadata(name)<part>]
   block(width: 100%, above: 3.5em, below: 0pt, sticky: true, stroke: (bottom: 0.8pt), inset: (bottom: 0.6em), {
     text(13pt, tracking: 0.04em, smallcaps(name))
@@ -62,12 +63,12 @@
 
 #let layout-of(notices: none, body) = {
   let head = context running-head("Meta-TSLB: the proofs", current-title(1))
-  show: look.with(title: title, size: 10pt, margin: 2.4cm, head: head)
+  show: look.with(title: title, size: 10.5pt, margin: 2.5cm, head: head)
   set heading(numbering: "1.1")
   show heading.where(level: 3): set heading(numbering: none)
   show heading: it => {
     let number = if it.numbering != none { counter(heading).display() + h(0.8em) }
-    let (size, above) = ((15pt, 28pt), (11.5pt, 17pt), (10pt, 13pt)).at(calc.min(it.level, 3) - 1)
+    let (size, above) = ((15pt, 28pt), (12pt, 18pt), (10.5pt, 13pt)).at(calc.min(it.level, 3) - 1)
     block(above: above, below: 0.8 * size, sticky: true, text(size, number + it.body))
   }
 

@@ -83,16 +83,16 @@
 }))
 
 // A fact or a proposition. Its formula runs on from its words if one line holds both.
-#let stated(anchors: none, words: [], right: [], reason: [], tick: []) = statement(layout(space => {
+#let stated(anchors: none, left: [], right: [], reason: [], tick: []) = statement(layout(space => {
   let formula = inside(right)
   let aside = measure(small(reason)).width + (gap + tick-width).to-absolute()
-  let run-on = box(words + h(0.7em) + unbroken(formula))
+  let run-on = box(left + h(0.7em) + unbroken(formula))
   if measure(run-on).width + aside < space.width {
     return anchors + with-reason(run-on, reason, tick, space.width)
   }
   let room = space.width - aside
   let lines = stack(spacing: 0.45em, ..lines-of(formula, room - 1em.to-absolute()))
   let indent = calc.min((space.width - measure(lines).width) / 2, room - measure(lines).width)
-  block(anchors + words)
+  block(anchors + left)
   grid(columns: (indent, 1fr, auto), align: horizon, none, lines, small(reason) + ticked(tick))
 }))

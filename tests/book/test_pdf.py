@@ -146,6 +146,7 @@ def test_the_proofs_are_the_left_column_of_their_chapters(reprint):
     order = ["No human has refereed", "a square", "Two is more", "A.1 The end", "Cube slicing"]
     assert sorted(order, key=text.index) == order
     assert "the rest (§ A.1 )" in text
+    assert text.count("Appended") == 2  # in the contents, and where the part begins
     for absent in ("nb.Claim", "The ledger has it", "No regrets", "In brief", "the article (§"):
         assert absent not in text
 

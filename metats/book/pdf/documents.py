@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bs4 import Tag
 
 from metats.book.pdf.markup import between
-from metats.book.pdf.pages import left_column, part_titles, targets_in
+from metats.book.pdf.pages import left_column, targets_in
 from metats.book.sources import Chapter, chapters
 
 _APPENDIX = "8"
@@ -64,16 +64,21 @@ def _article(root: Path, html: Path) -> list[Tag]:
     return pieces + _references(html, pieces)
 
 
+def _part_title(root: Path, part: str) -> list[Tag]:
+    """The caption under which the front page lists the part."""
+    index = (root / "paper" / "index.md").read_text(encoding="utf-8")
+    captions = re.findall(rf":caption: (.+)[^`]*\{{\{{ part:{part} \}}\}}", index)
+    return [between("#part[", [caption], "]") for caption in captions]
+
+
 def _proofs(root: Path, html: Path) -> list[Tag]:
-    titles, pieces, pages = part_titles(html), [], []
+    pieces, pages = [], []
     for part, members in groupby(_with_proofs(root), lambda chapter: chapter.part):
-        names = [chapter.name for chapter in members]
+        in_part = [left_column(html, chapter.name) for chapter in members]
         if part == _APPENDIX:
             pieces.append(between("#show: appendix", [], ""))
-        if names[0] in titles:
-            pieces.append(between("#part[", [titles[names[0]]], "]"))
-        pages += [left_column(html, name) for name in names]
-        pieces += pages[-len(names) :]
+        pieces += [*_part_title(root, part), *in_part]
+        pages += in_part
     return [_opening(pages), *pieces, *_references(html, pages)]
 
 
@@ -85,12 +90,12 @@ def _erratum(root: Path, html: Path) -> list[Tag]:
 
 class Document(NamedTuple):
     pieces: Callable[[Path, Path], list[Tag]]  # from the sources' folder, and the HTML's
-    most_pages: int | None
+    most_pages: int
 
 
 DOCUMENTS = {
     "paper.pdf": Document(_article, 24),
-    "proofs.pdf": Document(_proofs, None),
+    "proofs.pdf": Document(_proofs, 80),
     "erratum.pdf": Document(_erratum, 4),
 }
 

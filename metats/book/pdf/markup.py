@@ -11,7 +11,7 @@ from metats.book.pdf.pages import classes_of
 _SOUP = BeautifulSoup("", "html.parser")
 _NUMBER = re.compile(r"\\tag\{([^{}]*)\}")
 _NUMBERED = re.compile(r"\s*(Figure|Table)\s\d+\.")
-_DISPLAYS = ("#displayed", "#derivation")
+_DISPLAYS = ("#displayed", "#definitions", "#derivation")
 _VERDICTS = ("proved", "refuted", "consistent", "open")
 
 
@@ -58,7 +58,10 @@ def _formula(node: Tag) -> None:
     numbers = ", ".join(_NUMBER.findall(tex))
     number = f"number: {json.dumps(numbers)}" if numbers else ""
     formula = _tex(_NUMBER.sub("", tex), "DisplayMath")
-    node.replace_with(between(f"#displayed({number})[", [formula], "]"))
+    before = node.find_previous_sibling()
+    is_list = not numbers and before is not None and before.get_text() == "where"
+    call = "#definitions[" if is_list else f"#displayed({number})["
+    node.replace_with(between(call, [formula], "]"))
 
 
 def _derivation(node: Tag) -> None:
@@ -76,9 +79,10 @@ def _statement(node: Tag) -> None:
     if formula is None:
         _enclose(node, "#statement[")
         return
-    anchors = _anchors(node)
-    words = between("words: [", node.find_all("p")[0].contents, "], ", "span")
-    node.replace_with(between("#stated(", [anchors, words, *_arguments(formula)], ")"))
+    arguments = [_anchors(node), *_arguments(formula)]
+    for words in formula.find_previous_siblings("p"):
+        arguments.append(between("left: [", words.contents, "], ", "span"))
+    node.replace_with(between("#stated(", arguments, ")"))
 
 
 def _fault(node: Tag) -> None:

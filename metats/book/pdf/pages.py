@@ -24,30 +24,20 @@ def classes_of(node: Tag) -> list[str]:
     return node.get_attribute_list("class")
 
 
-def _element(html: Path, page: str, tag: str, name: str) -> Tag:
-    """A page's first such element. Parsing the rest of the page would take much longer."""
+def _article(html: Path, page: str) -> Tag:
+    """Parsing the rest of the page would take much longer."""
     text = (html / f"{page}.html").read_text(encoding="utf-8")
-    found = re.search(rf'(?s)<{tag} class="[^"]*\b{name}\b.*?</{tag}>', text)
+    found = re.search(r'(?s)<article class="bd-article.*?</article>', text)
     if found is None:
-        raise BuildError(f"{page}.html has no {tag}.{name}")
+        raise BuildError(f"{page}.html has no article")
     # Most of a page's tags only colour its code.
     plain = re.sub(r"(?s)<pre>.*?</pre>", lambda pre: _SPAN.sub("", pre[0]), found[0])
-    return BeautifulSoup(plain, "html.parser").find_all(tag, limit=1)[0]
-
-
-def part_titles(html: Path) -> dict[str, str]:
-    """For each page, the title of its part in the navigation bar."""
-    titles = {}
-    for part in _element(html, "index", "nav", "bd-docs-nav").select("p.caption + ul"):
-        title = part.find_previous_siblings("p")[0].get_text()
-        for link in part.select("li.toctree-l1 > a"):
-            titles[str(link["href"]).removesuffix(".html")] = title
-    return titles
+    return BeautifulSoup(plain, "html.parser").find_all("article", limit=1)[0]
 
 
 def left_column(html: Path, page: str) -> Tag:
     """The page without its code. Its anchors and links are named as in one long document."""
-    article = _element(html, page, "article", "bd-article")
+    article = _article(html, page)
     for node in article.find_all(True):
         if node.name == "details" or _SCREEN_ONLY.intersection(classes_of(node)):
             node.extract()

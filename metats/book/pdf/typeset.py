@@ -41,9 +41,7 @@ def _print(name: str, frame: Path, stage: Path, variant: str) -> None:
     join_up(pieces)
     for piece in pieces:
         mark_up(piece)
-    inputs = {"variant": variant.replace("`", "")}
-    if document.most_pages:
-        inputs["pages"] = str(document.most_pages)
+    inputs = {"variant": variant.replace("`", ""), "pages": str(document.most_pages)}
     imports = f'#import "blocks.typ": *\n#import "{Path(name).stem}.typ": *\n'
     # Typst reads only below one folder, so its sources join the pictures for a while.
     styles = shutil.copytree(frame / "print", html / "print")
