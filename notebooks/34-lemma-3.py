@@ -622,7 +622,7 @@ claim.remark(
 # %% [markdown]
 # ## What survives
 #
-# The paper's main point is right: the difference in reward is at most linear in $\varepsilon$. [The repaired lemma](42-wrong-mean.py#Lemma-3,-repaired) proves that by another route, at a higher power of $n$.
+# The paper's main point is right: the difference in reward is at most linear in $\varepsilon$. [The repaired lemma](84-lemma-3-repaired.py) proves that by another route, at a higher power of $n$.
 # Correcting the power of $\Lambda$ would not complete the printed proof, because the gap remains. So the rate $\sqrt n$ is unproved, though we have no counterexample to it under a
 # constant $\vartheta$. The theorems can do without it, since they need only [the regret of an agent with a wrong mean](42-wrong-mean.py).
 #
