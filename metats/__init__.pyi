@@ -7,6 +7,7 @@ from .bandit.polytope import Polytope
 from .bandit.storage import load, save
 from .bandit.thompson import ThompsonSampling
 from .bounds.bound import Bound
+from .bounds.certificate import certify
 from .bounds.judge import check_bound
 from .bounds.search.falsify import falsify
 from .bounds.theta import theta_range
@@ -32,6 +33,7 @@ __all__ = [
     "Polytope",
     "ThompsonSampling",
     "bound_on",
+    "certify",
     "check_bound",
     "compare_bounds",
     "falsify",
