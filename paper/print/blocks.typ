@@ -26,7 +26,7 @@
     set text(0.93em)
     set par(justify: false)
     anchors
-    block(below: 0.85em)[#badge#h(0.6em)*#title* #h(1fr) #box(inset: (left: 1em), text(0.9em, muted, where))]
+    block(below: 0.85em)[#badge#h(0.6em)*#title*#h(1em)#h(1fr) #box(text(0.9em, muted, where))]
     grid(columns: (5.2em, 1fr), row-gutter: 0.75em, ..cells.flatten())
   })
 }

@@ -58,18 +58,29 @@ end
 
 -- Titles and reasons are plain text, but their Greek letters and roots are mathematics.
 local GREEK = "[\xCE\xCF][\x80-\xBF]"
-local IN_WORDS = { { "√(" .. GREEK .. ")", "sqrt(%1)" }, { "√(%w)", "sqrt(%1)" }, { GREEK, "%0" } }
+local IN_WORDS = {
+  { "√(" .. GREEK .. ")", "sqrt(%1)" },
+  { "√(%w)", "sqrt(%1)" },
+  { GREEK, "%0" },
+  { "≤", "%0" },
+  { "≥", "%0" },
+}
 
-function Str(word)
+local function with_formulas(text)
   for _, rule in ipairs(IN_WORDS) do
-    local first, last = word.text:find(rule[1])
+    local first, last = text:find(rule[1])
     if first then
-      local formula = word.text:sub(first, last):gsub(rule[1], rule[2])
-      local before, after = pandoc.Str(word.text:sub(1, first - 1)), pandoc.Str(word.text:sub(last + 1))
-      local middle = pandoc.Inlines({ pandoc.RawInline("typst", "$" .. formula .. "$") })
-      return (Str(before) or pandoc.Inlines({ before })) .. middle .. (Str(after) or pandoc.Inlines({ after }))
+      local formula = text:sub(first, last):gsub(rule[1], rule[2])
+      local parts = with_formulas(text:sub(1, first - 1))
+      parts:insert(pandoc.RawInline("typst", "$" .. formula .. "$"))
+      return parts .. with_formulas(text:sub(last + 1))
     end
   end
+  return pandoc.Inlines({ pandoc.Str(text) })
+end
+
+function Str(word)
+  return word.text:find("[\x80-\xFF]") and with_formulas(word.text) or nil
 end
 
 function Span(span)

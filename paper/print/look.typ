@@ -13,13 +13,16 @@
 
 #let running-head(left, right) = text(8.5pt, muted)[#smallcaps(left) #h(1fr) #emph(right)]
 
-// The title of the last such heading that begins on this page or before it.
-#let current-title(level) = {
-  let begun = query(heading.where(level: level)).filter(x => x.location().page() <= here().page())
-  if begun != () { begun.last().body }
-}
-
 #let number-of(section) = numbering(section.numbering, ..counter(heading).at(section.location()))
+
+// The title of the last chapter or main section that begins on this page or before it.
+#let current-title() = {
+  let begun = query(heading.where(level: 1)).filter(x => x.location().page() <= here().page())
+  if begun == () { return }
+  let section = begun.last()
+  if section.numbering != none { number-of(section) + h(0.7em) }
+  section.body
+}
 
 // On paper a link cannot be followed, so one that leads to a section gives its number.
 #let with-section(it) = context {

@@ -4,7 +4,7 @@
 #import "blocks.typ": abstract
 
 #let layout-of(title: [], notices: none, summary: none, body) = {
-  let head = context running-head(authors, current-title(1))
+  let head = context running-head(authors, current-title())
   show: look.with(title: title, size: 11pt, margin: 2.8cm, head: head)
   set heading(numbering: "1.1")
   show heading: it => {

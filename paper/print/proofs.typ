@@ -48,21 +48,24 @@
 #let preface = [
   This volume examines each printed proof, and then proves what can be put in its place.
   "The paper" is always that of Li, Liang and Xie, and its lemmas, theorems, equations and figures keep their numbers.
-  Facts and propositions are ours. The problem and the algorithms are set out in the article that comes with this volume.
+  Facts and propositions are ours. The article that comes with this volume sets out the problem and the algorithms.
 
-  *What was checked.* A tick (#text(tints.holds)[✓]) means that a program checked the step: by algebra, by putting a stated fact into the line before,
-  or, where the step reports an example or a simulation, by computing it. In a derivation, the symbols that a step brings in are #text(accent)[coloured].
-  A fact marked "tested" is argued in the text or taken from a textbook. The program computed both of its sides on many instances and looked
-  for the worst, which can expose an error but proves nothing. The code and its evidence are in the book from which this volume is printed.
+  *Verdicts.* A statement is _proved_ if every step of some proof of it passes its check, and _refuted_ by a
+  _counterexample_, which meets all its hypotheses. Its own proof is judged apart, and is _broken_ if a step fails or
+  uses a false result. A box marks each fault of the paper. A _fatal step_ makes a statement false, a _gap_ does not
+  follow from what precedes it, and a _slip_ can be mended where it stands.
 
-  *What a box means.* A _fatal step_ is the one because of which a printed statement is false. A _gap_ is a step that does not follow, and a _slip_ is an error that is
-  mended where it stands. A _counterexample_ meets every hypothesis of a statement and violates its conclusion.
+  *Checks.* A tick (#text(tints.holds)[✓]) means that a program checked the step: by algebra, by putting a stated fact
+  into the line before, or, for an example or a simulation, by computing it. The symbols that a step brings in are
+  #text(accent)[coloured]. A fact marked "tested" is argued in the text or taken from a textbook. The program computed
+  both its sides on many instances and looked for the worst, which can expose an error but proves nothing.
+  The code and the evidence are in the book from which this volume is printed.
 
-  *Who checked it.* Language models wrote these proofs, and language models reread them. No human has refereed them.
+  *Language models wrote and reread these proofs. No human has refereed them.*
 ]
 
 #let layout-of(notices: none, body) = {
-  let head = context running-head("Meta-TSLB: the proofs", current-title(1))
+  let head = context running-head("Meta-TSLB: the proofs", current-title())
   show: look.with(title: title, size: 10.5pt, margin: 2.5cm, head: head)
   set heading(numbering: "1.1")
   show heading.where(level: 3): set heading(numbering: none)
@@ -74,6 +77,7 @@
 
   title-page(notices)
   page(header: variant-warning, {
+    set text(10pt)
     block(below: 1em, text(15pt, weight: "bold")[Before you read])
     preface
     block(above: 2.4em, text(15pt, weight: "bold")[Contents])

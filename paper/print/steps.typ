@@ -42,9 +42,10 @@
 )
 
 #let derivation(..steps) = pad(left: 1em, layout(space => {
+  let count = steps.pos().len()
   let column = left-column(steps.pos(), space.width)
   let room = space.width - column - tick-width.to-absolute()
-  for step in steps.pos() {
+  for (place, step) in steps.pos().enumerate() {
     let is-long = width-of(step.left) > column
     let lead = if step.left != none and not is-long { unbroken(step.left) }
     let lines = lines-of(step.right, room).enumerate().map(((i, line)) => {
@@ -61,7 +62,9 @@
         lines = lines-of(step.left, space.width) + lines
       }
     }
-    block(breakable: false, spacing: 0.7em, step.anchors + stack(spacing: 0.45em, ..lines, last))
+    // No line stands alone at the foot or the head of a page.
+    let holds-next = place + 1 < count and place in (0, count - 2)
+    block(breakable: false, sticky: holds-next, spacing: 0.7em, step.anchors + stack(spacing: 0.45em, ..lines, last))
   }
 }))
 
