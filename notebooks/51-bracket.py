@@ -1,9 +1,9 @@
 # %% [markdown]
 # # The regret, bracketed
 #
-# The repaired theorems are true, but they are far above the regret that we simulate. How closely can we pin that regret down *without* running the agent? This chapter collects the answers, and the next three prove the bounds. A round costs a variance, and not a
-# deviation, which gives [a much smaller upper bound](52-second-order.py). Part of each task's parameter stays unknown, which gives [a lower bound for every algorithm](53-lower-bound.py). Under Assumption 1, both
-# [grow like $\log n$](54-true-rate.py) in the number of rounds. Between them lies [a prediction](#The-prediction), which we have not proved.
+# The repaired theorems are still far above the regret that we simulate. How closely can we pin that regret down *without* running the agent? This chapter collects the answers, and the next three prove the bounds. A round costs a variance, and not a
+# deviation, which gives [a much smaller upper bound](52-second-order.py). Part of each task's parameter stays unknown, which gives [a lower bound for every algorithm](53-lower-bound.py). For a fixed model under Assumption 1, the regret of $n$ rounds
+# [grows no faster than $\log n$](54-true-rate.py). Between the two bounds lies [a prediction](#The-prediction), which we have not proved.
 #
 # Every value here is about Meta-TSLB's total regret, averaged over the tasks' mean $\mu_*$.
 
@@ -163,19 +163,19 @@ page.table(
 #
 # ## Which bound, when?
 #
-# To evaluate a bound on your own experiment, put its name into [`metats bound NAME --on FILE`](../docs/command-line.md). The name `all` sets every bound but the last beside the simulated regret.
+# To evaluate a bound on your own experiment, put its name into [`metats bound NAME --on FILE`](../docs/command-line.md). The name `all` sets the bounds beside the simulated regret.
 #
 # | You want | Its proof | Its name |
 # |---|---|---|
-# | A guarantee on a given problem, for OracleTS, Meta-TSLB, Meta-TS or AdaTS | [One round](52-second-order.py#The-statement), [the total](81-opening-rounds.py#The-whole-bound), [random contexts](82-random-contexts.py#Averaging-the-second-order-bound) | [`second-order`](../docs/bounds.md#On-an-experiment) |
-# | What no algorithm can beat | [The lower bound](53-lower-bound.py#The-proof) | [`lower`](../docs/bounds.md#On-an-experiment) |
-# | A good guess, if the agent explores | None; see [the heuristic](#The-prediction) | [`prediction`](../docs/bounds.md#On-an-experiment) |
-# | The rate for a fixed model, under Assumption 1 | [At most logarithmic](54-true-rate.py#At-most-logarithmic) | [`logarithmic`](../docs/bounds.md#On-an-experiment) |
-# | A formula in the paper's symbols, under Assumption 1 | [The repaired theorems](44-repaired-theorems.py#The-proof) | [`theorem-1-repaired`](../docs/bounds.md#On-an-experiment), [`theorem-2-repaired`](../docs/bounds.md#On-an-experiment) |
+# | A guarantee on a given problem, for OracleTS, Meta-TSLB, Meta-TS or AdaTS | [One round](52-second-order.py#A-round-with-the-right-prior), [the total](81-opening-rounds.py#The-whole-bound), [random contexts](82-random-contexts.py#Averaging-the-second-order-bound) | [`second-order`](../docs/bounds.md#on-an-experiment) |
+# | What no algorithm can beat, unless it is told $\mu_*$ | [The lower bound](53-lower-bound.py#The-proof) | [`lower`](../docs/bounds.md#on-an-experiment) |
+# | A good guess, if the agent explores | None; see [the heuristic](#The-prediction) | [`prediction`](../docs/bounds.md#on-an-experiment) |
+# | The rate for a fixed model, under Assumption 1 | [At most logarithmic](54-true-rate.py#At-most-logarithmic) | [`logarithmic`](../docs/bounds.md#on-an-experiment) |
+# | A formula in the paper's symbols, under Assumption 1 | [The repaired theorems](44-repaired-theorems.py#The-proof) | [`theorem-1-repaired`](../docs/bounds.md#on-an-experiment), [`theorem-2-repaired`](../docs/bounds.md#on-an-experiment) |
 # | The same, given $\mu_*$ | [Their conditional form](44-repaired-theorems.py#Given-the-tasks'-mean) | the same, with [`--reading conditional`](../docs/bounds.md) and `delta=0.001` |
-# | A formula for any short arms, with AdaTS | [AdaTS](83-without-assumption-1.py#AdaTS) | [`ada-ts`](../docs/bounds.md#On-an-experiment) |
-# | The same, with Meta-TSLB and $q$ forced rounds | [Forced exploration](83-without-assumption-1.py#Forced-exploration) | [`forced-exploration q=20`](../docs/bounds.md#On-an-experiment) |
-# | A bound from simulated runs, with any arms | [The path bound](83-without-assumption-1.py#The-path-bound) | [`nb.path_bound`](../docs/bounds.md#On-an-experiment), in Python |
+# | A formula for any short arms, with AdaTS | [AdaTS](83-without-assumption-1.py#AdaTS) | [`ada-ts`](../docs/bounds.md#on-an-experiment) |
+# | The same, with Meta-TSLB and $q$ forced rounds | [Forced exploration](83-without-assumption-1.py#Forced-exploration) | [`forced-exploration q=20`](../docs/bounds.md#on-an-experiment) |
+# | A bound from simulated runs, with any arms | [The path bound](83-without-assumption-1.py#The-path-bound) | [`nb.path_bound`](../docs/bounds.md#on-an-experiment), in Python |
 #
 # ## The prediction
 #
@@ -228,7 +228,7 @@ for setting in ("Standard", "Figure 2a"):
     found_on[setting] = within.outcome
 
 # %% [markdown]
-# The prediction ignores that one task's pulls all lean towards the same $\mu$, and the table's last row shows the cost. On a sphere the best arm points along $\mu$, so the pulls teach little across that direction, which is
+# The prediction ignores that one task's pulls all lean towards the same $\mu$, and [the ratios above](#How-close-it-is) show the cost. On a sphere the best arm points along $\mu$, so the pulls teach little across that direction, which is
 # where the ties lie. It also ignores that Meta-TSLB is overconfident, and may [never explore](54-true-rate.py#Without-exploration).
 
 # %% tags=["hide-input"]

@@ -66,7 +66,7 @@ opening_claim = Claim(
 # %% [markdown]
 # ## The statement
 #
-# We keep [that chapter's notation](52-second-order.py#The-ingredients). The task prior has covariance $\Sigma$, and the posterior in round $t$ has covariance $S_t\preceq\bar S_t$. The first term of the round's regret is
+# We keep [the second-order bound's notation](52-second-order.py#The-ingredients). The task prior has covariance $\Sigma$, and the posterior in round $t$ has covariance $S_t\preceq\bar S_t$. The first term of the round's regret is
 # $T_{\mathrm I}=\mathbb E[b_A^\top W]$, where $W\sim\mathcal N(0,S_t)$ is the noise in the agent's draw and $A$ is the arm that it pulls.
 #
 # Choose a matrix $\Omega$ with $b^\top\Omega^{-1}b\le1$ for every context, a number $t_0$ of opening rounds, and a level $z_0\ge0$. For AdaTS, read $\Sigma+\bar Q_s$ for $\Sigma$.
@@ -96,9 +96,7 @@ opening_bound = Result(
     first_terms,
     claim=opening_claim,
 )
-page.state(
-    opening_bound, "This holds for any contexts, and any prior mean."
-)
+page.state(opening_bound, "For any contexts, and any prior mean,")
 
 # %% [markdown]
 # ## The proof
