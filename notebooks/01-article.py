@@ -238,7 +238,7 @@ page.figure(
 page.say(rf"""
 One bound needs no theory. Two contexts differ by a vector of length at most 2, so no round costs more than
 $2\lVert\mu_s\rVert$. Every agent, even one that tries to lose, therefore obeys [the *trivial
-bound*](61-regret-against-bounds.py)
+bound*](61-regret-against-bounds.py#The-trivial-bound)
 
 $$
 \mathbb E\,R\le {in_one_line("trivial")},\qquad {part("trivial", "M")}. \tag{{3}}
@@ -387,7 +387,7 @@ arms](#It-fails-on-fixed-arms), and on the paper's own experiment its value is [
 # one already there, and removing it is the paper's idea. Table 2 lists these agents beside two baselines and AdaTS, a
 # rival by [Basu et al. (2021)](../paper/references.bib#basu2021) that the paper does not discuss. AdaTS widens its
 # prior to allow for its doubt about $\mu_*$. OracleTS is the natural benchmark. The paper calls it optimal in passing,
-# which [it is not](38-rates.py), but nothing rests on that.
+# which [it is not](38-rates.py#Is-the-oracle-optimal?), but nothing rests on that.
 #
 # **Table 2.** Five agents. All run Algorithm 1, and they differ only in the prior that they give it.
 #
@@ -443,7 +443,7 @@ $$
 $$
 """)
 page.say(rf"""
-{verdict("32-assumption-1.py", "lemma-6")} The sum telescopes. The paper's recipe for the constant is
+{verdict("32-assumption-1.py#Lemma-6", "lemma-6")} The sum telescopes. The paper's recipe for the constant is
 {book.verdict("theta-recipe")}: if every window of $w$ successive pulls adds at least $a$ to the least eigenvalue, then
 $\vartheta=\min(a,\lambda)/(4w)$ will do. Every $\sqrt n$ in the paper comes from $S_n$.
 """)
@@ -468,11 +468,12 @@ $O\big(m\sqrt{{n\log n}}+\sqrt m\,n^2\sqrt{{\log n}}\big)$ of Kveton et al. for 
 always earns coordinate $i$ of $\mu_s$, and presents its own rate as an improvement. But those arms are fixed. On them
 Theorem 1's formula is at least of order $mn\sqrt{{\log n}}$, which exceeds the earlier bound whenever $m$ grows faster
 than $n^2$. For a fixed $m$ it is the smaller of the two, but so is the trivial bound. So the claimed improvement is
-[{book.verdict("gaussian-bandits")}](38-rates.py).
+[{book.verdict("gaussian-bandits")}](38-rates.py#Fixed-arms).
 
 ### A setting in which it holds
 
-To test the paper's bounds fairly we built a problem of our own, [the *standard setting*](32-assumption-1.py).
+To test the paper's bounds fairly we built a problem of our own, [the *standard
+setting*](32-assumption-1.py#The-standard-setting).
 """)
 comment(r"""
 It has $d=2$ and eight unit arms, which lie in a narrow fan about one axis in odd rounds and about the other axis in
@@ -527,9 +528,9 @@ $\sqrt\Lambda$, which is large when the prior is narrow.
 {book.counterexample("lemma-3")}
 
 Putting $\Lambda$ for $\sqrt\Lambda$ removes this example, but does not complete the proof. The proof charges a
-different choice for one round only, although the two agents' histories differ from then on. It also treats the arms'
-sampled rewards as independent, although they share one draw. We therefore bound the regret directly, which is all that
-the theorems need.
+different choice for one round only, although the two agents' histories differ from then on. Charged in full, the
+argument gives $n^{{3/2}}$ where the lemma has $\sqrt n$. We therefore bound the regret directly, which is all that the
+theorems need.
 """)
 state(rf"""
 **Theorem A (one task).** Let Thompson sampling use the covariance $v^2\Sigma_*$ and a prior mean within $\varepsilon$
@@ -673,8 +674,8 @@ $$
 where $u_4$ and $u_5$ are $u_2$ and $u_3$ with $4d/\delta$ in place of $2d/\delta$.
 """)
 page.say(rf"""
-{verdict("37-theorem-2.py", "theorem-2")} It fails for the same reason, on examples of the same kind. (Our copy has a
-sum where this term has a product. The theorem fails either way.)
+{verdict("37-theorem-2.py#Theorem-2", "theorem-2")} It fails for the same reason, on examples of the same kind. (Our
+copy has a sum where this term has a product. The theorem fails either way.)
 
 The paper draws three conclusions from these formulas, and [we can judge them](38-rates.py) whether or not the formulas
 bound the regret. That Theorem 1's has the order $(m+\log m)\sqrt{{n\log n}}$, for constant $\vartheta$ and $\delta$, is
@@ -788,9 +789,9 @@ the corrections together are small beside the distance from the bound to the reg
 
 # %%
 page.say(rf"""
-{verdict("22-figure-2b.py", "mixture-weights")} This is the third fault, **a dropped determinant**. The formula is taken
-from the proof of Lemma 1, which rightly discards two determinants as constants. Here they vary with $j$, and Bayes'
-rule multiplies weight $j$ by
+{verdict("22-figure-2b.py#Audit:-the-printed-weights", "mixture-weights")} This is the third fault, **a dropped
+determinant**. The formula is taken from the proof of Lemma 1, which rightly discards two determinants as constants.
+Here they vary with $j$, and Bayes' rule multiplies weight $j$ by
 
 $$
 f(j)\,\det\big(I+\Sigma^{{(j)}}V\big)^{{-1/2}}. \tag{{15}}
@@ -905,10 +906,11 @@ Already at $\lVert\varepsilon\rVert=1$, keeping the old meta-posterior costs {ab
 restarting.
 """)
 page.say(rf"""
-Two inequalities go with this experiment. The first bounds the error after the move by $\lVert\varepsilon\rVert$ plus
-Lemma 4's radius, and is {book.verdict("generalization")} with that lemma. The second says that the old meta-posterior
-gives the smaller regret *bound* if $\lVert\varepsilon\rVert\le v\,u_2\big(4\log(m)/m-(7/8)^{{m/2}}\big)$. The paper
-does not write that bound out, and the claim is {book.verdict("shift-threshold")}.
+[Two inequalities](25-figure-3.py#Audit:-the-generalization-inequality) go with this experiment. The first bounds the
+error after the move by $\lVert\varepsilon\rVert$ plus Lemma 4's radius, and is {book.verdict("generalization")} with
+that lemma. The second says that the old meta-posterior gives the smaller regret *bound* if
+$\lVert\varepsilon\rVert\le v\,u_2\big(4\log(m)/m-(7/8)^{{m/2}}\big)$. The paper does not write that bound out, and the
+claim is {book.verdict("shift-threshold")}.
 """)
 book.figure(
     "figure-3",
@@ -965,11 +967,11 @@ page.figure(
     alt="Horizontal bars on a logarithmic axis, which compare five bounds with the regret on two problems.",
 )
 comment(rf"""
-**The printed bound is far above the trivial one [on both problems](61-regret-against-bounds.py).** In the standard
-setting the regret is {rounded(measured("regret"))}, the trivial bound is {rounded(measured("trivial"))} and Theorem 1
-gives {rounded(measured("value"))}. Over {book.quote("repaired-theorems.draws")} draws of the paper's experiment, their
-means are {rounded(measured("regret_2a"))}, {rounded(measured("trivial_2a"))} and {rounded(measured("value_2a"))}. This
-is also why no simulation at these sizes could have revealed the faults.
+**The printed bound is far above the trivial one [on both problems](61-regret-against-bounds.py#The-trivial-bound).** In
+the standard setting the regret is {rounded(measured("regret"))}, the trivial bound is {rounded(measured("trivial"))}
+and Theorem 1 gives {rounded(measured("value"))}. Over our draws of the paper's experiment, their means are
+{rounded(measured("regret_2a"))}, {rounded(measured("trivial_2a"))} and {rounded(measured("value_2a"))}. This is also
+why no simulation at these sizes could have contradicted the theorem.
 
 Theorem C is {rounded(measured("repaired"))} times the regret in the standard setting, or
 {rounded(measured("conditional"))} times at the confidence of Theorem 1. On the paper's experiment it too is useless. A
@@ -1018,10 +1020,10 @@ book.figure(
 # Meta-TSLB has one real weakness, which the paper's experiments do not expose. It treats its estimate of $\mu_*$ as
 # certain, so it may never try an arm that the estimate rules out. Take the arms 1 and 0 in one dimension, a negative
 # $\mu_Q$, and a task prior much narrower than the meta-prior. The agent keeps to arm 0, which teaches it nothing, and
-# if $\mu_*$ is positive it loses in every round. [Its regret can be linear in $mn$](54-true-rate.py). AdaTS avoids the
-# trap by allowing for its doubt, and so does a Meta-TSLB that is forced to explore in a few rounds of each task. The
-# book gives [a bound for each of them](83-without-assumption-1.py) that needs no Assumption 1, and so covers fixed
-# arms.
+# if $\mu_*$ is positive it loses in every round. [Its regret can be linear in
+# $mn$](54-true-rate.py#Without-exploration). AdaTS avoids the trap by allowing for its doubt, and so does a Meta-TSLB
+# that is forced to explore in a few rounds of each task. The book gives [a bound for each of
+# them](83-without-assumption-1.py) that needs no Assumption 1, and so covers fixed arms.
 #
 # ## What we could not settle
 #
@@ -1031,9 +1033,9 @@ book.figure(
 # - **Whether the printed theorems fail on an ordinary problem.** Our counterexamples are extreme, and Theorem D's
 #   condition is only sufficient. We do not know what happens between them, and we have no Theorem D for Meta-TS.
 # - **When Meta-TSLB beats Meta-TS.** It has the smaller bound, but on the problem with arms 1 and 0 [it has the larger
-#   regret](38-rates.py). We have no theorem that orders the two.
+#   regret](38-rates.py#The-smaller-bound). We have no theorem that orders the two.
 # - **A tight bound for random contexts.** Our upper and lower bounds are far apart on the paper's experiment. [A
-#   heuristic](51-bracket.py) comes close to that regret, but we have not proved it.
+#   heuristic](51-bracket.py#The-prediction) comes close to that regret, but we have not proved it.
 # - **What the authors ran.** Our figures rest on our own choices where the text is silent, so only rankings can be
 #   compared.
 #
@@ -1071,10 +1073,10 @@ proved = [claim for claim in ours if book.verdict(claim) == "proved"]
 page.say(f"""
 The verdicts and the measured numbers were not typed. A program runs the book's chapters, derives each verdict from
 their checks, and puts the results into this text. The article draws on {len(ours)} results of ours, and by those checks
-{len(proved)} of them are proved. That word means [less than a formal proof](../paper/reading.md). The algebra is
-checked by machine, and so is the way in which the steps of our proofs join up. The facts that those steps use, such as
-Jensen's inequality or a normal tail, are argued in prose and tested numerically. A simulation never proves a claim. The
-tools in our proofs are standard, and we claim no novelty for them.
+{"all" if proved == ours else len(proved)} of them are proved. That word means [less than a formal
+proof](../paper/reading.md). The algebra is checked by machine, and so is the way in which the steps of our proofs join
+up. The facts that those steps use, such as Jensen's inequality or a normal tail, are argued in prose and tested
+numerically. A simulation never proves a claim. The tools in our proofs are standard, and we claim no novelty for them.
 """)
 
 # %% [markdown]
