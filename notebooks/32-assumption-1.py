@@ -3,7 +3,7 @@
 #
 # Thompson sampling loses about as much as it is unsure, so a bound on its regret must add up its uncertainty over the rounds. Assumption 1 says that the agent learns at a steady rate
 # $\vartheta$ in every direction. The paper gives a recipe for $\vartheta$, and Lemma 6 does the sum. Both are right, apart from three slips of the pen. The difficulty is the assumption itself:
-# [for many sets of arms](#How-large-is-the-constant), $\vartheta$ must fall like $1/n$ as a task's length $n$ grows.
+# [for many sets of arms](#How-large-is-the-constant?), $\vartheta$ must fall like $1/n$ as a task's length $n$ grows.
 
 # %% tags=["parameters"]
 profile = "full"

@@ -125,7 +125,7 @@ record(
 # %% [markdown]
 # ## Slope
 #
-# From there [the proof reaches](35-lemma-4.py#The-tangent-line-and-its-fixed-point) $y'+1\le\sqrt{1+2y}$, and puts a line $c_{\mathrm{rate}}\,y+c_{\mathrm{int}}$ above the root. The slope becomes the rate of contraction.
+# From there [the proof reaches](35-lemma-4.py#The-tangent-line,-and-its-fixed-point) $y'+1\le\sqrt{1+2y}$, and puts a line $c_{\mathrm{rate}}\,y+c_{\mathrm{int}}$ above the root. The slope becomes the rate of contraction.
 # Any slope between 0 and 1 will do, because the root lies below its tangent with that slope.
 
 # %%

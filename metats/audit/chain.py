@@ -46,13 +46,12 @@ class Derivation:
     @property
     def shown(self) -> Relation:
         """The first line against the last, with the hypotheses gathered on the way."""
-        relation = next((x.relation for x in self._links if x.relation != "=="), "==")
         agents = [x.agents for x in self._links if x.agents is not None]
         chances = [x.chance for x in self._links if x.chance is not None]
         return Relation(
             self.claim.id,
             self._start,
-            relation,
+            _overall(self._links),
             self.line,
             hypotheses=merge_hypotheses(*(x.hypotheses for x in self._links)),
             agents=frozenset.intersection(*agents) if agents else None,
@@ -334,35 +333,48 @@ class Derivation:
             wrong_way = Check(FAILS, "symbolic", "This link runs against the earlier ones.")
             link = replace(link, grounds=(*link.grounds, wrong_way))
         before = self.line
-        self._links.append(replace(link, uses=tuple(uses)))
+        show = show and self._show
+        self._links.append(
+            replace(link, uses=tuple(uses), is_shown=show, citations=tuple(citations))
+        )
         self._closing = None
         if self._quiet:
             return
-        row = self._row()
-        details = LinkDetails(line=f"{row['relation']} {latex(link.line)}")
-        view = View(show=show and self._show, rows=[row], citations=citations)
+        unseen = self._since_last_shown()
+        cited = {x["anchor"]: x for each in unseen for x in each.citations}
+        details = LinkDetails(line=f"{SIGNS[link.relation]} {latex(link.line)}")
+        view = View(show=show, rows=[self._row(unseen)], citations=list(cited.values()))
         check = every(*link.grounds)
         self.claim.record("link", link.title, check, view, uses, details, (link.title, before))
 
-    def _row(self) -> Row:
+    def _since_last_shown(self) -> list[Link]:
+        """The last link, and the hidden ones just before it, for which its line must answer."""
+        shown = [i for i, link in enumerate(self._links[:-1]) if link.is_shown]
+        return self._links[shown[-1] + 1 :] if shown else self._links
+
+    def _row(self, unseen: Sequence[Link]) -> Row:
         """The last line, with its terms in the order that they have had all along."""
-        terms = terms_in_order(self._start)
-        before = terms
+        terms = [terms_in_order(self._start)]
         for link in self._links:
-            before = terms
-            terms = terms_in_order(link.line, before)
+            terms.append(terms_in_order(link.line, terms[-1]))
+        is_first = len(unseen) == len(self._links)
         return Row(
             left=latex(self._start),
-            relation=SIGNS[self._links[-1].relation],
-            right=written_line(terms, before if len(self._links) > 1 else ()),
-            is_first=len(self._links) == 1,
-            overall=SIGNS[self.shown.relation],
+            relation=SIGNS[_overall(unseen)],
+            right=written_line(terms[-1], () if is_first else terms[-1 - len(unseen)]),
+            is_first=is_first,
+            overall=SIGNS[_overall(self._links)],
         )
 
     @property
     def rests_on(self) -> list[str | Proof]:
         """:meta private: Its own claim, and those that its links use."""
         return [self.claim, *(lemma for link in self._links for lemma in link.uses)]
+
+
+def _overall(some: Sequence[Link]) -> str:
+    """How the line before these links compares with the line after them."""
+    return next((x.relation for x in some if x.relation != "=="), "==")
 
 
 def _at_level(relation: Relation, level: sp.Expr, assuming: Hypotheses) -> Relation:

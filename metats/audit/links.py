@@ -7,6 +7,7 @@ import sympy as sp
 
 from metats.audit.fact import TestedRelation
 from metats.audit.proof import Proof
+from metats.audit.records import Citation
 from metats.audit.relation import Relation
 from metats.checks.check import FAILS, SOUND, UNDECIDED, Check, Testable
 from metats.checks.monotone import FALLS, RISES, is_nonnegative, slope
@@ -37,6 +38,8 @@ class Link:
     agents: frozenset[str] | None = None
     chance: sp.Expr | None = None
     uses: tuple[str | Proof, ...] = ()
+    is_shown: bool = True
+    citations: tuple[Citation, ...] = ()
 
 
 def merge_hypotheses(*groups: Mapping[str, sp.Rel]) -> dict[str, sp.Rel]:

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 _CITATION = re.compile(r"\[(\(?)[^\[\]]+\]\(\.\./paper/references\.bib#(\w+)\)")
 _CHAPTER = re.compile(r"\]\((?:\.\./notebooks/)?(?:\d+-)?([\w-]+)\.(?:py|ipynb)(#[^)\s]*)?\)")
+_PAGES_HEADING = re.compile(r"(\]\(\.\./(?:docs|paper)/[\w-]+\.md)(#[^)\s]*)")
 _OWN_HEADING = re.compile(r"\]\((#[A-Z][^)\s]*)\)")
 _WITHIN_THE_BOOK = re.compile(
     r"\[((?:[^\[\]]|\[[^\[\]]*\])+)\]\((?!https?:)[^()\s]*[.#][^()\s]*\)"
@@ -23,6 +24,7 @@ def for_the_book(text: str) -> str:
     text = _CITATION.sub(lambda x: f"{{cite:{'p' if x[1] else 't'}}}`{x[2]}`", text)
     text = _CHAPTER.sub(lambda x: f"]({x[1]}.md{_slug(x[2])})", text)
     text = _OWN_HEADING.sub(lambda x: f"]({_slug(x[1])})", text)
+    text = _PAGES_HEADING.sub(lambda x: x[1] + _slug(x[2]), text)
     return text.replace("](../paper/", "](").replace("](../docs/", "](manual-")
 
 

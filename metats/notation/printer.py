@@ -130,6 +130,16 @@ class Printer(LatexPrinter):
             return super()._print_ExpBase(power, exp)
         return rf"\exp\left({inside}\right)"
 
+    def _print_erf(self, function: sp.erf, exp: str | None = None) -> str:
+        """SymPy would write x/√8 as √2 x/4."""
+        (inside,) = function.args
+        number, rest = inside.as_independent(*inside.free_symbols, as_Add=False)
+        square = number**-2
+        if exp or number.is_Rational or not (number.is_positive and square.is_Integer):
+            return super()._print_erf(function, exp)
+        fraction = rf"\frac{{{self._print(rest)}}}{{\sqrt{{{square}}}}}"
+        return rf"\operatorname{{erf}}\left({fraction}\right)"
+
     def _print_log(self, logarithm: sp.log, exp: str | None = None) -> str:
         (inside,) = logarithm.args
         head = r"\log" + (f"^{{{exp}}}" if exp else "")

@@ -3,7 +3,8 @@
 const TOKENS = /\\begin\{\w+\}|\\end\{\w+\}|\\[a-zA-Z]+|\\.|./gs;
 const OPENS = /^(\{|\\left$|\\begin)/;
 const CLOSES = /^(\}|\\right$|\\end)/;
-const BEFORE = /^([-+=<>]|\\(le|ge|leq|geq|preceq|succeq|cdot|times|qquad|quad|,))$/;
+const BETWEEN_TERMS = /^([-+=<>]|\\(le|ge|leq|geq|preceq|succeq|qquad|quad))$/;
+const BETWEEN_FACTORS = /^\\(cdot|times|,)$/;
 const SMALLEST = 0.6;
 
 // Cut the TeX before each token that the test accepts, outside all groups.
@@ -27,8 +28,8 @@ function linesOf(tex) {
   return lines.map((line) => cut(line.replaceAll("&&", "\\quad "), (token) => token === "&").map((x) => x.replace(/^&/, "")).join(""));
 }
 
-function piecesOf(line) {
-  const isBreak = (token, last) => (BEFORE.test(token) && !/^[([]$/.test(last)) || (last === "," && token.trim());
+function piecesOf(line, before = BETWEEN_TERMS) {
+  const isBreak = (token, last) => (before.test(token) && !/^[([]$/.test(last)) || (last === "," && token.trim());
   return cut(line, isBreak).filter((piece) => piece.replace(/\\displaystyle|[{}\s]/g, ""));
 }
 
@@ -58,13 +59,15 @@ function roomFor(formula) {
   return box.clientWidth ? box.clientWidth - parseFloat(getComputedStyle(box).paddingLeft) : Infinity;
 }
 
-// A piece that is still too wide has its brackets opened, and if that fails it shrinks.
+// A term that is still too wide is parted at its factors, then within brackets, and last shrinks.
 function addPiece(line, tex, style, room) {
   const piece = line.appendChild(typeset(tex, style, line));
   MathJax.startup.output.styleSheet(MathJax.startup.document); // it may need new characters
   if (widthOf(piece) <= room) return;
-  const smaller = piecesOf(withFixedBrackets(tex));
-  if (smaller.length > 1 && widthOf(piece) > 1.15 * room) {
+  const opened = withFixedBrackets(tex);
+  const ways = [piecesOf(tex, BETWEEN_FACTORS), piecesOf(opened), piecesOf(opened, BETWEEN_FACTORS)];
+  const smaller = ways.find((pieces) => pieces.length > 1);
+  if (smaller && widthOf(piece) > 1.15 * room) {
     piece.remove();
     smaller.forEach((part) => addPiece(line, part, style, room));
   } else {
