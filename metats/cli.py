@@ -24,7 +24,7 @@ BAD_INPUT = 2
 INTERRUPTED = 130
 
 _BAD_PATHS = (ENOENT, EEXIST, EISDIR, ENOTDIR, EACCES, EPERM, EROFS, ELOOP, ENAMETOOLONG)
-_NOT_SYMBOLS = ("self", "bound", "experiment", "agent", "reading")
+_NOT_SYMBOLS = ("self", "bound", "experiment", "agent", "reading", "extra")
 
 _PAPER_EXTRA = (
     "jupytext",

@@ -32,7 +32,7 @@ def survives(bound: Bound, experiment: Experiment, **values: float | str) -> Che
     -------
     Check
         It is undecided if the bound does not apply, if the runs do not settle it at 99.9%, or
-        if the quantity is so small that a bound of zero might pass too.
+        if the quantity is so small that they do not tell it from zero.
 
     Raises
     ------
@@ -49,7 +49,7 @@ def survives(bound: Bound, experiment: Experiment, **values: float | str) -> Che
     """
     report = check_bound(bound, experiment, level=LEVEL, **bound.spelled(values))
     if report.status == "respected" and not report.ratio > 0:
-        return Check(UNDECIDED, "simulated", "A bound of zero might pass this test too.")
+        return Check(UNDECIDED, "simulated", "The runs do not tell the quantity from zero.")
     outcome = {"respected": HOLDS, "violated": FAILS}.get(report.status, UNDECIDED)
     return Check(outcome, "simulated", f"{capitalised(spelled_agent(report.summary))}.")
 

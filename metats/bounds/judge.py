@@ -4,12 +4,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from metats.bounds import rare, tails
+from metats.bounds import evidence, offset, tails
 from metats.bounds.bound import Bound, Number
-from metats.bounds.measure import ERRORS, PROBES, REGRETS, Refusal, Trial, set_up
+from metats.bounds.measure import ERRORS, Refusal, Trial, is_grouped, set_up
 from metats.bounds.scope import Scope
 from metats.simulation.experiment import Experiment
-from metats.simulation.user_code import Rules
+from metats.simulation.user_code import Rules, UserCode
 from metats.support.arrays import Array
 from metats.support.errors import InputError, InputTypeError
 from metats.support.estimates import estimate, proportion
@@ -31,9 +31,10 @@ class Report:
     ratio : float
         The measured quantity over the bound; above 1 suggests a violation. It is the low end of
         the mean's interval, or a high quantile if the bound may fail with some probability.
-        It comes from the simulation, even where an exact tail decides the status.
+        It comes from the experiment's own runs, even where further runs or an exact tail
+        decide the status.
     experiment : Experiment
-        What was simulated, with the agents that the bound is about.
+        What was simulated, with the agents that the bound is about, and any offset.
     """
 
     status: str
@@ -52,12 +53,15 @@ def _status(low: float, high: float, limit: float) -> str:
 
 
 def _judge_mean(trial: Trial, seen: Array, level: float) -> Report:
-    """Test E[quantity − bound] ≤ 0 in every task, by Student's interval."""
+    """Look for a task with E[quantity − bound] > 0, by Student's interval.
+
+    That interval misses rare runs, so it cannot show that a bound is respected.
+    """
     limits = np.broadcast_to(trial.ceilings, seen.shape)
     tasks = seen.shape[1]
     # Bonferroni's correction: the tasks share the chance of an error.
     excess = estimate(seen - limits, 1 - (1 - level) / tasks)
-    status = _status(np.max(excess.low), np.max(excess.high), 0)
+    status = "violated" if np.max(excess.low) > 0 else "unsettled"
 
     worst = int((excess.mean / limits.mean(axis=0)).argmax())
     mean = estimate(seen[:, worst])
@@ -75,15 +79,14 @@ def _judge_chance(trial: Trial, allowed: float, seen: Array, level: float) -> Re
     if group > 1:  # the bound is on a mean given μ*, which each group only estimates
         means = estimate(ratios, 1 - 2 * GROUP_ERROR, axis=1)
         surely_over = int((means.low > 1).sum())
-        maybe_over = int((means.high > 1).sum())
         false_alarms = GROUP_ERROR
     else:
-        surely_over = maybe_over = int((ratios > 1).sum())
+        surely_over = int((ratios > 1).sum())
         false_alarms = 0.0
     draws = len(ratios)
-    low, _ = proportion(surely_over, draws, level)
-    _, high = proportion(maybe_over, draws, level)
-    status = _status(low - false_alarms, high, allowed)
+    low, high = proportion(surely_over, draws, level)
+    # A group that does not seem to exceed the bound may still do so, through rare runs.
+    status = _status(low - false_alarms, high if group == 1 else np.inf, allowed)
 
     summary = (
         f"it exceeds the bound for {surely_over} of {draws} draws of the instance prior, "
@@ -100,21 +103,19 @@ def worst_ratios(trial: Trial, seen: Array, group: int) -> Array:
     return ratios.max(axis=1).clip(-1e30, 1e30).reshape(-1, group)
 
 
-def _doubt(trial: Trial, seen: Array, level: float, rules: Rules | None, jobs: int) -> str:
-    """Why a sample that lies under the bound may still mislead, if it may."""
-    experiment = trial.experiment
-    quantity = trial.bound.quantity
-    if quantity in ERRORS:  # these are normal, with no rare kind of run
-        return ""
-    limit = trial.ceilings.mean()
-    unseen = rare.unseen_cost(experiment, quantity, seen[:, 0], level)
-    if unseen and estimate(seen[:, 0], level).high + unseen > limit:
-        return f"runs too rare to have been seen could add about {unseen:.3g}"
-    if trial.allowed is None and experiment.model.true_mean is None and quantity in REGRETS:
-        added = rare.cost_of_far_means(experiment, PROBES[quantity], rules, jobs)
-        if seen.mean() + added > limit:
-            return f"runs with an unusual mu_star could add about {added:.3g}"
-    return ""
+def _with_evidence(
+    report: Report, trial: Trial, seen: Array, level: float, own: UserCode, jobs: int
+) -> Report:
+    """A mean that was not seen to exceed the bound is respected only if that is certified."""
+    if report.status == "violated":
+        return report
+    if trial.allowed is None:
+        found = evidence.of_a_mean(trial, seen, level, own, jobs)
+    elif is_grouped(trial.bound):
+        found = evidence.of_groups(trial, seen, level, own, jobs)
+    else:  # the runs that exceed the bound were counted, and their interval is exact
+        return report
+    return replace(report, status=found.status, summary=f"{report.summary}; {found.clause}")
 
 
 def _subject(trial: Trial) -> str:
@@ -156,10 +157,14 @@ def check_bound(
 
     Symbols are measured from each run, with the largest ϑ that can be certified. The bound's
     own agent plays, and the bound does not apply if the file alters that agent.
-    A formula with no m is tested on one task.
+    A formula with no m is tested on one task. An offset ε is tried in up to 24 directions,
+    and judged in the worst of them.
+
+    A bound on a mean is respected only if that is proved at this `level`, by the upper limit of
+    `certify`, which allows for rare runs. If the experiment's runs are too few, it plays fresh
+    ones, for a second or two at most. A violation rests on Student's interval.
     A radius is also judged by the error's exact law, if there is one task or each round's arms
-    differ only in sign. A bound is respected only if it also leaves room for the regret of
-    rare runs, which a second simulation looks for.
+    differ only in sign.
 
     Parameters
     ----------
@@ -203,12 +208,13 @@ def check_bound(
     trial = set_up(bound, experiment, bound.spelled(values), {})
     if isinstance(trial, Refusal):
         return Report("does not apply", trial.why_not, 0.0, trial.experiment)
+    own = UserCode(rules or {}, {})
+    trial, direction = offset.in_worst_direction(trial, own, jobs)
     seen = trial.measure(rules, jobs)
     if trial.allowed is None:
         report = _judge_mean(trial, seen, level)
     else:
         report = _judge_chance(trial, trial.allowed, seen, level)
-    report = replace(report, summary=f"{_subject(trial)}: {report.summary}")
-    if report.status == "respected" and (doubt := _doubt(trial, seen, level, rules, jobs)):
-        report = replace(report, status="unsettled", summary=f"{report.summary}; but {doubt}")
+    report = replace(report, summary=f"{_subject(trial)}{direction}: {report.summary}")
+    report = _with_evidence(report, trial, seen, level, own, jobs)
     return _with_exact_tail(report, trial)

@@ -19,7 +19,8 @@ from metats.support.arrays import Array
 _ROUNDING = 1 + 1e-6  # of a covariance that has been through many updates
 
 
-def _differ_only_in_sign(experiment: Experiment) -> bool:
+def differ_only_in_sign(experiment: Experiment) -> bool:
+    """Whether every arm of a round teaches the same, in the first run."""
     _, contexts, _ = one_run(experiment, 0)
     first = contexts[:, :1]
     is_same = (contexts == first).all(axis=-1)
@@ -41,7 +42,7 @@ def error_variances(quantity: str, experiment: Experiment) -> Array | None:
         or altered_options(experiment, agent) - {"forced_rounds"}
         or experiment.model.true_mean is not None
         or not has_one_problem(experiment)
-        or not (experiment.tasks == 1 or _differ_only_in_sign(experiment))
+        or not (experiment.tasks == 1 or differ_only_in_sign(experiment))
     ):
         return None
     wanted = {"C": probes.meta_cov, "meta": probes.meta_mean, "prior": probes.prior_mean}

@@ -1,19 +1,20 @@
 """Every bound beside the simulated regret of the agent that it is about."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
 
 from metats.bandit.built_in import BUILT_IN
+from metats.bounds import certificate, moments
 from metats.bounds.bound import Bound, Number, as_number
 from metats.bounds.coverage import unmet_need
 from metats.bounds.scope import Scope
 from metats.simulation.experiment import Experiment
-from metats.simulation.run import simulate
-from metats.simulation.summary import by_prior
+from metats.simulation.names import agent_name
+from metats.simulation.user_code import UserCode
 from metats.support.errors import InputError, InputTypeError
 from metats.support.estimates import Estimate, estimate
 from metats.support.prose import number
@@ -22,7 +23,7 @@ from metats.theorems import printed
 from metats.theorems.index import READINGS
 from metats.theorems.on_experiment import SHARPER, Found, bound_on, built_in
 
-_FORCED = "MetaTSLB, forced"
+_FORCED = ", forced"  # after an agent's name
 _KINDS = {"second-order": "upper", "lower": "lower", "prediction": "unproved"}
 
 
@@ -31,6 +32,15 @@ class _Row(NamedTuple):
     kind: str
     agent: str
     found: Found
+
+
+class _Regret(NamedTuple):
+    """An agent's simulated regret, with its 95% error and its certified interval."""
+
+    mean: float = math.nan
+    error: float = math.nan
+    lower: float = math.nan
+    upper: float = math.nan
 
 
 def _of_formula(bound: Bound, experiment: Experiment, delta: float, q: int) -> Found:
@@ -45,9 +55,11 @@ def _of_formula(bound: Bound, experiment: Experiment, delta: float, q: int) -> F
     m = experiment.tasks
     chance = bound.failure_probability
     values: dict[str, float] = {"q": q} if scope.is_forced else {}
-    if chance is not None:
-        per_delta = chance.subs({x: m if x.name == "m" else 1 for x in chance.free_symbols})
-        values["delta"] = delta * (m + 1) / float(per_delta)
+    if chance is not None and "delta" in map(str, chance.free_symbols):
+        sizes = {"m": m, "n": experiment.rounds, "d": experiment.model.dim}
+        per_delta = chance.subs({x: sizes.get(x.name, 1) for x in chance.free_symbols})
+        is_multiple = per_delta.is_positive  # a user's own may be any function of δ
+        values["delta"] = delta * (m + 1) / float(per_delta) if is_multiple else delta
     elif "delta" in bound.mentions:  # Lemma 2's is free, and the paper takes 1/n
         values["delta"] = 1 / experiment.rounds
     found = bound_on(bound, experiment, agent=None, reading=None, **values)
@@ -64,6 +76,26 @@ def _agents_in_order() -> list[str]:
     return [row.name for row in learners + oracles]
 
 
+def _player(bound: Bound, q: int) -> str:
+    """Who must play for this bound."""
+    agent = built_in(bound.agent)
+    return agent + _FORCED if q and Scope.of(bound).is_forced else agent
+
+
+def _yours(extra: Iterable[Bound], only: str | None) -> list[Bound]:
+    """The reader's own bounds, or those of them that are about `only`."""
+    bounds = list(extra) if isinstance(extra, Iterable) else [extra]
+    if not all(isinstance(bound, Bound) for bound in bounds):
+        raise InputTypeError("extra must be a list of Bound objects")
+    for bound in bounds:
+        if agent_name(bound.agent) not in BUILT_IN:
+            raise InputError(
+                f"{bound.name} is about {bound.agent}, but only built-in agents are played "
+                "here; check_bound takes your own rule"
+            )
+    return [bound for bound in bounds if only in (None, built_in(bound.agent))]
+
+
 def _rows(experiment: Experiment, only: str | None, delta: float, q: int) -> Iterator[_Row]:
     for agent in [only] if only else _agents_in_order():
         for name, (_, agents, _) in SHARPER.items():
@@ -76,23 +108,34 @@ def _rows(experiment: Experiment, only: str | None, delta: float, q: int) -> Ite
                     yield _Row(
                         f"{name}, {reading}" if index else name,
                         as_printed if name in printed.READINGS else "upper",
-                        _FORCED if q and Scope.of(bound).is_forced else agent,
+                        _player(bound, q),
                         _of_formula(bound, experiment, delta, q),
                     )
 
 
-def _regrets(experiment: Experiment, agents: list[str], q: int) -> dict[str, Estimate]:
-    tables = {_FORCED: {"rule": "MetaTSLB", "forced_rounds": q}} if _FORCED in agents else {}
-    regret = simulate(experiment.replace(agents=agents, agent=tables))["regret"]
-    totals = by_prior(regret, experiment.runs_per_prior).sum("task")
-    return {agent: estimate(totals.sel(agent=agent)) for agent in agents}
+def _regrets(experiment: Experiment, agents: list[str], q: int) -> dict[str, _Regret]:
+    tables = {
+        agent: {"rule": agent.removesuffix(_FORCED), "forced_rounds": q}
+        for agent in agents
+        if agent.endswith(_FORCED)
+    }
+    playing = experiment.replace(agents=agents, agent=tables)
+    played = certificate.sample_regrets(playing, UserCode({}, {}))
+    norms = None if moments.why_not(playing) else moments.regret_norms(playing)
+    regrets = {}
+    for place, agent in enumerate(agents):
+        regrets[agent] = _Regret(*estimate(played.samples[:, place]))
+        if norms is not None:
+            found = certificate.certificate_of(played, place, agent, norms, certificate.DELTA)
+            regrets[agent] = regrets[agent]._replace(lower=found.lower, upper=found.upper)
+    return regrets
 
 
-def _beside_regret(row: _Row, regrets: dict[str, Estimate]) -> dict[str, object]:
+def _beside_regret(row: _Row, regrets: dict[str, _Regret]) -> dict[str, object]:
     """One line of the table. A ratio r = B / R has the error √(δB² + r² δR²) / R."""
     unknown = (math.nan, math.nan)
     value, error = unknown if row.found.value is None else row.found.total
-    regret, margin = regrets.get(row.agent, unknown)
+    regret, margin, lower, upper = regrets.get(row.agent, _Regret())
     ratio, ratio_error = unknown
     if regret:
         ratio = value / regret
@@ -105,6 +148,8 @@ def _beside_regret(row: _Row, regrets: dict[str, Estimate]) -> dict[str, object]
         "error": error,
         "regret": regret,
         "regret_error": margin,
+        "certified_lower": lower,
+        "certified_upper": upper,
         "ratio": ratio,
         "ratio_error": ratio_error,
         "failure_probability": row.found.failure_probability,
@@ -114,7 +159,11 @@ def _beside_regret(row: _Row, regrets: dict[str, Estimate]) -> dict[str, object]
 
 
 def compare_bounds(
-    experiment: Experiment, *, agent: str | None = None, **values: Number
+    experiment: Experiment,
+    *,
+    agent: str | None = None,
+    extra: Iterable[Bound] = (),
+    **values: Number,
 ) -> pd.DataFrame:
     """Set every bound, the printed ones included, beside an experiment's simulated regret.
 
@@ -127,6 +176,9 @@ def compare_bounds(
         It needs a Gaussian model, a list of arms, and no shift or sweep. Its runs are played.
     agent : str, optional
         Keep only the bounds about this agent.
+    extra : list of Bound, optional
+        Your own bounds on the regret of built-in agents. Each gets a row of the kind "yours",
+        and is evaluated just as the book's formulas are.
     **values
         `delta` for the printed theorems, by default the smaller of 0.001 and 0.05/(m + 1); and
         `q`, the number of forced rounds for the bound that needs them.
@@ -137,11 +189,15 @@ def compare_bounds(
         A row for each `bound` and `agent`. It has the `kind` of bound, its `value`, the
         `regret`, their `ratio`, a 95% `error` for each of those three, the
         `failure_probability`, a `note`, and `why_not` if the bound does not apply.
+        `certified_lower` and `certified_upper` are the regret's interval from `certify`, at
+        99.9% for each agent.
 
     Raises
     ------
     ValueError
         If the agent or a value is unknown, or no bound covers such an experiment.
+    TypeError
+        If `extra` holds anything but bounds.
 
     Examples
     --------
@@ -150,6 +206,11 @@ def compare_bounds(
     >>> table = mt.compare_bounds(standard, agent="AdaTS")
     >>> table["bound"].tolist()
     ['lower', 'prediction', 'second-order', 'ada-ts']
+    >>> import sympy as sp
+    >>> mine = mt.Bound("mine", 3 * sp.Symbol("n"), agent="TS")
+    >>> table = mt.compare_bounds(standard, agent="TS", extra=[mine])
+    >>> table.loc[table["kind"] == "yours", ["bound", "value"]].values.tolist()
+    [['mine', 12000.0]]
     """
     if not isinstance(experiment, Experiment):
         raise InputTypeError(
@@ -161,12 +222,17 @@ def compare_bounds(
     delta = float(given.get("delta", min(0.001, 0.05 / (experiment.tasks + 1))))
     if (q := given.get("q", 0)) != int(q) or q < 0:
         raise InputError(f"q must be a non-negative whole number, got {q}")
-    rows = list(_rows(experiment, agent and built_in(agent), delta, int(q)))
+    only = built_in(agent) if agent else None
+    rows = [
+        _Row(x.name, "yours", _player(x, int(q)), _of_formula(x, experiment, delta, int(q)))
+        for x in _yours(extra, only)
+    ]
+    rows = [*_rows(experiment, only, delta, int(q)), *rows]
     played = list(dict.fromkeys(row.agent for row in rows if row.found.value is not None))
     regrets = _regrets(experiment, played, int(q)) if played else {}
     frame = pd.DataFrame([_beside_regret(row, regrets) for row in rows])
     # Keep each agent's rows together, with the smallest bound first.
-    place = {row.agent: index for index, row in enumerate(rows)}
+    place = {agent: i for i, agent in enumerate(dict.fromkeys(row.agent for row in rows))}
     order = frame.assign(place=frame["agent"].map(place)).sort_values(["place", "value"]).index
     return frame.loc[order].reset_index(drop=True)
 
@@ -182,6 +248,9 @@ def readable(table: pd.DataFrame) -> str:
     applies = table["why_not"].isna()
     for agent, rows in table[applies].groupby("agent", sort=False):
         regret = _written(*rows.iloc[0][["regret", "regret_error"]])
+        lower, upper = rows.iloc[0][["certified_lower", "certified_upper"]]
+        if not pd.isna(upper):
+            regret += f", certified from {number(lower)} to {number(upper)}"
         lines = [f"{'bound':<34}{'kind':<10}{'value':>20}{'÷ regret':>20}  fails with chance"]
         for x in rows.itertuples():
             chance = "" if pd.isna(x.failure_probability) else number(x.failure_probability)
@@ -194,6 +263,9 @@ def readable(table: pd.DataFrame) -> str:
         blocks.append("\n  ".join(["These do not apply:", *reasons]))
     notes = [f"Note: {note}." for note in table["note"].dropna().unique()]
     legend = (
-        "Each ± is a 95% interval. A printed or derived bound is the paper's, and may be false."
+        "Each ± is a 95% interval. A printed or derived bound is the paper's, and may be "
+        "false.\n"
+        f"A certified interval misses with chance at most {certificate.DELTA}; "
+        "more runs make it narrower."
     )
     return "\n\n".join([*blocks, "\n".join([*notes, legend])])

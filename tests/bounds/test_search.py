@@ -283,5 +283,6 @@ def test_a_bound_averaged_over_the_meta_prior_is_not_tested_at_one_mean():
         [[1], [0]], m=2, n=50, v=1, Sigma_star=0.01, Sigma_Q=0.01, mu_star=5, runs=9
     )
     assert mt.check_bound(mt.get_bound("ada-ts"), unlikely).status == "does not apply"
-    # Nine runs with no regret are no evidence, but this bound does apply.
-    assert mt.check_bound(mt.get_bound("lemma-2-repaired"), unlikely).status == "unsettled"
+    # This bound does apply. Nine runs with no regret are no evidence, so more are played.
+    report = mt.check_bound(mt.get_bound("lemma-2-repaired"), unlikely)
+    assert report.status == "respected" and "further runs" in report.summary
