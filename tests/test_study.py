@@ -127,7 +127,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_serial_numbers(long, small, tmp
         assert not (out / "regret.nc").exists()
         assert process.wait(200) == 0
         with Client(cluster) as client:
-            assert mt.simulate(small, client=client).identical(mt.simulate(small))
+            worlds = mt.Experiment.from_toml(FROZEN / "experiment-of-worlds-1.toml")
+            for each in (small, worlds):
+                assert mt.simulate(each, client=client).identical(mt.simulate(each))
     assert victim.exitcode == -signal.SIGKILL
     assert xr.load_dataset(out / "regret.nc")["regret"].equals(serial["regret"])
 

@@ -31,6 +31,8 @@ def unmet_need(experiment: Experiment) -> str | None:
     """What every bound needs and this experiment lacks, as a noun phrase."""
     if experiment.model.kind != "gaussian" or experiment.shift or experiment.sweep:
         return "a Gaussian model, with no shift and no sweep"
+    if experiment.model.noise_df is not None:
+        return "normal noise, but model.noise_df makes it Student's"
     if not experiment.arm_source().is_list:
         return "a finite list of arms"
     return None
@@ -39,7 +41,7 @@ def unmet_need(experiment: Experiment) -> str | None:
 def require_covered(experiment: Experiment) -> None:
     """Refuse an experiment that no bound covers."""
     if need := unmet_need(experiment):
-        raise InputError(f"the bounds need {need}")
+        raise InputError(f"no bound applies to this experiment: each needs {need}")
 
 
 def require_symbols(experiment: Experiment) -> None:
@@ -84,7 +86,10 @@ def _why_no_quadrature(experiment: Experiment) -> str | None:
     if experiment.model.true_mean is not None:
         return _FIXED_MEAN
     if is_averaged and source.law is None:
-        return "it needs random contexts of bounded length, or one_instance = true"
+        return (
+            "it needs random contexts that are independent, with a density and of bounded "
+            "length, or one_instance = true"
+        )
     if experiment.one_instance and source.is_new_in_each_task:
         return "with one_instance, it needs arms that all tasks share"
     numbers = 0 if is_averaged else source.size

@@ -6,15 +6,17 @@ To add a kind, write its class and list it in `KINDS`. A new key also goes in `A
 import itertools
 import math
 from abc import ABC, abstractmethod
-from typing import Annotated, ClassVar, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
+from metats.bandit.compiling import cached
 from metats.bandit.kernel import ActionSets
 from metats.simulation.streams import Streams
-from metats.simulation.tables import Count, Numbers, Positive, Real, Table, Whole
-from metats.support.arrays import Array
+from metats.simulation.tables import Count, Positive, Real, Table, Whole
+from metats.simulation.vectors import read_vectors
+from metats.support.arrays import Array, Integers
 from metats.support.errors import InputError
 
 MOST_COMBINATIONS = 10_000_000
@@ -147,6 +149,11 @@ class Basis(Arms):
         return _unpadded(np.tile(np.eye(self.dim), (len(streams), 1, 1, 1)))
 
 
+def _check_width(width: int, dim: int) -> None:
+    if width != dim:
+        raise InputError(f"arms.vectors have width {width}, but model.dim is {dim}")
+
+
 class Fixed(Arms):
     needs = ("vectors",)
     takes = ("count",)
@@ -159,10 +166,7 @@ class Fixed(Arms):
             raise InputError("arms: vectors must be a list of arms, or a cycle of such lists")
         if count not in (None, shape[-2]):
             raise InputError(f"arms: count is {count}, but vectors has {shape[-2]} arms")
-        if shape[-1] != self.dim:
-            raise InputError(
-                f"arms.vectors have width {shape[-1]}, but model.dim is {self.dim}"
-            )
+        _check_width(shape[-1], self.dim)
 
     @property
     def count(self) -> int:
@@ -176,6 +180,44 @@ class Fixed(Arms):
         return _unpadded(
             np.tile(np.array(self.table.vectors, ndmin=3), (len(streams), 1, 1, 1))
         )
+
+
+@cached
+def _deal(uniforms: Array, size: int, hands: Integers) -> None:
+    """Fill each row of `hands` with distinct numbers below `size`, by a partial shuffle."""
+    deck = np.arange(size)
+    places = np.empty(hands.shape[1], np.int64)
+    for row in range(len(hands)):
+        for i in range(len(places)):
+            place = i + int(uniforms[row, i] * (size - i))
+            hands[row, i] = deck[place]
+            deck[place] = deck[i]
+            places[i] = place
+        # Put the deck in order again, so that no run depends on the others in its block.
+        for moved in places:
+            deck[moved] = moved
+
+
+class Pool(Arms):
+    """Each set is `count` of the given vectors, without replacement and in random order."""
+
+    needs = ("vectors", "count")
+
+    def check(self) -> None:
+        shape = np.shape(self.table.vectors)
+        if len(shape) != 2 or 0 in shape:
+            raise InputError("arms: the vectors of a pool must be a list of arms, one a row")
+        _check_width(shape[1], self.dim)
+        if self.count > shape[0]:
+            raise InputError(f"arms.count is {self.count}, but the pool has {shape[0]} arms")
+
+    def draw(self, streams: Streams) -> ActionSets:
+        pool = np.asarray(self.table.vectors)
+        shape = self._shape(streams)
+        uniforms = streams.uniform(0, 1, shape[:-1]).reshape(-1, self.count)
+        hands = np.empty(uniforms.shape, np.int64)
+        _deal(uniforms, len(pool), hands)
+        return _unpadded(pool.take(hands, axis=0).reshape(shape))
 
 
 class Polytopes(Arms):
@@ -270,6 +312,7 @@ KINDS: dict[str, type[Arms]] = {
     "gaussian": Normal,
     "basis": Basis,
     "fixed": Fixed,
+    "pool": Pool,
     "polytope": Polytopes,
     "sequential": Sequential,
 }
@@ -287,7 +330,7 @@ class ArmsTable(Table):
     radius: Positive = 1.0
     sd: Positive = 1.0
     redraw: str = "round"
-    vectors: Numbers = None
+    vectors: Annotated[Any, BeforeValidator(read_vectors)] = None
     halfspaces: Annotated[Whole, Field(ge=0, le=50)] = 5
     counts: Annotated[tuple[Count, ...], Field(min_length=1)] | None = None
 

@@ -195,7 +195,7 @@ def play_block(experiment: Experiment, runs: range, probes: Probes, own: UserCod
     readings = {}
     for index, task in enumerate(world.tasks()):
         for player in players:
-            if shift and index == shift.after and player.options.restart_at_shift:
+            if shift and shift.is_due(index) and player.options.restart_at_shift:
                 player.restart()
         metas = [p.meta for p in players]
         priors = [p.prior(task) for p in players]

@@ -246,7 +246,12 @@ class Experiment(Table):
         return paths.spelled(typed, cls.model_fields)
 
     def _data(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+        data = self.model_dump(
+            mode="json", exclude={"arms": {"vectors"}}, exclude_unset=True, exclude_none=True
+        )
+        if self.arms.vectors is not None:  # not copied, so that a sweep's points share a pool
+            data["arms"]["vectors"] = self.arms.vectors
+        return data
 
     def points(self) -> list[Self]:
         """:meta private: One experiment for each point of the sweep, in row-major order."""
@@ -320,8 +325,9 @@ class Experiment(Table):
     @model_validator(mode="after")
     def _check(self) -> Self:
         self.arm_source().check()
-        if self.shift and self.shift.after >= self.tasks:
-            raise InputError(f"shift.after must be below tasks ({self.tasks})")
+        for key in ("after", "every"):
+            if self.shift and (getattr(self.shift, key) or 0) >= self.tasks:
+                raise InputError(f"shift.{key} must be below tasks ({self.tasks})")
         if self.shift and self.model.kind == "mixture":
             raise InputError("shift needs model.kind 'gaussian'")
         for name, options in self.agent.items():

@@ -8,6 +8,7 @@ from typing import Annotated, Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -69,7 +70,7 @@ def _listed(value: object) -> object:
         raise InputError("it must hold real numbers, without quotes") from None
 
 
-def _listed_in_order(value: object, info: ValidationInfo) -> object:
+def listed_in_order(value: object, info: ValidationInfo) -> object:
     listed = _listed(value)
     if isinstance(info.context, Order):
         info.context.require(str(info.field_name), value, listed)
@@ -83,12 +84,18 @@ def _number_or_word(text: str) -> float:
         raise InputError(f"must be numeric, or 'random' where allowed; got {text!r}") from None
 
 
+def _has_variance(df: float) -> float:
+    if df <= 2:
+        raise InputError(f"must be above 2, or the noise has no finite variance; got {df:g}")
+    return df
+
+
 Whole = Annotated[int, BeforeValidator(_unambiguous)]
 Count = Annotated[Whole, Field(ge=1)]
 Real = Annotated[float, BeforeValidator(_not_boolean), Field(ge=-1e30, le=1e30)]
 Positive = Annotated[Real, Field(gt=0)]
 # A number, nested lists of them, "random" or None; each table checks which, and the shape.
-Numbers = Annotated[Any, BeforeValidator(_listed_in_order)]
+Numbers = Annotated[Any, BeforeValidator(listed_in_order)]
 
 
 def check_vector(value: ArrayLike | None, dim: int, name: str) -> None:
@@ -148,6 +155,7 @@ class ModelTable(Table):
     kind: str = "gaussian"
     dim: Annotated[Count, Field(le=1000)]
     noise_sd: Positive
+    noise_df: Annotated[Real, AfterValidator(_has_variance)] | None = None
     meta_mean: Numbers = 0.0
     meta_cov: Numbers = None
     task_cov: Numbers = None
@@ -161,7 +169,7 @@ class ModelTable(Table):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        shared = ["dim", "noise_sd", "task_cov_scale"]
+        shared = ["dim", "noise_sd", "noise_df", "task_cov_scale"]
         if self.kind == "mixture":
             self._fit_kind(self.kind, ["components"], [*shared, "weights", "means", "covs"])
             self._check_mixture(self.components or 0)
@@ -185,10 +193,25 @@ class ModelTable(Table):
 
 
 class ShiftTable(Table):
-    """After task `after`, μ* moves by `norm` in a random direction."""
+    """μ* moves by `norm` in a random direction: once, `after` a task, or `every` few tasks."""
 
-    after: Annotated[Whole, Field(ge=0)]
+    after: Annotated[Whole, Field(ge=0)] | None = None
+    every: Count | None = None
     norm: Annotated[Real, Field(ge=0)]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.after is None and self.every is None:
+            raise InputError("give after, for one move, or every, for many")
+        if self.after is not None and self.every is not None:
+            raise InputError("give after or every, not both")
+        return self
+
+    def is_due(self, finished: int) -> bool:
+        """Whether μ* moves once this many tasks are finished."""
+        if self.every is None:
+            return finished == self.after
+        return finished > 0 and finished % self.every == 0
 
 
 class AgentTable(Table):

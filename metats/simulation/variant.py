@@ -36,10 +36,16 @@ def _written(changes: Mapping[str, object]) -> str:
     return ", ".join(f"`{path.replace('`', '')} = {short(x)}`" for path, x in changes.items())
 
 
+def _require_fit(name: str, experiment: Experiment) -> None:
+    if name == "figure-3" and (experiment.shift is None or experiment.shift.after is None):
+        raise InputError("the chapter on Figure 3 needs one move of the mean, at shift.after")
+
+
 def _with_most_of(
-    experiment: Experiment, changes: Changes
+    name: str, experiment: Experiment, changes: Changes
 ) -> tuple[Experiment, dict[str, str]]:
     """The experiment with as many changes as it can take, and why it cannot take the others."""
+    _require_fit(name, experiment)
     refused = {path: "the chapter sweeps it" for path in changes if path in experiment.sweep}
     paths = [path for path in changes if path not in refused]
     why = {}
@@ -47,6 +53,7 @@ def _with_most_of(
         for kept in itertools.combinations(paths, size):
             try:
                 found = experiment.replace({path: changes[path] for path in kept})
+                _require_fit(name, found)
             except ValueError as error:
                 why[frozenset(kept)] = str(error)
             else:
@@ -74,7 +81,7 @@ class Variant:
         self.files = {path.stem: path for path in paths}
         self._read = {x.stem: Experiment.from_toml(x) for x in paths if x.stem in published}
         self._changed = {
-            name: _with_most_of(self._read[name], self.changes)
+            name: _with_most_of(name, self._read[name], self.changes)
             for name in _FIGURES
             if name in self._read
         }

@@ -41,6 +41,17 @@ def _roots(value: object, table: ModelTable, lead: tuple[int, ...], streams: Str
     return table.noise_sd * np.linalg.cholesky(matrix)
 
 
+def _student(x: Array, y: Array, df: float) -> Array:
+    """Student's t with variance 1, from two standard normals. It tends to x as df grows.
+
+    The point (x, y) keeps its direction, and its squared length r² becomes
+    (df − 2)(exp(r²/df) − 1), which is that of a Student's t in the plane. No draw is rejected,
+    so worlds that differ only in df meet the same luck.
+    """
+    exponent = (x * x + y * y) / df + 1e-300  # never 0 / 0
+    return x * np.sqrt((1 - 2 / df) * np.expm1(exponent) / exponent)
+
+
 class World:
     """The true models, arms, tasks and noise of some runs of an experiment."""
 
@@ -113,6 +124,18 @@ class World:
         meta_prior = Gaussian.from_root(np.full(self._shape, mean), meta_root)
         return GaussianModel.from_parts(meta_prior, task_root, noise_sd)
 
+    def _errors(self) -> Iterator[Array]:
+        """The noise in each task's rewards, as (run, round)."""
+        table = self.experiment.model
+        shape = (len(self.runs), self.experiment.rounds)
+        rewards = self.streams("rewards")
+        tails = self.streams("reward tails")
+        while True:
+            errors = rewards.standard_normal(shape)
+            if table.noise_df is not None:
+                errors = _student(errors, tails.standard_normal(shape), table.noise_df)
+            yield table.noise_sd * errors
+
     def tasks(self) -> Iterator[Task]:
         experiment = self.experiment
         shift = self.experiment.shift
@@ -127,16 +150,17 @@ class World:
         source = experiment.arm_source()
         normals = self.streams("posterior draws")
         picks = self.streams("components")
-        errors = self.streams("rewards")
+        directions = self._prior_streams("shift")
+        errors = self._errors()
         ties = self.streams("ties")
         uniforms = np.zeros((runs, rounds))
         # A user's rule may return a mixture in a Gaussian model too.
         rules = {experiment.options(name).rule or name for name in experiment.agents}
         may_mix = experiment.model.kind == "mixture" or not rules.issubset(BUILT_IN)
         for index in range(experiment.tasks):
-            if shift and index == shift.after:
+            if shift and shift.is_due(index):
                 # μ* ← μ* + norm · u, with u uniform on the sphere.
-                direction = self._prior_streams("shift").standard_normal(self._shape)
+                direction = directions.standard_normal(self._shape)
                 length = np.linalg.norm(direction, axis=1, keepdims=True)
                 truth = truth + shift.norm * direction / length
             if index == 0 or source.is_new_in_each_task:
@@ -146,7 +170,7 @@ class World:
             noise = Noise(
                 normals.standard_normal((runs, rounds, dim)),
                 uniforms,
-                experiment.model.noise_sd * errors.standard_normal((runs, rounds)),
+                next(errors),
                 ties.uniform(0, 1, (runs,)),
             )
             yield Task(truth, self.model.given(truth).sample(parameters), arms, noise)

@@ -63,6 +63,7 @@ class Folder:
         }
         self._manifest = self._partial / "about.json"
         self._is_claimed = False
+        self._digests: dict[int, str] = {}
         self._owned = files.Owned(path, ".metats-files")
         self.finished = self._read_result() if (path / RESULT).exists() else None
         if self.finished is not None:
@@ -145,11 +146,12 @@ class Folder:
     def _file(self, block: Block) -> tuple[Path, str]:
         """Its path, and all that its numbers depend on."""
         name = f"{block.point}-{block.runs.start}-{block.runs.stop}.npy"
-        whole = self._about | {
-            "experiment": block.experiment.model_dump(mode="json"),
-            "block": name,
-        }
-        return self._partial / name, json.dumps(whole, sort_keys=True)
+        if block.point not in self._digests:  # once, since a pool of arms may be large
+            whole = self._about | {"experiment": block.experiment.model_dump(mode="json")}
+            self._digests[block.point] = files.digest(
+                json.dumps(whole, sort_keys=True).encode()
+            )
+        return self._partial / name, f"{self._digests[block.point]} {name}"
 
     def keep(self, block: Block, regret: Array) -> None:
         if not self._is_claimed:  # only now, so that a run that never began claims nothing

@@ -77,6 +77,15 @@ def online_regret(world, name, run):
         {"arms": {"kind": "gaussian", "count": 4, "redraw": "always"}},
         {"arms": {"kind": "basis"}},
         {"shift": {"after": 1, "norm": 2}},
+        {"shift": {"every": 1, "norm": 2}, "model.noise_df": 2.5},
+        {"model": MIXTURE | {"noise_df": 3}},
+        {
+            "arms": {
+                "kind": "pool",
+                "count": 3,
+                "vectors": np.vander([-1, 0, 0.5, 2], 3).tolist(),
+            }
+        },
         {"agent.MetaTSLB.forced_rounds": 4},
     ],
     ids=str,
