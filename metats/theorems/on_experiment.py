@@ -28,20 +28,31 @@ from metats.theorems.numerical.second_order import most_regret
 
 
 class NumericalBound(NamedTuple):
-    """A bound that is computed by quadrature, one problem at a time."""
+    """A bound that is computed by quadrature, as (problem, task)."""
 
     relation: str  # what it says of the regret
     agents: tuple[str, ...]
-    by_task: Callable[[problem.Problem, str], Array]
+    by_task: Callable[[list[problem.Problem], str], Array]
+
+
+def _one_by_one(
+    by_task: Callable[[problem.Problem, str], Array],
+) -> Callable[[list[problem.Problem], str], Array]:
+    return lambda problems, agent: np.array([by_task(each, agent) for each in problems])
 
 
 # The prediction is for a prior that is centred on μ*, or on the meta-posterior's mean.
 _PREDICTED = tuple(row.name for row in BUILT_IN.values() if row.knows_truth or row.alpha == 1)
 SHARPER = {
-    "second-order": NumericalBound("at most", tuple(ALPHA), most_regret),
+    "second-order": NumericalBound("at most", tuple(ALPHA), _one_by_one(most_regret)),
     "lower": NumericalBound("at least", tuple(BUILT_IN), least_regret),
-    "prediction": NumericalBound("about (not proved)", _PREDICTED, predicted_regret),
+    "prediction": NumericalBound(
+        "about (not proved)", _PREDICTED, _one_by_one(predicted_regret)
+    ),
 }
+_MOST_ERROR = 0.5  # of the value; beyond it, a few samples decide both the value and its error
+_LOST_IN_ROUNDING = "a covariance is too nearly singular to be inverted in double precision"
+_TOO_RARE = "it rests on ties or draws so rare that the quadrature cannot estimate its error"
 # Dividing the contexts by c and multiplying μ by c multiplies each symbol by c to this power.
 _SCALING = {"b_max": -1, "mu_Q_norm": 1, "mu_star_norm": 1, "epsilon": 1, "lambda_Q": 2}
 _SCALING |= dict.fromkeys(["lambda_min", "lambda_max", "theta", "theta_max", "g"], -2)
@@ -123,7 +134,7 @@ def _problems(setting: _Setting) -> list[problem.Problem]:
 
 @lru_cache(maxsize=8)
 def _samples(name: str, agent: str, setting: _Setting) -> Array:
-    return np.array([SHARPER[name].by_task(each, agent) for each in _problems(setting)])
+    return SHARPER[name].by_task(_problems(setting), agent)
 
 
 @lru_cache(maxsize=256)
@@ -149,17 +160,23 @@ def _by_quadrature(name: str, experiment: Experiment, agent: str) -> Found:
     if why_not := coverage.why_not(SHARPER[name], experiment, agent):
         return Found(says, why_not=why_not)
     setting = _Setting.of(experiment)
-    samples = _samples(name, _first_with_same_value(name, agent), setting).copy()
+    try:
+        samples = _samples(name, _first_with_same_value(name, agent), setting).copy()
+    except np.linalg.LinAlgError:
+        return Found(says, why_not=_LOST_IN_ROUNDING)
     totals = samples.sum(axis=1)
-    error = _margin(samples)
+    value = float(totals.mean())
+    rounding = max(each.rounding for each in _problems(setting))
+    if rounding > _MOST_ERROR / 2 or not np.isfinite(value):
+        return Found(says, why_not=_LOST_IN_ROUNDING)
+    # In units of the value, since the square of a tiny one would underflow.
+    shares = totals / (value or 1)
+    error = _margin(shares[:, None]) + rounding
+    if error > _MOST_ERROR:
+        return Found(says, why_not=_TOO_RARE)
     if name == "second-order" and not has_random_model(experiment):
-        error += float(totals.std())  # the least of noisy values is low, by about their noise
-    note = None
-    if all(each.has_rare_ties for each in _problems(setting)):
-        note = (
-            "ties between arms are too rare for the quadrature, so the value may be too small"
-        )
-    return Found(says, float(totals.mean()), error, note=note, samples=samples)
+        error += float(shares.std())  # the least of noisy values is low, by about their noise
+    return Found(says, value, error * value, samples=samples)
 
 
 def _with_short_contexts(values: dict[str, Number]) -> dict[str, Number]:
@@ -267,7 +284,7 @@ def bound_on(
     >>> import metats as mt
     >>> standard = mt.Experiment.from_toml("paper/experiments/assumption-1.toml")
     >>> [round(mt.bound_on(x, standard).value) for x in ("lower", "prediction", "second-order")]
-    [34, 87, 211]
+    [35, 87, 211]
     >>> mt.bound_on("theorem-2", standard, agent="AdaTS", delta=0.001).why_not
     'it is about MetaTS'
     """

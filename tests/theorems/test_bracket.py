@@ -10,7 +10,7 @@ import metats as mt
 import metats.notebook as nb
 from metats.bounds.quadrature import ellipsoids
 from metats.bounds.quadrature.problem import Problem, Stretches
-from metats.theorems.numerical import diversity, ingredients
+from metats.theorems.numerical import diversity, ingredients, lower
 from metats.theorems.numerical.second_order import most_regret
 
 AGENTS = ["OracleTS", "MetaTSLB", "MetaTS", "AdaTS"]
@@ -52,7 +52,9 @@ def small_experiment(seed, kind, sharing):
 
 
 @pytest.mark.parametrize(("seed", "case"), list(enumerate(CASES, 1)), ids=str)
-def test_the_regret_lies_between_the_bounds(seed, case):
+def test_the_regret_lies_between_the_bounds(seed, case, monkeypatch):
+    monkeypatch.setattr(lower, "_TREES", 256)
+    monkeypatch.setattr(lower, "_PILOT_TREES", 64)
     experiment = small_experiment(seed, *case)
     totals = mt.simulate(experiment)["regret"].sum("task")
     for agent in AGENTS:
@@ -75,8 +77,7 @@ def test_with_two_opposite_arms_the_oracle_meets_its_bound():
     variances = 1 / (1 / task + 4 * np.arange(25) / v**2)
     exact = 3 * 4 * stats.norm.pdf(0, mean, np.sqrt(task + meta)) * variances.sum()
     found = mt.bound_on("second-order", coin, agent="OracleTS")
-    assert found.value == pytest.approx(exact, rel=0.005)
-    assert abs(found.value - exact) < 2 * found.error
+    assert found.value == pytest.approx(exact, rel=1e-5)
 
 
 def test_the_curvature_of_two_arms_is_their_density_at_a_tie_even_far_from_it():
@@ -84,14 +85,14 @@ def test_the_curvature_of_two_arms_is_their_density_at_a_tie_even_far_from_it():
     arms, task, meta = rng.normal(size=(2, 3)), covariance(rng, 3, 1), covariance(rng, 3, 1)
     apart = arms[0] - arms[1]
     spread = np.sqrt(4 * apart @ (task + meta) @ apart)
-    for deviations, tolerance in [(0.5, 0.02), (4.5, 0.3)]:
+    for deviations in (0.5, 4.5, 12):
         mean = deviations * spread * apart / (apart @ apart)
         experiment = nb.fixed_arms_experiment(
             arms, m=1, n=1, v=2, Sigma_star=task, Sigma_Q=meta, mu_Q=mean
         )
         exact = 4 * apart @ task @ apart * stats.norm.pdf(deviations) / spread
         found = mt.bound_on("prediction", experiment, agent="OracleTS").value
-        assert found == pytest.approx(exact, rel=tolerance)
+        assert found == pytest.approx(exact, rel=1e-6, abs=0)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -207,13 +208,9 @@ def test_a_nearly_singular_prior_gives_a_sane_bound(gap, agent):
     assert 0 < low < high < 1000
 
 
-def test_the_error_covers_a_bound_that_is_attained_and_rare_ties_are_flagged():
+def test_the_error_covers_a_bound_that_is_attained():
     for seed in range(4):
         wide = nb.fixed_arms_experiment(
             [[1, 1], [-1, -1]], m=3, n=30, v=1, Sigma_star=1e12, seed=seed
         )
         assert mt.bound_on("second-order", wide).total.high > 3 * np.sqrt(4e12 / np.pi)
-    arms = np.eye(30)[:1] * [[1], [-1]]
-    sure = nb.fixed_arms_experiment(arms, m=1, n=1, v=1, Sigma_star=1, mu_Q=6 * arms[0])
-    assert "too rare" in mt.bound_on("second-order", sure).note
-    assert mt.bound_on("second-order", wide).note is None

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 import sympy
-from numpy.linalg import cholesky, eigh, inv
-from scipy.special import expit, ndtri
+from numpy.linalg import cholesky, eigh, inv, norm, qr
+from scipy.special import ndtri, poch
 
 from metats.bounds.settings import gaussian_model, has_random_model
 from metats.simulation.arms import KINDS, Law
@@ -18,10 +18,10 @@ from metats.simulation.world import World
 from metats.support.arrays import Array, Integers
 
 MOST_PROBLEMS = 100
-_REPLICATES = 8  # independent repeats of the quadrature
+REPLICATES = 8  # independent repeats of the quadrature, at the least
 _NODES = 512
-_WIDE = 3.0  # the deviation of the nodes that look for a rare best arm
-_RARE = 0.005
+_EVEN = 6  # coordinates that are spread evenly together
+_BLUR = 1e-15  # how far rounding may move an eigenvalue, as a share of the largest
 _CHUNK = 250_000  # numbers in one product
 
 
@@ -52,6 +52,33 @@ def matrix_power(matrices: Array, power: float) -> Array:
     return vectors * values.clip(0)[..., None, :] ** power @ vectors.mT
 
 
+def gains_of(roots: Array, information: Array, side: int) -> tuple[Array, Array]:
+    """The spectrum and axes of Lᵀ J L. Rounding only raises it (side 1), or lowers it (−1)."""
+    gains, axes = eigh(roots.mT @ information @ roots)
+    return (gains + side * _BLUR * gains[..., -1:]).clip(0), axes
+
+
+def posterior_root(priors: Array, information: Array, side: int) -> Array:
+    """A root of (P⁻¹ + J)⁻¹. Inverting twice would lose all digits of a lopsided P."""
+    roots = cholesky(priors).astype(float)
+    gains, axes = gains_of(roots, information, side)
+    return roots @ axes / np.sqrt(1 + gains)[..., None, :]
+
+
+@cache
+def _steps(dim: int) -> Array:
+    return np.sqrt([float(sympy.prime(i + 1)) for i in range(dim)])
+
+
+def spread_points(count: int, dim: int, rng: np.random.Generator) -> Array:
+    """Evenly spread points of the unit cube. Each is uniform, so a mean has no bias."""
+    # A shifted Kronecker sequence. Importing SciPy's Sobol would add a second.
+    points = np.arange(count)[:, None] * _steps(dim) + rng.random(dim)
+    # Its later coordinates fall into step with each other, so they are shuffled.
+    points[:, _EVEN:] = rng.permuted(points[:, _EVEN:], axis=0)
+    return (points - np.floor(points)).clip(1e-16)
+
+
 class Problem:
     """A Gaussian model in real units, and the arms of each *kind* of round.
 
@@ -73,6 +100,7 @@ class Problem:
         self.task_cov = model.task_cov
         self.meta_cov = model.meta_cov
         self.marginal_root = cholesky(self.task_cov + self.meta_cov)
+        self.whiten = inv(cholesky(self.task_cov))  # W, with WᵀW = Σ⁻¹
         self.law: Law | None = None
         self.is_renewed = source.is_new_in_each_round
         self.is_shared = not source.is_new_in_each_task
@@ -84,17 +112,27 @@ class Problem:
             self.law = source.law
         else:
             self.sets = next(world.tasks()).arms.vectors[0, : self.n, None]
-        self._rng = stream(experiment.seed, replicate, "quadrature")
-        self._nodes = self._normals(max(_NODES, 2 * samples))
+        self.k = self.sets.shape[2]
+        self._experiment = experiment
+        self._replicate = replicate
+        self._nodes = self._normals(max(_NODES, 2 * samples), min(self.d, max(self.k - 1, 1)))
 
-    def _normals(self, count: int) -> Array:
-        """Evenly spread points in opposite pairs, dealt out as (sample, d, node)."""
-        # A shifted Kronecker sequence. Importing SciPy's Sobol would add a second.
-        steps = np.sqrt([sympy.prime(i + 1) for i in range(self.d)])
-        uniform = (np.arange(count // 2)[:, None] * steps + self._rng.random(self.d)) % 1
-        half = ndtri(uniform.clip(1e-12))
-        half = half @ matrix_power(half.T @ half / len(half), -0.5)  # with exact second moments
-        half = half.reshape(self.sets.shape[1], -1, self.d).mT
+    def rng(self, purpose: str) -> np.random.Generator:
+        """A stream for each purpose, so that no value depends on what was asked before."""
+        return stream(self._experiment.seed, self._replicate, f"quadrature {purpose}")
+
+    def arms_of(self, kinds: Integers, rng: np.random.Generator) -> Array:
+        """A set of arms for each of these kinds of round. Random ones are drawn afresh."""
+        if self.law is None:
+            return self.sets[kinds, 0]
+        table = self._experiment.arms.model_copy(update={"redraw": "round"})
+        streams = Streams(int(rng.integers(2**62)), range(1), "quadrature arms")
+        return KINDS[table.kind](table, self.d, len(kinds)).draw(streams).vectors[0]
+
+    def _normals(self, count: int, dim: int) -> Array:
+        """Normal nodes in opposite pairs, dealt out as (sample, dim, node)."""
+        half = ndtri(spread_points(count // 2, dim, self.rng("nodes")))
+        half = half.reshape(self.sets.shape[1], -1, dim).mT
         return np.concatenate([half, -half], axis=-1)
 
     def rounds_before(self, counts: Integers) -> Integers:
@@ -121,16 +159,22 @@ class Problem:
             results.append(of(white.reshape(-1, *self.sets.shape[1:]), kinds[chunk]))
         return np.concatenate(results)
 
-    def best_mean(self, roots: Array, kinds: Integers, centre: Array | None = None) -> Array:
-        """E max bᵢ·x for x ~ N(centre, L Lᵀ), as (cell, sample)."""
+    def _in_span(self, white: Array) -> Array:
+        """The arms less the first, in coordinates of the span of those differences."""
+        apart = white - white[..., :1, :]
+        if self._nodes.shape[1] == self.d:
+            return apart
+        return apart @ qr(white[..., -self._nodes.shape[1] :, :].mT - white[..., :1, :].mT).Q
 
-        def of(white: Array, kinds: Integers) -> Array:
-            scores = white @ self._nodes
-            if centre is not None and centre.any():
-                scores += (self.sets[kinds] @ centre)[..., None]
-            return scores.max(axis=-2).mean(axis=-1)
+    def best_mean(self, roots: Array, kinds: Integers) -> Array:
+        """E max bᵢ·x for x ~ N(0, L Lᵀ), as (cell, sample). Only x's direction is sampled."""
+        mean_length = np.sqrt(2) * poch(self._nodes.shape[1] / 2, 0.5)
+        nodes = mean_length * self._nodes / norm(self._nodes, axis=1, keepdims=True)
 
-        return self._by_cell(roots, kinds, self._nodes.shape[-1], of)
+        def of(white: Array, _: Integers) -> Array:
+            return (self._in_span(white) @ nodes).max(axis=-2).mean(axis=-1)
+
+        return self._by_cell(roots, kinds, nodes.shape[-1], of)
 
     def diameter(self, roots: Array, kinds: Integers) -> Array:
         """maxᵢⱼ ‖Lᵀ(bᵢ − bⱼ)‖, the largest deviation of a gap between two mean rewards."""
@@ -152,72 +196,50 @@ class Problem:
         return self._by_cell(roots, kinds, self.d, of)
 
     @cached_property
-    def marginal_best(self) -> Array:
-        """E max bᵢ·μ and E max −bᵢ·μ, as (2, kind, sample)."""
+    def reward_range(self) -> Array:
+        """E[max bᵢ·μ − min bᵢ·μ], for each kind of round."""
+
+        def of(white: Array, kinds: Integers) -> Array:
+            means = (self.sets[kinds] - self.sets[kinds, :, :1]) @ self.mean
+            scores = means[..., None] + self._in_span(white) @ self._nodes
+            return np.ptp(scores, axis=-2).mean(axis=-1)
+
         roots = np.broadcast_to(self.marginal_root, (len(self.sets), self.d, self.d))
-        kinds = np.arange(len(roots))
-        return np.array([self.best_mean(roots, kinds, x) for x in (self.mean, -self.mean)])
+        return self._by_cell(roots, np.arange(len(roots)), _NODES, of).mean(axis=1)
 
     @cached_property
-    def _best_arm_moments(self) -> tuple[Array, Array]:
-        """E[Z bᵀ] and E[b bᵀ] for the best arm b at μ = μ_Q + L Z.
-
-        Half of the nodes are wider than the normal, and are weighted down. They find an arm
-        that is seldom the best, as when μ_Q is far from a tie.
-        """
-        count = 4 * self._nodes[:, 0].size
-        nodes = np.concatenate([self._normals(count) * x for x in (1, _WIDE)], axis=-1)
-        # Importance weights: the normal density over that of the mixture of both kinds of node.
-        log_ratio = self.d * np.log(_WIDE) - (1 - _WIDE**-2) * (nodes**2).sum(axis=1) / 2
-        weights = expit(log_ratio)[:, None]
-        weights /= weights.sum(axis=-1).mean()
-        points = self.mean[:, None] + self.marginal_root @ nodes
-        crossed = []
-        squared = []
-        for arms in self.sets:
-            chosen = (points.mT @ arms.mT).argmax(axis=-1)
-            best = np.take_along_axis(arms, chosen[..., None], axis=1)
-            crossed.append(weights * nodes @ best)
-            squared.append(weights * best.mT @ best)
-        return np.array(crossed), np.array(squared)
-
-    @cached_property
-    def curvature(self) -> Array:
-        """H = E ∇²h(μ) for each kind of round, where h(μ) = maxᵢ bᵢ·μ.
-
-        By Stein's identity, Lᵀ H L = E[Z bᵀ] L for the best arm b at μ = μ_Q + L Z.
-        """
-        white = self._best_arm_moments[0].mean(axis=1) @ self.marginal_root
-        unwhiten = inv(self.marginal_root)
-        return unwhiten.T @ matrix_power((white + white.mT) / 2, 1) @ unwhiten
-
-    @property
-    def has_rare_ties(self) -> bool:
-        """Whether one arm is so surely the best in every round that few nodes see another."""
-        kinds = np.arange(len(self.sets))
-        roots = np.broadcast_to(self.marginal_root, (len(kinds), self.d, self.d))
-        seen = np.trace(roots.mT @ self.curvature @ roots, axis1=1, axis2=2)
-        most = self.diameter(roots, kinds).mean(axis=1)
-        return bool(seen.sum() < _RARE * most.sum())
-
-    @property
     def best_arm_square(self) -> Array:
-        """E[b bᵀ] for the best arm, over the kinds of round too."""
-        return self._best_arm_moments[1].mean(axis=(0, 1))
+        """E[b bᵀ] for the best arm b, over the kinds of round too."""
+        points = self.mean + self._normals(8 * _NODES, self.d).mT @ self.marginal_root.T
+        total = np.zeros((self.d, self.d))
+        for arms in self.sets:
+            chosen = (points @ arms.mT).argmax(axis=-1)
+            best = np.take_along_axis(arms, chosen[..., None], axis=1).reshape(-1, self.d)
+            total += best.T @ best / len(best)
+        return total / len(self.sets)
+
+    @cached_property
+    def rounding(self) -> float:
+        """The relative error that inverting the covariances may cause, whatever their units."""
+        covs = np.array([self.task_cov, self.meta_cov])
+        deviations = np.sqrt(np.diagonal(covs, axis1=1, axis2=2))
+        correlations = covs / deviations[:, None] / deviations[..., None]
+        return 1e-9 + 1e-14 * float(np.linalg.cond(correlations).max())
 
     def informed_cov(self, tasks: Integers) -> Array:
         """The covariance of μ for one who has been told the parameters of this many tasks.
 
         After s tasks it is Σ* + (Σ_Q⁻¹ + s Σ*⁻¹)⁻¹, in real units.
         """
-        seen = tasks[:, None, None] * inv(self.task_cov)
-        return self.task_cov + inv(inv(self.meta_cov) + seen)
+        seen = tasks[:, None, None] * (self.whiten.T @ self.whiten)
+        roots = posterior_root(self.meta_cov, seen, side=1)
+        return self.task_cov + roots @ roots.mT
 
 
 def sampled_runs(experiment: Experiment) -> range:
     """The first run of each of the first problems. With few runs, it goes past the last."""
     size = experiment.runs_per_prior
-    count = min(max(math.ceil(experiment.runs / size), 2 * _REPLICATES), MOST_PROBLEMS)
+    count = min(max(math.ceil(experiment.runs / size), 2 * REPLICATES), MOST_PROBLEMS)
     return range(0, count * size, size)
 
 
@@ -227,5 +249,5 @@ def problems_of(experiment: Experiment) -> Iterator[Problem]:
         runs = list(sampled_runs(experiment))
     else:
         is_given = experiment.one_instance or not experiment.arm_source().is_random
-        runs = [0] * (_REPLICATES if is_given else 4 * _REPLICATES)
+        runs = [0] * (REPLICATES if is_given else 4 * REPLICATES)
     return (Problem(experiment, run, replicate) for replicate, run in enumerate(runs))

@@ -13,11 +13,12 @@ from scipy import sparse
 
 from metats.bandit.built_in import BUILT_IN
 from metats.bounds.quadrature.ellipsoids import every_context, least_information
-from metats.bounds.quadrature.problem import Problem, Stretches
+from metats.bounds.quadrature.problem import Problem, Stretches, gains_of, posterior_root
 from metats.notation.quantity import BEFORE_A_TASK, BY_ROUND, ROUND, TASK
 from metats.quantities.runs import Runs
 from metats.support.arrays import Array, Integers
 from metats.theorems.numerical.diversity import starved_chances
+from metats.theorems.numerical.ties import curvature_of
 
 # For each agent that the bound covers, the variance of its prior mean about μ* that its prior
 # does not allow for, in units of the meta-posterior's.
@@ -86,38 +87,41 @@ class Ingredients:
     @cached_property
     def meta_ceilings(self) -> Array:
         """Q̄_s = (Q⁻¹ + (s − 1)J)⁻¹, where J is what a task adds with only its floor."""
-        precision = inv(self.problem.task_cov)
-        floor = self.cells.final_floor / self.problem.v**2
-        gain = precision @ inv(precision + floor) @ floor
-        gained = self.tasks.first[:, None, None] * (gain + gain.T) / 2
-        return inv(inv(self.problem.meta_cov) + gained)
+        problem = self.problem
+        floor = self.cells.final_floor / problem.v**2
+        gains, axes = gains_of(inv(problem.whiten), floor, side=-1)
+        taught = problem.whiten.T @ axes * np.sqrt(gains / (1 + gains))
+        gained = self.tasks.first[:, None, None] * (taught @ taught.T)
+        roots = posterior_root(problem.meta_cov, gained, side=-1)
+        return roots @ roots.mT
 
     @property
     def _priors(self) -> Array:
         own = self.problem.task_cov[None]
         return own if self._has_true_covariance else own + self.meta_ceilings
 
-    def ceilings(self, floors: Array) -> Array:
-        """S̄ = (Σ⁻¹ + floor / v²)⁻¹, which is above the posterior's covariance."""
-        return inv(inv(self._priors)[:, None] + floors / self.problem.v**2)
+    def ceiling_roots(self, floors: Array) -> Array:
+        """Of S̄ = (Σ⁻¹ + floor / v²)⁻¹, which is above the posterior's covariance."""
+        return posterior_root(self._priors[:, None], floors / self.problem.v**2, side=-1)
 
     def at(self, floors: Array, kinds: Integers) -> dict[str, Array]:
         """The symbols of a round's bound, averaged over random contexts."""
         problem = self.problem
-        ceilings = self.ceilings(floors)
-        roots = cholesky(ceilings)
+        roots = self.ceiling_roots(floors)
+        ceilings = roots @ roots.mT
+        hessians = curvature_of(problem).ceiling[kinds]
         found = {
-            "curvature": np.einsum("scij,cij->sc", ceilings, problem.curvature[kinds]).clip(0),
+            "curvature": np.einsum("scij,cij->sc", ceilings, hessians).clip(0),
             "widths_ceiling": np.array([problem.widths(x, kinds).mean(axis=1) for x in roots]),
         }
         if self.alpha:
-            precision = inv(problem.task_cov)
-            error = precision @ self.meta_ceilings @ precision
+            error = problem.whiten @ self.meta_ceilings @ problem.whiten.T
+            white = problem.whiten @ roots[0]
             found |= {
                 "noise_ceiling": problem.best_mean(roots[0], kinds).mean(axis=1)[None].clip(0),
                 "diameter_ceiling": problem.diameter(roots[0], kinds).mean(axis=1)[None],
-                "reward_range": problem.marginal_best.sum(axis=0).mean(axis=1)[None, kinds],
-                "drift": np.einsum("sij,cij->sc", error, ceilings[0]),
+                "reward_range": problem.reward_range[None, kinds],
+                "drift": np.einsum("sij,cij->sc", error, white @ white.mT).clip(0),
             }
         return found
 
@@ -248,7 +252,8 @@ def top_variance(runs: Runs) -> Array:
 )
 def posterior_ratio(runs: Runs) -> Array:
     found = runs.once(ingredients_of)
-    ceilings = found.for_each_round(found.ceilings(found.cells.floors))
+    roots = found.ceiling_roots(found.cells.floors)
+    ceilings = found.for_each_round(roots @ roots.mT)
     return largest_ratio(runs.v**2 * runs.posterior_root @ runs.posterior_root.mT, ceilings)
 
 

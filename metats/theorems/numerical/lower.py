@@ -1,29 +1,61 @@
-"""The least regret of any algorithm on one problem."""
+"""The least regret of any algorithm on an experiment's problems."""
 
 import numpy as np
-from numpy.linalg import inv
+from numpy.linalg import eigh, inv
 
 from metats.bandit.built_in import BUILT_IN
 from metats.bounds.quadrature.ellipsoids import most_information
-from metats.bounds.quadrature.problem import Problem, Stretches, matrix_power
+from metats.bounds.quadrature.problem import (
+    REPLICATES,
+    Problem,
+    Stretches,
+    posterior_root,
+    spread_points,
+)
 from metats.notation.quantity import BY_ROUND, ROUND, TASK
 from metats.quantities.of_the_observer import observers_precision
 from metats.quantities.runs import Runs
 from metats.support.arrays import Array, Integers
+from metats.support.estimates import estimate
 from metats.theorems.numerical.ingredients import largest_ratio, problem_of
+from metats.theorems.numerical.look_ahead import depth_of, planned_regret
+from metats.theorems.numerical.ties import (
+    affordable_nodes,
+    curvature_of,
+    from_favourite,
+    ties_of,
+)
+
+_TREES = 3600  # for a whole experiment
+_PILOT_TREES = 256
 
 
 def least_covariances(problem: Problem, priors: Array, earlier: Integers) -> Array:
     """S⁻ as (prior, count of earlier rounds, d, d). No posterior is narrower."""
-    return inv(inv(priors)[:, None] + most_information(problem, earlier) / problem.v**2)
+    information = most_information(problem, earlier) / problem.v**2
+    roots = posterior_root(priors[:, None], information, side=1)
+    return roots @ roots.mT
 
 
-def unseen_value(problem: Problem, unseen: Array, kinds: Integers) -> Array:
-    """E h(N(μ_Q, M)) − E h(N(μ_Q, M − S⁻)) for each S⁻. The two means share their nodes."""
-    root = problem.marginal_root
-    known = root @ matrix_power(np.eye(problem.d) - inv(root) @ unseen @ inv(root).T, 0.5)
-    lost = problem.marginal_best[0, kinds] - problem.best_mean(known, kinds, problem.mean)
-    return lost.mean(axis=1)
+def unseen_terms(
+    problem: Problem, unseen: Array, kinds: Integers, cells: Integers, rng: np.random.Generator
+) -> Array:
+    """For each entry of `cells`, an unbiased estimate of that cell's U, which is not negative.
+
+    By the heat equation, U = E best(N(μ_Q, M)) − E best(N(μ_Q, M − S⁻)) is the integral from 0
+    to 1 of w tr(S⁻ Ξ) dw, where Ξ is the mean Hessian under N(μ_Q, M − (1 − w²) S⁻).
+    """
+    whiten = inv(problem.marginal_root)
+    shares, axes = eigh(whiten @ unseen @ whiten.T)
+    shares = shares.clip(0, 1)[cells]
+    points = spread_points(len(cells), problem.d + 1, rng)
+    w = points[:, :1]
+    sets = from_favourite(problem.arms_of(kinds[cells], rng), problem.mean)
+    white = sets @ (problem.marginal_root @ axes)[cells]
+    narrowed = white * np.sqrt(1 - shares + w**2 * shares)[:, None]
+    ties = ties_of(narrowed, sets @ problem.mean, points[:, 1:])
+    terms = ties.density * np.vecdot(ties.differences(white) ** 2, shares[ties.node])
+    return w[:, 0] * np.bincount(ties.node, terms, len(cells))
 
 
 def _observers_priors(problem: Problem, agent: str, earlier_tasks: Integers) -> Array:
@@ -33,18 +65,60 @@ def _observers_priors(problem: Problem, agent: str, earlier_tasks: Integers) -> 
     return problem.informed_cov(earlier_tasks)
 
 
-def least_regret(problem: Problem, agent: str) -> Array:
-    """Σ_t U_t, by task. Each group of rounds or tasks is treated like its last member."""
+def _round_by_round(problem: Problem, agent: str, tasks: Stretches, depth: int) -> Array:
+    """Σ U_t over the first `depth` rounds and over the rest, as (2, stretch of tasks)."""
     # Random contexts need many more samples, and their bound is not as close.
     rounds = Stretches.of(problem.n, 1.04 if problem.law is None else 1.3)
-    tasks = Stretches.of(problem.m, 1.5)
     priors = _observers_priors(problem, agent, tasks.last)
     stretch, kind, count = problem.cells(rounds)
-    totals = [
-        count @ unseen_value(problem, covs[stretch], kind)
-        for covs in least_covariances(problem, priors, rounds.last)
-    ]
-    return np.broadcast_to(np.maximum(totals, 0), tasks.first.shape).repeat(tasks.lengths)
+    is_later = rounds.first[stretch] >= depth
+    hessians = curvature_of(problem).ceiling[kind]
+    nodes = affordable_nodes(problem, (4 if problem.law is None else 2) / len(priors))
+    rng = problem.rng("unseen")
+    totals = []
+    for covs in least_covariances(problem, priors, rounds.last)[:, stretch]:
+        # U is at most about tr(S⁻ Ξ), so the nodes are dealt out in proportion to that.
+        sizes = count * abs(np.einsum("cij,cij->c", covs, hessians)) + 1e-300
+        chances = sizes / sizes.sum()
+        places = (np.arange(nodes) + rng.random()) / nodes
+        cells = np.searchsorted(chances.cumsum()[:-1], places)
+        terms = unseen_terms(problem, covs, kind, cells, rng) * count[cells] / chances[cells]
+        totals.append(np.bincount(is_later[cells], terms, 2) / nodes)
+    return np.transpose(totals)
+
+
+def least_regret(problems: list[Problem], agent: str) -> Array:
+    """The bound, as (problem, task). Rounds or tasks in a group are like its last.
+
+    Both ways to bound the first rounds are valid. The trees replace the sum of U_t only if a
+    pilot, and then they themselves, show that they are higher on average over the problems.
+    """
+    tasks = Stretches.of(problems[0].m, 1.5)
+    depth = depth_of(problems[0])
+    first, later = np.stack([_round_by_round(x, agent, tasks, depth) for x in problems], axis=1)
+
+    def by_task(by_stretch: Array) -> Array:
+        shape = len(by_stretch), len(tasks.first)
+        return np.broadcast_to(by_stretch, shape).repeat(tasks.lengths, axis=1)
+
+    def by_trees(some: list[Problem], trees: int, purpose: str) -> Array:
+        each = max(1, trees // (len(some) * first.shape[1]))
+        priors = (_observers_priors(x, agent, tasks.last) for x in some)
+        return np.array(
+            [
+                planned_regret(x, covs, depth, each, x.rng(purpose))
+                for x, covs in zip(some, priors, strict=True)
+            ]
+        )
+
+    def is_higher(planned: Array) -> bool:
+        return bool(estimate(by_task(planned - first[: len(planned)]).sum(axis=1)).low > 0)
+
+    if depth > 1 and is_higher(by_trees(problems[: 2 * REPLICATES], _PILOT_TREES, "pilot")):
+        planned = by_trees(problems, _TREES, "trees")
+        if is_higher(planned):
+            return by_task(planned + later)
+    return by_task(first + later)
 
 
 def _least_covariances_of(runs: Runs) -> Array:
@@ -69,5 +143,11 @@ def informed_ratio(runs: Runs) -> Array:
 def unseen(runs: Runs) -> Array:
     problem = runs.once(problem_of)
     kinds = np.arange(runs.n) % len(problem.sets)
-    by_task = [unseen_value(problem, x, kinds) for x in runs.once(_least_covariances_of)]
-    return np.array(by_task).clip(0)
+    nodes = affordable_nodes(problem, 20 / runs.n / problem.m)
+    cells = np.arange(runs.n).repeat(nodes)
+    rng = problem.rng("unseen")
+    by_task = [
+        unseen_terms(problem, covs, kinds, cells, rng)
+        for covs in runs.once(_least_covariances_of)
+    ]
+    return np.reshape(by_task, (-1, runs.n, nodes)).mean(axis=-1)

@@ -6,6 +6,7 @@ from numpy.linalg import cholesky, eigh
 from metats.bandit.built_in import BUILT_IN
 from metats.bounds.quadrature.problem import Problem, Stretches
 from metats.support.arrays import Array
+from metats.theorems.numerical.ties import curvature_of
 
 _GROWTH = 1.05
 
@@ -31,7 +32,9 @@ def predicted_regret(problem: Problem, agent: str) -> Array:
     roots = cholesky(problem.task_cov[None] if BUILT_IN[agent].knows_truth else priors)
     gains, axes = eigh(roots.mT @ problem.best_arm_square @ roots / problem.v**2)
     directions, (stretch, kind, count) = roots @ axes, problem.cells(rounds)
-    costs = np.einsum("sia,kij,sja->ska", directions, problem.curvature, directions)
+    costs = np.einsum(
+        "sia,kij,sja->ska", directions, curvature_of(problem).estimate, directions
+    )
     left = _shrinkage(gains.clip(0)[:, None], (rounds.first + rounds.last)[:, None] / 2)
     totals = np.vecdot(left[:, stretch], costs[:, kind]) @ count
     return np.broadcast_to(totals, tasks.first.shape).repeat(tasks.lengths)
