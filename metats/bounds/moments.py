@@ -35,10 +35,10 @@ _MOST_DIFFERENCES = 2_000_000  # numbers that an exact diameter may take
 _KNOWN_KEYS = {
     "": "format seed runs tasks rounds runs_per_prior one_instance agents agent "
     "model arms shift",
-    "model": "kind dim noise_sd meta_mean meta_cov task_cov meta_cov_scale task_cov_scale "
-    "true_mean components weights means covs",
+    "model": "kind dim noise_sd noise_df meta_mean meta_cov task_cov meta_cov_scale "
+    "task_cov_scale true_mean components weights means covs",
     "arms": "kind count low high radius sd redraw vectors halfspaces counts",
-    "shift": "after norm",
+    "shift": "after every norm",
 }
 
 
@@ -91,6 +91,11 @@ def _of_normal(experiment: Experiment) -> Array:
     return _of_independent_arms(experiment, math.sqrt(2) * experiment.arms.sd, math.inf)
 
 
+def _of_a_pool(experiment: Experiment) -> Array:
+    """Its diameter, since it holds the arms of every round."""
+    return np.full(len(ORDERS), _diameters(np.asarray(experiment.arms.vectors)[None])[0])
+
+
 def _of_a_box(experiment: Experiment) -> Array:
     """The diagonal of a box that holds a polytope, or every product of the stages' arms."""
     sides = experiment.arms.low, experiment.arms.high
@@ -109,6 +114,7 @@ _RANGES: dict[str, Callable[[Experiment], Array]] = {
     "gaussian": _of_normal,
     "basis": _of_given_arms,
     "fixed": _of_given_arms,
+    "pool": _of_a_pool,
     "polytope": _of_a_box,
     "sequential": _of_a_box,
 }
@@ -161,6 +167,15 @@ def _mixture_norms(experiment: Experiment) -> Array:
     return centre + spread * NORMAL_NORMS
 
 
+def _distance_moved(experiment: Experiment) -> Array:
+    """After j moves of unit length, its p-norm is at most min(j, √j ‖Z‖_p)."""
+    shift = experiment.shift
+    if shift is None:
+        return np.zeros(len(ORDERS))
+    moves = sum(map(shift.is_due, range(experiment.tasks)))
+    return shift.norm * np.minimum(moves, math.sqrt(moves) * NORMAL_NORMS)
+
+
 def parameter_norms(experiment: Experiment) -> Array:
     """A bound on ‖ |μ| ‖_p in every task."""
     table = experiment.model
@@ -173,7 +188,7 @@ def parameter_norms(experiment: Experiment) -> Array:
     else:
         centre = table.true_mean
         spread = of_task
-    moved = experiment.shift.norm if experiment.shift else 0.0
+    moved = _distance_moved(experiment)
     return _length(np.full(table.dim, centre, float)) + moved + spread * NORMAL_NORMS
 
 

@@ -34,6 +34,7 @@ from metats.simulation.tables import (
     check_vector,
     read_toml,
 )
+from metats.simulation.vectors import Rows
 from metats.support.errors import InputError
 from metats.support.files import expanded
 
@@ -191,7 +192,11 @@ class Experiment(Table):
         >>> text.splitlines()[:3]
         ['format = 1', 'seed = 0', 'runs = 100']
         """
-        return tomli_w.dumps({"format": self.format} | self._data())
+        data: dict[str, Any] = {"format": self.format} | self._data()
+        if not isinstance(self.arms.vectors, Rows):
+            return tomli_w.dumps(data)
+        pool = data["arms"].pop("vectors").to_toml()
+        return tomli_w.dumps(data).replace("\n[arms]\n", f"\n[arms]\nvectors = {pool}\n")
 
     def replace(self, changes: Mapping[str, object] | None = None, **top: object) -> Self:
         """Make a copy with some fields changed.

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import DTypeLike
-from pydantic import ValidationInfo
+from pydantic import TypeAdapter, ValidationInfo
 
 from metats.bandit.labels import Labelled, as_pandas
 from metats.simulation.tables import listed_in_order
@@ -13,6 +13,8 @@ from metats.support.arrays import Array
 from metats.support.errors import InputError
 
 MOST_IN_POOL = 2_000_000  # numbers; every result holds them as text
+
+_ROW = TypeAdapter(tuple[float, ...])
 
 
 class Rows(tuple[tuple[float, ...], ...]):
@@ -28,6 +30,11 @@ class Rows(tuple[tuple[float, ...], ...]):
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         return np.array(self._array, dtype=dtype, copy=copy)
+
+    def to_toml(self) -> str:
+        """An arm a line. JSON's numbers are exact, valid in TOML, and quicker to write."""
+        lines = [_ROW.dump_json(row).decode() for row in self]
+        return "[\n    " + ",\n    ".join(lines) + ",\n]"
 
     def __reduce__(self) -> tuple[type[Self], tuple[Array]]:
         return type(self), (self._array,)

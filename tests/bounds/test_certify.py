@@ -99,6 +99,11 @@ WORLDS = {
     "true mean": world(GAUSSIAN | {"true_mean": [30, 0]}),
     "scales": world(GAUSSIAN | {"meta_cov_scale": 50, "task_cov_scale": 20}),
     "shift": world(shift={"after": 0, "norm": 40}),
+    "drift": world(tasks=9, shift={"every": 2, "norm": 40}),
+    "heavy tails": world(GAUSSIAN | {"noise_df": 2.01}),
+    "pool": world(
+        arms={"kind": "pool", "count": 3, "vectors": [[9, 0], [-9, 1], [0, 5], [1, 1]]}
+    ),
     "random covariances": world(
         {
             "dim": 1,
@@ -156,6 +161,16 @@ def test_two_random_arms_attain_their_second_moment(kind):
     arms = next(World(experiment, range(20_000)).tasks()).arms.vectors[:, 0]
     gaps = (arms[:, 0] - arms[:, 1]) @ [0.6, 0.8]
     assert moments.range_norms(experiment)[0] == pytest.approx(gaps.std(), rel=0.02)
+
+
+def test_a_drift_on_a_line_attains_its_second_moment_and_keeps_within_the_others():
+    """Task 10 follows three moves: a walk that ends at ±3 with chance 1/4, or else at ±1."""
+    model = {"dim": 1, "noise_sd": 0.7, "meta_cov": 1e-30, "task_cov": 1e-30}
+    experiment = world(model, {"count": 2}, tasks=10, shift={"every": 3, "norm": 5})
+    exact = 5 * (3.0**ORDERS / 4 + 3 / 4) ** (1 / ORDERS)
+    ratios = moments.parameter_norms(experiment) / exact
+    assert ratios[0] == pytest.approx(1)
+    assert (ratios > 1 - 1e-12).all() and ratios.max() < 1.25
 
 
 def test_a_random_covariance_attains_its_ceiling_and_never_passes_it():

@@ -146,13 +146,14 @@ def test_the_new_keys_can_be_typed_and_swept(small):
 
 @pytest.mark.parametrize("kind", [np.array, np.ndarray.tolist, pd.DataFrame, pl.DataFrame])
 def test_a_pool_survives_a_file_and_a_worker(small, kind):
-    experiment = small.replace(EVERYTHING | {"arms.vectors": kind(VECTORS)})
+    vectors = VECTORS * [1e-300, 1, 1e25]
+    experiment = small.replace(EVERYTHING | {"arms.vectors": kind(vectors)})
     for copy in (
         mt.Experiment.from_text(experiment.to_toml()),
         pickle.loads(pickle.dumps(experiment)),
     ):
         assert copy == experiment
-        assert_array_equal(copy.arms.vectors, VECTORS)
+        assert_array_equal(copy.arms.vectors, vectors)
 
 
 def test_a_pool_does_not_follow_later_edits_to_its_array(small):
