@@ -28,6 +28,7 @@ from metats.quantities.families.played import (
     ROUNDS,
     STUBBORN,
 )
+from metats.theorems.numerical.plans import PLANS
 from metats.theorems.numerical.random_contexts import AVERAGED, DRAWS, PLANES, SEQUENCES, SLABS
 
 __all__ = [
@@ -51,6 +52,7 @@ __all__ = [
     "PARAMETERS",
     "PATHS",
     "PLANES",
+    "PLANS",
     "ROUNDS",
     "SCALARS",
     "SEQUENCES",

@@ -21,6 +21,7 @@ from metats.theorems.numerical import (
     diversity,
     ingredients,
     lower,
+    plans,
     random_contexts,
     second_order,
 )
@@ -33,7 +34,7 @@ _MODULES: dict[str, tuple[ModuleType, ...]] = {
     "The meta-posterior": (of_the_meta_posterior,),
     "The second-order bound": (ingredients, second_order),
     "Random contexts": (diversity, random_contexts),
-    "The lower bounds": (of_the_observer, lower, of_an_untried_arm),
+    "The lower bounds": (of_the_observer, lower, plans, of_an_untried_arm),
 }
 
 

@@ -58,7 +58,7 @@ def unseen_terms(
     return w[:, 0] * np.bincount(ties.node, terms, len(cells))
 
 
-def _observers_priors(problem: Problem, agent: str, earlier_tasks: Integers) -> Array:
+def observers_priors(problem: Problem, agent: str, earlier_tasks: Integers) -> Array:
     """Σ_s, or Σ for an agent that is told μ*."""
     if BUILT_IN[agent].knows_truth:
         return problem.task_cov[None]
@@ -69,7 +69,7 @@ def _round_by_round(problem: Problem, agent: str, tasks: Stretches, depth: int) 
     """Σ U_t over the first `depth` rounds and over the rest, as (2, stretch of tasks)."""
     # Random contexts need many more samples, and their bound is not as close.
     rounds = Stretches.of(problem.n, 1.04 if problem.law is None else 1.3)
-    priors = _observers_priors(problem, agent, tasks.last)
+    priors = observers_priors(problem, agent, tasks.last)
     stretch, kind, count = problem.cells(rounds)
     is_later = rounds.first[stretch] >= depth
     hessians = curvature_of(problem).ceiling[kind]
@@ -103,7 +103,7 @@ def least_regret(problems: list[Problem], agent: str) -> Array:
 
     def by_trees(some: list[Problem], trees: int, purpose: str) -> Array:
         each = max(1, trees // (len(some) * first.shape[1]))
-        priors = (_observers_priors(x, agent, tasks.last) for x in some)
+        priors = (observers_priors(x, agent, tasks.last) for x in some)
         return np.array(
             [
                 planned_regret(x, covs, depth, each, x.rng(purpose))
@@ -123,7 +123,7 @@ def least_regret(problems: list[Problem], agent: str) -> Array:
 
 def _least_covariances_of(runs: Runs) -> Array:
     problem = runs.once(problem_of)
-    priors = _observers_priors(problem, runs.agent, runs.s[:, 0] - 1)
+    priors = observers_priors(problem, runs.agent, runs.s[:, 0] - 1)
     return least_covariances(problem, priors, runs.t - 1)
 
 
