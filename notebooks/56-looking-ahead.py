@@ -2,7 +2,7 @@
 # # Looking ahead
 #
 # [The lower bound](53-lower-bound.py) lets each pull teach as much as all the arms together could. A real pull teaches one direction, and on Figure 2a nearly all the regret comes before five directions
-# are known. For so few rounds we can try every plan, and no algorithm beats the best.
+# are known. For the first few rounds we can try every plan, and no algorithm beats the best of them.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -37,11 +37,16 @@ claim = Claim(
 #
 # We keep [that chapter's notation](53-lower-bound.py#The-statement), and [its observer](53-lower-bound.py#The-proof), who is told the earlier tasks' parameters. The observer starts task $s$ believing
 # $\mu\sim\mathcal N(\nu_1,\Sigma_s)$. Since $\mu$ has covariance $\Sigma_\mu$ in all, $\nu_1\sim\mathcal N(\mu_Q,\Sigma_\mu-\Sigma_s)$. Pulling $b_i$ turns a posterior $\mathcal N(\nu,S)$ into $\mathcal N(\nu+u_iZ,\,S-u_iu_i^\top)$, where
-# $u_i=Sb_i/\sqrt{v^2+b_i^\top Sb_i}$, and $Z$ is the standardised surprise in the reward. Fix a depth $T\le n$, put $W_{T+1}=0$, and with round $t$'s arms define
+# $u_i=Sb_i/\sqrt{v^2+b_i^\top Sb_i}$, and $Z$ is the standardised surprise in the reward. Fix a depth $T\le n$, put $\mathrm{plan}_{T+1}=0$, and with round $t$'s arms define
 #
 # $$
-# W_t(\nu,S)=\max_i\big[b_i^\top\nu+\mathbb E\,W_{t+1}(\nu+u_iZ,\,S-u_iu_i^\top)\big],\qquad
-# A_s=\sum_{t\le T}\mathbb E\,\mathrm{best}(\mu)-\mathbb E\,W_1(\nu_1,\Sigma_s).
+# \mathrm{plan}_t(\nu,S)=\max_i\big[b_i^\top\nu+\mathbb E\,\mathrm{plan}_{t+1}(\nu+u_iZ,\,S-u_iu_i^\top)\big].
+# $$
+#
+# This is the most that a plan can earn in rounds $t$ to $T$. Against the best arms, the best plan loses
+#
+# $$
+# U_s^{\le T}=\sum_{t\le T}\mathbb E\,\mathrm{best}(\mu)-\mathbb E\,\mathrm{plan}_1(\nu_1,\Sigma_s).
 # $$
 
 # %%
@@ -60,8 +65,8 @@ page.state(
 )
 
 # %% [markdown]
-# For one that is told $\mu_*$, put $\Sigma$ for $\Sigma_s$. If the contexts or the covariances are random, we tell the observer all of them in advance, and average the bound. They are independent of the
-# standardised parameters and noise, so that changes no posterior.
+# For one that is told $\mu_*$, put $\Sigma$ for $\Sigma_s$. If the contexts or the covariances are random, we tell the observer all of them in advance, and average the bound. The contexts are independent of the
+# parameters and the noise, so knowing them changes no posterior.
 #
 # ## The proof
 #
@@ -80,8 +85,8 @@ split = Fact(
 page.state(split, "We apply the tower rule to the later rounds only.")
 
 # %% [markdown]
-# **The first rounds.** Given all that the observer knows before round $t$, the algorithm earns at most $W_t(\nu,S)$ in rounds $t$ to $T$, on average. That is clear for $t=T+1$, and we go backwards. The observer sees the algorithm's
-# random draws, and so knows its arm $i$. That arm earns $b_i^\top\nu$ on average, and its surprise $Z$ is standard normal. By induction the later rounds earn at most $W_{t+1}$ at the new posterior, and the sum
+# **The first rounds.** Given all that the observer knows before round $t$, the algorithm earns at most $\mathrm{plan}_t(\nu,S)$ in rounds $t$ to $T$, on average. That is clear for $t=T+1$, and we go backwards. The observer sees the algorithm's
+# random draws, and so knows its arm $i$. That arm earns $b_i^\top\nu$ on average, and its surprise $Z$ is standard normal. By induction the later rounds earn at most $\mathrm{plan}_{t+1}$ at the new posterior, and the sum
 # is one of the terms in the maximum. The best arm's reward does not depend on the algorithm, so we subtract.
 
 # %%
@@ -120,9 +125,9 @@ chain.close("This is the bound", ahead)
 # %% [markdown]
 # ## A sampled tree is safe
 #
-# To compute $W_1$, cut the normal law into four equally likely intervals, and for each round draw one $Z$ from each, independently of the other rounds. Let $\hat W_t$ obey the same recursion, with the average over those four in place of
-# $\mathbb E$. Then $\mathbb E\,\hat W_t\ge W_t$ at every fixed posterior, again by backward induction. A mean of a maximum is at least the maximum of the means. Within each term, this round's draws are independent of $\hat W_{t+1}$, so
-# we may fix them and use the claim for $t+1$; and their average has the same mean as one normal draw. Let $\hat A_s$ be $A_s$ with $\hat W_1$ at a drawn $\nu_1$, and with $\mathrm{best}(\mu)$ averaged over draws of $\mu$.
+# To compute $\mathrm{plan}_1$, cut the normal law into four equally likely intervals, and for each round draw one $Z$ from each, independently of the other rounds. Let $\widehat{\mathrm{plan}}_t$ obey the same recursion, with the average over those four in place of
+# $\mathbb E$. Then $\mathbb E\,\widehat{\mathrm{plan}}_t\ge \mathrm{plan}_t$ at every fixed posterior, again by backward induction. A mean of a maximum is at least the maximum of the means. Within each term, this round's draws are independent of $\widehat{\mathrm{plan}}_{t+1}$, so
+# we may fix them and use the claim for $t+1$; and their average has the same mean as one normal draw. Let $\hat U_s^{\le T}$ be $U_s^{\le T}$ with $\widehat{\mathrm{plan}}_1$ at a drawn $\nu_1$, and with $\mathrm{best}(\mu)$ averaged over draws of $\mu$.
 
 # %%
 safe_tree = Fact(

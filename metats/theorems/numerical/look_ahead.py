@@ -33,7 +33,7 @@ def _surprises(trees: int, rng: np.random.Generator) -> Array:
 def _most_reward(
     sets: Array, means: Array, roots: Array, v: float, rng: np.random.Generator
 ) -> Array:
-    """An estimate of W whose mean is not below W, as (tree, rewards, pulls).
+    """The best plan's reward, which errs upward on average, as (tree, rewards, pulls).
 
     `sets` is (tree, round, arm, d). A posterior's covariance depends on the pulls so far, and
     its mean on their rewards too: `roots` is (tree, pulls, d, d), and `means` is
@@ -85,7 +85,7 @@ def _shortfalls(problem: Problem, priors: Array, depth: int, rng: np.random.Gene
 def planned_regret(
     problem: Problem, priors: Array, depth: int, trees: int, rng: np.random.Generator
 ) -> Array:
-    """For each prior covariance, an estimate of A_s whose mean is not above A_s."""
+    """For each prior covariance, the best plan's regret, which errs downward on average."""
     repeated = priors.repeat(trees, axis=0)
     step = max(1, _WORK // (_work(problem, depth) + _DRAWS * depth * problem.k))
     found = [

@@ -28,6 +28,7 @@ from metats.theorems.numerical.ties import (
 
 _TREES = 3600  # for a whole experiment
 _PILOT_TREES = 256
+_LEAST_GAIN = 0.02  # of the bound; a smaller one is lost in the trees' own error
 
 
 def least_covariances(problem: Problem, priors: Array, earlier: Integers) -> Array:
@@ -112,7 +113,8 @@ def least_regret(problems: list[Problem], agent: str) -> Array:
         )
 
     def is_higher(planned: Array) -> bool:
-        return bool(estimate(by_task(planned - first[: len(planned)]).sum(axis=1)).low > 0)
+        gain = estimate(by_task(planned - first[: len(planned)]).sum(axis=1))
+        return bool(gain.low > _LEAST_GAIN * by_task(first + later).sum(axis=1).mean())
 
     if depth > 1 and is_higher(by_trees(problems[: 2 * REPLICATES], _PILOT_TREES, "pilot")):
         planned = by_trees(problems, _TREES, "trees")

@@ -46,7 +46,7 @@ def first_loss(runs: Runs) -> Array:
 
 
 def _best_plan(sets: Array, means: Array, cov: Array, v: float) -> Array:
-    """W at each of the posterior means, as (…, d), by backward induction."""
+    """Its mean reward from each of the posterior means, as (…, d), by backward induction."""
     values = []
     for arm in sets[0]:
         value = means @ arm
@@ -58,7 +58,7 @@ def _best_plan(sets: Array, means: Array, cov: Array, v: float) -> Array:
     return np.maximum.reduce(values)
 
 
-@Runs.quantity("A_s", "what the best plan loses in those rounds", frozenset({TASK}))
+@Runs.quantity(r"U_s^{\le T}", "what the best plan loses in those rounds", frozenset({TASK}))
 def planned_loss(runs: Runs) -> Array:
     sets = runs.contexts[: runs[plan_depth]]
     mean = runs.model.meta_mean
@@ -73,7 +73,7 @@ def planned_loss(runs: Runs) -> Array:
     return np.reshape(losses, (1, -1, 1))
 
 
-@Runs.quantity(r"\hat A_s", "its estimate from one sampled tree", BY_TASK, real=True)
+@Runs.quantity(r"\hat U_s^{\le T}", "its estimate from one sampled tree", BY_TASK, real=True)
 def tree_loss(runs: Runs) -> Array:
     problem = runs.once(problem_of)
     count = runs.experiment.runs
