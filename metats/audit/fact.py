@@ -15,6 +15,7 @@ from metats.audit.relation import Relation
 from metats.audit.sample import Values
 from metats.audit.shapes import refuse_wrong_shapes
 from metats.audit.view import SIGNS
+from metats.bounds.measured import MeasureError
 from metats.checks.check import FAILS, HOLDS, UNDECIDED, Check, TestedFact
 from metats.notation.operators import Expectation
 from metats.notation.quantity import Definitions, definitions_in
@@ -208,7 +209,15 @@ class TestedRelation(Relation):
             versions[mutant.written(factor, before)] = version
         for name in [*self.hypotheses, *([] if self.agents is None else [_AGENTS])]:
             versions[f"without “{name}”"] = _Version(self.right, dropped=name)
-        return {text: self._search(x, effort=2)[0] > 1 for text, x in versions.items()}
+        return {text: self._is_caught(version) for text, version in versions.items()}
+
+    def _is_caught(self, version: _Version) -> bool:
+        try:
+            return self._search(version, effort=2)[0] > 1
+        except MeasureError:
+            if version.dropped is None:
+                raise
+            return True  # without that hypothesis, a symbol has no value
 
     @property
     def survivors(self) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self, TypeVar
 import sympy as sp
 from numpy.typing import ArrayLike
 
+from metats.bounds.measured import is_own
 from metats.notation.quantity import Measurement, Quantity, Varies
 
 Found = TypeVar("Found")
@@ -22,7 +23,7 @@ class Sample:
 
     def __getitem__(self, key: sp.Symbol | str) -> Any:
         name = str(key)
-        if name in self.given:
+        if name in self.given and not is_own(key):  # a namesake is no substitute for it
             return self.given[name]
         measurement = getattr(key, "measurement", None)
         if measurement is not None and isinstance(self, measurement.sample_type):

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 import numpy as np
 import sympy as sp
 
-from metats.bounds.bound import Bound
+from metats.bounds.bound import Bound, Evaluation
 from metats.bounds.judge import check_bound
+from metats.bounds.measure import own_values
 from metats.bounds.settings import symbol_values
 from metats.checks.check import FAILS, HOLDS, UNDECIDED, Check, shown
 from metats.checks.statistical import LEVEL
@@ -88,10 +89,14 @@ def meets(
     """
     measured = symbol_values(experiment)
     given = {str(x): value for x, value in point.items()}
+    theta = {"theta_max": given["theta"]} if "theta" in given else {}
+    own = own_values(bound, experiment, 0, measured | given | theta)
+    if isinstance(own, Evaluation):
+        return Check(FAILS, "exact", "; ".join(own.failed))
+    measured |= own
     for name in sorted(given.keys() & measured.keys()):
         if not math.isclose(float(given[name]), measured[name], rel_tol=1e-9):
             return Check(FAILS, "exact", f"The experiment has {name} = {measured[name]}.")
-    theta = {"theta_max": given["theta"]} if "theta" in given else {}
     statuses = bound.evaluate(**measured | given | theta).hypotheses
     unmet = [name for name, status in statuses.items() if status != HOLDS]
     if unmet:

@@ -1,102 +1,36 @@
 """A bound, written once: its LaTeX and its numbers both come from one SymPy expression."""
 
-import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, cached_property
-from numbers import Rational
-from typing import Any, SupportsFloat, TypedDict
+from functools import cached_property
+from typing import TypedDict
 
-import mpmath
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
+from metats.bounds.arithmetic import (
+    Keywords,
+    Number,
+    Values,
+    as_constant,
+    as_number,
+    in_domain,
+    names_in,
+    real_value,
+    status_of,
+)
+from metats.bounds.measured import Measure, own_symbol
 from metats.bounds.statement import stated
 from metats.notation.symbols import MEANINGS, SYMBOLS
 from metats.support.errors import InputError, InputTypeError
-from metats.support.prose import as_text
-from metats.support.spelling import resolve
+from metats.support.prose import as_text, listed
+from metats.support.spelling import plain, resolve
 
 QUANTITIES = ("regret", "reward gap", "prior error", "meta error", "width sum")
-_DIGITS = 50
 
-Number = SupportsFloat | str  # text is a decimal or a fraction, such as "2/25"
-Values = Mapping[str, Number]
-Keywords = dict[str, Any]  # numbers to pass with **, beside keywords of other types
-Precise = Mapping[str, mpmath.mpf]
-
-
-def as_number(value: Number, name: str) -> mpmath.mpf:
-    """A number or a fraction such as "2/25", read to 50 digits and never evaluated."""
-    try:
-        if isinstance(value, sp.Rational):
-            value = f"{value.p}/{value.q}"
-        elif isinstance(value, Rational):
-            value = str(value)
-        parts = value.split("/", 1) if isinstance(value, str) else [repr(float(value))]
-        if not all(math.isfinite(float(part)) for part in parts):
-            raise ValueError
-        with mpmath.workdps(_DIGITS):
-            denominator = parts[1] if len(parts) == 2 else 1
-            return mpmath.mpf(parts[0]) / mpmath.mpf(denominator)
-    except (ValueError, TypeError, ZeroDivisionError):
-        raise InputError(f"{name} must be a finite number or fraction, got {value!r}") from None
-
-
-def _in_domain(symbol: sp.Symbol, value: Number) -> mpmath.mpf:
-    number = as_number(value, symbol.name)
-    wrong_sign = (symbol.is_positive and number <= 0) or (symbol.is_nonnegative and number < 0)
-    if wrong_sign or (symbol.is_integer and not mpmath.isint(number)):
-        sign = "positive" if symbol.is_positive else "non-negative"
-        kind = "whole number" if symbol.is_integer else "number"
-        raise InputError(f"{symbol.name} must be a {sign} {kind}, got {value}")
-    return number
-
-
-def _constant(value: Number, name: str) -> sp.Expr:
-    as_number(value, name)
-    return value if isinstance(value, sp.Expr) else sp.Rational(Fraction(str(value)))
-
-
-@cache
-def _names(expression: sp.Basic) -> frozenset[str]:
-    return frozenset(map(str, expression.free_symbols))
-
-
-@cache
-def _compile(expression: sp.Expr) -> tuple[list[str], Callable[..., mpmath.mpf], bool]:
-    """Its arguments, its function, and whether it has a sum or a product."""
-    symbols = sorted(expression.free_symbols, key=str)
-    function = sp.lambdify(symbols, expression, "mpmath", docstring_limit=0)
-    return list(map(str, symbols)), function, expression.has(sp.Sum, sp.Product)
-
-
-def _real(expression: sp.Expr, values: Precise) -> mpmath.mpf | None:
-    """The expression's value, or None where it is not a finite real number."""
-    names, function, has_limits = _compile(expression)
-    if has_limits:  # they must be Python's integers
-        values = {name: int(x) if mpmath.isint(x) else x for name, x in values.items()}
-    with mpmath.workdps(_DIGITS):
-        try:
-            value = mpmath.mpc(function(*(values[name] for name in names)))
-        except (ZeroDivisionError, TypeError, OverflowError):
-            return None
-        is_real = abs(value.imag) <= 1e-20 * abs(value.real) and math.isfinite(value.real)
-        return value.real if is_real else None
-
-
-def _status(relation: sp.Rel, values: Precise) -> str:
-    if not _names(relation) <= values.keys():
-        return "unchecked"
-    left = _real(relation.lhs, values)
-    right = _real(relation.rhs, values)
-    if left is None or right is None:
-        return "fails"
-    sign = 1 if left > right else -1
-    if mpmath.almosteq(left, right, 1e-14, 0):  # the values may have been floats
-        sign = 0
-    return "holds" if relation.func(sign, 0) else "fails"
+Hypotheses = Mapping[str, sp.Rel] | Iterable[sp.Rel]
+Measures = Mapping[sp.Symbol | str, Measure]
 
 
 @dataclass(frozen=True)
@@ -137,6 +71,25 @@ class Description(TypedDict):
     symbols: dict[str, str]
 
 
+def _refuse_taken_names(own: Mapping[str, Collection[sp.Symbol]]) -> None:
+    """Symbols are matched by name, so each argument's must be new."""
+    taken = {name: f"the {meaning}" for name, meaning in MEANINGS.items()}
+    for argument, symbols in own.items():
+        for name in map(str, symbols):
+            if name in taken:
+                raise InputError(f"{argument}: {name} is {taken[name]}; choose another name")
+            taken[name] = f"already among the {argument}"
+
+
+def _refuse_varying_constants(constants: Iterable[sp.Symbol]) -> None:
+    for symbol in constants:
+        if getattr(symbol, "measurement", None) is not None:
+            raise InputError(
+                f"constants: {symbol} is measured, so it is no constant; give a new symbol in "
+                "measures={symbol: f}"
+            )
+
+
 class Bound:
     """An upper bound on something that the simulator can measure.
 
@@ -155,6 +108,11 @@ class Bound:
         Default values of further symbols, which a user may change.
     definitions : dict, optional
         Shorthands that the terms use, such as the paper's u₁.
+    measures : dict, optional
+        For each symbol that the book lacks, a function `f(model, contexts)` that computes it
+        from a problem. It is given the true `GaussianModel`, in real units, and an array of
+        shape (n, k, d). The keys of the attribute `measures` are these symbols with their
+        functions attached, for use in a fact or a chain.
     quantity : str
         "regret" (over m tasks), "reward gap" (between two prior means epsilon apart), "prior
         error" or "meta error" (in every task s at once), or "width sum".
@@ -180,16 +138,28 @@ class Bound:
     >>> guess = mt.Bound("guess", c * m * sp.sqrt(n), constants={c: 2}, hypotheses=[n >= 4])
     >>> guess(m=3, n=16), guess(m=3, n=16, c="1/4")
     (24.0, 3.0)
+    >>> trace = sp.Symbol("trace", positive=True)
+    >>> def trace_of(model, contexts):
+    ...     return model.meta_cov.trace() / model.noise_sd**2
+    >>> mine = mt.Bound("mine", m * n * sp.sqrt(trace), measures={trace: trace_of})
+    >>> standard = mt.Experiment.from_toml("paper/experiments/assumption-1.toml")
+    >>> round(mt.bound_on(mine, standard).value)
+    3347
     """
+
+    # A bound of the book knows these of the others, and its revisions inherit them.
+    _reserved_names: Collection[str] = ()
+    _hints: Mapping[str, str] = {}  # for the constants that only another reading has
 
     def __init__(
         self,
         name: str,
         terms: sp.Expr | Mapping[str, sp.Expr],
         *,
-        hypotheses: Mapping[str, sp.Rel] | Iterable[sp.Rel] = (),
+        hypotheses: Hypotheses = (),
         constants: Mapping[sp.Symbol | str, Number] | None = None,
         definitions: Mapping[sp.Symbol, sp.Expr] | None = None,
+        measures: Measures | None = None,
         quantity: str = "regret",
         agent: str = "MetaTSLB",
         failure_probability: sp.Expr | float | None = None,
@@ -198,16 +168,20 @@ class Bound:
         self.agent = agent
         self.quantity = resolve(quantity, QUANTITIES, "quantity")
         own = [sp.Symbol(c) if isinstance(c, str) else c for c in constants or {}]
-        for argument, names in {"constants": own, "definitions": definitions or {}}.items():
-            if taken := sorted(set(map(str, names)) & SYMBOLS.keys()):
-                raise InputError(
-                    f"{argument}: {taken[0]} is the {MEANINGS[taken[0]]}; choose another name"
-                )
+        if not isinstance(measures or {}, Mapping):
+            raise InputTypeError("measures must be a dict, such as {symbol: f}")
+        self.measures = {own_symbol(x, f): f for x, f in (measures or {}).items()}
+        _refuse_varying_constants(own)
+        _refuse_taken_names(
+            {"constants": own, "definitions": definitions or {}, "measures": self.measures}
+        )
         if not isinstance(agent, str):
             raise InputTypeError(f"agent must be a name, got {agent!r}")
-        self._symbols = SYMBOLS | {str(x): x for x in [*own, *(definitions or {})]}
+        self._symbols = SYMBOLS | {
+            str(x): x for x in [*own, *(definitions or {}), *self.measures]
+        }
         self.constants = {
-            symbol: _constant(value, str(symbol))
+            symbol: as_constant(value, str(symbol))
             for symbol, value in zip(own, (constants or {}).values(), strict=True)
         }
         self.definitions = {
@@ -246,12 +220,12 @@ class Bound:
         formula = self._match_symbols(expression)
         undefined = sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I
         limits = formula.atoms(sp.Sum, sp.Product, sp.Integral)  # these may run to infinity
-        plain = formula.xreplace(dict.fromkeys(limits, sp.S.One))
+        outside = formula.xreplace(dict.fromkeys(limits, sp.S.One))
         if not isinstance(formula, sp.Expr) or formula.is_Matrix:
             raise InputError(
                 f"{argument} must be a formula, such as the right side of {formula}"
             )
-        if plain.has(*undefined) or formula.atoms(AppliedUndef):
+        if outside.has(*undefined) or formula.atoms(AppliedUndef):
             raise InputError(f"{argument} must be a finite real formula, got {formula}")
         return formula
 
@@ -262,8 +236,15 @@ class Bound:
         formula = sp.sympify(expression, strict=True)
         for name in set(map(str, formula.free_symbols)) - set(self._symbols):
             # Case matters in mathematics (K is not k), so even a near miss is refused.
-            near = resolve(name, self._symbols, "symbol")
-            raise InputError(f"unknown symbol {name!r}: did you mean {near!r}?")
+            try:
+                near = resolve(name, self._symbols, "symbol")
+                hint = f"unknown symbol {name!r}: did you mean {near!r}?"
+            except InputError as error:
+                hint = str(error)
+            raise InputError(
+                f"{hint} (a new symbol goes in measures= if it depends on the problem, and in "
+                "constants= if not)"
+            )
         return formula.xreplace({x: self._symbols[str(x)] for x in formula.free_symbols})
 
     def _expand(self, expression: sp.Basic) -> sp.Basic:
@@ -273,6 +254,112 @@ class Bound:
                 whole = whole.xreplace(self.definitions)
             self._expanded[expression] = whole
         return self._expanded[expression]
+
+    def replace(
+        self,
+        *,
+        name: str | None = None,
+        terms: sp.Expr | Mapping[str, sp.Expr] | None = None,
+        hypotheses: Hypotheses | None = None,
+        measures: Measures | None = None,
+        **constants: Number,
+    ) -> "Bound":
+        """Make a new bound from this one. Nothing that was proved of this one holds for it.
+
+        A new constant reaches every term, shorthand and hypothesis that mentions it.
+
+        Parameters
+        ----------
+        name : str, optional
+            It cannot be this bound's, nor one of the book's. The default says what changed.
+        terms, hypotheses : optional
+            As for `Bound`. They take the place of all the old ones, so to change or add one,
+            pass `bound.terms | {label: term}`.
+        measures : dict, optional
+            As for `Bound`. The old ones stay, unless these have their names.
+        **constants
+            New values for constants.
+
+        Returns
+        -------
+        Bound
+
+        Raises
+        ------
+        ValueError
+            If the name is taken, or a constant is unknown, is outside its domain, or makes a
+            hypothesis false of every problem.
+
+        Examples
+        --------
+        >>> import metats as mt
+        >>> revised = mt.get_bound("lemma-4").replace(floor="2/25", tail=2)
+        >>> revised.name, revised.describe()["constants"]["floor"]
+        ('lemma-4 with floor=2/25 and tail=2', '2/25')
+        """
+        changed = self._new_constants(constants)
+        if name is None:
+            parts = {"terms": terms, "hypotheses": hypotheses, "measures": measures}
+            changes = [f"{x}={value}" for x, value in changed.items()]
+            changes += [f"new {part}" for part, given in parts.items() if given is not None]
+            name = f"{self._full_name()} with {listed(changes or ['no change'])}"
+        reserved = {self.name, *self._reserved_names}
+        if not isinstance(name, str):
+            raise InputTypeError(f"name must be text, got {name!r}")
+        if plain(name) in map(plain, reserved):
+            raise InputError(f"another bound is named {name!r}; give this one its own name")
+        renewed = set(map(str, measures or {}))
+        kept = {x: f for x, f in self.measures.items() if x.name not in renewed}
+        revised = Bound(
+            name,
+            self.terms if terms is None else terms,
+            hypotheses=self.hypotheses if hypotheses is None else hypotheses,
+            constants=self.constants | changed,
+            definitions=self.definitions,
+            measures={**kept, **(measures or {})},
+            quantity=self.quantity,
+            agent=self.agent,
+            failure_probability=self.failure_probability,
+        )
+        revised._reserved_names = reserved
+        revised._hints = self._hints
+        revised._forget_unused()
+        revised._refuse_false_hypotheses()
+        return revised
+
+    def _full_name(self) -> str:
+        return self.name
+
+    def _new_constants(self, values: Values) -> dict[sp.Symbol, sp.Expr]:
+        found = {}
+        for name, value in self.spelled(values).items():
+            symbol = self._symbols[name]
+            if symbol not in self.constants:
+                raise InputError(
+                    f"{name} is a symbol, and not a constant: give its value when you use the "
+                    "bound, or restrict it by a hypothesis"
+                )
+            in_domain(symbol, value)
+            found[symbol] = as_constant(value, name)
+        return found
+
+    def _forget_unused(self) -> None:
+        """Otherwise a statement would show them, and a new value would change nothing."""
+        parts = [*self.terms.values(), *self.hypotheses.values(), self.failure_probability or 0]
+        used = sp.Tuple(*parts).free_symbols
+        for _ in self.definitions:
+            used = used.union(
+                *(e.free_symbols for x, e in self.definitions.items() if x in used)
+            )
+        self.constants = {x: c for x, c in self.constants.items() if x in used}
+        self.definitions = {x: e for x, e in self.definitions.items() if x in used}
+        self.measures = {x: f for x, f in self.measures.items() if x in used}
+
+    def _refuse_false_hypotheses(self) -> None:
+        numbers = {x.name: as_number(value, x.name) for x, value in self.constants.items()}
+        for label, relation in self.hypotheses.items():
+            if status_of(self._expand(relation), numbers) == "fails":
+                raise InputError(f"{self.name} could never apply; it needs: {label}")
 
     def formula(self, *terms: str, **constants: sp.Expr | int | Fraction) -> sp.Expr:
         """Write the bound out, with no shorthands or named constants.
@@ -307,13 +394,13 @@ class Bound:
     def needs(self) -> list[str]:
         """The symbols that a value requires."""
         used = set().union(*(self._expand(term).free_symbols for term in self.terms.values()))
-        return [name for name, x in SYMBOLS.items() if x in used - set(self.constants)]
+        return [x.name for x in [*SYMBOLS.values(), *self.measures] if x in used]
 
     @property
     def mentions(self) -> set[str]:
         """The symbols in the formula, the hypotheses or the failure probability."""
         parts = [*self.hypotheses.values(), self.failure_probability or sp.S.Zero]
-        return {*self.needs, *(x for part in parts for x in _names(self._expand(part)))}
+        return {*self.needs, *(x for part in parts for x in names_in(self._expand(part)))}
 
     def spelled(self, values: Values) -> Keywords:
         """Put values under the proper names of their symbols.
@@ -338,7 +425,10 @@ class Bound:
         >>> mt.get_bound("lemma-6").spelled({"lambda-min": 2})
         {'lambda_min': 2}
         """
-        known = [*SYMBOLS, *(x.name for x in self.constants)]
+        known = [*SYMBOLS, *(x.name for x in [*self.constants, *self.measures])]
+        for name in values:
+            if name not in known and (hint := self._hints.get(plain(name))):
+                raise InputError(hint)
         names = [x if x in known else resolve(x, known, "symbol") for x in values]
         if len(set(names)) < len(names):
             raise InputError(f"{max(names, key=names.count)} is given twice")
@@ -371,19 +461,19 @@ class Bound:
         """
         numbers = {x.name: as_number(default, x.name) for x, default in self.constants.items()}
         for name, value in self.spelled(values).items():
-            numbers[name] = _in_domain(self._symbols[name], value)
+            numbers[name] = in_domain(self._symbols[name], value)
         if missing := [name for name in self.needs if name not in numbers]:
             raise InputError(f"{self.name} needs a value for {', '.join(missing)}")
 
         def at(expression: sp.Basic | None) -> float | None:
             whole = None if expression is None else self._expand(expression)
-            if whole is None or not _names(whole) <= numbers.keys():
+            if whole is None or not names_in(whole) <= numbers.keys():
                 return None
-            return None if (found := _real(whole, numbers)) is None else float(found)
+            return None if (found := real_value(whole, numbers)) is None else float(found)
 
         terms = {name: at(term) for name, term in self.terms.items()}
         reals = [term for term in terms.values() if term is not None]
-        statuses = {k: _status(self._expand(r), numbers) for k, r in self.hypotheses.items()}
+        statuses = {k: status_of(self._expand(r), numbers) for k, r in self.hypotheses.items()}
         if len(reals) < len(terms) and "fails" not in statuses.values():
             statuses["every term is a finite real number"] = "fails"
         total = sum(reals) if len(reals) == len(terms) else None
@@ -419,7 +509,7 @@ class Bound:
             "constants": {str(x): str(value) for x, value in self.constants.items()},
             "hypotheses": {name: str(relation) for name, relation in self.hypotheses.items()},
             "failure_probability": None if chance is None else str(chance),
-            "symbols": {name: MEANINGS[name] for name in self.needs},
+            "symbols": {x: MEANINGS.get(x, "measured from each problem") for x in self.needs},
         }
 
     def _repr_markdown_(self) -> str:

@@ -7,12 +7,16 @@ from functools import lru_cache
 
 import numpy as np
 
+from metats.bandit.gaussian import Gaussian
 from metats.bounds import coverage, one_round, tails
-from metats.bounds.bound import Bound, Evaluation, Values, as_number
+from metats.bounds.arithmetic import Values, as_number
+from metats.bounds.bound import Bound, Evaluation
+from metats.bounds.measured import Problem
 from metats.bounds.scope import Scope
 from metats.bounds.settings import (
     gaussian_model,
     has_one_problem,
+    one_run,
     prior_precision,
     symbol_values,
 )
@@ -43,10 +47,32 @@ def limits_vary(bound: Bound, experiment: Experiment) -> bool:
     return mean_varies or not has_one_problem(experiment)
 
 
-def refuse_measured(given: Values, measured: Values) -> None:
+def refuse_measured(bound: Bound, given: Values, measured: Values) -> None:
     """Of the symbols that an experiment sets, only ϑ may be given another value."""
-    if fixed := sorted((given.keys() & measured.keys()) - {"theta"}):
+    if fixed := sorted(given.keys() & {*measured, *map(str, bound.measures)} - {"theta"}):
         raise InputError(f"{fixed[0]} is set by the experiment, so it cannot be given")
+
+
+def own_values(
+    bound: Bound, experiment: Experiment, run: int, known: Values, scale: float = 1
+) -> dict[str, float] | Evaluation:
+    """The bound's own symbols in one run. `scale` divides the contexts and multiplies μ.
+
+    If the `known` values already break a hypothesis, no function is called, since it need not
+    have a value there. The evaluation that says so is returned instead.
+    """
+    if not bound.measures:
+        return {}
+    if (so_far := hypotheses_of(bound).evaluate(**known)).failed:
+        return so_far
+    model, contexts, _ = one_run(experiment, run)
+    meta_prior = Gaussian.from_root(scale * model.meta_mean, scale * model.meta_prior.root)
+    scaled = model.from_parts(meta_prior, scale * model.task_root, model.noise_sd)
+    problem = Problem(scaled, contexts / scale)
+    mentions = bound.mentions
+    return {
+        x.name: x.measurement.function(problem) for x in bound.measures if x.name in mentions
+    }
 
 
 def _with_its_agent(
@@ -115,6 +141,7 @@ PROBES: dict[str, Probe] = {
 }
 
 
+@lru_cache(maxsize=16)
 def hypotheses_of(bound: Bound) -> Bound:
     """A bound of zero with the same hypotheses, which can be checked on a few values alone."""
     return Bound(
@@ -123,6 +150,7 @@ def hypotheses_of(bound: Bound) -> Bound:
         hypotheses=bound.hypotheses,
         constants=bound.constants,
         definitions=bound.definitions,
+        measures=bound.measures,
     )
 
 
@@ -139,6 +167,7 @@ def _per_task(bound: Bound) -> Bound:
         },
         constants=bound.constants,
         definitions=bound.definitions,
+        measures=bound.measures,
         quantity=bound.quantity,
     )
 
@@ -158,16 +187,22 @@ def _limits(
     runs = experiment.runs if limits_vary(bound, experiment) else 1
     mentions = bound.mentions
     wanted = mentions | values.keys()  # reading a value to 50 digits is slow
+    its_own = set(map(str, [*bound.constants, *bound.measures]))
     limits = []
     chances = []
     for run in range(runs):
         measured = symbol_values(experiment, run)
-        refuse_measured(values, measured)
-        if missing := mentions - {*measured, *values, *map(str, bound.constants), "s"}:
+        refuse_measured(bound, values, measured)
+        if missing := mentions - {*measured, *values, *its_own, "s"}:
             raise InputError(f"{bound.name} needs a value for {', '.join(sorted(missing))}")
         known = {name: x for name, x in {**measured, **values}.items() if name in wanted}
 
-        first = bound.evaluate(**{**known, "s": 1})
+        own = own_values(bound, experiment, run, known)
+        if isinstance(own, Evaluation):
+            first = own
+        else:
+            known |= own
+            first = bound.evaluate(**{**known, "s": 1})
         if "s" in mentions and not first.failed:
             by_task = [first, *_in_later_tasks(bound, known, tasks)]
         else:

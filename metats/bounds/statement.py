@@ -1,12 +1,12 @@
 """State a bound as a theorem, with its hypotheses in words."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Protocol
 
 import sympy as sp
 
 from metats.bounds.scope import HasScope, OverMeans, Scope
-from metats.notation.symbols import latex
+from metats.notation.symbols import ASSUMPTION_1, SPECTRUM, TWO_ARMS, UNIT_CONTEXTS, latex
 from metats.support.prose import listed, spelled_agent, supposing
 
 _QUANTITIES = {
@@ -28,6 +28,8 @@ _WORDS = {
     "the tangent line lies above the root": "the proof's line lies above its root ({})",
 }
 _BY_DEFINITION = "lambda_min is at most lambda_max"
+# Their formulas are left out, unless a bound has put another under the same label.
+_USUAL = UNIT_CONTEXTS | ASSUMPTION_1 | TWO_ARMS | SPECTRUM
 
 
 class HasStatement(HasScope, Protocol):
@@ -37,6 +39,9 @@ class HasStatement(HasScope, Protocol):
     hypotheses: dict[str, sp.Rel]
     constants: dict[sp.Symbol, sp.Expr]
     definitions: dict[sp.Symbol, sp.Expr]
+
+    @property
+    def measures(self) -> Mapping[sp.Symbol, object]: ...
 
 
 def _subject(bound: HasScope) -> str:
@@ -62,11 +67,13 @@ def stated(bound: HasStatement, heading: str, *, names_constants: bool) -> str:
     def written(formula: sp.Basic) -> str:
         return latex(formula.xreplace(values))
 
-    hypotheses = [
-        _WORDS.get(label, "{}").replace("{}", f"${written(relation)}$")
-        for label, relation in bound.hypotheses.items()
-        if label != _BY_DEFINITION
-    ]
+    hypotheses = []
+    for label, relation in bound.hypotheses.items():
+        formula = f"${written(relation)}$"
+        if relation != _USUAL.get(label, relation):
+            hypotheses.append(formula)
+        elif label != _BY_DEFINITION:
+            hypotheses.append(_WORDS.get(label, "{}").replace("{}", formula))
     chance = bound.failure_probability
     likely = "" if chance is None else f"with probability at least $1-{_bracketed(chance)}$, "
     rows: list[str] = []
@@ -83,6 +90,8 @@ def stated(bound: HasStatement, heading: str, *, names_constants: bool) -> str:
         ]
     if rest := [f"${latex(x)}={c}$" for x, c in bound.constants.items() if x not in values]:
         parts.append(f"By default, {listed(rest)}.")
+    if measured := [f"${latex(x)}$" for x in bound.measures]:
+        parts.append(f"Each problem gives the value of {listed(measured)}.")
     return "\n\n".join(parts)
 
 

@@ -18,6 +18,7 @@ from metats.quantities.agents import LEARNERS
 from metats.quantities.bounded import as_relation
 from metats.quantities.runs import runs_of
 from metats.simulation.experiment import Experiment
+from metats.support.errors import InputError
 from metats.support.prose import spelled_agent
 from metats.support.spelling import resolve
 from metats.theorems.theorem import Theorem
@@ -27,8 +28,20 @@ def _relation(claimed: Bound | Relation | str) -> Relation:
     if isinstance(claimed, Theorem):
         return as_relation(claimed, f"{claimed.name}, {claimed.reading}")
     if isinstance(claimed, Bound):
-        return as_relation(claimed, claimed.name)
+        # Whatever its name, closing on it must not count as closing on a result of the book.
+        return as_relation(claimed, f"{claimed.name} (not the book's)")
     return result(claimed) if isinstance(claimed, str) else claimed
+
+
+def _refuse_namesakes(bound: Bound, shown: Relation) -> None:
+    """The two would print alike, so the failure to close would be a riddle."""
+    measured = set(map(str, bound.measures))
+    for symbol in shown.symbols - bound.measures.keys():
+        if symbol.name in measured:
+            raise InputError(
+                f"the chain's {symbol} is not the one that the bound measures; take the symbol "
+                "from the keys of bound.measures"
+            )
 
 
 class Chain(Derivation):
@@ -123,7 +136,8 @@ class Chain(Derivation):
         Raises
         ------
         ValueError
-            If the book has no result of that name.
+            If the book has no result of that name, or the chain has a namesake in place of a
+            symbol that the bound measures.
 
         Examples
         --------
@@ -140,6 +154,8 @@ class Chain(Derivation):
         """
         definitions = None
         if isinstance(claimed, Bound):
+            for chain in (self, *others):
+                _refuse_namesakes(claimed, chain.shown)
             constants = claimed.constants
             definitions = {x: e.xreplace(constants) for x, e in claimed.definitions.items()}
         self.close_on(title, _relation(claimed), others, definitions)

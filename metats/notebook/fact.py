@@ -8,6 +8,7 @@ from metats.audit.fact import TestedRelation
 from metats.audit.family import Family
 from metats.audit.proof import Proof
 from metats.audit.records import Citation
+from metats.bounds.measured import Problem, is_own
 from metats.notebook import index
 from metats.quantities.families.book import BookFamily
 from metats.quantities.families.default import default_families, is_measured
@@ -95,15 +96,29 @@ class Fact(TestedRelation):
             chance=chance,
             claim=claim,
         )
+        self._refuse_families_without_problems()
         if any(isinstance(family, BookFamily) for family in self.families):
             return
         added = default_families(self)
         self.families = [*self.families, *added]
         if not self.families:
-            raise InputError(f"the book has no family that can test {name}; give `families`")
+            raise InputError(
+                f"the book has no family that can test {name}; give `families`, or take a "
+                "symbol that your bound measures from the keys of bound.measures"
+            )
         if not added and any(map(is_measured, self.symbols)):
             # Nothing ties the given values to the quantities that a chain would take them for.
             self.evidence = "numeric"
+
+    def _refuse_families_without_problems(self) -> None:
+        """A table of values would stand in for the function that measures a bound's symbol."""
+        own = sorted(x.name for x in self.symbols if is_own(x))
+        for family in self.families if own else ():
+            if not isinstance(family.drawn[0].values, Problem):
+                raise InputError(
+                    f"{own[0]} is measured from a bandit problem, which {family} does not "
+                    "have; leave out `families`, and the book will choose"
+                )
 
     @property
     def citation(self) -> Citation:

@@ -147,7 +147,8 @@ def quantity(
     measure : callable, optional
         Computes it from the book's simulated runs, as an array of shape (runs, tasks, rounds).
         `runs[symbol]` gives any of the book's quantities, and `runs.pulled` the contexts that
-        were pulled. A fact about it and the book's quantities then needs no family.
+        were pulled. A fact about it and the book's quantities then needs no family. For a
+        symbol of a bound, leave this out, and give the function to `Bound` in `measures`.
 
     Returns
     -------

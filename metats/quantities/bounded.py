@@ -39,6 +39,9 @@ def as_relation(bound: Bound, name: str) -> Relation:
         hypotheses = merge_hypotheses(hypotheses, RIGHT_MEAN)
     if not scope.is_forced:
         hypotheses = merge_hypotheses(hypotheses, UNFORCED)
+    chance = bound.failure_probability
+    if chance is not None:
+        chance = expanded(chance, bound.definitions).xreplace(bound.constants)
     return Relation(
         name,
         _left_side(bound.quantity, scope),
@@ -46,5 +49,5 @@ def as_relation(bound: Bound, name: str) -> Relation:
         sp.Add(*bound.terms.values()).xreplace(bound.constants),
         hypotheses=hypotheses,
         agents=[bound.agent],
-        chance=bound.failure_probability,
+        chance=chance,
     )

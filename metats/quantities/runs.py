@@ -13,6 +13,7 @@ from numpy.linalg import eigh, eigvalsh, inv, norm
 from metats.audit.evaluation import GROUPS
 from metats.audit.sample import Sample
 from metats.bandit.built_in import BUILT_IN
+from metats.bounds.measured import Problem
 from metats.bounds.settings import has_one_problem, one_run, prior_precision
 from metats.bounds.theta import certified_theta
 from metats.notation.symbols import SYMBOLS
@@ -36,7 +37,7 @@ def _prior_cov(played: Played) -> Array:
     return root @ root.mT
 
 
-class Runs(Sample):
+class Runs(Sample, Problem):
     """The first agent's runs of an experiment that has one problem.
 
     With a second agent, Δ is the difference between their prior means. `nodes` is the number

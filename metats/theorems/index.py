@@ -36,6 +36,9 @@ def _indexed(theorems: Iterable[Theorem]) -> Mapping[str, Mapping[str, Theorem]]
         if theorem.reading in readings:
             raise InputError(f"two bounds are named {theorem.name}, {theorem.reading}")
         readings[theorem.reading] = theorem
+    for readings in found.values():
+        for theorem in readings.values():
+            theorem.place_in(found, ON_EXPERIMENTS)
     return MappingProxyType({name: MappingProxyType(x) for name, x in found.items()})
 
 

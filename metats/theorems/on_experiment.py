@@ -9,8 +9,9 @@ import numpy as np
 
 from metats.bandit.built_in import BUILT_IN
 from metats.bounds import coverage
-from metats.bounds.bound import Bound, Number, Values, as_number
-from metats.bounds.measure import REGRETS, limits_vary, refuse_measured
+from metats.bounds.arithmetic import Number, Values, as_number
+from metats.bounds.bound import Bound, Evaluation
+from metats.bounds.measure import REGRETS, limits_vary, own_values, refuse_measured
 from metats.bounds.quadrature import problem
 from metats.bounds.scope import Scope
 from metats.bounds.settings import has_random_model, symbol_values
@@ -204,19 +205,25 @@ def _by_formula(bound: Bound, experiment: Experiment, agent: str, given: Values)
     note = None
     for run in runs:
         measured = _symbols(setting, run)
-        refuse_measured(given, measured)
+        refuse_measured(bound, given, measured)
         values: dict[str, Number] = {**measured, **given}
+        scale = 1.0
         if measured["b_max"] > 1 and bound.quantity in REGRETS:
+            scale = measured["b_max"]
             values = _with_short_contexts(values)
             note = "a formula's contexts were rescaled to length 1, which changes no reward"
-        evaluation = bound.evaluate(**{x: values[x] for x in values.keys() & wanted})
+        known = {x: values[x] for x in values.keys() & wanted}
+        own = own_values(bound, experiment, run, known, scale)
+        evaluation = own if isinstance(own, Evaluation) else bound.evaluate(**known, **own)
         if why_not := coverage.why_not_at(evaluation):
             return Found(says, why_not=why_not, hypotheses=evaluation.hypotheses, note=note)
         evaluations.append(evaluation)
 
     last = evaluations[-1]
     if unchecked := [x for x, status in last.hypotheses.items() if status == "unchecked"]:
-        missing = sorted(bound.mentions - {*values, *map(str, bound.constants)})
+        missing = sorted(
+            bound.mentions - {*values, *map(str, [*bound.constants, *bound.measures])}
+        )
         raise InputError(f"{bound.name} needs a value for {', '.join(missing or unchecked)}")
     if why_not := coverage.why_vacuous(last.failure_probability):
         return Found(says, why_not=why_not)

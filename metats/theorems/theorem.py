@@ -1,12 +1,13 @@
 """One of the book's own bounds: a `Bound` that knows its title and its reading."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import sympy as sp
 
 from metats.bounds.bound import Bound
 from metats.bounds.statement import stated
 from metats.notation.quantity import Quantity, definitions_in
+from metats.support.spelling import plain
 
 leading = Quantity("leading", r"c_{\mathrm{lead}}")
 
@@ -27,6 +28,28 @@ class Theorem(Bound):
         )
         self.title = title
         self.reading = reading
+        self._is_default = True
+
+    def place_in(
+        self, book: Mapping[str, Mapping[str, "Theorem"]], others: Iterable[str]
+    ) -> None:
+        """Learn the other readings' constants, and the names that no revision may take."""
+        readings = book[self.name]
+        self._is_default = self.reading == next(iter(readings))
+        every = (f"{name}, {reading}" for name in book for reading in book[name])
+        self._reserved_names = {*book, *every, *others}
+        self._hints = {
+            plain(x.name): (
+                f"{x} is a constant of {self.name} only in another reading: use --reading "
+                f"{reading}, or get_bound({self.name!r}, {reading!r})"
+            )
+            for reading, other in reversed(list(readings.items()))
+            for x in other.constants
+            if x.name not in map(str, self.constants)
+        }
+
+    def _full_name(self) -> str:
+        return self.name if self._is_default else f"{self.name}, {self.reading},"
 
     def _repr_markdown_(self) -> str:
         if self.reading == "derived":

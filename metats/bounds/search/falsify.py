@@ -8,7 +8,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from metats.bandit import validate
-from metats.bounds.bound import Bound, Keywords, Number
+from metats.bounds.arithmetic import Keywords, Number
+from metats.bounds.bound import Bound
 from metats.bounds.search.families import Family, Point, families_for
 from metats.bounds.search.screen import Counterexample, Screen, Tally
 from metats.simulation.experiment import Experiment

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from metats.bandit.built_in import BUILT_IN
-from metats.bounds.bound import Bound, Keywords
+from metats.bounds.arithmetic import Keywords
+from metats.bounds.bound import Bound
 from metats.bounds.measure import ERRORS, REGRETS, hypotheses_of
 from metats.bounds.scope import OverMeans, Scope
 from metats.bounds.settings import cone_arms, fixed_arms_experiment, rounded
@@ -239,6 +240,8 @@ def _unused(bound: Bound, given: Keywords) -> set[str]:
     knows_truth = bound.agent in BUILT_IN and BUILT_IN[bound.agent].knows_truth
     # Even an agent that is told μ* depends on the meta-prior, if μ* is drawn from it.
     meta_prior_matters = not knows_truth or scope.means is not OverMeans.EACH
+    if bound.measures:  # a function of the user's may read any part of the model
+        meta_prior_matters = True
     is_used = {
         "Sigma_Q / Sigma_star": meta_prior_matters or "lambda_Q" in mentions,
         "mu_Q / spread": meta_prior_matters or "mu_Q_norm" in mentions,

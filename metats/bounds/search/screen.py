@@ -13,7 +13,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from metats.bounds import one_round, tails
-from metats.bounds.bound import Bound, Keywords
+from metats.bounds.arithmetic import Keywords
+from metats.bounds.bound import Bound
 from metats.bounds.judge import GROUP_ERROR, Report, check_bound, worst_ratios
 from metats.bounds.measure import ERRORS, Refusal, Trial, is_grouped, limits_vary, set_up
 from metats.simulation.experiment import Experiment

@@ -18,7 +18,7 @@ def is_measured(symbol: sp.Symbol) -> bool:
 
 def _is_known_to_runs(symbol: sp.Symbol) -> bool:
     if is_measured(symbol):
-        return symbol.measurement.sample_type is Runs
+        return issubclass(Runs, symbol.measurement.sample_type)
     return symbol in INPUTS or symbol in (t, z, alpha)
 
 
