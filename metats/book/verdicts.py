@@ -149,7 +149,7 @@ def _constant_row(row: Constant) -> dict[str, str]:
 
 
 def _try_it(row: Constant) -> str:
-    if "changes" not in row:
+    if not row.get("changes"):
         return ""
     result = "theorem-2" if row["effect"] == "none" else "theorem-1"
     query = html.escape(urlencode({"result": result} | row["changes"]))

@@ -39,7 +39,7 @@ class HasStatement(HasScope, Protocol):
     definitions: dict[sp.Symbol, sp.Expr]
 
 
-def _subject(bound: HasScope) -> str:
+def subject(bound: HasScope) -> str:
     """What is bounded, as a noun phrase."""
     scope = Scope.of(bound)
     if bound.quantity == "regret" and scope.is_offset and not scope.is_total:
@@ -74,7 +74,7 @@ def stated(bound: HasStatement, heading: str, *, names_constants: bool) -> str:
         plus = "+" if rows else ""
         label = rf"&&\text{{({name})}}" if len(bound.terms) > 1 else ""
         rows.append(f"&{plus}{written(term)}{label}")
-    opening = supposing(hypotheses, f"{likely}{_subject(bound)} is at most")
+    opening = supposing(hypotheses, f"{likely}{subject(bound)} is at most")
     parts = [f"**{heading}.** {opening}", _aligned(rows)]
     if bound.definitions:
         parts += [
