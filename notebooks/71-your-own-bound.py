@@ -155,22 +155,29 @@ hope.statement, hope.proof
 # %%
 k = sp.Symbol("k")
 by_arms = n * k * v / sp.sqrt(2 * sp.pi * lambda_min)
-careless = mt.Bound("by-arms", by_arms, agent="OracleTS")
 
-claim = Claim("my-bound", "Regret is at most linear in k.", example=True)
-chain = Chain(claim, careless)
-chain.use("the tower rule", "tower")
-chain.use("the true prior", "true-prior")
-chain.use("positive parts", "positive-parts", level=sp.S.Zero)
-chain.use("k arms", "all-widths")
-chain.use("the widest arm", "widest-arm")
-chain.use("the prior's precision", "prior-floor")
-chain.close("This is the bound", careless)
+
+def prove(claim, hypotheses, show=True):
+    bound = mt.Bound(
+        "by-arms", by_arms, agent="OracleTS", hypotheses=hypotheses
+    )
+    chain = Chain(claim, bound, show=show)
+    chain.use("the tower rule", "tower")
+    chain.use("the true prior", "true-prior")
+    chain.use("positive parts", "positive-parts", level=sp.S.Zero)
+    chain.use("k arms", "all-widths")
+    chain.use("the widest arm", "widest-arm")
+    chain.use("the prior's precision", "prior-floor")
+    chain.close("This is the bound", bound)
+    return claim.statement, claim.proof
+
+
+draft = Claim("my-draft", "Regret is at most linear in k.", example=True)
+prove(draft, hypotheses=[])
 
 # %% [markdown]
 # The last line is our formula, but the derivation remembers that one of its facts needed short contexts. Once the bound says so, it is proved.
 
 # %%
-careful = mt.Bound("by-arms", by_arms, agent="OracleTS", hypotheses=short)
-chain.close("This is the bound", careful)
-claim.statement, claim.proof
+claim = Claim("my-bound", "The same, for short contexts.", example=True)
+prove(claim, hypotheses=short, show=False)
