@@ -143,7 +143,8 @@
   set text(style: "normal")
   set par(justify: false, leading: 0.6em, linebreaks: "optimized")
   let rows = rows-of(inside(formula))
-  let parted = rows.slice(0, -1).map(row => row + $,$.body) + (rows.last(),)
+  let with-comma(row) = if parts-of(row).any(x => x.func() == math.cases) { row } else { row + $,$.body }
+  let parted = rows.slice(0, -1).map(with-comma) + (rows.last(),)
   let lines = parted.map(row => lines-of(row, space.width)).flatten()
   align(center, lines.join(h(2em, weak: true) + sym.zws))
 }))

@@ -38,6 +38,7 @@
   let names = "Lemma|Theorem|Assumption|Algorithm|Figure|Table|Section|Appendix|Eq\\."
   show regex("(" + names + ") [0-9A-Z]"): it => it.text.replace(" ", "\u{a0}")
   show regex("[⁻⁰¹²³⁴-⁹ⁿ]+"): it => super(typographic: false, size: 0.7em, it.text.normalize(form: "nfkc"))
+  show regex("[₀-₉]+"): it => sub(typographic: false, size: 0.7em, it.text.normalize(form: "nfkc"))
   show math.equation: set text(weight: 400)
   show math.equation.where(block: false): it => {
     let is-short = it.body.at("children", default: ()).len() < 12

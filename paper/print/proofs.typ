@@ -47,8 +47,9 @@
 
 #let preface = [
   This volume examines each printed proof, and then proves what can be put in its place.
-  "The paper" is always that of Li, Liang and Xie, and its lemmas, theorems, equations and figures keep their numbers.
-  Facts and propositions are ours. The article that comes with this volume sets out the problem and the algorithms.
+  "The paper" is always that of Li, Liang and Xie. Its lemmas, theorems, equations, figures and appendices keep their
+  names, so "Appendix C" is the paper's, and "§C" is a section of this volume. Facts and propositions are ours, and are
+  numbered as in the book from which this volume is printed. Our article sets out the problem and the algorithms.
 
   *Verdicts.* A statement is _proved_ if every step of some proof of it passes its check, and _refuted_ by a
   _counterexample_, which meets all its hypotheses. Its own proof is judged apart, and is _broken_ if a step fails or
@@ -59,7 +60,7 @@
   into the line before, or, for an example or a simulation, by computing it. The symbols that a step brings in are
   #text(accent)[coloured]. A fact marked "tested" is argued in the text or taken from a textbook. The program computed
   both its sides on many instances and looked for the worst, which can expose an error but proves nothing.
-  The code and the evidence are in the book from which this volume is printed.
+  The code and the evidence are in the book.
 
   *Language models wrote and reread these proofs. No human has refereed them.*
 ]

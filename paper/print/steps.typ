@@ -62,14 +62,14 @@
         lines = lines-of(step.left, space.width) + lines
       }
     }
-    // No line stands alone at the foot or the head of a page.
-    let holds-next = place + 1 < count and place in (0, count - 2)
+    // A short derivation stays whole, and a long one leaves no line alone on a page.
+    let holds-next = place + 1 < count and (count <= 4 or place in (0, count - 2))
     block(breakable: false, sticky: holds-next, spacing: 0.7em, step.anchors + stack(spacing: 0.45em, ..lines, last))
   }
 }))
 
 // A check that has no formula.
-#let checked(anchors: none, words: [], reason: none, tick: []) = block(spacing: 0.9em, inset: (left: 1em), breakable: false, {
+#let checked(anchors: none, words: [], reason: none, tick: []) = block(above: 0.9em, below: 1.05em, inset: (left: 1em), breakable: false, {
   set text(0.92em)
   let cited = if reason != none { h(gap, weak: true) + h(1fr) + small(reason) }
   anchors

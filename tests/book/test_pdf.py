@@ -34,6 +34,8 @@ ARTICLE = rf"""# %% [markdown]
 #
 # After [Basu et al. (2021)](../paper/references.bib#basu2021), and [a proof](31-audit.py).
 #
+# Take <a href="proofs.pdf">the proofs</a>.
+#
 # $$
 # \tfrac12\big(a\!+b\big) \le 1{{,}}000 \tag{{71}}
 # $$
@@ -124,7 +126,7 @@ def test_each_document_is_the_same_when_printed_again(built, reprint, tmp_path, 
     assert first == (tmp_path / name).read_bytes() == (built / "out/html" / name).read_bytes()
 
 
-def test_the_article_has_its_own_numbers_and_references(reprint):
+def test_the_article_has_its_own_numbers_and_references(reprint, tmp_path):
     text = reprint("paper.pdf")
     order = [
         "On priors",
@@ -137,6 +139,8 @@ def test_the_article_has_its_own_numbers_and_references(reprint):
     ]
     assert sorted(order, key=text.index) == order
     assert "a proof" in text
+    assert "the proofs" in text
+    assert b"/URI" not in (tmp_path / "paper.pdf").read_bytes()
     for absent in ("Cube slicing", "An audit", "Download"):
         assert absent not in text
 

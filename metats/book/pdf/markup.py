@@ -11,7 +11,7 @@ from metats.book.pdf.pages import classes_of
 _SOUP = BeautifulSoup("", "html.parser")
 _NUMBER = re.compile(r"\\tag\{([^{}]*)\}")
 _NUMBERED = re.compile(r"\s*(Figure|Table)\s\d+\.")
-_DISPLAYS = ("#displayed", "#definitions", "#derivation")
+_LED_INTO = ("#displayed", "#definitions", "#derivation", "#checked")
 _VERDICTS = ("proved", "refuted", "consistent", "open")
 
 
@@ -111,14 +111,14 @@ def _figure(node: Tag) -> None:
 
 
 def _paragraph(node: Tag) -> None:
-    """Keep a caption with its table, and words with the formula that they lead into."""
+    """Keep a caption with its table, and words with the formula or check after them."""
     after = node.find_next_sibling()
     if after is None:
         return
     if _NUMBERED.match(node.get_text()) and after.find("table"):
         words = between("#numbered-table[", node.contents, "][")
         node.replace_with(between("", [words, after], "]"))
-    elif str(after.get("data-opening")).startswith(_DISPLAYS):
+    elif str(after.get("data-opening")).startswith(_LED_INTO):
         _enclose(node, "#lead-in[")
 
 

@@ -17,6 +17,7 @@ _SCREEN_ONLY = {
     "toctree-wrapper",
     "calculate",
 }
+_WEB = re.compile("https?://")
 _SPAN = re.compile(r"</?span[^>]*>")
 
 
@@ -68,6 +69,6 @@ def join_up(pieces: list[Tag]) -> None:
             found.add(f"#{node['id']}")
         else:
             del node["id"]
-    for link in (link for piece in pieces for link in piece.find_all("a", class_="internal")):
-        if link["href"] not in found:
+    for link in (link for piece in pieces for link in piece.find_all("a", href=True)):
+        if link["href"] not in found and not _WEB.match(str(link["href"])):
             link.unwrap()
