@@ -46,7 +46,10 @@
 })
 
 // A caption of one line is centred.
-#let caption(body) = align(center, block(align(left, text(0.9em, body))))
+#let caption(body) = layout(space => {
+  let words = text(0.9em, body)
+  block(width: 100%, align(if measure(words).width < space.width { center } else { left }, words))
+})
 
 // Only what is numbered may float, since the text can then refer to it.
 #let floating(body) = place(auto, float: true, clearance: 1.8em, block(width: 100%, body))

@@ -146,5 +146,5 @@
   let with-comma(row) = if parts-of(row).any(x => x.func() == math.cases) { row } else { row + $,$.body }
   let parted = rows.slice(0, -1).map(with-comma) + (rows.last(),)
   let lines = parted.map(row => lines-of(row, space.width)).flatten()
-  align(center, lines.join(h(2em, weak: true) + sym.zws))
+  align(center, lines.join(sym.zws + h(2em, weak: true)))
 }))

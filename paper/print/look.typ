@@ -53,7 +53,7 @@
 
 // Rules above, under the head and below, and no others.
 #let ruled(body) = {
-  set table(inset: (x: 0.65em, y: 0.38em), align: left, stroke: (_, y) => if y == 1 { (top: 0.4pt) })
+  set table(inset: (x: 0.55em, y: 0.38em), align: left, stroke: (_, y) => if y == 1 { (top: 0.4pt) })
   set table.cell(breakable: false)
   set table.hline(stroke: 0.4pt)
   show table: set text(0.9em, hyphenate: false)

@@ -16,7 +16,10 @@
   align(center, {
     set par(justify: false)
     v(1cm)
-    block(width: 80%, below: 1.8em, text(18pt, weight: "bold", hyphenate: false, title))
+    block(below: 1.8em, {
+      show ": ": [:\ ]
+      text(18pt, weight: "bold", hyphenate: false, title)
+    })
     block(below: 1em, text(12pt, authors))
     block(width: 80%, below: 2em, text(9pt)[
       This work is independent of Hao Li, Dong Liang and Zheng Xie, whose paper it examines.
