@@ -190,8 +190,9 @@ $m\log n$ is {book.verdict("logarithmic")}. Language models wrote this analysis,
 # for bandits whose arms are unrelated. [Li et al. (2024)](../paper/references.bib#li2024), whose work we call *the
 # paper*, carry it over to arms that are described by features, and change one step to obtain Meta-TSLB. This article
 # retells the paper in its own order, and says of each result whether it stands. Lemmas and theorems with numbers are
-# the paper's, and those with letters are ours. The article is the first chapter of a book, which holds the full proofs
-# and the code behind every number.
+# the paper's, and those with letters are ours. *Our copy* of the paper is a machine transcription, which may have
+# misprints of its own. The article is the first chapter of a book, which holds the full proofs and the code behind
+# every number.
 #
 # ### The problem
 #
@@ -241,7 +242,13 @@ $2\lVert\mu_s\rVert$. Every agent, even one that tries to lose, therefore obeys 
 bound*](61-regret-against-bounds.py#The-trivial-bound)
 
 $$
-\mathbb E\,R\le {in_one_line("trivial")},\qquad {part("trivial", "M")}. \tag{{3}}
+\mathbb E\,R\le {in_one_line("trivial")}, \tag{{3}}
+$$
+
+where
+
+$$
+{part("trivial", "M")}.
 $$
 
 A theorem tells us something about a problem only if it is below this.
@@ -303,14 +310,14 @@ page.table(
             "lemma-4",
             "35-lemma-4",
             "Lemma 4",
-            "Meta-TSLB's error in the prior",
+            "Meta-TSLB's prior mean",
             "Theorem B",
         ),
         (
             "lemma-5",
             "37-theorem-2",
             "Lemma 5",
-            "Meta-TS's error in the prior",
+            "Meta-TS's prior mean",
             "Theorem B",
         ),
         (
@@ -336,11 +343,11 @@ page.table(
         ),
     ]
 )
-page.say("""
+page.say(r"""
 Much is right. The algorithm does what the paper says, its update is exact, and the plan of its analysis is a good one.
 The false lemmas, theorems and weights come from three faults, each of which has a repair.
 
-1. **An exponent.** Lemma 3 takes the square root of a norm. Both theorems inherit the error.
+1. **An exponent.** Lemma 3 has $\sqrt\Lambda$ for a norm that is $\Lambda$, and both theorems inherit this.
 2. **A radius.** Lemma 4 has the prior being learned faster than any data allow, and Lemma 5 inherits this.
 3. **A determinant.** An extension to finitely many priors drops a factor from Bayes' rule.
 
@@ -606,8 +613,8 @@ $$
 """)
 page.say(rf"""
 {verdict("37-theorem-2.py", "lemma-5")} The new step, a triangle inequality, is sound, but the radius is Lemma 4's, and
-the same weak tasks break it. (Our copy of the paper has $\mu_{{Q,s}}$ in this statement, and the draw in its proof. The
-lemma fails either way.)
+that lemma's first counterexample breaks it too. (Our copy of the paper has $\mu_{{Q,s}}$ in this statement, and the
+draw in its proof. The lemma fails either way.)
 
 The printed proof of Lemma 4 goes through if we assume its first step, put $2/25$ for $2/175$, and put a 2 under the
 root. But the radius then stalls at a floor, while the true error goes to zero. It is simpler to note that precisions
@@ -649,9 +656,9 @@ where
 {shorthands("theorem-1", "u1", "u2", "u3")}
 """)
 page.say(rf"""
-The first two terms are Lemma 2, once for each task. The last two are Lemma 3, with Lemma 4's radius for $\varepsilon$
-and the bound $u_1$ for $\lVert\mu_*\rVert$. (Our copy has $1/175$ in $u_3$, and its proof has $2/175$. We take the
-larger, which is the kinder to the theorem.)
+The first two terms are Lemma 2 at $\delta=1/n$, once for each task. The last two are Lemma 3, with Lemma 4's radius for
+$\varepsilon$ and the bound $u_1$ for $\lVert\mu_*\rVert$. (Our copy has $1/175$ in $u_3$, and its proof has $2/175$. We
+take the larger, which is the kinder to the theorem.)
 
 {verdict("36-theorem-1.py", "theorem-1")} The theorem inherits Lemma 3's exponent. Let the tasks be nearly identical,
 with $\mu_Q=0$. Meta-TSLB then starts almost certain that $\mu_1=0$, and rewards hardly move so narrow a prior. So it
@@ -664,7 +671,7 @@ That $\vartheta$ is valid, but enormous. With the $\vartheta$ of the paper's rec
 {book.counterexample("theorem-1", 2)} Nobody would meet either problem in practice.
 """)
 state(rf"""
-**Theorem 2.** Under the same hypotheses, and with the same probability, Meta-TS obeys the bound of Theorem 1 with the
+**Theorem 2.** Under the hypotheses of Theorem 1, and with the same probability, Meta-TS obeys its bound with the
 learning term
 
 $$
@@ -694,7 +701,7 @@ $$
 \mathbb E\,R\le {in_one_line("theorem-1-repaired")}, \tag{{13}}
 $$
 
-where
+where $T_n$ and $K$ are as in Theorem A, $\rho$ is as in Theorem B, and
 
 $$
 {part("theorem-1-repaired", "W_m")}
@@ -741,7 +748,7 @@ How much does each slip matter? [Table 3](39-constants.py) follows every constan
 first five rows belong to the three steps of Lemma 4, whose second step puts a line with slope $7/8$ and intercept
 $101/100$ above a square root. The other rows are Theorem 1's $4\log m$ and $u_3$, Lemma 3's power of $\Lambda$ and its
 stray $v$ before $\lVert\mu_*\rVert$, and the factors 2 in Lemmas 2 and 5. Several are valid, and merely not the best.
-With all of them corrected the formula is still not a proved bound, because the other gaps in Lemmas 3 and 4 remain.
+Correcting them all does not complete the printed proof, because the gaps in Lemmas 3 and 4 remain.
 
 **Table 3.** The paper's constants. The last column is the factor by which Theorem 1 changes, in the standard setting,
 when that constant alone takes its derived value. A constant marked † acts through others, so its factor is measured on
@@ -803,7 +810,7 @@ The printed weights are right when all the candidates share one covariance.
 """)
 comment(f"""
 In our version of the paper's experiment the candidates' means lie far apart, and the fault does no harm that we can
-detect: it changes a regret of {about("figure-2b.total")} by {book.quote("figure-2b.determinant")}.
+detect: it changes a regret of {about("figure-2b.total")} by {book.quote("figure-2b.determinant")} (a 95% interval).
 """)
 
 # %% [markdown]
@@ -873,7 +880,7 @@ page.table(
         "Experiment": f"[{title}]({place}-{name}.py)",
         "Meta-TSLB's regret": book.quote(f"{name}.total"),
         "Its lead": book.quote(f"{name}.gap"),
-        "Tested at 99.9%, it": book.quote(f"{name}.verdict"),
+        "Tested at 99.9%": book.quote(f"{name}.verdict"),
     }
     for name, (place, title) in experiments.items()
 )

@@ -179,8 +179,6 @@ def values(book: Ledger) -> dict[str, str]:
     found = {f"{c['id']}:statement": c["statement"] for c in claims}
     found |= {f"{c['id']}:proof": c["proof"] for c in claims}
     for claim in claims:
-        steps = ledger.own_proof(claim)
-        found[f"{claim['id']}:faults"] = str(sum(x["outcome"] == "fails" for x in steps))
         refuting = (
             x for x in claim["steps"] if (x["role"], x["outcome"]) == ("witness", "fails")
         )
@@ -190,15 +188,6 @@ def values(book: Ledger) -> dict[str, str]:
     found["ledger:paper"] = "\n\n".join(
         f"**{cause.title}.** {cause.explanation}\n\n{markdown_table(map(_row, group))}"
         for cause, group in _by_cause(book).items()
-    )
-    found["ledger:brief"] = markdown_table(
-        {
-            x: text
-            for x, text in {**_row(claim), "Cause": cause.title}.items()
-            if x != "What it says"
-        }
-        for cause, group in _by_cause(book).items()
-        for claim in group
     )
     found["ledger:in-order"] = markdown_table(_row(x) for x in claims if x["source"] == "paper")
     found["ledger:repair"] = markdown_table(map(_row, _repairs(book)))
