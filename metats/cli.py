@@ -30,7 +30,7 @@ _PAPER_EXTRA = (
     "jupytext",
     "papermill",
     "ipykernel",
-    "myst_nb",
+    "myst_parser",
     "pypandoc",
     "typst",
     "pygraphviz",

@@ -136,7 +136,7 @@ class Printer(LatexPrinter):
         number, rest = inside.as_independent(*inside.free_symbols, as_Add=False)
         square = number**-2
         if exp or number.is_Rational or not (number.is_positive and square.is_Integer):
-            return super()._print_erf(function, exp)
+            return self._print_Function(function, exp)
         fraction = rf"\frac{{{self._print(rest)}}}{{\sqrt{{{square}}}}}"
         return rf"\operatorname{{erf}}\left({fraction}\right)"
 

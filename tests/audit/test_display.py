@@ -2,6 +2,7 @@
 
 import sympy as sp
 
+from metats.notation.printer import Printer
 from metats.notebook import Chain, Claim, exact, symbols
 
 m, n = symbols("m n")
@@ -22,3 +23,10 @@ def test_two_close_numbers_get_the_digits_that_tell_them_apart():
     assert "1.00002" in said.detail
     assert "1.00001" in said.detail
     assert "$0.333$" in exact(sp.Rational(10_000, 30_001), "<=", 1, what="it").detail
+
+
+def test_the_error_function_is_printed_with_and_without_a_root():
+    printer = Printer({})
+    assert r"\frac{m}{\sqrt{8}}" in printer.doprint(sp.erf(m / sp.sqrt(8)))
+    assert r"\frac{m}{2}" in printer.doprint(sp.erf(m / 2))
+    assert "{erf}^{2}" in printer.doprint(sp.erf(m) ** 2)
