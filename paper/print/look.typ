@@ -38,6 +38,7 @@
   let names = "Lemma|Theorem|Assumption|Algorithm|Figure|Table|Section|Appendix|Eq\\."
   show regex("(" + names + ") [0-9A-Z]"): it => it.text.replace(" ", "\u{a0}")
   show regex("[⁻⁰¹²³⁴-⁹ⁿ]+"): it => super(typographic: false, size: 0.7em, it.text.normalize(form: "nfkc"))
+  show regex("[₀-₉]+"): it => sub(typographic: false, size: 0.7em, it.text.normalize(form: "nfkc"))
   show math.equation: set text(weight: 400)
   show math.equation.where(block: false): it => {
     let is-short = it.body.at("children", default: ()).len() < 12
@@ -52,7 +53,7 @@
 
 // Rules above, under the head and below, and no others.
 #let ruled(body) = {
-  set table(inset: (x: 0.65em, y: 0.38em), align: left, stroke: (_, y) => if y == 1 { (top: 0.4pt) })
+  set table(inset: (x: 0.55em, y: 0.38em), align: left, stroke: (_, y) => if y == 1 { (top: 0.4pt) })
   set table.cell(breakable: false)
   set table.hline(stroke: 0.4pt)
   show table: set text(0.9em, hyphenate: false)
