@@ -135,10 +135,12 @@ class Printer(LatexPrinter):
         (inside,) = function.args
         number, rest = inside.as_independent(*inside.free_symbols, as_Add=False)
         square = number**-2
-        if exp or number.is_Rational or not (number.is_positive and square.is_Integer):
-            return self._print_Function(function, exp)
-        fraction = rf"\frac{{{self._print(rest)}}}{{\sqrt{{{square}}}}}"
-        return rf"\operatorname{{erf}}\left({fraction}\right)"
+        if not number.is_Rational and number.is_positive and square.is_Integer:
+            written = rf"\frac{{{self._print(rest)}}}{{\sqrt{{{square}}}}}"
+        else:
+            written = self._print(inside)
+        head = r"\operatorname{erf}" + (f"^{{{exp}}}" if exp else "")
+        return rf"{head}\left({written}\right)"
 
     def _print_log(self, logarithm: sp.log, exp: str | None = None) -> str:
         (inside,) = logarithm.args
