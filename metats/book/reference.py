@@ -46,7 +46,9 @@ def _class_directive(path: str, kind: type) -> str:
         return f"{heading}\n   :members: {_ONLY_MEMBERS[path]}"
     if issubclass(kind, import_module("metats").Agent):  # their methods are listed once
         return f"{heading}\n   :members:"
-    return f"{heading}\n   :members:\n   :inherited-members: tuple, object"
+    # What a class inherits from SymPy or from tuple is no part of our interface.
+    foreign = [x.__name__ for x in kind.__mro__ if not x.__module__.startswith("metats")]
+    return f"{heading}\n   :members:\n   :inherited-members: {', '.join(foreign)}"
 
 
 def _directive(path: str, member: object) -> str:
