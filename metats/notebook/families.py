@@ -1,5 +1,6 @@
 """The book's families of instances, on which a fact of your own may be tested too."""
 
+from metats.quantities.families.certified import ONE_LARGE, TWO_VALUES, WORST_AGENT
 from metats.quantities.families.closed_form import (
     FIRST_PULL,
     INPUT_VALUES,
@@ -47,6 +48,7 @@ __all__ = [
     "MEANS",
     "NEGLECTED",
     "ONE_ERROR",
+    "ONE_LARGE",
     "ON_A_LINE",
     "PAIRS",
     "PARAMETERS",
@@ -62,4 +64,6 @@ __all__ = [
     "TAILS",
     "TWO_MEANS",
     "TWO_SIGNS",
+    "TWO_VALUES",
+    "WORST_AGENT",
 ]

@@ -72,6 +72,14 @@ def test_two_points_attain_the_mean_excess(order):
     assert found == pytest.approx(excesses.max(), rel=1e-5, abs=0)
 
 
+@pytest.mark.parametrize("count", [5, 1000])
+def test_runs_without_regret_leave_room_for_just_what_they_could_have_missed(count):
+    """A regret of 3 that has this chance goes unseen with probability δ."""
+    chance = 1 - 0.01 ** (1 / count)
+    norms = 3 * chance ** (1 / ORDERS)
+    assert interval.upper_end(np.zeros(count), norms, 0.01) == pytest.approx(3 * chance)
+
+
 def test_it_covers_rare_regret_where_students_interval_does_not():
     """Only where μ₁ is negative does the first arm lose, and then it loses 2|μ₁|."""
     deviation = math.sqrt(META[0][0] + TASK[0][0])
@@ -163,6 +171,22 @@ def test_two_random_arms_attain_their_second_moment(kind):
     assert moments.range_norms(experiment)[0] == pytest.approx(gaps.std(), rel=0.02)
 
 
+def test_the_highest_moments_hold_too_and_are_nearly_attained():
+    """No sample shows these. Six normal arms have a range whose density is one integral."""
+    model = {"dim": 1, "noise_sd": 0.7, "meta_cov": 5, "task_cov": 4}
+    arms = {"kind": "gaussian", "count": 6, "sd": 2}
+    step = 0.05
+    sizes = np.arange(0, 25, step)[:, None]
+    least = np.arange(-20, 10, step)
+    between = stats.norm.cdf(least + sizes) - stats.norm.cdf(least)
+    joint = 6 * 5 * stats.norm.pdf(least) * stats.norm.pdf(least + sizes) * between**4
+    of_range = joint.sum(axis=1) @ (2 * sizes) ** ORDERS * step**2
+    of_parameter = 2 * step * stats.norm.pdf(sizes[:, 0]) @ (3 * sizes) ** ORDERS
+    exact = (of_range * of_parameter) ** (1 / ORDERS)
+    ratios = exact / moments.regret_norms(world(model, arms, tasks=1, rounds=1))
+    assert ratios.max() < 1 + 1e-9 and ratios[-1] > 0.999
+
+
 def test_a_drift_on_a_line_attains_its_second_moment_and_keeps_within_the_others():
     """Task 10 follows three moves: a walk that ends at ±3 with chance 1/4, or else at ±1."""
     model = {"dim": 1, "noise_sd": 0.7, "meta_cov": 1e-30, "task_cov": 1e-30}
@@ -203,6 +227,24 @@ def test_runs_that_share_a_prior_are_one_sample_and_pilots_share_none():
     np.testing.assert_allclose(regrets.pilots[:, 0], [longer[45:50].mean(), longer[50:].mean()])
     assert mt.certify(experiment).samples == 9
     assert mt.certify(experiment.replace(runs_per_prior=2**62)).samples == 1
+
+
+def test_only_the_pilots_tune_the_interval():
+    samples = np.array([[0.0], [4.0], [9.0]] * 50)
+    regrets = certificate.Regrets(samples, np.array([[1.0], [1.0]]))
+    found = certificate.certificate_of(regrets, 0, "mine", np.full(len(ORDERS), 9.0), 0.1)
+    assert found.lower == 0  # with no lift, one run without regret makes the product vanish
+
+
+def test_one_instance_is_bounded_by_its_own_arms_and_covariances():
+    model = {"dim": 2, "noise_sd": 0.7, "meta_cov": "random", "task_cov": "random"}
+    experiment = world(model, {"kind": "gaussian", "count": 2, "redraw": "always"})
+    experiment = experiment.replace(one_instance=True)
+    drawn = World(experiment, range(7, 8))
+    gaps = [np.diff(task.arms.vectors[0], axis=1) for task in drawn.tasks()]
+    trace = np.trace(drawn.model.meta_cov[0] + drawn.model.task_cov[0])
+    expected = np.linalg.norm(gaps, axis=-1).sum() * math.sqrt(trace)
+    assert moments.regret_norms(experiment)[0] == pytest.approx(expected)
 
 
 def test_each_end_takes_half_of_delta():
