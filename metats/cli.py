@@ -151,7 +151,7 @@ def _show_all(file: Path, agent: str | None, given: Mapping[str, str], as_json: 
     import metats as mt
     from metats.study.compare import readable
 
-    table = mt.compare_bounds(mt.Experiment.from_toml(file), agent=agent, **given)
+    table = mt.compare_bounds(mt.Experiment.from_toml(file), agent=agent, extra=(), **given)
     rows = json.loads(table.to_json(orient="records", double_precision=15))
     print(json.dumps({"bounds": rows}, indent=1) if as_json else readable(table))
 

@@ -281,6 +281,7 @@ def test_a_worker_that_dies_or_has_another_version_is_named(small, tmp_path):
     ):
         own = {"agents": {"mine": mt.AdaTS}}
         assert mt.simulate(small, client=client, **own).identical(mt.simulate(small, **own))
+        assert mt.certify(small, client=client, **own) == mt.certify(small, **own)
         with pytest.raises(RuntimeError, match=r"killed every worker.*tcp://127"):
             mt.simulate(small.replace(agents=["fatal"]), rules={"fatal": fatal}, client=client)
         client.wait_for_workers(1)

@@ -123,9 +123,9 @@ def _subject(trial: Trial) -> str:
     bound = trial.bound
     tasks = trial.experiment.tasks
     if bound.quantity in ERRORS:
-        span = f"in each of {tasks} tasks"
+        span = f"in each of {tasks} tasks" if tasks > 1 else "in its one task"
     elif Scope.of(bound).is_total:
-        span = f"over {tasks} tasks"
+        span = f"over {tasks} tasks" if tasks > 1 else "in its one task"
     else:
         span = "in one task, as the formula has no m"
     return f"{bound.quantity} of {bound.agent} {span}, over {trial.experiment.runs:,} runs"

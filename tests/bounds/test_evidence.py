@@ -128,6 +128,12 @@ def test_a_false_bound_is_never_respected_when_rare_runs_hold_the_regret(chance)
     assert mt.check_bound(true, rare_tie()).status == "respected"
 
 
+def test_enough_runs_refute_the_bound_that_rare_runs_break():
+    """The regret's deviation is 0.08, so its mean lies six standard errors above the bound."""
+    report = mt.check_bound(mt.Bound("false", m / 5000), rare_tie(runs=100_000))
+    assert report.status == "violated"
+
+
 def test_further_runs_settle_what_a_few_cannot():
     """TS guesses the sign of μ, so it loses E|μ|."""
     truth = np.sqrt(2 / np.pi * 1.1)

@@ -30,7 +30,7 @@ def _two_values(
     mean = usual if rare == "zero" else 1 - usual
     ones = np.arange(count + 1)
     weights = comb(count, ones) * mean**ones * (1 - mean) ** (count - ones)
-    samples = [1.0 * (np.arange(count) < k) for k in ones]
+    samples = [(np.arange(count) < k).astype(float) for k in ones]
     norms = mean ** (1 / ORDERS)
     products = np.array([interval.least_mean(x, chance) for x in samples])
     lowers = np.array([interval.lower_end(x, chance, tuning) for x in samples])
@@ -78,12 +78,12 @@ def _worst_agent(
 ) -> Values:
     """Every round pulls the worst arm. One of μ_Q, Q and Σ is far larger than the others."""
     axis = np.linalg.qr(rng.normal(size=(dim, 1))).Q[:, 0]
-    arms = {
+    kinds: dict[str, dict] = {
         "uniform": {"count": count, "low": scale, "high": 3 * scale},
         "sphere": {"count": count, "radius": scale},
         "gaussian": {"count": count, "sd": scale},
         "fixed": {"vectors": scale * np.outer(np.linspace(-1, 2, count), axis)},
-    }[kind]
+    }
     sizes = {key: 9 if key == wide else 0.01 for key in ("mean", "meta", "task")}
     shape = np.outer(axis, axis) + 0.01 * np.eye(dim)
     model = {
@@ -93,7 +93,7 @@ def _worst_agent(
         "meta_cov": sizes["meta"] * shape,
         "task_cov": sizes["task"] * shape,
     }
-    tables = {"model": model, "arms": arms | {"kind": kind}}
+    tables = {"model": model, "arms": kinds[kind] | {"kind": kind}}
     top = {"runs": _RUNS, "tasks": 2, "rounds": 2, "seed": int(rng.integers(2**31))}
     experiment = Experiment.from_dict(top | tables)
 
