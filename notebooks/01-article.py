@@ -116,7 +116,7 @@ def over_the_regret(suffix):
         ("the paper's Theorem 1", measured(f"value{suffix}") / regret),
         ("the trivial bound", measured(f"trivial{suffix}") / regret),
         ("our Theorem C", measured(f"repaired{suffix}")),
-        ("our sharpest upper bound", book.value(f"bracket.upper{suffix}")),
+        ("our second-order bound", book.value(f"bracket.upper{suffix}")),
         ("our lower bound", book.value(f"bracket.lower{suffix}")),
     ]
 
@@ -141,7 +141,7 @@ def bounds_compared():
         axes.grid(False, axis="y")
         axes.invert_yaxis()
     largest = max(ratio for _, ratio in over_the_regret("_2a"))
-    axes.set_xlim(0.1, 50 * largest)
+    axes.set_xlim(0.1, 200 * largest)
     axes.set_xlabel("bound ÷ Meta-TSLB's simulated regret")
     return drawing
 
@@ -154,8 +154,9 @@ page.say(rf"""
 Li, Liang and Xie propose Meta-TSLB, a form of Thompson sampling that learns from earlier linear bandit tasks where to
 start the next one. Their Theorem 1 bounds its regret over $m$ tasks of $n$ rounds by
 $O\big((m+\log m)\sqrt{{n\log n}}\big)$. We rebuilt the algorithm, reran the experiments and checked the proofs step by
-step. The algorithm is sound, but its analysis needs correcting, chiefly in an exponent, a confidence radius and a
-determinant. Theorem 1 is {book.verdict("theorem-1")} as stated, though our counterexamples are extreme.
+step, from a machine transcription. The algorithm's update is exact, but its analysis needs correcting, chiefly in an
+exponent, a confidence radius and a determinant. Theorem 1 is {book.verdict("theorem-1")} as stated, though our
+counterexamples are extreme, and it does hold when the task prior is wide enough.
 """)
 if book.is_variant:
     page.say("""
@@ -165,15 +166,15 @@ comments on the published ones are left out.*
 else:
     lead = book.value("figure-2a.gap") / book.value("figure-2a.total")
     page.say(f"""
-The reported lead of Meta-TSLB over its predecessor, Meta-TS, {book.quote("figure-2a.verdict")}, and is about {lead:.0%}
-of the regret. But the printed Theorem 1 says nothing about that regret, because it is far above the trivial bound that
+In the first experiment, the reported lead of Meta-TSLB over its predecessor, Meta-TS,
+{book.quote("figure-2a.verdict")}; we measure about {lead:.0%} of the regret. But the printed Theorem 1 says nothing about that regret, because it is far above the trivial bound that
 every agent obeys. It is {rounded(measured("value_2a") / measured("trivial_2a"), 2)} times that bound on our version of
 the paper's experiment, and {rounded(measured("value") / measured("trivial"), 2)} times in a standard setting that we
-built to meet every hypothesis.
+built to meet every hypothesis. Our own repair of it is informative only in the second.
 """)
 page.say(rf"""
-The theorem's Assumption 1, that every direction is explored at a steady rate, fails on fixed arms. So the claimed
-improvement on Kveton et al. does not hold on their bandits. Where the assumption does hold, the paper's plan can be
+The theorem's Assumption 1, that every direction is explored at a steady rate, fails on fixed arms in two or more
+dimensions. So the claimed improvement on Kveton et al. does not hold on their bandits. Where the assumption does hold, the paper's plan can be
 carried through, and gives more than was claimed. Our bound of order $m\sqrt n$ is {book.verdict("theorem-1-repaired")},
 and in it learning the prior costs only $\log m$ if the tasks are long enough. For a fixed model, our bound of order
 $m\log n$ is {book.verdict("logarithmic")}. Language models wrote this analysis, and no human has refereed it.
@@ -191,14 +192,14 @@ $m\log n$ is {book.verdict("logarithmic")}. Language models wrote this analysis,
 # paper*, carry it over to arms that are described by features, and change one step to obtain Meta-TSLB. This article
 # retells the paper in its own order, and says of each result whether it stands. Lemmas and theorems with numbers are
 # the paper's, and those with letters are ours. *Our copy* of the paper is a machine transcription, which may have
-# misprints of its own. The article is the first chapter of a book, which holds the full proofs and the code behind
-# every number.
+# misprints of its own. The article is the first chapter of a book, *Meta-TSLB, rerun and audited*, which holds the
+# full proofs and the code behind every number.
 #
 # ### The problem
 #
 # An agent plays $m$ *tasks* in turn, and each lasts $n$ *rounds*. Task $s$ hides a parameter $\mu_s\in\mathbb R^d$,
 # such as one user's taste. In round $t$ the agent sees $k$ *arms*, each described by a *context* $b_i(t)\in\mathbb R^d$
-# of length at most 1. It pulls one arm, whose context we call $b_t$, and earns a noisy reward $r_t$. The randomness has
+# of length at most 1. We often name an arm by its context, as in “the arms $1$ and $-1$”. The agent pulls one arm, whose context we call $b_t$, and earns a noisy reward $r_t$. The randomness has
 # three levels (Figure 1):
 #
 # $$
@@ -222,14 +223,14 @@ page.figure(
 # Three eigenvalues appear in the bounds. We write $\lambda$ and $\Lambda$ for the least and largest eigenvalues of
 # $\Sigma_*^{-1}$, which the paper calls $\lambda_{\min}$ and $\lambda_{\max}$. They are *precisions*, or inverse
 # variances, so **a large $\Lambda$ means a narrow task prior**. We write $\lambda_Q$ for the largest eigenvalue of
-# $\Sigma_Q$, which is a variance.
+# $\Sigma_Q$, which is a variance, and $\lambda_{\min}(A)$ for the least eigenvalue of any matrix $A$.
 #
 # ### Regret, and a trivial bound
 #
 # The *regret* is the mean reward that the agent loses by not always pulling the best arm:
 #
 # $$
-# R=\mathbb E\Big[\sum_{s=1}^m\sum_{t=1}^n\Big(\max_i b_i(t)^\top\mu_s-b_t^\top\mu_s\Big)\,\Big|\,\mu_*\Big]. \tag{2}
+# R=\mathbb E\Bigg[\sum_{s=1}^m\sum_{t=1}^n\Big(\max_i b_i(t)^\top\mu_s-b_t^\top\mu_s\Big)\,\Bigg|\,\mu_*\Bigg]. \tag{2}
 # $$
 #
 # It depends on $\mu_*$. The paper bounds $R$ for most values of $\mu_*$, and we mostly bound its average $\mathbb E\,R$
@@ -256,7 +257,8 @@ A theorem tells us something about a problem only if it is below this.
 ### What stands
 
 Table 1 gives the outcome. We judge a statement and its proof apart, since a true statement can have a faulty proof. A
-statement is *proved* if the book has a proof of it whose every step passes its check. It is *refuted* if it fails on an
+statement is *proved* if the book has a proof whose algebra is checked by machine, and whose other facts are argued in
+prose and tested numerically. That is less than a formal proof. It is *refuted* if it fails on an
 example that meets all its hypotheses, and it is *open* if we have not settled it. A proof is *broken* if one of its
 steps fails, or if it uses a false result.
 
@@ -347,7 +349,8 @@ page.say(r"""
 Much is right. The algorithm does what the paper says, its update is exact, and the plan of its analysis is a good one.
 The false lemmas, theorems and weights come from three faults, each of which has a repair.
 
-1. **An exponent.** Lemma 3 has $\sqrt\Lambda$ for a norm that is $\Lambda$, and both theorems inherit this.
+1. **An exponent.** Lemma 3 has $\sqrt\Lambda$ for a norm that is $\Lambda$, and both theorems inherit this. Its proof
+   also has a gap, which our repair avoids.
 2. **A radius.** Lemma 4 has the prior being learned faster than any data allow, and Lemma 5 inherits this.
 3. **A determinant.** An extension to finitely many priors drops a factor from Bayes' rule.
 
@@ -393,8 +396,8 @@ arms](#It-fails-on-fixed-arms), and on the paper's own experiment its value is [
 # Meta-TS differs in one step: it centres its prior on a random draw from $Q_s$. The draw adds an error as large as the
 # one already there, and removing it is the paper's idea. Table 2 lists these agents beside two baselines and AdaTS, a
 # rival by [Basu et al. (2021)](../paper/references.bib#basu2021) that the paper does not discuss. AdaTS widens its
-# prior to allow for its doubt about $\mu_*$. OracleTS is the natural benchmark. The paper calls it optimal in passing,
-# which [it is not](38-rates.py#Is-the-oracle-optimal?), but nothing rests on that.
+# prior to allow for its doubt about $\mu_*$. OracleTS is the natural benchmark. The paper calls it optimal in passing. In fact
+# [a greedy agent can beat it](#An-agent-that-never-explores), but no proof rests on the remark.
 #
 # **Table 2.** Five agents. All run Algorithm 1, and they differ only in the prior that they give it.
 #
@@ -438,7 +441,8 @@ again.
 # > \lambda_{\min}\big(B(t)\big)\ge4\vartheta\,(t-1). \tag{6}
 # > $$
 #
-# In words, the agent learns about every direction at a steady rate, even if it tries not to. The posterior's deviation
+# The paper's words are “for any $A_t\in[k]$”, where $A_t$ is the arm pulled, and its recipe for $\vartheta$ takes a
+# minimum over all choices of arms. So the agent learns about every direction at a steady rate, even if it tries not to. The posterior's deviation
 # then falls like $1/\sqrt t$, and the paper's appendix adds these deviations up.
 
 # %%
@@ -482,10 +486,13 @@ than $n^2$. For a fixed $m$ it is the smaller of the two, but so is the trivial 
 To test the paper's bounds fairly we built a problem of our own, [the *standard
 setting*](32-assumption-1.py#The-standard-setting).
 """)
-comment(r"""
+standard = nb.symbol_values(page.experiment("assumption-1"))
+comment(rf"""
 It has $d=2$ and eight unit arms, which lie in a narrow fan about one axis in odd rounds and about the other axis in
 even rounds. Any two successive pulls span the plane, so $\vartheta$ is a true constant, and every hypothesis of the
-paper holds. As in the paper's experiments, there are 20 tasks of 200 rounds.
+paper holds. As in the paper's experiments, there are 20 tasks of 200 rounds. Its other constants are
+$v={standard["v"]:.2g}$, $\lambda={standard["lambda_min"]:.2g}$, $\Lambda={standard["lambda_max"]:.2g}$,
+$\lambda_Q={standard["lambda_Q"]:.2g}$ and $\vartheta={standard["theta"]:.2g}$.
 """)
 
 # %% [markdown]
@@ -589,8 +596,9 @@ drops below that unless its floor is high enough (Figure 2). Three steps go wron
 
 1. The proof takes each task to add at least $\lambda/2$ to the precision, in every direction. That needs the task to
    explore, which the lemma does not assume.
-2. From there it rightly derives that a task takes the variance $x$ to at most $\frac78x+\frac1{{100\lambda}}$. The
-   fixed point of that step is $2/(25\lambda)$, seven times the printed floor.
+2. It then takes the variance $x$ to at most $\frac78x+\frac1{{100\lambda}}$, by putting the line
+   $\frac78y+\frac{{101}}{{100}}$ above $\sqrt{{1+2y}}$. That recursion is right, but its fixed point is $2/(25\lambda)$,
+   seven times the printed floor.
 3. It bounds the normal tail $\mathbb P(|Z|>z)$ by $2e^{{-z^2}}$, where $2e^{{-z^2/2}}$ is right.
 
 **Counterexample.** The first step fails when tasks teach little. {book.counterexample("lemma-4")}
@@ -629,7 +637,7 @@ $$
 \lVert\mu_{{Q,s}}-\mu_*\rVert\le {in_one_line("lemma-4-repaired")}, \tag{{12}}
 $$
 
-where the envelope is now
+where, in place of Lemma 4's envelope,
 
 {shorthands("lemma-4-repaired", "envelope", "rho", "tau")}
 
@@ -663,7 +671,7 @@ take the larger, which is the kinder to the theorem.)
 {verdict("36-theorem-1.py", "theorem-1")} The theorem inherits Lemma 3's exponent. Let the tasks be nearly identical,
 with $\mu_Q=0$. Meta-TSLB then starts almost certain that $\mu_1=0$, and rewards hardly move so narrow a prior. So it
 guesses, and loses $|\mu_*|$ in each round, which is of order $\sqrt{{\lambda_Q}}$. But the learning term allows each
-round only a multiple of $\lambda_Q$ itself, which is far less when $\lambda_Q$ is small.
+round only a multiple of $u_1u_2$, and so of $\lambda_Q$ itself, which is far less when $\lambda_Q$ is small.
 
 **Counterexample.** {book.counterexample("theorem-1")}
 
@@ -685,7 +693,7 @@ page.say(rf"""
 copy has a sum where this term has a product. The theorem fails either way.)
 
 The paper draws three conclusions from these formulas, and [we can judge them](38-rates.py) whether or not the formulas
-bound the regret. That Theorem 1's has the order $(m+\log m)\sqrt{{n\log n}}$, for constant $\vartheta$ and $\delta$, is
+bound the regret. That Theorem 1's formula has the order $(m+\log m)\sqrt{{n\log n}}$, for constant $\vartheta$ and $\delta$, is
 {book.verdict("growth-rate")}. That it is below Theorem 2's is {book.verdict("smaller-bound")}, though a smaller bound
 does not imply a smaller regret. That its last two terms are sublinear in $m$ is {book.verdict("sublinear-in-m")}, since
 each has a part proportional to $m$.
@@ -736,8 +744,8 @@ page.say(rf"""
 shows that a cruder bound of ours lies below the printed formula.
 """)
 comment(rf"""
-At the paper's $k$ and $d$, with $\delta=0.01$, we have $\Lambda_0={book.quote("repaired-theorems.room")}$, so
-correcting one exponent makes the theorem true. Even as printed, it is true on {book.quote("repaired-theorems.met")} of
+The paper's first experiment has $k=20$ and $d=5$. With $\delta=0.01$ these give
+$\Lambda_0={book.quote("repaired-theorems.room")}$, which is above 1, so there correcting one exponent makes the theorem true. Even as printed, it is true on {book.quote("repaired-theorems.met")} of
 our {book.quote("repaired-theorems.draws")} draws of the paper's first experiment, once their contexts are rescaled to
 length at most 1. But it is true there because it is so large, as [Figure 9](#Its-size) will show.
 """)
@@ -745,14 +753,16 @@ page.say(r"""
 ### The constants
 
 How much does each slip matter? [Table 3](39-constants.py) follows every constant of the proofs down to Theorem 1. Its
-first five rows belong to the three steps of Lemma 4, whose second step puts a line with slope $7/8$ and intercept
-$101/100$ above a square root. The other rows are Theorem 1's $4\log m$ and $u_3$, Lemma 3's power of $\Lambda$ and its
-stray $v$ before $\lVert\mu_*\rVert$, and the factors 2 in Lemmas 2 and 5. Several are valid, and merely not the best.
-Correcting them all does not complete the printed proof, because the gaps in Lemmas 3 and 4 remain.
+first five rows belong to the three steps of Lemma 4: the share of $\lambda$ that a task adds; the line's slope and
+intercept, and their fixed point; and the $c$ in the tail bound $2e^{-z^2/c}$. Next come Theorem 1's $4\log m$, and the
+floor in its $u_3$. Lemma 3 has the power of $\Lambda$, and a factor $v$ on $\lVert\mu_*\rVert$ that its proof does not
+give. Last are the factors 2 in Lemmas 2 and 5. Several constants are valid, and merely not the best. Correcting them all
+does not complete the printed proof, because the gaps in Lemmas 3 and 4 remain.
 
 **Table 3.** The paper's constants. The last column is the factor by which Theorem 1 changes, in the standard setting,
-when that constant alone takes its derived value. A constant marked † acts through others, so its factor is measured on
-the corrected formula.
+when that constant alone takes its derived value. A constant marked † enters only through the floor and the envelope, so
+its factor is measured on the corrected formula. The last row corrects the errors and keeps what is valid, so it is not
+the product of the others.
 """)
 *constants, together = book.constants
 page.table(
@@ -846,7 +856,8 @@ detect: it changes a regret of {about("figure-2b.total")} by {book.quote("figure
 # We never saw the paper's figures, so we test what its text says about them. It leaves some things open, such as how
 # the covariances are drawn and whether the arms are new in every round. The book lists [our
 # choices](../paper/departures.md). Within a run, all our agents meet the same tasks, contexts and noise, which makes
-# their differences much sharper than their totals. Every band and every "±" is a 95% confidence interval.
+# their differences much sharper than their totals. Every band and every "±" is a 95% confidence interval. We
+# say that a claim *reproduces* only if it passes a stricter test, at 99.9%.
 #
 # ### Meta-TSLB against Meta-TS
 
@@ -867,8 +878,9 @@ regret in Figure 3. The choice between the two learners is a small one, and much
 in the first task.
 
 With finitely many priors, a task or two identifies the right one, so Meta-TSLB has almost no advantage to use. Its lead
-there is too small to pass the 99.9% test that our verdicts require, and so the claim that it leads in all four
-experiments is {book.verdict("beats-meta-ts")}. In the sequential problem nearly all the regret comes from Algorithm 3's
+there is too small to pass our test, and so the claim that it leads in all four experiments is
+{book.verdict("beats-meta-ts")}. AdaTS does better than both, because it keeps every candidate in play during the first
+task, where they stake it on one. In the sequential problem nearly all the regret comes from Algorithm 3's
 search: an agent that knows each task exactly still loses {about("figure-2d.search")}.
 """)
 page.say(f"""
@@ -902,7 +914,7 @@ page.say(r"""
 ### When the tasks move
 
 The paper's last experiment asks whether what was learned carries over. After $m$ tasks, the tasks' mean moves by a
-vector $\varepsilon$, and the agent goes on from its old meta-posterior. [We add](25-figure-3.py) a Meta-TSLB that
+vector, which the paper also calls $\varepsilon$, and the agent goes on from its old meta-posterior. [We add](25-figure-3.py) a Meta-TSLB that
 restarts from $Q$ at the move (Figure 7).
 """)
 comment(rf"""
@@ -935,7 +947,7 @@ comment(rf"""
 On the paper's first experiment, greedy beats every agent that the paper compares. Its regret is
 {about("robustness.greedy")}, against {about("robustness.sampling")} for Meta-TSLB and {about("robustness.oracle")} even
 for OracleTS. The contexts are long and the noise is small, so each pull reveals one direction of $\mu_s$ almost
-exactly. In our version the arms are new in every round, so any five pulls reveal all five directions, and those five
+exactly. In our version the arms are new in every round, so five pulls typically reveal all five directions, and those five
 rounds carry {100 * book.value("robustness.early"):.0f}% of Meta-TSLB's regret. Exploring is free, as [Bastani et al.
 (2021)](../paper/references.bib#bastani2021) found for varied contexts, and a random draw only adds error.
 
@@ -960,7 +972,7 @@ book.figure(
 # Theorem 1 a $\vartheta$ at least as favourable as any valid one, and $\delta=0.001$.
 #
 # The figure has two further bounds, which use the whole covariance matrices and are computed by integration. [The upper
-# one](52-second-order.py) rests on the remark that a round costs something only when two arms are nearly tied. The
+# one](52-second-order.py), our *second-order bound*, rests on the remark that a round costs something only when two arms are nearly tied. The
 # chance of a near tie is proportional to the posterior's deviation, and so is its cost, so a round costs a *variance*.
 # [The lower one](53-lower-bound.py) holds for every algorithm that is not told $\mu_*$. It counts what would stay
 # unknown even if every pull taught as much as any arm could.
@@ -977,7 +989,7 @@ comment(rf"""
 **The printed bound is far above the trivial one [on both problems](61-regret-against-bounds.py#The-trivial-bound).** In
 the standard setting the regret is {rounded(measured("regret"))}, the trivial bound is {rounded(measured("trivial"))}
 and Theorem 1 gives {rounded(measured("value"))}. Over our draws of the paper's experiment, their means are
-{rounded(measured("regret_2a"))}, {rounded(measured("trivial_2a"))} and {rounded(measured("value_2a"))}. This is also
+{rounded(measured("regret_2a"))}, {rounded(measured("trivial_2a"))} and {rounded(measured("value_2a"))}. (These are fewer draws than Table 4's.) This is also
 why no simulation at these sizes could have contradicted the theorem.
 
 Theorem C is {rounded(measured("repaired"))} times the regret in the standard setting, or
@@ -1017,8 +1029,8 @@ improved without knowing more about the model.
 book.figure(
     "logarithmic-rate",
     "article-rate",
-    "**Figure 10.** Meta-TSLB's regret in the standard setting, as tasks grow longer. In the first panel a straight line is a logarithm, and the "
-    "dashed curves are the two sharper bounds of Figure 9. The second panel adds Theorem C (the repaired Theorem 1) and both sides of Theorem E, on a logarithmic scale.",
+    f"**Figure 10.** Meta-TSLB's regret over {book.quote('true-rate.tasks')} tasks of the standard setting, as they grow longer. In the first panel a straight line is a logarithm, and the "
+    "dashed curves are the two sharper bounds of Figure 9. The second panel adds Theorem C (the repaired Theorem 1) and Theorem E's two bounds in $\\log n$, on a logarithmic scale.",
 )
 
 # %% [markdown]
@@ -1027,7 +1039,7 @@ book.figure(
 # Meta-TSLB has one real weakness, which the paper's experiments do not expose. It treats its estimate of $\mu_*$ as
 # certain, so it may never try an arm that the estimate rules out. Take the arms 1 and 0 in one dimension, a negative
 # $\mu_Q$, and a task prior much narrower than the meta-prior. The agent keeps to arm 0, which teaches it nothing, and
-# if $\mu_*$ is positive it loses in every round. [Its regret can be linear in
+# if $\mu_*$ is positive it loses in every round. No constant $\vartheta$ exists here. [Its regret can be linear in
 # $mn$](54-true-rate.py#Without-exploration). AdaTS avoids the trap by allowing for its doubt, and so does a Meta-TSLB
 # that is forced to explore in a few rounds of each task. The book gives [a bound for each of
 # them](83-without-assumption-1.py) that needs no Assumption 1, and so covers fixed arms.
@@ -1042,7 +1054,7 @@ book.figure(
 # - **When Meta-TSLB beats Meta-TS.** It has the smaller bound, but on the problem with arms 1 and 0 [it has the larger
 #   regret](38-rates.py#The-smaller-bound). We have no theorem that orders the two.
 # - **A tight bound for random contexts.** Our upper and lower bounds are far apart on the paper's experiment. [A
-#   heuristic](51-bracket.py#The-prediction) comes close to that regret, but we have not proved it.
+#   heuristic count](51-bracket.py#The-prediction) of each round's cost comes close to that regret, but we have not proved it.
 # - **What the authors ran.** Our figures rest on our own choices where the text is silent, so only rankings can be
 #   compared.
 #

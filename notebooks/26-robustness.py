@@ -62,7 +62,7 @@ for axes, values in panels.items():
         plots.band(axes, values["round"], found, **look)
     axes.set_xlabel("round")
 left.set(
-    title="Figure 2a's arms",
+    title="New arms in each round",
     ylabel="regret in the round",
     xticks=range(1, 11),
 )

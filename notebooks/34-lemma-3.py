@@ -50,7 +50,8 @@ claim = Claim("lemma-3")
 #
 # A task has $n$ rounds, $k$ arms, noise of deviation $v$, and a parameter $\mu\sim\mathcal N(\mu_*,v^2\Sigma_*)$. Write $\lambda$ and $\Lambda$ for the least and
 # largest eigenvalues of $\Sigma_*^{-1}$. Two agents play the task by Thompson sampling. Both use the true covariance, but their prior means $\hat\mu$ and $\tilde\mu$
-# are up to $\varepsilon$ apart. The constant $\vartheta$ is that of [Assumption 1](32-assumption-1.py). The paper allows any $\delta>0$; we add $\delta\le1$, so that the root is real.
+# are up to $\varepsilon$ apart. [Assumption 1](32-assumption-1.py) says that by round $t$ the posterior's precision, in units of $1/v^2$, is at least $4\vartheta(t-1)$ in every direction. The number $\delta$ is free, and
+# sets how extreme a task the proof sets aside. The paper allows any $\delta>0$; we add $\delta\le1$, so that the root is real.
 
 # %%
 lemma_3 = mt.get_bound("lemma-3")
@@ -251,9 +252,9 @@ claim.step("The gap between two arms on E", gap_on_event, show=False)
 # \tau_t=\max_H\sum_i\big|\mathbb P(\hat A_t=i\mid H)-\mathbb P(\tilde A_t=i\mid H)\big|,
 # $$
 #
-# and charges each different choice for one round. To test that, take arms $1$ and $0$, almost no noise, $\mu\sim\mathcal N(10,1)$, and prior means $-2$ and $-3$. An agent earns
-# nothing until it first tries arm 1, and about 10 a round from then on. Before that pull, the agents try it with chances $\Phi(-2)$ and $\Phi(-3)$, where $\Phi$ is the normal distribution
-# function. After it, their chances agree to within $v$. Assumption 1 holds, with $\vartheta=\lambda/(4(n-1))$.
+# and charges each different choice for one round. To test that, take two arms with the contexts $1$ and $0$, almost no noise, $\mu\sim\mathcal N(10,1)$, and prior means $-2$ and $-3$. An agent earns
+# nothing until it first tries the context 1, and about 10 a round from then on. Before that pull, the agents try it with chances $\Phi(-2)$ and $\Phi(-3)$, where $\Phi$ is the normal distribution
+# function. After it, both know $\mu$ almost exactly, and choose alike. Assumption 1 holds, though with a tiny $\vartheta=\lambda/(4(n-1))$, so the example tests this step and not the lemma.
 
 # %% tags=["hide-input"]
 # the example, and the words of the box
@@ -391,7 +392,7 @@ dependent = Fault(
     harm="slip",
     where="Appendix D, the sentence that begins “Moreover”",
     printed=r"$\int|p-q|\le\sum_i\int|p_i-q_i|$, if the prior factors over the arms.",
-    why=r"In a linear bandit it need not, as all scores come from one draw. Take arms $(\sqrt{1-\eta^2},\pm\eta)$ with $\eta=1/100$, $\Sigma_*=I$, $v=1$, and prior means $0$ and $(0,1)$. Each score moves by only $\eta$, but the draw's second coordinate, which decides the choice, moves by 1.",
+    why=r"That is true, but the lemma does not assume the condition, and a linear bandit seldom meets it, as all scores come from one draw. Take arms $(\sqrt{1-\eta^2},\pm\eta)$ with $\eta=1/100$, $\Sigma_*=I$, $v=1$, and prior means $0$ and $(0,1)$. Each score moves by only $\eta$, but the draw's second coordinate, which decides the choice, moves by 1.",
     right="Compare the two draws themselves. That gives what the proof wants, even without its factor $k$.",
 )
 
@@ -522,7 +523,7 @@ stray_factor = Fault(
     harm="slip",
     where="Lemma 3, the second term",
     printed=r"$4nk\delta\big(v/\sqrt{2\pi\lambda}+v\lVert\mu_*\rVert\big)$, which both theorems inherit.",
-    why=r"Compare the factors on $\lVert\mu_*\rVert$ inside the bracket, in the proof and in the statement.",
+    why=r"Compare the factors on $\lVert\mu_*\rVert$ inside the bracket, in the proof and in the statement. For $v<1$ the statement claims more than the proof gives.",
     right=r"$4nk\delta\big(v/\sqrt{2\pi\lambda}+\lVert\mu_*\rVert\big)$, as in Appendix D.",
 )
 
@@ -543,18 +544,23 @@ claim.step(
     show="words",
 )
 claim.remark(
-    "The statement has the proof's second term",
-    identity(factor_on_mean(aside), factor_on_mean(stated_tail)),
+    "The statement covers the proof's second term",
+    exact(
+        factor_on_mean(aside),
+        "<=",
+        factor_on_mean(stated_tail).subs(v, Rational(1, 2)),
+        what="at $v=1/2$, the proof's factor",
+    ),
     fault=stray_factor,
 )
 
 # %% [markdown]
 # ## A counterexample
 #
-# One round in one dimension is enough. Take arms $\pm1$ and a narrow prior, $\mu\sim\mathcal N(1,0.01^2)$, and give the agents the prior means $\pm0.01$. Both are far from the truth, which the
-# lemma allows. Each is one deviation from zero, so the agents pull $+1$ with chances $\Phi(1)$ and $\Phi(-1)$, and their rewards differ by $2\Phi(1)-2\Phi(-1)$.
+# One round in one dimension is enough. Take arms $\pm1$ and a narrow prior, $\mu\sim\mathcal N(0.01,0.01^2)$. As in the paper's use of the lemma, one agent has the true prior; the other's mean is $-0.01$.
+# Each mean is one deviation from zero, so the agents pull $+1$ with chances $\Phi(1)$ and $\Phi(-1)$, and their rewards differ by $0.02\,(\Phi(1)-\Phi(-1))$.
 #
-# The other faults play no part. There is no later round to charge, the two scores are one number up to its sign, and we take $v=1$.
+# The other faults play no part. There is no later round to charge, either score determines the draw, so that the joint distance is one score's, and we take $v=1$.
 
 # %% tags=["hide-input"]
 # the instance
@@ -564,7 +570,7 @@ point = {
     v: 1,
     lambda_min: 10**4,
     lambda_max: 10**4,
-    mu_star_norm: 1,
+    mu_star_norm: Rational(1, 100),
     theta: 1,
     epsilon: Rational(2, 100),
     delta: Rational(1, 100),
@@ -576,17 +582,17 @@ one_round = nb.fixed_arms_experiment(
     n=1,
     v=1,
     Sigma_star=1e-4,
-    mu_star=1,
+    mu_star=0.01,
     runs=page.size(4000, 1000),
     agents=list(means),
     agent={
-        name: {"rule": "OracleTS", "prior_offset": mean - 1}
+        name: {"rule": "OracleTS", "prior_offset": mean - 0.01}
         for name, mean in means.items()
     },
 )
 
 # %%
-gap = 2 * erf(1 / sqrt(2))
+gap = Rational(2, 100) * erf(1 / sqrt(2))
 printed = lemma_3.formula().subs(point)
 corrected = lemma_3.formula(power=1).subs(point)
 what = "the difference in reward"
@@ -610,8 +616,8 @@ claim.remark(
     nb.matches(simulated, gap),
     show=False,
 )
-by_hand = 4 * (1 + reach / 100) * 0.02 * np.sqrt(2 / np.pi)
-by_hand += 0.08 * (1 + 0.01 / np.sqrt(2 * np.pi))
+by_hand = 4 * (0.01 + reach / 100) * 0.02 * np.sqrt(2 / np.pi)
+by_hand += 0.08 * (0.01 + 0.01 / np.sqrt(2 * np.pi))
 library = lemma_3(**{str(x): value for x, value in point.items()})
 claim.remark(
     "By hand, the bound is the library's",
@@ -660,7 +666,7 @@ axes.legend(axes.lines, ["simulated", "Lemma 3"], loc="center left")
 page.figure(
     drawing,
     "lemma-3",
-    f"The reward lost by moving the prior mean from the truth along the diagonal, over {experiment.runs:,} runs with a 95% band, and Lemma 3's bound at δ = 1/n.",
+    f"The reward lost by moving the prior mean from the truth in the direction (1, 1), over {experiment.runs:,} runs with a 95% band, and Lemma 3's bound at δ = 1/n.",
     alt="The bound lies some three orders of magnitude above the simulated difference.",
 )
 

@@ -43,8 +43,8 @@ claim = Claim("lemma-4")
 # %% [markdown]
 # ## The statement
 #
-# Before task $s$, the agent's belief about $\mu_*$ is $\mathcal N(\mu_{Q,s},v^2\Sigma_{Q,s})$, where $v$ is the noise's deviation. Write $x_s$ for the largest
-# eigenvalue of $\Sigma_{Q,s}$, so that $x_1=\lambda_Q$ is the meta-prior's. The tasks vary about $\mu_*$ with covariance $v^2\Sigma_*$ in $d$ dimensions, and
+# There are $m$ tasks of $n$ rounds. Before task $s$, the agent's belief about $\mu_*$ is $\mathcal N(\mu_{Q,s},v^2\Sigma_{Q,s})$, where $v$ is the noise's deviation. Its first belief is the *meta-prior*, with
+# $\Sigma_{Q,1}=\Sigma_Q$. Write $x_s$ for the largest eigenvalue of $\Sigma_{Q,s}$, and $\lambda_Q$ for $x_1$. The tasks vary about $\mu_*$ with covariance $v^2\Sigma_*$ in $d$ dimensions, and
 # $\lambda$ is the least eigenvalue of $\Sigma_*^{-1}$.
 
 # %%
@@ -117,35 +117,40 @@ by_coordinates = Fact(
     families=[gaussian_errors],
 )
 page.state(by_coordinates, "A long error costs at most $d$ normal tails.")
-claim.step("This is Eq. 7", by_coordinates, uses=["lemma-1"], equation=7)
+claim.step(
+    "This is the paper's Eq. 7",
+    by_coordinates,
+    uses=["lemma-1"],
+    equation=7,
+)
 
 # %% [markdown]
-# The proof now bounds each tail. For a standard normal $Z$, that tail is $\mathbb P(|Z|>x)=\operatorname{erfc}(x/\sqrt2)$.
+# The proof now bounds each tail. For a standard normal $Z$, that tail is $\mathbb P(|Z|>z)=\operatorname{erfc}(z/\sqrt2)$.
 
 
 # %% tags=["hide-input"]
 # the words of the box
-x, y, a = sp.symbols("x y a", nonnegative=True)
-crossing = sp.nsolve(erfc(x / sqrt(2)) - 2 * exp(-(x**2)), x, 1.8)
+z, y, a = sp.symbols("z y a", nonnegative=True)
+crossing = sp.nsolve(erfc(z / sqrt(2)) - 2 * exp(-(z**2)), z, 1.8)
 lost_half = Fault(
     title="The tail's exponent lacks a factor of one half",
     harm="slip",
     where="Appendix E, Eqs. 8 and 9",
-    printed=r"$\mathbb P(|Z|>x)\le2e^{-x^2}$.",
-    why=f"The true tail is the larger once $x>{number(crossing)}$.",
-    right=r"$\mathbb P(|Z|>x)\le2e^{-x^2/2}$, which puts a 2 under the radius's root. The slip harms the radius only at $d=1$; beyond that, the factor $d$ has room to spare.",
+    printed=r"$\mathbb P(|Z|>z)\le2e^{-z^2}$.",
+    why=f"The true tail is the larger once $z>{number(crossing)}$.",
+    right=r"$\mathbb P(|Z|>z)\le2e^{-z^2/2}$, which puts a 2 under the radius's root. The slip harms the radius only at $d=1$. Beyond that the union bound has room to spare, as a $\chi^2$ tail shows.",
 )
 
 # %%
 claim.step(
     "The printed tail bound",
-    inequality(erfc(x / sqrt(2)), 2 * exp(-(x**2))),
+    inequality(erfc(z / sqrt(2)), 2 * exp(-(z**2))),
     fault=lost_half,
 )
 claim.remark(
     "Eq. 8 holds at d = s = 1, two deviations out",
     exact(erfc(sqrt(2)), "<=", 2 * exp(-4), what="the chance"),
-    if_false="So Eq. 8 is false at d = s = 1, two deviations out",
+    if_false="So the paper's Eq. 8, which is this bound, fails at d = s = 1",
     equation=8,
 )
 
@@ -206,7 +211,7 @@ claim.step("Precisions add", precisions_add, uses=["lemma-1"], show=False)
 # the words of the boxes
 singular = Fault(
     title="A task need not teach every direction",
-    harm="gap",
+    harm="slip",
     where="Appendix E, after Eq. 7",
     printed="$J$ is positive definite.",
     why="$J$ is singular whenever $V$ is.",
@@ -218,7 +223,7 @@ uninformative = Fault(
     where="Appendix E, the next display",
     printed=r"$\lambda_{\min}(J)\ge\lambda/2$.",
     why="Nothing in the lemma keeps $V$ from being small.",
-    right=r"It must be assumed. It holds, for example, if $V\succeq\Lambda I$ in every task, where $\Lambda$ is the largest eigenvalue of $\Sigma_*^{-1}$. Without it [the lemma is false](#Two-counterexamples), whatever its constants.",
+    right=r"It must be assumed. It holds, for example, if $V\succeq\Lambda I$ in every task, where $\Lambda$ is the largest eigenvalue of $\Sigma_*^{-1}$. Without it [the lemma is false](#Two-counterexamples): as $V$ shrinks the variance stays at $\lambda_Q$, which can exceed any floor.",
 )
 
 
@@ -264,7 +269,7 @@ claim.step(
 )
 
 # %% [markdown]
-# Multiplying out and completing the square gives $y'\le\sqrt{1+2y}-1$. A root is concave, so the proof puts a line above it.
+# Multiplying out and completing the square gives $y'\le\sqrt{1+2y}-1$. A root is concave, so the proof puts a line above it. The paper's line is valid, and nearly the best with its slope.
 
 # %%
 quadratic = y_next * (1 + y_next / 2) - y
@@ -274,7 +279,7 @@ claim.step(
     show=False,
 )
 line = rate * y + intercept
-claim.step("for all y ≥ 0", inequality(sqrt(1 + 2 * y), line))
+claim.step("the paper's line", inequality(sqrt(1 + 2 * y), line))
 
 tangent = (rate + 1 / rate) / 2
 claim.remark(
@@ -332,7 +337,7 @@ claim.mend(
 )
 
 # %% [markdown]
-# Granting the tail bound and the envelope, the lemma's radius makes the chance of a long error equal to $\delta$, which is Eq. 9. That holds
+# Granting the tail bound and the envelope, the lemma's radius makes the chance of a long error at most $\delta$, which is the paper's Eq. 9. That holds
 # for every history, and so on average too. A union bound covers the $m$ tasks.
 
 # %% tags=["hide-input"]
@@ -370,7 +375,7 @@ exponent = lambda_min * radius**2 / (d * v**2 * envelope(floor))
 claim.step(
     "The radius is chosen to give δ",
     identity(2 * d * exp(-exponent), delta),
-    show="words",
+    show=False,
 )
 all_tasks = Fact(
     "union-over-tasks",
@@ -396,7 +401,7 @@ claim.remark(
 #
 # Take $d=1$, $\Sigma_*=\Sigma_Q=v=1$ and $m=50$, with arms $\pm b$. Each pull adds $b^2$ to $V$, whichever arm is chosen, so the variance $x_{50}$
 # is known in advance. The chance that the radius fails in the last task alone is then a normal tail, which the lemma says is at most $m\delta$.
-# The first example has one weak pull in each task.
+# Both examples meet [Assumption 1](32-assumption-1.py), that precision grows steadily within a task, with $\vartheta=b^2/4$. The first has one weak pull in each task.
 
 
 # %% tags=["hide-input"]
@@ -458,19 +463,20 @@ claim.remark(
 )
 
 # %% [markdown]
-# The second is the kindest reading that we can find. Its tasks are so informative that $\lambda_{\min}(J)\ge\lambda/2$, and
-# [Assumption 1](32-assumption-1.py) holds too. It needs both slips at once.
+# The second is the kindest reading that we can find. Its tasks are so informative that $\lambda_{\min}(J)\ge\lambda/2$, so only the two constants are at fault.
+# Either alone would make the lemma false: the tail's does so in the first task, as Eq. 9 showed, and the floor's at a smaller $\delta$.
 
 # %%
 informative = (1, 200, Rational(1, 10_000))
 refute("informative", *informative, runs=page.size(4000, 1000))
 
-for name, value in {"tail": 2, "floor": fixed_point}.items():
-    chance = chance_of_failure(*informative, **{name: value})
-    claim.remark(
-        f"Correcting the {name} alone rescues this example",
-        exact(chance, "<=", Rational(50, 10_000), what="the chance"),
-    )
+tiny = Rational(1, 10**8)
+chance = chance_of_failure(1, 200, tiny, tail=2)
+claim.remark(
+    "Correcting the tail alone saves it at δ = 10⁻⁸",
+    exact(chance, "<=", 50 * tiny, what="the chance"),
+    if_false="At δ = 10⁻⁸ it fails even with the tail corrected",
+)
 
 # %% tags=["hide-input"]
 # the figure
@@ -489,9 +495,12 @@ printed_curve, mended_curve = (
 )
 drawing, axes = plots.figure()
 axes.plot(
-    tasks, true_variance, color=plots.RED, linewidth=2.5, label="true $x_s$"
+    tasks,
+    true_variance,
+    color=plots.RED,
+    linewidth=2.5,
+    label=r"true $x_s\approx1/s$",
 )
-axes.plot(tasks, 1 / tasks, ":", color=plots.BLACK, label="$1/s$")
 axes.plot(
     tasks,
     printed_curve,
@@ -527,7 +536,7 @@ page.figure(
 # ## What survives
 #
 # The estimate does concentrate when tasks are informative. With $\lambda_{\min}(J)\ge\lambda/2$ as a hypothesis, the higher floor, and a 2 under the root,
-# the printed proof goes through. Even then it stalls at a floor, while the true error goes to zero; [the repaired lemma](43-contraction.py) has the true rate.
+# the printed proof goes through. Even then the radius stalls at a floor, while the true error goes to zero; [the repaired lemma](43-contraction.py) has the true rate.
 # With the paper's $m=20$ the geometric term has not yet died away, and in our [standard setting](32-assumption-1.py#The-standard-setting) the printed radius holds.
 
 # %%

@@ -451,14 +451,15 @@ left.set(
 )
 curves |= {
     "repaired Theorem 1": repaired,
-    "logarithmic, above": above,
-    "logarithmic, below": under,
+    "upper bound in log n": above,
+    "lower bound in log n": under,
 }
 plots.against_bounds(
     right, horizons, nb.estimate(played, axis=1), "MetaTSLB", curves
 )
 right.set(xscale="log", xlabel="rounds in a task")
 plots.legend_below(drawing, 3)
+page.quote(tasks=standard.tasks)
 page.figure(
     drawing,
     "logarithmic-rate",

@@ -16,7 +16,6 @@ from sympy import Min, log, sqrt
 
 import metats as mt
 import metats.notebook as nb
-from metats.notation.quantity import shorthand
 from metats.notebook import Chain, Claim, Fact, Result, identity, plots
 from metats.notebook.families import (
     CEILINGS,
@@ -286,13 +285,13 @@ right.close("This is the bound with the right prior", for_right_prior)
 
 def with_wrong_mean(factor):
     """The whole bound, for an agent whose α is this factor."""
-    excess = shorthand(
+    excess = nb.shorthand(
         f"excess_{factor}",
         rf"\bar e_t^{{({factor})}}",
         "an opening round's excess",
         EXCESS.xreplace({alpha: factor}),
     )
-    later_round = shorthand(
+    later_round = nb.shorthand(
         f"later_round_{factor}",
         rf"\bar r_t^{{({factor})}}",
         "a later round's bound",

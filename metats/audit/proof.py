@@ -203,7 +203,7 @@ class Proof:
         >>> from metats.notebook import Claim, exact
         >>> allowed = exact(2, ">", 0, show=False)
         >>> Claim("lemma-2").witness("Two", allowed, exact(2, "<", 1, what="it"))
-        ✗ Two  Every hypothesis holds. It is $2$, but it would have to be below $1$.
+        ✗ Two  Every hypothesis holds. It is $2$, but it should be below $1$.
         """
         if hypotheses.outcome != HOLDS:
             raise InputError(f"this witness breaks a hypothesis: {hypotheses.detail}")

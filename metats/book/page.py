@@ -17,7 +17,8 @@ _PARTED_RELATION = re.compile(r',\n +("[<>=]="),\n +')
 _PROSE = {"prose", "summary", "quote", "verdicts"}
 _DOWNLOAD = """\
 {.download-line}
-{download}`Download the notebook <../../notebooks/NAME.ipynb>`"""
+{download}`Download the notebook <../../notebooks/NAME.ipynb>`
+[How to read a page](reading.md)"""
 
 
 @dataclass

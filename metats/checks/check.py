@@ -168,6 +168,6 @@ def in_words(
     if relation == "<" and right is sp.oo:
         wanted = "finite"
     elif relation in ("<", ">") and left == right:
-        wanted = {"<": "smaller", ">": "larger"}[relation] + " than that"
-    ending = f"which is {wanted}" if holds else f"but it would have to be {wanted}"
+        wanted = {"<": "smaller", ">": "larger"}[relation]
+    ending = f"which is {wanted}" if holds else f"but it should be {wanted}"
     return f"{as_text(capitalised(what))} is ${found}$, {ending}."

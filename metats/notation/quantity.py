@@ -87,7 +87,31 @@ class Quantity(sp.Symbol):
 def shorthand(
     name: str, latex: str, meaning: str, definition: sp.Expr, **assumptions: bool
 ) -> Quantity:
-    """A name for a formula."""
+    r"""Give a formula a short name, which a statement defines after its "where".
+
+    Parameters
+    ----------
+    name : str
+        The symbol's name in code.
+    latex : str
+        How it is shown.
+    meaning : str
+        A few words that say what it is.
+    definition : sympy.Expr
+        The formula that it stands for.
+    **assumptions : bool
+        What SymPy may assume of it, such as ``positive=True``.
+
+    Returns
+    -------
+    sympy.Symbol
+
+    Examples
+    --------
+    >>> from metats.notation.symbols import m, n
+    >>> shorthand("pulls", "N", "the number of pulls", m * n).definition
+    m*n
+    """
     return Quantity(
         name,
         latex,

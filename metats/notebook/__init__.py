@@ -16,6 +16,7 @@ from metats.checks.exact import exact
 from metats.checks.matrices import identity_matrix, matrix_identity, symmetric, vectors
 from metats.checks.numeric import agree, numeric
 from metats.checks.statistical import chance_at_most, matches, mean_at_most
+from metats.notation.quantity import shorthand
 from metats.notebook import families, notation, statements
 from metats.notebook.book import Book
 from metats.notebook.chain import Chain
@@ -69,6 +70,7 @@ __all__ = [
     "quantity",
     "ratio_of_means",
     "result",
+    "shorthand",
     "statements",
     "survives",
     "symbol_values",

@@ -51,7 +51,8 @@ def stacked(drawing: Figure) -> str | None:
         axes.tick_params(labelleft=True, labelbottom=True)
     for legend in list(narrow.legends):
         labels = [text.get_text() for text in legend.get_texts()]
-        narrow.legend(legend.legend_handles, labels, loc="outside lower center", ncols=2)
+        handles = [handle for handle in legend.legend_handles if handle is not None]
+        narrow.legend(handles, labels, loc="outside lower center", ncols=2)
         narrow.legends.remove(legend)  # its own `remove` still points at the original
     narrow.set_layout_engine("constrained")
     _typeset_powers(narrow)

@@ -115,7 +115,7 @@ window.addEventListener("load", async () => {
 });
 
 document.addEventListener("DOMContentLoaded", () => {
-  document.querySelectorAll(".download-line a").forEach(offerDownload);
+  document.querySelectorAll(".download-line a.download").forEach(offerDownload);
   document.querySelectorAll(".download-line").forEach(addCodeSwitch);
   document.querySelectorAll("article table").forEach(labelCells);
   document.querySelectorAll("figure.exhibit > img").forEach(linkToFullSize);

@@ -44,7 +44,7 @@ def test_a_book_is_built_twice_alike_and_a_failing_cell_leaves_it_in_place(
     page = (out / "html" / "first.html").read_text()
     article = BeautifulSoup(page, "html.parser").article
     text = article.get_text()
-    order = ["Lemma 1", "In short, 42.", "It is so", 'profile = "quick"', "Six sevens are 42"]
+    order = ["Lemma 1", "In short, 42.", "It is so", "Six sevens are 42", 'profile = "quick"']
     assert sorted(order, key=text.index) == order
     assert text.count("In short") == text.count("Six sevens") == 1
     assert r"\(6 x\)" in text
