@@ -922,7 +922,7 @@ The paper says that the learners rival OracleTS when nothing moves. If we take t
 {book.quote("figure-3.rivals")}. It also says that they go on doing well after a move, and in the sense that they beat
 TS by the last five tasks, that {book.quote("figure-3.recovers")} too. But Lemma 1 never forgets, so they adapt slowly.
 Already at $\lVert\varepsilon\rVert=1$, keeping the old meta-posterior costs {about("figure-3.keeping")} more than
-restarting.
+restarting. (OracleTS is told the new mean, and gains from the move, since a long mean makes the best arm plain.)
 """)
 page.say(rf"""
 [Two inequalities](25-figure-3.py#Audit:-the-generalization-inequality) go with this experiment. The first bounds the
@@ -1039,7 +1039,7 @@ book.figure(
 # Meta-TSLB has one real weakness, which the paper's experiments do not expose. It treats its estimate of $\mu_*$ as
 # certain, so it may never try an arm that the estimate rules out. Take the arms 1 and 0 in one dimension, a negative
 # $\mu_Q$, and a task prior much narrower than the meta-prior. The agent keeps to arm 0, which teaches it nothing, and
-# if $\mu_*$ is positive it loses in every round. No constant $\vartheta$ exists here. [Its regret can be linear in
+# if $\mu_*$ is positive it loses in every round. For a fixed model these arms admit no constant $\vartheta$. [Its regret can be linear in
 # $mn$](54-true-rate.py#Without-exploration). AdaTS avoids the trap by allowing for its doubt, and so does a Meta-TSLB
 # that is forced to explore in a few rounds of each task. The book gives [a bound for each of
 # them](83-without-assumption-1.py) that needs no Assumption 1, and so covers fixed arms.

@@ -32,7 +32,7 @@ page = nb.Page(profile)
 # \end{aligned}
 # $$
 #
-# In a recommender, $\mu_s$ is one user's taste and $\mu_*$ is the average taste. The law $P_*$ is the *instance prior*, which is the right prior for every task. The law $Q$ is a prior on that prior, the *meta-prior*.
+# In a recommender, $\mu_s$ is one user's taste and $\mu_*$ is the average taste. The law $P_*$ is the *task prior*, or in the paper the *instance prior*, which is the right prior for every task. The law $Q$ is a prior on that prior, the *meta-prior*.
 # The agent knows $v$, $\mu_Q$, $\Sigma_Q$ and $\Sigma_*$, but it never sees $\mu_*$ or any $\mu_s$.
 
 # %%

@@ -150,7 +150,7 @@ smallest = min((norm for norm in norms if norm), default=0)
 # %%
 page.comment(rf"""
 Keeping $Q'$ helps if nothing moves, but already at $\lVert\varepsilon\rVert={smallest}$ it is better to restart. The agents do improve, as the paper says, but slowly, because Lemma 1 never forgets. After as many new tasks as old ones,
-half of its evidence is still from before the shift, and so its estimate has covered only about half of the distance.
+half of its evidence is still from before the shift, and so its estimate has covered only about half of the distance. OracleTS itself gains from a shift, since a long mean makes the best arm plain.
 """)
 
 # %% [markdown]

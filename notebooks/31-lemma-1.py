@@ -69,7 +69,7 @@ claim.remark("in one dimension", identity(gain, 1 / (spread + 1 / gram)))
 # $$
 #
 # This can be put to a test. Let $\mu_*$ be one of two equally likely candidates, and let an agent choose its second arm by its first reward. Let $w$ be the weight that $f$ gives to the
-# first candidate $\bar\mu$, with no regard to how the arms were chosen.
+# first candidate $\bar\mu$, with no regard to how the arms were chosen. If $w$ is the true probability of that candidate, then among the histories with $w>0.6$, say, the candidate is right as often as $w$ says.
 
 
 # %% tags=["hide-input"]
@@ -128,7 +128,7 @@ policy_cancels = Fact(
     source="Bayes' rule and the chain rule of probability",
     families=[histories],
 )
-page.state(policy_cancels, "It is a true probability. For example,")
+page.state(policy_cancels, "The weight is a true probability.")
 claim.step("The choices cancel", policy_cancels, equation=5, show=False)
 
 # %% [markdown]

@@ -347,8 +347,8 @@ sums = (beta_t**-0.5).cumsum(axis=1)
 # %%
 ratio = lemma_6(**values) / sums[:, -1].mean()
 page.say(rf"""
-It has $\lambda={number(values["lambda_min"])}$ and $\Lambda={number(values["lambda_max"])}$. We use $\vartheta={number(values["theta"])}$, the best value that we can certify; the paper's recipe
-reaches {by_recipe / values["theta"]:.0%} of it. Lemma 6 is then {number(ratio)} times the true sum.
+It has $\lambda={number(values["lambda_min"])}$ and $\Lambda={number(values["lambda_max"])}$. We use $\vartheta={number(values["theta"])}$, the best value that we can certify, and the paper's recipe
+gives ${number(by_recipe)}$. Lemma 6 is then {number(ratio)} times the true sum.
 """)
 
 # %%

@@ -147,16 +147,16 @@ chain.close("This is the lemma", lemma_3)
 # %% [markdown]
 # ## Two tests
 #
-# On the [counterexample to the printed lemma](34-lemma-3.py), $n=1$, $D=2$ and $\lVert\mu_s\rVert$ is about 1. The true gap is $2\operatorname{erf}(1/\sqrt2)$, and the repaired bound is about
-# $\frac23\cdot2^{3/2}\cdot2$.
+# On the [counterexample to the printed lemma](34-lemma-3.py#A-counterexample), $n=1$, $D=2$ and $\mathbb E_\Delta\lVert\mu_s\rVert^2=2\cdot0.01^2$. The true gap is $0.02\operatorname{erf}(1/\sqrt2)$, and the repaired bound is
+# $\frac23\cdot2\cdot2^{3/2}\cdot0.01\sqrt2$.
 
 # %%
 narrow = {"lambda_min": 1e4, "lambda_max": 1e4}
-value = lemma_3(**narrow, n=1, d=1, v=1, epsilon=0.02, mu_star_norm=1)
+value = lemma_3(**narrow, n=1, d=1, v=1, epsilon=0.02, mu_star_norm=0.01)
 claim.remark(
     "The bound covers the counterexample",
-    nb.agree(value, 2 / 3 * 2**1.5 * 2, 1e-4),
-    nb.numeric(2 * erf(1 / sqrt(2)), value),
+    nb.agree(value, 2 / 3 * 2 * 2**1.5 * 0.01 * 2**0.5),
+    nb.numeric(0.02 * erf(1 / sqrt(2)), value),
 )
 
 # %% [markdown]

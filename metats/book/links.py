@@ -7,7 +7,7 @@ import re
 from urllib.parse import unquote
 
 _CITATION = re.compile(r"\[(\(?)[^\[\]]+\]\(\.\./paper/references\.bib#(\w+)\)")
-_CHAPTER = re.compile(r"\]\((?:\.\./notebooks/)?(?:\d+-)?([\w-]+)\.(?:py|ipynb)(#[^)\s]*)?\)")
+_CHAPTER = re.compile(r"\]\((?:\.\./notebooks/)?(?:\d+-)?([\w-]+)\.py(#[^)\s]*)?\)")
 _PAGES_HEADING = re.compile(r"(\]\(\.\./(?:docs|paper)/[\w-]+\.md)(#[^)\s]*)")
 _OWN_HEADING = re.compile(r"\]\((#[A-Z][^)\s]*)\)")
 _WITHIN_THE_BOOK = re.compile(

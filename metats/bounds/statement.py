@@ -11,7 +11,7 @@ from metats.support.prose import listed, spelled_agent, supposing
 
 _QUANTITIES = {
     "regret": "{agent}'s expected regret {span}",
-    "reward gap": r"the gap in expected reward between prior means $\varepsilon$ apart",
+    "reward gap": r"the difference in expected reward between prior means $\varepsilon$ apart",
     "prior error": r"in all tasks $s\le m$ at once, the error of {agent}'s prior mean",
     "meta error": r"in all tasks $s\le m$ at once, $\lVert\mu_{{Q,s}}-\mu_*\rVert$",
     "width sum": r"the sum of $\lambda_{{\min}}(B(t))^{{-1/2}}$ over the $n$ rounds",

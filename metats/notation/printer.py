@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
+from enum import IntEnum, auto
 
 import sympy as sp
 from sympy.printing.latex import LatexPrinter
@@ -9,20 +10,35 @@ from sympy.printing.latex import LatexPrinter
 _FIRST = ("alpha", "m", "n", "k", "d", "q", "v")  # counts and scales, in their usual order
 
 
-def _place(factor: sp.Expr) -> tuple[int, int]:
-    """Numbers, then letters, brackets, roots, functions, and last a sum or a mean."""
+class _Kind(IntEnum):
+    """The kinds of factor, in the order in which a product writes them."""
+
+    NUMBER = auto()
+    LEADING_LETTER = auto()
+    LETTER = auto()
+    BRACKET = auto()
+    ROOT = auto()
+    FUNCTION = auto()
+    LOGARITHM = auto()
+    SUM_OR_MEAN = auto()
+
+
+def _place(factor: sp.Expr) -> tuple[_Kind, int]:
+    """A factor's kind, and its rank within that kind."""
     base = factor.base if factor.is_Pow and factor.exp.is_number else factor
     if getattr(base, "is_written_last", False):
-        return 7, 0
+        return _Kind.SUM_OR_MEAN, 0
     if factor.is_Pow and factor.exp == sp.S.Half:
-        return (0, 1) if base.is_number else (4, 0)
-    if factor.is_number and not isinstance(base, sp.log):
-        return 0, 0
+        return (_Kind.NUMBER, 1) if base.is_number else (_Kind.ROOT, 0)
+    if isinstance(base, sp.log):
+        return _Kind.LOGARITHM, 0
+    if factor.is_number:
+        return _Kind.NUMBER, 0
+    if base.is_Symbol and base.name in _FIRST:
+        return _Kind.LEADING_LETTER, _FIRST.index(base.name)
     if base.is_Symbol:
-        return (
-            (1, _FIRST.index(base.name)) if base.name in _FIRST else (2, base.name[0].isupper())
-        )
-    return (3, 0) if base.is_Add else (6, 0) if isinstance(base, sp.log) else (5, 0)
+        return _Kind.LETTER, base.name[0].isupper()
+    return (_Kind.BRACKET if base.is_Add else _Kind.FUNCTION), 0
 
 
 def _with_one_root(product: sp.Expr) -> tuple[sp.Rational, list[sp.Expr]]:
@@ -70,7 +86,7 @@ class Printer(LatexPrinter):
 
     def _row(self, factors: list[sp.Expr], follows: bool = False) -> str:
         ordered = sorted(factors, key=_place)
-        has_two_last = sum(_place(x)[0] == 7 for x in factors) > 1
+        has_two_last = sum(_place(x)[0] is _Kind.SUM_OR_MEAN for x in factors) > 1
         written = [
             rf"\left({self._print(x)}\right)"
             if (x.is_Add and (follows or len(factors) > 1))
@@ -87,7 +103,7 @@ class Printer(LatexPrinter):
     def _too_tall(self, above: list[sp.Expr]) -> list[sp.Expr]:
         """What follows the fraction: a sum or a mean, or all from a tall bracket on."""
         has_tall_bracket = any(x.is_Add and r"\frac" in self._print(x) for x in above)
-        first = 3 if has_tall_bracket else 7
+        first = _Kind.BRACKET if has_tall_bracket else _Kind.SUM_OR_MEAN
         return [x for x in above if _place(x)[0] >= first]
 
     def _print_Mul(self, product: sp.Mul) -> str:

@@ -15,10 +15,7 @@ _SENTENCES = {
     "lemma-4": ("Lemma 4", "The meta-posterior contracts at rate 7/8 to a floor."),
     "theorem-1": ("Theorem 1", "The regret bound for Meta-TSLB."),
     "sublinear-in-m": ("Sublinear in m", "Theorem 1's last two terms are sublinear in m."),
-    "growth-rate": (
-        "Growth rate",
-        "With a constant ϑ, Theorem 1's formula is O((m + log m)√(n log n)).",
-    ),
+    "growth-rate": ("Growth rate", "With a constant ϑ, Theorem 1 has the advertised order."),
     "gaussian-bandits": (
         "Better on Gaussian bandits",
         "There its order improves on that of Kveton et al.",
