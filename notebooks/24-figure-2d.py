@@ -149,10 +149,10 @@ chosen, context = knowing.select_stages(stages, previous=(0, 0, 0))
 held, b = sweep(stages, (0, 0, 0), mu)
 assert chosen == held
 claim.remark(
-    "The context is Γ of the chosen arms",
+    "The library plays Γ of the chosen arms, as in the paper's Eq. 2",
     nb.agree(context, b),
     equation=2,
-    show=False,
+    show="words",
 )
 
 best = max((x * y * z) @ mu for x, y, z in itertools.product(*stages))

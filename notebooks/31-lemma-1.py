@@ -129,7 +129,7 @@ policy_cancels = Fact(
     families=[histories],
 )
 page.state(policy_cancels, "The weight is a true probability.")
-claim.step("The choices cancel", policy_cancels, equation=5, show=False)
+claim.step("So the paper's Eq. 5 is right", policy_cancels, equation=5)
 
 # %% [markdown]
 # ## Integrating out the task

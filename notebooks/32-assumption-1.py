@@ -296,7 +296,7 @@ widest_arm = Fact(
     hypotheses=UNIT_CONTEXTS,
 )
 page.state(widest_arm)
-lemma.step("Eq. 3", widest_arm, prior_floor, equation=3, show=False)
+lemma.step("This is the paper's Eq. 3", widest_arm, prior_floor, equation=3)
 quarter = Rational(1, 4)
 lemma.remark(
     "Eq. 4 holds without its root",

@@ -101,7 +101,7 @@ function keepThePlace() {
 window.addEventListener("load", async () => {
   await window.MathJax?.startup?.promise;
   await document.fonts.ready;
-  document.querySelectorAll("p > span.math, .value > span.math").forEach(keepPunctuation);
+  document.querySelectorAll("span.math").forEach(keepPunctuation);
   rememberSources();
   fitFormulas();
   const article = document.querySelector("article") ?? document.body;

@@ -22,7 +22,7 @@ def test_one_switch_hides_all_code_on_every_page(visit):
 
 
 def test_a_fatal_step_a_gap_and_a_slip_look_different(visit):
-    page = visit("lemma-4.html")
+    page = visit("lemma-3.html")
     looks = {
         page.locator(f".fault.{harm}").first.evaluate("x => getComputedStyle(x).borderLeft")
         for harm in ("fatal", "gap", "slip")

@@ -39,7 +39,7 @@ def article(path):
         ("Lemma 4", "lemma-4.html"),
         ("Theorem 2", "theorem-2.html"),
         ("Eq. 8", "lemma-4.html#eq-8"),
-        ("7/8", "lemma-4.html"),
+        ("7/8", "constants.html"),
         ("2/175", "constants.html"),
         ("κ", "notation.html"),
         ("mt.fit", "api.html#metats.fit"),
@@ -159,7 +159,7 @@ def test_a_step_leads_to_its_fact_and_the_fact_to_its_code_and_back_returns(visi
     fact.locator("button.tick").press("Enter")
     fact.locator(".evidence a").first.click()
     page.wait_for_url("**/measurements.html#*")
-    assert "def " in visit().locator(":target").inner_text()
+    assert "def " in visit().locator(":target + div").inner_text()
     page.go_back()
     visit().go_back()
     assert visit().evaluate("scrollY") == pytest.approx(place, abs=5)
@@ -189,7 +189,7 @@ def test_each_bound_in_the_guide_reaches_its_proof_and_its_command(browser, html
 @pytest.mark.parametrize("symbol", [r"\kappa", r"\Gamma_n", "T_n", "K", "W_m", r"\tau"])
 def test_the_notation_defines(browser, html, symbol):
     defined = article(html / "notation.html").select("td:first-child .math")
-    assert rf"\({symbol}\)" in [x.text for x in defined]
+    assert any(x.text.startswith(rf"\({symbol}=") for x in defined)
 
 
 def test_the_reference_is_not_garbled_and_the_manual_is_in_the_book(visit):
