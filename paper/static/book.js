@@ -101,7 +101,7 @@ function keepThePlace() {
 window.addEventListener("load", async () => {
   await window.MathJax?.startup?.promise;
   await document.fonts.ready;
-  document.querySelectorAll("p > span.math, .value > span.math").forEach(keepPunctuation);
+  document.querySelectorAll("span.math").forEach(keepPunctuation);
   rememberSources();
   fitFormulas();
   const article = document.querySelector("article") ?? document.body;
@@ -115,7 +115,7 @@ window.addEventListener("load", async () => {
 });
 
 document.addEventListener("DOMContentLoaded", () => {
-  document.querySelectorAll(".download-line a").forEach(offerDownload);
+  document.querySelectorAll(".download-line a.download").forEach(offerDownload);
   document.querySelectorAll(".download-line").forEach(addCodeSwitch);
   document.querySelectorAll("article table").forEach(labelCells);
   document.querySelectorAll("figure.exhibit > img").forEach(linkToFullSize);
