@@ -117,17 +117,19 @@ def over_the_regret(suffix):
         ("the trivial bound", measured(f"trivial{suffix}") / regret),
         ("our Theorem C", measured(f"repaired{suffix}")),
         ("our second-order bound", book.value(f"bracket.upper{suffix}")),
+        ("certified from runs", book.value(f"certified.upper{suffix}")),
         ("our lower bound", book.value(f"bracket.lower{suffix}")),
     ]
 
 
 def bounds_compared():
-    drawing, panels = plots.figure(1, 2, height=1.9, sharex=True)
+    drawing, panels = plots.figure(1, 2, height=2.1, sharex=True)
     problems = {
         "The standard setting": "",
         "The paper's first experiment": "_2a",
     }
-    colours = [plots.PINK, plots.GREY, plots.SKY, plots.BLUE, plots.BLUE]
+    ours = [plots.SKY, plots.BLUE, plots.GREEN, plots.BLUE]
+    colours = [plots.PINK, plots.GREY, *ours]
     for axes, (title, suffix) in zip(panels, problems.items(), strict=True):
         names, ratios = zip(*over_the_regret(suffix), strict=True)
         lengths = np.subtract(ratios, 1)
@@ -975,15 +977,16 @@ book.figure(
 # one](52-second-order.py), our *second-order bound*, rests on the remark that a round costs something only when two arms are nearly tied. The
 # chance of a near tie is proportional to the posterior's deviation, and so is its cost, so a round costs a *variance*.
 # [The lower one](53-lower-bound.py) holds for every algorithm that is not told $\mu_*$. It counts what would stay
-# unknown even if every pull taught as much as any arm could.
+# unknown even if every pull taught as much as any arm could. For a task's first rounds it [tries every
+# plan](56-looking-ahead.py) instead, since no algorithm beats the best of them.
 
 # %%
 page.figure(
     bounds_compared(),
     "bounds-compared",
-    "**Figure 9.** Five bounds, as multiples of Meta-TSLB's regret, which is the vertical line. In the lower panel, Theorem C is for one draw of the "
+    "**Figure 9.** Six bounds, as multiples of Meta-TSLB's regret, which is the vertical line. In the lower panel, Theorem C is for one draw of the "
     "covariances, and the others are means over many. Theorem 1 holds for most $\\mu_*$, and the others bound the average.",
-    alt="Horizontal bars on a logarithmic axis, which compare five bounds with the regret on two problems.",
+    alt="Horizontal bars on a logarithmic axis, which compare six bounds with the regret on two problems.",
 )
 comment(rf"""
 **The printed bound is far above the trivial one [on both problems](61-regret-against-bounds.py#The-trivial-bound).** In
@@ -998,6 +1001,37 @@ few random contexts can be nearly parallel, so $\vartheta$ is tiny, and any boun
 sharper bounds do without that assumption. [They bracket the regret](51-bracket.py) between {about("bracket.lower")} and
 {about("bracket.upper")} times its value in the standard setting, and between {about("bracket.lower_2a")} and
 {about("bracket.upper_2a")} times on the paper's experiment.
+
+The lower bound also settles how much is left to gain on that experiment. It is {about("looking-ahead.share_of_greedy")}
+times greedy's regret, so **no algorithm that must learn $\mu_*$ can save more than about
+{book.quote("looking-ahead.most_saved")} of what greedy loses**.
+""")
+page.say(r"""
+### An interval that is proved
+
+A simulated mean usually comes with Student's interval, which misleads if the regret lies in runs too rare to have been
+seen. But no agent can lose more than its worst pulls, and that bounds every moment of a run's regret. It is enough for
+an interval that needs no approximation. For $N$ independent samples of a variable $Y\ge0$, put
+$L(Y)=(\delta\,Y_1\cdots Y_N)^{1/N}$, and write $x_+=\max(0,x)$.
+""")
+state(r"""
+**Theorem E (a certified interval).** Let $X$ be the total regret of one run of any agent, so that
+$\mathbb E\,X=\mathbb E\,R$, and suppose that $\mathbb E\,X^p\le K_p^p$. Fix $p$, $a\ge0$ and $C>0$ before seeing $N$
+runs. Then each of these inequalities fails with probability at most $\delta$:
+
+$$
+L(X+a)-a\le\mathbb E\,R\le C-L\big((C-X)_+\big)+\frac{(p-1)^{p-1}K_p^p}{p^p\,C^{p-1}}. \tag{16}
+$$
+""")
+page.say(rf"""
+{verdict("55-certified.py", "certified")} By Markov's inequality, $L(Y)$ exceeds $\mathbb E\,Y$ with probability at most
+$\delta$. That gives the left side, and also bounds the mean of $\min(X,C)$ from above. The last term is the most that
+rare runs can hide beyond $C$.
+""")
+comment(rf"""
+On the paper's experiment, {book.quote("certified.runs_2a")} runs place Meta-TSLB's regret between
+{book.quote("certified.lower_2a")} and {book.quote("certified.upper_2a")} times their mean, with 99.9% confidence. That
+upper end is in Figure 9.
 """)
 page.say(r"""
 ### Its rate
@@ -1007,10 +1041,10 @@ $\log n$, and not $\sqrt n$.
 """)
 new = [x.name for x in mt.get_bound("logarithmic").definitions]
 state(rf"""
-**Theorem E (the true rate).** Under Assumption 1, with $k\ge2$, Meta-TSLB's regret obeys
+**Theorem F (the true rate).** Under Assumption 1, with $k\ge2$, Meta-TSLB's regret obeys
 
 $$
-\mathbb E\,R\le {in_one_line("logarithmic")}, \tag{{16}}
+\mathbb E\,R\le {in_one_line("logarithmic")}, \tag{{17}}
 $$
 
 where
@@ -1030,7 +1064,7 @@ book.figure(
     "logarithmic-rate",
     "article-rate",
     f"**Figure 10.** Meta-TSLB's regret over {book.quote('true-rate.tasks')} tasks of the standard setting, as they grow longer. In the first panel a straight line is a logarithm, and the "
-    "dashed curves are the two sharper bounds of Figure 9. The second panel adds Theorem C (the repaired Theorem 1) and Theorem E's two bounds in $\\log n$, on a logarithmic scale.",
+    "dashed curves are the two sharper bounds of Figure 9. The second panel adds Theorem C (the repaired Theorem 1) and Theorem F's two bounds in $\\log n$, on a logarithmic scale.",
 )
 
 # %% [markdown]
@@ -1053,7 +1087,7 @@ book.figure(
 #   condition is only sufficient. We do not know what happens between them, and we have no Theorem D for Meta-TS.
 # - **When Meta-TSLB beats Meta-TS.** It has the smaller bound, but on the problem with arms 1 and 0 [it has the larger
 #   regret](38-rates.py#The-smaller-bound). We have no theorem that orders the two.
-# - **A tight bound for random contexts.** Our upper and lower bounds are far apart on the paper's experiment. [A
+# - **A tight formula for random contexts.** Without runs, our upper bound is far above the regret of the paper's experiment. [A
 #   heuristic count](51-bracket.py#The-prediction) of each round's cost comes close to that regret, but we have not proved it.
 # - **What the authors ran.** Our figures rest on our own choices where the text is silent, so only rankings can be
 #   compared.
@@ -1081,6 +1115,8 @@ ours = [
     "second-order",
     "random-contexts",
     "lower",
+    "looking-ahead",
+    "certified",
     "logarithmic",
     "logarithmic-lower",
     "root-worst-case",

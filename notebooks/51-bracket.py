@@ -1,9 +1,9 @@
 # %% [markdown]
 # # The regret, bracketed
 #
-# The repaired theorems are still far above the regret that we simulate. How closely can we pin that regret down *without* running the agent? This chapter collects the answers, and the next three prove the bounds. A round costs a variance, and not a
-# deviation, which gives [a much smaller upper bound](52-second-order.py). Part of each task's parameter stays unknown, which gives [a lower bound for every algorithm](53-lower-bound.py). For a fixed model under Assumption 1, the regret of $n$ rounds
-# [grows no faster than $\log n$](54-true-rate.py). Between the two bounds lies [a prediction](#The-prediction), which we have not proved.
+# The repaired theorems are still far above the regret that we simulate. How closely can we pin that regret down *without* running the agent? This chapter collects the answers, and the next five prove them. A round costs a variance, and not a
+# deviation, which gives [a much smaller upper bound](52-second-order.py). Part of each task's parameter stays unknown, which gives [a lower bound for every algorithm](53-lower-bound.py), and [trying every plan](56-looking-ahead.py) for the first rounds raises it. For a fixed model under Assumption 1, the regret of $n$ rounds
+# [grows no faster than $\log n$](54-true-rate.py). Between the two bounds lies [a prediction](#The-prediction), which we have not proved. If we may run the agent after all, its runs give [an interval that is proved](55-certified.py).
 #
 # Every value here is about Meta-TSLB's total regret, averaged over the tasks' mean $\mu_*$.
 
@@ -168,14 +168,15 @@ page.table(
 # | You want | Its proof | Its name |
 # |---|---|---|
 # | A guarantee on a given problem, for OracleTS, Meta-TSLB, Meta-TS or AdaTS | [One round](52-second-order.py#A-round-with-the-right-prior), [the total](81-opening-rounds.py#The-whole-bound), [random contexts](82-random-contexts.py#Averaging-the-second-order-bound) | [`second-order`](../docs/bounds.md#on-an-experiment) |
-# | What no algorithm can beat, unless it is told $\mu_*$ | [The lower bound](53-lower-bound.py#The-proof) | [`lower`](../docs/bounds.md#on-an-experiment) |
+# | What no algorithm can beat, unless it is told $\mu_*$ | [Each round](53-lower-bound.py#The-proof), [the first rounds](56-looking-ahead.py#The-proof) | [`lower`](../docs/bounds.md#on-an-experiment) |
 # | A good guess, if the agent explores | None; see [the heuristic](#The-prediction) | [`prediction`](../docs/bounds.md#on-an-experiment) |
 # | The rate for a fixed model, under Assumption 1 | [At most logarithmic](54-true-rate.py#At-most-logarithmic) | [`logarithmic`](../docs/bounds.md#on-an-experiment) |
 # | A formula in the paper's symbols, under Assumption 1 | [The repaired theorems](44-repaired-theorems.py#The-proof) | [`theorem-1-repaired`](../docs/bounds.md#on-an-experiment), [`theorem-2-repaired`](../docs/bounds.md#on-an-experiment) |
 # | The same, given $\mu_*$ | [Their conditional form](44-repaired-theorems.py#Given-the-tasks'-mean) | the same, with [`--reading conditional`](../docs/bounds.md) and `delta=0.001` |
 # | A formula for any short arms, with AdaTS | [AdaTS](83-without-assumption-1.py#AdaTS) | [`ada-ts`](../docs/bounds.md#on-an-experiment) |
 # | The same, with Meta-TSLB and $q$ forced rounds | [Forced exploration](83-without-assumption-1.py#Forced-exploration) | [`forced-exploration q=20`](../docs/bounds.md#on-an-experiment) |
-# | A bound from simulated runs, with any arms | [The path bound](83-without-assumption-1.py#The-path-bound) | [`nb.path_bound`](../docs/bounds.md#on-an-experiment), in Python |
+# | A proved interval from runs, for any agent | [The certified interval](55-certified.py#The-two-ends) | [`mt.certify`](../docs/bounds.md#certify-a-regret), in Python |
+# | An estimate of a bound from runs, with any arms | [The path bound](83-without-assumption-1.py#The-path-bound) | [`nb.path_bound`](../docs/bounds.md#on-an-experiment), in Python |
 #
 # ## The prediction
 #

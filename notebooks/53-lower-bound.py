@@ -182,7 +182,7 @@ page.say(f"""
 There the bound is {number(found.value)}, and Meta-TSLB's regret is about {played.mean().item():.0f}. The bound supposes that every pull
 teaches as much as any arm could, in all directions at once. That is nearly so when each round's arms lie close to one line, as they do here.
 On Figure 2a it is far from so, since a real agent needs five pulls to learn five directions, and nearly all of the bound comes
-from each task's first round.
+from each task's first round. [Looking ahead](56-looking-ahead.py) does better there.
 """)
 
 # %%
