@@ -1,7 +1,7 @@
 # %% [markdown]
 # # The regret, certified
 #
-# A simulated mean comes with Student's interval, which assumes that the runs have shown us the whole law of the regret. If the regret lies in rare runs, they have not. This chapter gives an interval that holds
+# A simulated mean comes with Student's interval, which rests on a normal approximation. That fails if the regret lies in runs too rare to have been seen. This chapter gives an interval that holds
 # at every number of runs, and for every agent. [Waudby-Smith and Ramdas (2024)](../paper/references.bib#waudbysmith2024) build such intervals for a bounded variable, from nonnegative martingales. The regret is not bounded, so we first bound its moments.
 
 # %% tags=["parameters"]
@@ -148,7 +148,7 @@ covers = Fact(
     source="the product, once for each end",
     families=[TWO_VALUES],
 )
-page.state(covers, "This proves the theorem.")
+page.state(covers, "Together these give the theorem.")
 claim.step("The two ends", covers, show=False)
 
 # %% [markdown]
