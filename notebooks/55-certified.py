@@ -4,7 +4,7 @@
 # A simulated mean comes with Student's interval, which rests on a normal approximation. That fails if the regret lies in runs too rare to have been seen. This chapter gives an interval that holds
 # at every number of runs, and for every agent. [Waudby-Smith and Ramdas (2024)](../paper/references.bib#waudbysmith2024) build such intervals for a bounded variable, from nonnegative martingales. The regret is not bounded, so we first bound its moments.
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "slow"]
 profile = "full"
 
 # %% tags=["hide-input"]
@@ -167,21 +167,21 @@ figure_2a = page.experiment("figure-2a")
 problems = [
     ("Standard", standard.replace(runs=page.size(4000, 400))),
     ("Figure 2a", figure_2a),
-    ("Figure 2a", figure_2a.replace(runs=page.size(5000, 500))),
+    ("Figure 2a", figure_2a.replace(runs=page.size(20_000, 500))),
 ]
 rows = []
 for name, experiment in problems:
     found = mt.certify(experiment, "MetaTSLB", delta=0.001)
     # Rounding outward keeps the interval true.
     lower = math.floor(100 * found.lower / found.mean) / 100
-    upper = math.ceil(10 * found.upper / found.mean) / 10
+    upper = math.ceil(100 * found.upper / found.mean) / 100
     rows.append(
         {
             "Problem": name,
             "Runs": f"{found.samples:,}",
             "Meta-TSLB's mean regret": number(found.mean),
             "Lower end ÷ mean": f"{lower:.2f}",
-            "Upper end ÷ mean": f"{upper:.1f}",
+            "Upper end ÷ mean": f"{upper:.2f}",
         }
     )
 page.table(rows)
@@ -191,7 +191,7 @@ _, runs, _, lower, upper = rows[0].values()
 _, runs_2a, _, lower_2a, upper_2a = rows[2].values()
 page.say(r"""
 Each end has $\delta=0.0005$, so each interval holds at 99.9%. The [standard setting](32-assumption-1.py#The-standard-setting) meets every hypothesis of the paper. On Figure 2a a badly played run costs far more than
-Meta-TSLB loses, so the upper end needs many runs. We stop early to keep the book quick to rebuild, and [the manual](../docs/bounds.md#Certify-a-regret) reports a longer run.
+Meta-TSLB loses, so the upper end needs many runs.
 """)
 page.quote(
     runs=runs,

@@ -22,6 +22,8 @@ class Estimate(NamedTuple):
     --------
     >>> print(Estimate(3.14159, 0.123))
     3.14 ± 0.12
+    >>> print(Estimate(3.14159, 1e-12))
+    3.141590 ± 0.000031
     """
 
     mean: Numbers
@@ -38,11 +40,12 @@ class Estimate(NamedTuple):
         return self.mean + self.margin
 
     def __str__(self) -> str:
-        """Rounded to the margin's second digit."""
+        """Rounded to the margin's second digit. A tiny margin is raised, to keep it short."""
         mean = float(self.mean)
         margin = float(self.margin)
         if not margin > 0:
             return f"{mean:.4g}".replace("-", "−")
+        margin = max(margin, 1e-5 * abs(mean))
         places = 1 - int(np.floor(np.log10(margin)))
         shown = [f"{round(x, places):,.{max(places, 0)}f}" for x in (mean, margin)]
         return " ± ".join(shown).replace("-", "−")

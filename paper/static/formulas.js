@@ -43,6 +43,12 @@ function withFixedBrackets(tex) {
   });
 }
 
+// Nor can a root be parted, unless it is written as a power.
+function withOpenRoot(tex) {
+  const hasScript = cut(tex, (token) => /^[_^]$/.test(token)).length > 1;
+  return hasScript ? tex : tex.replace(/^(\s*\\,)?\s*\\sqrt\{(.*)\}\s*$/s, "$1\\Bigl[$2\\Bigr]^{1/2}");
+}
+
 function typeset(tex, style, line) {
   const spaced = tex.replace(/^\s*\\q?quad/, "\\quad");
   const piece = MathJax.tex2chtml(`${style}{}${spaced}`, { display: false });
@@ -59,12 +65,12 @@ function roomFor(formula) {
   return box.clientWidth ? box.clientWidth - parseFloat(getComputedStyle(box).paddingLeft) : Infinity;
 }
 
-// A term that is still too wide is parted at its factors, then within brackets, and last shrinks.
+// A term that is still too wide is parted at its factors, then within brackets and roots, and last shrinks.
 function addPiece(line, tex, style, room) {
   const piece = line.appendChild(typeset(tex, style, line));
   MathJax.startup.output.styleSheet(MathJax.startup.document); // it may need new characters
   if (widthOf(piece) <= room) return;
-  const opened = withFixedBrackets(tex);
+  const opened = withFixedBrackets(withOpenRoot(tex));
   const ways = [piecesOf(tex, BETWEEN_FACTORS), piecesOf(opened), piecesOf(opened, BETWEEN_FACTORS)];
   const smaller = ways.find((pieces) => pieces.length > 1);
   if (smaller && widthOf(piece) > 1.15 * room) {
