@@ -13,7 +13,12 @@ from sympy import Min, erf, exp, log, oo, pi, sqrt
 
 import metats.notebook as nb
 from metats.notebook import Chain, Claim, Fact, Result, identity
-from metats.notebook.families import MANY_ARMS, PATHS, ROUNDS
+from metats.notebook.families import (
+    COUNTLESS_ARMS,
+    MANY_ARMS,
+    PATHS,
+    ROUNDS,
+)
 from metats.notebook.notation import (
     T_I,
     T_II,
@@ -189,7 +194,7 @@ by_width = Fact(
     "<=",
     v * sqrt(kappa * mean_square_width),
     source="Cauchy–Schwarz and two bounds on a maximum",
-    families=[ROUNDS, MANY_ARMS],
+    families=[ROUNDS, MANY_ARMS, COUNTLESS_ARMS],
     claim=claim,
 )
 page.state(by_width, "The pulled arm's width sets the price.")
@@ -225,7 +230,7 @@ by_maximum = Fact(
     "<=",
     v * widest * sqrt(2 * log(k)),
     source="Jensen's inequality for the exponential",
-    families=[ROUNDS, MANY_ARMS],
+    families=[ROUNDS, MANY_ARMS, COUNTLESS_ARMS],
     claim=claim,
 )
 page.state(by_maximum, "Many arms cost only a logarithm.")

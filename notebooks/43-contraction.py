@@ -23,7 +23,7 @@ from metats.notebook import (
     inequality,
     plots,
 )
-from metats.notebook.families import AVERAGES, PATHS, TAILS
+from metats.notebook.families import AVERAGES, HIGH_MEANS, PATHS, TAILS
 from metats.notebook.notation import (
     ASSUMPTION_1,
     LEARNERS,
@@ -234,7 +234,7 @@ chi_mean = Fact(
     "==",
     alpha * d,
     source="Lemma 1 and the mean of χ²",
-    families=[AVERAGES],
+    families=[AVERAGES, HIGH_MEANS],
     hypotheses=RIGHT_MEAN,
     agents=LEARNERS,
     claim="lemma-1",

@@ -15,7 +15,7 @@ from sympy import erf, exp, log, pi, sqrt
 import metats as mt
 import metats.notebook as nb
 from metats.notebook import Chain, Claim, Fact, Result, identity, plots
-from metats.notebook.families import GIVEN, PATHS, ROUNDS
+from metats.notebook.families import GIVEN, HIGH_PATHS, PATHS, ROUNDS
 from metats.notebook.notation import (
     T_I,
     T_II,
@@ -109,7 +109,7 @@ determinant = Fact(
     "==",
     information,
     source="the matrix determinant lemma",
-    families=[PATHS],
+    families=[PATHS, HIGH_PATHS],
     agents=TRUE_COVARIANCE,
 )
 page.state(determinant, "The logarithms add up to a determinant.")
@@ -124,7 +124,7 @@ trace = Fact(
     "<=",
     TASK_INFORMATION,
     source="the inequality of arithmetic and geometric means",
-    families=[PATHS],
+    families=[PATHS, HIGH_PATHS],
     hypotheses=UNIT_CONTEXTS,
 )
 page.state(trace, "The trace bounds the determinant.")

@@ -24,8 +24,10 @@ from metats.notebook.families import (
     AVERAGES,
     CEILINGS,
     FIRST_ROUNDS,
+    HIGH_MEANS,
     MEANS,
     ONE_ERROR,
+    RANDOM_PATHS,
     ROUNDS,
     STUBBORN,
     TWO_SIGNS,
@@ -163,7 +165,7 @@ meta_ceiling = Fact(
     "<=",
     1,
     source="Lemma 1 and the order of inverse matrices",
-    families=[CEILINGS],
+    families=[CEILINGS, RANDOM_PATHS],
     agents=LEARNERS,
     claim="lemma-1",
 )
@@ -233,7 +235,7 @@ by_stein = Fact(
     "<=",
     curvature,
     source="Stein's identity and the tower rule",
-    families=[MEANS],
+    families=[MEANS, HIGH_MEANS],
     claim="lemma-1",
 )
 page.state(by_stein, "Without a shift, the first term costs a variance.")
@@ -285,7 +287,7 @@ mean_shift = Fact(
     "<=",
     alpha * drift,
     source="Lemma 1 and the two ceilings",
-    families=[MEANS],
+    families=[MEANS, HIGH_MEANS],
     hypotheses=RIGHT_MEAN,
     claim="lemma-1",
 )
@@ -303,7 +305,7 @@ tilted_shift = Fact(
     "<=",
     most_tilt,
     source="Lemma 1 and the generating function of χ²",
-    families=[ONE_ERROR, MEANS],
+    families=[ONE_ERROR, MEANS, HIGH_MEANS],
     hypotheses=RIGHT_MEAN,
     claim="lemma-1",
 )

@@ -13,7 +13,14 @@ import numpy as np
 import metats as mt
 import metats.notebook as nb
 from metats.notebook import Chain, Claim, Fact, Result, number
-from metats.notebook.families import CEILINGS, MEANS
+from metats.notebook.families import (
+    CEILINGS,
+    HIGH_MEANS,
+    HIGH_PATHS,
+    MEANS,
+    RANDOM_MEANS,
+    RANDOM_PATHS,
+)
 from metats.notebook.notation import (
     Mean,
     Rounds,
@@ -77,7 +84,7 @@ informed_tower = Fact(
     "==",
     Mean(Tasks(Rounds(informed_loss))),
     source="Gaussian conjugacy and the tower rule",
-    families=[MEANS],
+    families=[MEANS, RANDOM_MEANS],
 )
 page.state(informed_tower, "By the tower rule, these have the right mean.")
 
@@ -91,7 +98,7 @@ no_better_arm = Fact(
     ">=",
     least_loss,
     source="the definition of a maximum",
-    families=[CEILINGS],
+    families=[CEILINGS, RANDOM_PATHS],
 )
 page.state(no_better_arm)
 
@@ -105,7 +112,7 @@ informed_floor = Fact(
     "<=",
     1,
     source="the order of inverse matrices",
-    families=[CEILINGS],
+    families=[CEILINGS, RANDOM_PATHS, HIGH_PATHS],
 )
 page.state(informed_floor)
 claim.step("No posterior is narrower", informed_floor, show=False)
@@ -123,7 +130,7 @@ unknown_part = Fact(
     ">=",
     unseen,
     source="Jensen's inequality",
-    families=[MEANS],
+    families=[MEANS, HIGH_MEANS, RANDOM_MEANS],
 )
 page.state(unknown_part, "So the unknown part must be paid for.")
 
@@ -138,7 +145,7 @@ chain.close("This is the bound", lower)
 # **Two extensions.** The last step needs only that $S_-$ is not random and lies below $S_+$. So an algorithm that is told $\mu_*$, such as OracleTS, obeys the bound with $\Sigma$ in place of $\Sigma_s$: we tell
 # the observer too. For random contexts we take one ellipsoid around all that can occur, apply the bound given the contexts, and average $U_t$ over the round's arms.
 #
-# The facts above are tested on runs of the library's agents. That they hold for *every* algorithm, and for random contexts, rests on the prose alone.
+# The facts above are tested on runs of the library's agents. That they hold for *every* algorithm rests on the prose alone.
 #
 # ## How close is it?
 #

@@ -29,8 +29,11 @@ from metats.notebook import Chain, Claim, Fact, Result, inequality, plots
 from metats.notebook.families import (
     AVERAGES,
     CEILINGS,
+    COUNTLESS_ARMS,
     FIRST_PULL,
     FIRST_ROUNDS,
+    HIGH_MEANS,
+    LATE_ROUNDS,
     MANY_ARMS,
     MEANS,
     NEGLECTED,
@@ -226,7 +229,7 @@ generating = Fact(
     "<=",
     1 / sqrt(Max(0, 1 - z * alpha * d)),
     source="Lemma 1 and the generating function of χ²",
-    families=[ONE_ERROR, MEANS, AVERAGES],
+    families=[ONE_ERROR, MEANS, AVERAGES, HIGH_MEANS],
     hypotheses=RIGHT_MEAN,
     agents=LEARNERS,
     claim="lemma-1",
@@ -270,7 +273,7 @@ prior_width = Fact(
     "<=",
     G_0,
     source="two bounds on the mean of a maximum",
-    families=[MANY_ARMS, MEANS],
+    families=[MANY_ARMS, MEANS, COUNTLESS_ARMS],
     hypotheses=UNIT_CONTEXTS,
 )
 page.state(prior_width)
@@ -358,7 +361,7 @@ unknown_share = Fact(
     ">=",
     marginal_noise / (lambda_max + t - 1) / spread / 2,
     source="the lower bound and the scaling of a maximum",
-    families=[ON_A_LINE, MEANS],
+    families=[ON_A_LINE, MEANS, LATE_ROUNDS],
     hypotheses=UNIT_CONTEXTS | centred,
     claim="lower",
 )
@@ -374,7 +377,7 @@ two_arms = Fact(
     ">=",
     apart,
     source="keeping only two arms",
-    families=[MEANS],
+    families=[MEANS, LATE_ROUNDS],
 )
 page.state(two_arms)
 

@@ -19,9 +19,12 @@ import metats.notebook as nb
 from metats.notebook import Chain, Claim, Fact, Result, identity, plots
 from metats.notebook.families import (
     CEILINGS,
+    COUNTLESS_ARMS,
     FIRST_ROUNDS,
+    HIGH_PATHS,
     MANY_ARMS,
     MEANS,
+    RANDOM_PATHS,
 )
 from metats.notebook.notation import (
     EXCESS,
@@ -110,7 +113,7 @@ up_to_a_level = Fact(
     "<=",
     v * level * mean_width + v * overshoot * all_widths,
     source="bounding a maximum by a sum of positive parts",
-    families=[MANY_ARMS, FIRST_ROUNDS],
+    families=[MANY_ARMS, FIRST_ROUNDS, COUNTLESS_ARMS],
 )
 page.state(up_to_a_level)
 
@@ -182,7 +185,7 @@ root_falls = Fact(
     "<=",
     fall / v + small_part,
     source="convexity and pinching of the nuclear norm",
-    families=[CEILINGS],
+    families=[CEILINGS, HIGH_PATHS, RANDOM_PATHS],
 )
 page.state(root_falls, "The potential pays for all but a logarithm.")
 
@@ -196,7 +199,7 @@ telescope = Fact(
     "<=",
     Min(1, opening_rounds) * root_trace,
     source="a telescoping sum",
-    families=[CEILINGS],
+    families=[CEILINGS, HIGH_PATHS, RANDOM_PATHS],
 )
 page.state(telescope)
 
@@ -212,7 +215,7 @@ logarithms = Fact(
     "<=",
     sqrt(opening_rounds * taught),
     source="Cauchy–Schwarz and the determinant of the precision",
-    families=[CEILINGS],
+    families=[CEILINGS, HIGH_PATHS, RANDOM_PATHS],
 )
 page.state(logarithms)
 

@@ -24,6 +24,7 @@ from metats.notebook.families import (
     AVERAGED,
     DRAWS,
     PLANES,
+    REDRAWN,
     SEQUENCES,
     SLABS,
 )
@@ -225,7 +226,7 @@ given_the_contexts = Fact(
     "<=",
     Mean(given_contexts),
     source="the second-order bound, given the contexts",
-    families=[AVERAGED],
+    families=[AVERAGED, REDRAWN],
     claim="second-order",
 )
 page.state(given_the_contexts)
@@ -243,7 +244,7 @@ concave_in_arms = Fact(
     "<=",
     Mean(given_floor),
     source="independence and Jensen's inequality",
-    families=[AVERAGED],
+    families=[AVERAGED, REDRAWN],
 )
 page.state(concave_in_arms)
 
@@ -263,7 +264,7 @@ ladder = Fact(
     "<=",
     staircase,
     source="stochastic dominance",
-    families=[AVERAGED],
+    families=[AVERAGED, REDRAWN],
 )
 page.state(ladder)
 claim.step("The weights come from the tail bound", chain, show=False)
@@ -287,7 +288,7 @@ averaged.close("The last three facts, in turn, give this", averaged_bound)
 # concave in the arms, and never increase with the floor. If the arms are drawn only once in a task, there is no floor, and only Jensen's
 # inequality is used.
 #
-# **What is argued only in prose.** Those three facts are tested on one later round of Meta-TSLB, with two arms and $d\le2$. The other agents, the exception's charge and the averaging of the opening rounds have no test of their own. Only the total is simulated, below.
+# **What is argued only in prose.** Those three facts are tested on one later round of Meta-TSLB, with two arms and $d\le2$. The ceiling $\bar Q_s$ and the potential are tested on random contexts in their own chapters. The other agents' rounds, the exception's charge and the averaging of the opening rounds have no test of their own. Only the total is simulated, below.
 #
 # ## On the paper's experiment
 #

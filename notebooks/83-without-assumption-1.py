@@ -28,6 +28,7 @@ from metats.notebook import (
 from metats.notebook.families import (
     AVERAGES,
     GIVEN,
+    HIGH_PATHS,
     LATE_TASKS,
     PARAMETERS,
     PATHS,
@@ -335,7 +336,7 @@ meta_trace = Fact(
     "<=",
     d * log(1 + m * lambda_max * lambda_Q),
     source="the limit on what a task can add",
-    families=[PATHS],
+    families=[PATHS, HIGH_PATHS],
     claim="contraction",
 )
 page.state(meta_trace)

@@ -14,7 +14,14 @@ from sympy import Rational, erf, exp, oo, pi, sqrt
 import metats as mt
 import metats.notebook as nb
 from metats.notebook import Chain, Claim, Fact, identity
-from metats.notebook.families import GIVEN, PAIRS, PATHS, SUMS, TWO_MEANS
+from metats.notebook.families import (
+    GIVEN,
+    HIGH_GIVEN,
+    PAIRS,
+    PATHS,
+    SUMS,
+    TWO_MEANS,
+)
 from metats.notebook.notation import (
     TRUE_COVARIANCE,
     UNFORCED,
@@ -126,7 +133,7 @@ mean_square = Fact(
     "<=",
     mu_star_norm**2 + v**2 * d / lambda_min,
     source="bounding a trace by d eigenvalues",
-    families=[GIVEN],
+    families=[GIVEN, HIGH_GIVEN],
 )
 page.state(mean_square, "This bounds the size of the parameter.")
 

@@ -2,9 +2,11 @@
 
 from metats.quantities.families.certified import ONE_LARGE, TWO_VALUES, WORST_AGENT
 from metats.quantities.families.closed_form import (
+    COUNTLESS_ARMS,
     FIRST_PULL,
     INPUT_VALUES,
     ISOTROPIC,
+    LATE_ROUNDS,
     LATE_TASKS,
     MANY_ARMS,
     ONE_ERROR,
@@ -21,6 +23,9 @@ from metats.quantities.families.played import (
     CEILINGS,
     FIRST_ROUNDS,
     GIVEN,
+    HIGH_GIVEN,
+    HIGH_MEANS,
+    HIGH_PATHS,
     MEANS,
     NEGLECTED,
     ON_A_LINE,
@@ -29,20 +34,33 @@ from metats.quantities.families.played import (
     ROUNDS,
     STUBBORN,
 )
+from metats.quantities.families.random_arms import RANDOM_MEANS, RANDOM_PATHS
 from metats.theorems.numerical.plans import PLANS
-from metats.theorems.numerical.random_contexts import AVERAGED, DRAWS, PLANES, SEQUENCES, SLABS
+from metats.theorems.numerical.random_contexts import (
+    AVERAGED,
+    DRAWS,
+    PLANES,
+    REDRAWN,
+    SEQUENCES,
+    SLABS,
+)
 
 __all__ = [
     "ANY_ROUNDS",
     "AVERAGED",
     "AVERAGES",
     "CEILINGS",
+    "COUNTLESS_ARMS",
     "DRAWS",
     "FIRST_PULL",
     "FIRST_ROUNDS",
     "GIVEN",
+    "HIGH_GIVEN",
+    "HIGH_MEANS",
+    "HIGH_PATHS",
     "INPUT_VALUES",
     "ISOTROPIC",
+    "LATE_ROUNDS",
     "LATE_TASKS",
     "MANY_ARMS",
     "MEANS",
@@ -55,6 +73,9 @@ __all__ = [
     "PATHS",
     "PLANES",
     "PLANS",
+    "RANDOM_MEANS",
+    "RANDOM_PATHS",
+    "REDRAWN",
     "ROUNDS",
     "SCALARS",
     "SEQUENCES",

@@ -13,6 +13,7 @@ from numpy.linalg import eigh, eigvalsh, inv, norm
 from metats.audit.evaluation import GROUPS
 from metats.audit.sample import Sample
 from metats.bandit.built_in import BUILT_IN
+from metats.bandit.gaussian_model import GaussianModel
 from metats.bounds.measured import Problem
 from metats.bounds.settings import has_one_problem, one_run, prior_precision
 from metats.bounds.theta import certified_theta
@@ -49,12 +50,10 @@ class Runs(Sample, Problem):
     def __init__(
         self, experiment: Experiment, given: Mapping[str, float], nodes: int = 1
     ) -> None:
-        if not has_one_problem(experiment):
-            raise InputError("a chain is measured on one problem: set one_instance = true")
         super().__init__(given)
         self.experiment = experiment
         self.nodes = nodes
-        self.model, self.contexts, _ = one_run(experiment, 0)
+        self.model, self.contexts = self._model_and_contexts()
 
         name = experiment.agents[0]
         options = experiment.options(name)
@@ -63,7 +62,7 @@ class Runs(Sample, Problem):
         self.alpha = self.traits.alpha
 
         self.m = experiment.tasks
-        self.n, self.k, self.d = self.contexts.shape
+        self.n, self.k, self.d = self.contexts.shape[-3:]
         self.s = np.arange(1, self.m + 1)[:, None]
         self.t = np.arange(1, self.n + 1)
         self.q = min(options.forced_rounds, self.n)
@@ -78,6 +77,11 @@ class Runs(Sample, Problem):
         self.Sigma_Q = self.model.meta_cov / self.v**2
         self.lambda_min, self.lambda_max = eigvalsh(self.precision)[[0, -1]]
         self.lambda_Q = eigvalsh(self.Sigma_Q)[-1]
+
+    def _model_and_contexts(self) -> tuple[GaussianModel, Array]:
+        if not has_one_problem(self.experiment):
+            raise InputError("a chain is measured on one problem: set one_instance = true")
+        return one_run(self.experiment, 0)[:2]
 
     @cached_property
     def seen(self) -> dict[str, Array]:

@@ -25,6 +25,12 @@ def mu_star(played: Played) -> Array:
     return played.world.model.given(played.task.truth).mean
 
 
+def contexts(played: Played) -> Array:
+    """The arms of every round, even if one set serves them all."""
+    vectors = played.task.arms.vectors
+    return vectors[:, np.arange(played.world.experiment.rounds) % vectors.shape[1]]
+
+
 def prior_mean(played: Played) -> Array:
     return played.prior_means
 

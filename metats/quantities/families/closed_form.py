@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import chdtri, chndtrix, log_ndtr, ndtr
+from scipy.special import chdtri, chndtrix, log_ndtr, ndtr, ndtri
 
 from metats.quantities.families.book import BookFamily
 from metats.support.arrays import Array
@@ -19,7 +19,8 @@ def _orthogonal_arms(
     rng: np.random.Generator, k: int, v: float, width: float, z: float
 ) -> Table:
     """With a zero mean, T_I is the mean of the largest of k independent normals."""
-    largest = k * (_GRID * np.exp((k - 1) * log_ndtr(_GRID))) @ _WEIGHTS
+    # Its quantile at Φ(x) is Φ⁻¹(Φ(x)^(1/k)), written so as to keep its digits for any k.
+    largest = -ndtri(-np.expm1(log_ndtr(_GRID) / float(k))) @ _WEIGHTS
     widths = {"widest": width, "mean_width": width, "mean_square_width": width**2}
     sizes = {"k": k, "d": k, "v": v, "z": z, "level": z, "lambda_min": width**-2, "b_max": 1}
     means = dict.fromkeys(["T_I", "prior_noise"], v * width * largest)
@@ -30,6 +31,42 @@ MANY_ARMS = BookFamily(
     "up to a million orthogonal arms with a zero mean, by quadrature",
     _orthogonal_arms,
     {"k": (2, 10**6), "v": (0.2, 5.0), "width": (0.1, 10.0), "z": (0.3, 6.0)},
+)
+COUNTLESS_ARMS = BookFamily(
+    "from a million to 10¹⁰⁰ orthogonal arms with a zero mean, by quadrature",
+    _orthogonal_arms,
+    {"k": (10**6, 10**100), "v": (0.2, 5.0), "width": (0.1, 10.0), "z": (5.0, 25.0)},
+    draws=20,
+    climbs=5,
+)
+
+
+def _late_round(
+    rng: np.random.Generator, t: int, v: float, Sigma: float, meta_ratio: float, length: float
+) -> Table:
+    """Arms ±`length` in a first task, where every pull teaches the same.
+
+    The best reward is length · |μ|, and the observer's is length · |ν₊|. Both μ and ν₊ are
+    centred normals, and their variances differ by the posterior's.
+    """
+    prior = v**2 * Sigma * (1 + meta_ratio)
+    posterior = 1 / (1 / prior + (t - 1) * length**2 / v**2)
+    known = (t - 1) * length**2 / v**2 * prior * posterior
+    size = length * np.sqrt(2 / np.pi)
+    lost = size * posterior / (np.sqrt(prior) + np.sqrt(known))  # √prior − √known, stably
+    model = {"lambda_min": 1 / Sigma, "lambda_max": 1 / Sigma, "lambda_Q": Sigma * meta_ratio}
+    arms = {"b_max": length, "separation": 2 * length}
+    means = {"least_loss": lost, "marginal_noise": size * np.sqrt(prior)}
+    return {"t": t, "v": v, "mu_Q_norm": 0, **model, **arms, **means}
+
+
+LATE_ROUNDS = BookFamily(
+    "any round up to the 10¹²th with two opposite arms, in closed form",
+    _late_round,
+    {"t": (1, 10**12), "v": (0.2, 5.0), "Sigma": (1e-3, 1e3), "meta_ratio": (1e-6, 1e2)}
+    | {"length": [1, 1, 0.2, 3]},
+    draws=40,
+    climbs=10,
 )
 
 

@@ -30,7 +30,7 @@ def _arms(rng: np.random.Generator, shape: str, d: int) -> Array:
     }[shape]
 
 
-def _covariance(rng: np.random.Generator, d: int, condition: float) -> Array:
+def covariance(rng: np.random.Generator, d: int, condition: float) -> Array:
     rotation = np.linalg.qr(rng.normal(size=(d, d)))[0]
     return rotation * np.geomspace(1, 1 / condition, d) @ rotation.T
 
@@ -71,8 +71,8 @@ def _played(
         m=m,
         n=n,
         v=v,
-        Sigma_star=Sigma * _covariance(rng, d, condition),
-        Sigma_Q=Sigma * meta_ratio * _covariance(rng, d, condition),
+        Sigma_star=Sigma * covariance(rng, d, condition),
+        Sigma_Q=Sigma * meta_ratio * covariance(rng, d, condition),
         mu_Q=mean * centre * (truth == "drawn"),
         mu_star=None if truth == "drawn" else mean * centre,
         runs=runs,
@@ -222,6 +222,38 @@ STUBBORN = _family(
     {"v": (0.2, 5.0), "Sigma": (0.1, 3.0), "meta_ratio": (0.01, 1.0), "mean": (1.0, 4.0)},
     draws=6,
     tolerance=0.01,
+    simulated=True,
+)
+
+_HIGH: dict[str, Range] = {
+    name: _MILD[name] for name in ("v", "Sigma", "meta_ratio", "condition", "mean", "offset")
+} | {"arms": ["one axis a round", "± axes"]}
+
+HIGH_PATHS = _family(
+    "every round of runs with d from 8 to 40, m ≤ 3 and n from 8 to 60",
+    partial(_played, runs=1, is_offset=False),
+    _HIGH
+    | {"d": (8, 40), "m": (1, 3), "n": (8, 60), "Sigma": (1e-2, 1e4), "meta_ratio": (1e-2, 1e2)}
+    | {"agent": ["OracleTS", "MetaTSLB", "MetaTS"], "opening share": (0.5, 1.0)},
+    draws=16,
+    climbs=0,
+    tolerance=1e-6,
+)
+# With dozens of arms, one quadrature of U_t errs by more than this tolerance.
+HIGH_MEANS = _family(
+    "means over 400 runs of two tasks of two rounds, with two arms and d from 8 to 20",
+    partial(_played, runs=400, m=2, n=2, is_offset=False),
+    _HIGH
+    | {"d": (8, 20), "arms": ["± pairs"], "agent": ["MetaTSLB", "MetaTS"], "z": (0.01, 0.03)},
+    draws=4,
+    tolerance=0.01,
+    simulated=True,
+)
+HIGH_GIVEN = _family(
+    "means over 400 runs of one round, with d from 8 to 40 and μ\\* fixed",
+    partial(_played, runs=400, n=1, agent="OracleTS", truth="fixed"),
+    _HIGH | {"d": (8, 40)},
+    draws=3,
     simulated=True,
 )
 

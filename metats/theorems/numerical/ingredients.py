@@ -79,10 +79,12 @@ class Ingredients:
         self._has_true_covariance = BUILT_IN[agent].has_true_covariance
         self.rounds = Stretches.of(problem.n, _GROWTH)
         self.tasks = Stretches.of(problem.m, _GROWTH**2)
-        if problem.law is None:
-            self.cells = _given_cells(problem, self.rounds)
-        else:
-            self.cells = _random_cells(problem, self.rounds)
+
+    @cached_property
+    def cells(self) -> Cells:
+        if self.problem.law is None:
+            return _given_cells(self.problem, self.rounds)
+        return _random_cells(self.problem, self.rounds)
 
     @cached_property
     def meta_ceilings(self) -> Array:

@@ -17,6 +17,7 @@ from metats.bounds.quadrature.problem import Problem
 from metats.notation.quantity import CHANCE, FIXED
 from metats.quantities.best_arm import normal_nodes
 from metats.quantities.families.book import BookFamily
+from metats.quantities.families.random_arms import REDRAWS, SHAPES, arms_table
 from metats.simulation import probes
 from metats.simulation.driver import observe
 from metats.simulation.experiment import Experiment
@@ -25,12 +26,6 @@ from metats.support.arrays import Array
 from metats.theorems.numerical import diversity
 from metats.theorems.numerical.ingredients import Ingredients
 from metats.theorems.numerical.second_order import best_holder
-
-_TABLES: dict[str, dict[str, float]] = {
-    "cube": {"low": 0, "high": 1},
-    "centred cube": {"low": -1, "high": 1},
-    "sphere": {"radius": 1},
-}
 
 
 def _directions(d: int) -> Array:
@@ -66,6 +61,7 @@ class Contexts(Sample):
         slab: float = 0,
         v: float = 1,
         meta_ratio: float = 1,
+        redraw: str = "round",
     ) -> None:
         """N exceeds d by `spare`, and the power p is `order_share` of that."""
         super().__init__({})
@@ -73,7 +69,6 @@ class Contexts(Sample):
         self.earlier = d + spare
         self.order = order_share * spare
         self.epsilon = size * slab
-        shape = {key: size * x for key, x in _TABLES[arms].items()}
         self.experiment = Experiment.from_dict(
             {
                 "seed": int(rng.integers(2**31)),
@@ -81,11 +76,7 @@ class Contexts(Sample):
                 "tasks": 2,
                 "rounds": self.earlier + 1,
                 "agents": ["MetaTSLB"],
-                "arms": {
-                    "kind": "sphere" if arms == "sphere" else "uniform",
-                    "count": k,
-                    **shape,
-                },
+                "arms": arms_table(arms, size, k, redraw),
                 "model": {"dim": d, "noise_sd": v, "task_cov": 1, "meta_cov": meta_ratio},
             }
         )
@@ -93,14 +84,16 @@ class Contexts(Sample):
         assert law is not None
         self.law = law
         self.reach = law.reach
-        self.arms = next(World(self.experiment, range(runs)).tasks()).arms.vectors
+        *_, last = World(self.experiment, range(runs)).tasks()
+        shape = runs, self.experiment.rounds, k, d
+        self.arms = np.broadcast_to(last.arms.vectors, shape)
 
     @cached_property
     def spectra(self) -> Array:
         """Of Σ b bᵀ, as (run, sequence, d)."""
         sequences = list(itertools.product(range(self.arms.shape[2]), repeat=self.earlier))
         pulled = self.arms[:, np.arange(self.earlier), sequences]
-        return eigvalsh(pulled.mT @ pulled).astype(float)
+        return eigvalsh(pulled.mT @ pulled).clip(0)  # repeated arms leave exact zeros
 
     @cached_property
     def rho(self) -> Array:
@@ -242,7 +235,16 @@ def staircase(contexts: Contexts) -> Array:
     return (contexts.ingredients.cells.counts @ bounds[-1])[-1]
 
 
-_ARMS: dict[str, Range] = {"arms": list(_TABLES), "size": (0.1, 50.0), "k": (1, 2)}
+def _redrawn(
+    rng: np.random.Generator, redraw: str, arms: str, size: float, noise: float
+) -> Contexts:
+    """`noise` is a share of the size. Where it is small, even a low floor changes the bound."""
+    return Contexts(
+        rng, runs=500, arms=arms, size=size, d=2, k=2, spare=3, v=noise * size, redraw=redraw
+    )
+
+
+_ARMS: dict[str, Range] = {"arms": SHAPES, "size": (0.1, 50.0), "k": (1, 2)}
 
 SEQUENCES = BookFamily(
     "every sequence of up to two arms over up to six rounds of random contexts, with d ≤ 3",
@@ -270,16 +272,24 @@ DRAWS = BookFamily(
 SLABS = BookFamily(
     "means over 200 draws of many contexts from cubes and spheres with d ≤ 6",
     partial(Contexts, runs=200, k=20, spare=1),
-    {"arms": list(_TABLES), "size": (0.1, 50.0), "d": (1, 6), "slab": (0.1, 1.0)},
+    {"arms": SHAPES, "size": (0.1, 50.0), "d": (1, 6), "slab": (0.1, 1.0)},
     draws=24,
     simulated=True,
 )
 AVERAGED = BookFamily(
     "means over 2,000 runs of two tasks, on two random arms in each of up to six rounds",
     partial(Contexts, runs=2000, k=2, size=1),
-    {"arms": list(_TABLES), "d": (1, 2), "spare": (1, 3), "v": [0.3, 3, 30]}
+    {"arms": SHAPES, "d": (1, 2), "spare": (1, 3), "v": [0.3, 3, 30]}
     | {"meta_ratio": (1e-4, 0.3)},
     draws=5,
+    tolerance=0.05,
+    simulated=True,
+)
+REDRAWN = BookFamily(
+    "means over 500 runs on two random arms in a plane, of size 0.03 or 30, with every redraw",
+    _redrawn,
+    {"redraw": REDRAWS, "arms": SHAPES, "size": [0.03, 30], "noise": [0.01, 0.01, 3]},
+    draws=9,
     tolerance=0.05,
     simulated=True,
 )
