@@ -1,8 +1,9 @@
 """Plant each wrong theorem of mutants.toml in a copy of the sources, and see that it is caught.
 
 A mutant is caught if the first *link* of its claim to fail is the one that it names. Steps do
-not count, since whoever mistyped a constant might have mistyped it there too. findings.txt
-shows that the link holds in the unchanged book. Name mutants to run only those.
+not count, since whoever mistyped a constant might have mistyped it there too; but a mutant may
+name a step that tests a fact. findings.txt shows that what it names holds in the unchanged
+book. Name mutants to run only those.
 """
 
 import multiprocessing
@@ -26,14 +27,14 @@ class Caught(BaseException):
     """Carries the title of a link that does not hold."""
 
 
-def first_broken_link(chapter: Path, claim: str) -> str:
+def first_broken_link(chapter: Path, claim: str, named: str) -> str:
     """Run a chapter until a link of the claim does not hold."""
     from metats.audit import display
 
     def show_step(step: dict) -> None:
         finding = step["finding"]
-        is_link = (finding["claim"], finding["role"]) == (claim, "link")
-        if is_link and finding["outcome"] != "holds":
+        counts = finding["role"] == "link" or (finding["title"] == named and step["facts"])
+        if finding["claim"] == claim and counts and finding["outcome"] != "holds":
             raise Caught(finding["title"])
 
     display.show_step = show_step
@@ -63,7 +64,7 @@ def is_as_expected(name: str, mutant: dict) -> bool:
         planted(mutant, Path(folder))
         sys.path.insert(0, folder)
         (chapter,) = Path(folder, "notebooks").glob(f"[0-9][0-9]-{mutant['chapter']}.py")
-        link = first_broken_link(chapter, mutant["claim"])
+        link = first_broken_link(chapter, mutant["claim"], mutant["link"])
     print(f"{name}: {f'“{link}” does not hold' if link else 'every link holds'}", flush=True)
     return link == mutant["link"]
 

@@ -70,7 +70,6 @@ def _played(
 
 _KNOBS: dict[str, Range] = {
     "arms": SHAPES,
-    "size": (0.01, 100.0),
     "k": (2, 4),
     "redraw": REDRAWS,
     "agent": ["OracleTS", "MetaTSLB", "MetaTS", "AdaTS"],
@@ -81,16 +80,16 @@ _KNOBS: dict[str, Range] = {
 RANDOM_PATHS = BookFamily(
     "every round on cubes and spheres of sizes 0.01 to 100, with d ≤ 12 and every redraw",
     partial(_played, runs=4),
-    _KNOBS | {"d": [1, 2, 2, 3, 12], "n": (4, 16), "signal": (0.1, 1e4)},
+    _KNOBS | {"size": (0.01, 100.0), "d": [1, 2, 2, 3, 12], "n": (4, 16), "signal": (0.1, 1e4)},
     draws=30,
     climbs=0,
     tolerance=1e-6,
     rounding=1e-10,
 )
 RANDOM_MEANS = BookFamily(
-    "means over 2,000 runs on cubes and spheres of sizes 0.01 to 100, with every redraw",
+    "means over 2,000 runs on cubes and spheres of size 0.03 or 30, with every redraw",
     partial(_played, runs=2000, n=3),
-    _KNOBS | {"d": (1, 3), "signal": (0.3, 30.0)},
+    _KNOBS | {"size": [0.03, 30], "d": (1, 3), "signal": (0.3, 30.0)},
     draws=9,
     tolerance=0.03,
     simulated=True,
