@@ -171,9 +171,15 @@ page.state(exploring, "Exploring costs about one width.")
 # **By the dimension.** Write $b_i^\top W=vs_iZ_i$, where each $Z_i$ is standard normal (or 0, if $b_i=0$). Then $b_A^\top W\le vs_A\max_i(Z_i)_+$, and the
 # Cauchy–Schwarz inequality gives $T_{\mathrm I}\le v\sqrt{w_t\,\mathbb E\max_i(Z_i)_+^2}$. Each $Z_i^2$ is at most $W^\top BW/v^2$, which is $\chi^2_d$, so the mean
 # of that maximum is at most $d$.
-#
-# A second bound on it will serve later. Since $\mathbb P(Z_i>x)\le e^{-x^2/2}/2$ for $x\ge0$, the maximum exceeds $u$ with probability at most
-# $\min(1,\frac k2e^{-u/2})$, whose integral over $u$ is $2+2\log(k/2)$. We put $\kappa=\min\{d,\,2+2\log(k/2)\}$.
+
+# %%
+page.define(
+    r"""
+A second bound on it will serve later. Since $\mathbb P(Z_i>x)\le e^{-x^2/2}/2$ for $x\ge0$, the maximum exceeds $u$ with probability at most
+$\min(1,\frac k2e^{-u/2})$, whose integral over $u$ is $2+2\log(k/2)$. We put $\kappa=\dots$.
+""",
+    kappa,
+)
 
 # %% tags=["hide-input"]
 # the integral of the union bound

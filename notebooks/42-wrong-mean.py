@@ -32,9 +32,11 @@ from metats.notebook.notation import (
     TRUE_COVARIANCE,
     UNFORCED,
     UNIT_CONTEXTS,
+    D,
     GivenPrior,
     K,
     Rounds,
+    S_n,
     T_n,
     beta_floor,
     deviations,
@@ -63,14 +65,22 @@ claim = Claim(
 
 # %% [markdown]
 # ## The cost of exploring
-#
-# Write $\mathbb E_\Delta$ for the mean over one task, given $\mu_*$ and the prior's error $\Delta$. [Lemma 6](32-assumption-1.py#Lemma-6) bounds the sum of the
-# $\beta_t^{-1/2}$ by $S_n=1/\sqrt\lambda+\sqrt{(n-1)/\vartheta}$. Put
-#
-# $$
-# T_n=\min\Big\{S_n\sqrt{\min(d,2\log k)},\ \sqrt{n\kappa\Gamma_n}\Big\}.
-# $$
-#
+
+# %%
+page.define(
+    r"""
+Write $\mathbb E_\Delta$ for the mean over one task, given $\mu_*$ and the prior's error $\Delta$. [Lemma 6](32-assumption-1.py#Lemma-6) bounds the sum of the
+$\beta_t^{-1/2}$ by $S_n=\dots$. Put
+
+$$
+T_n=\dots.
+$$
+""",
+    S_n,
+    T_n,
+)
+
+# %% [markdown]
 # The second entry is a refinement, which [a later chapter](45-any-arms.py#Adding-the-widths) defines and proves. You may take $T_n$ to be its first
 # entry alone: every line of the main proof then stands without that chapter, and so does the rate.
 
@@ -96,14 +106,21 @@ first.close("This is the first entry", exploration, refined)
 
 # %% [markdown]
 # ## The cost of the wrong mean
-#
-# With arms $\pm1$ every pull is informative, and the data soon wash the prior out. But with arms $1$ and $0$, an agent that starts $D$ deviations too low learns
-# nothing until it tries arm 1, and it waits about $e^{D^2/2}$ rounds for that. Assumption 1 with a constant $\vartheta$ rules this out. The error's whole cost is then a multiple of
-#
-# $$
-# K=\frac1{\sqrt\lambda}+\frac{4\sqrt\Lambda-\sqrt\lambda}{4\vartheta}.
-# $$
-#
+
+# %%
+page.define(
+    r"""
+With arms $\pm1$ every pull is informative, and the data soon wash the prior out. But with arms $1$ and $0$, an agent that starts $D$ deviations too low learns
+nothing until it tries arm 1, and it waits about $e^{D^2/2}$ rounds for that. Assumption 1 with a constant $\vartheta$ rules this out. The error's whole cost is then a multiple of
+
+$$
+K=\dots.
+$$
+""",
+    K,
+)
+
+# %% [markdown]
 # A round is *forced* if its arm is not chosen by sampling, which happens only in [an appendix](83-without-assumption-1.py).
 
 # %%
@@ -118,14 +135,19 @@ task = Result(
 )
 page.state(task, "We call this the wrong-mean bound.")
 
-# %% [markdown]
-# A round's second price is proportional to $f(\beta_t)$, where $f(\beta)=\beta^{-1/2}\min(1,\Lambda/\beta)$ is decreasing. The prior and Assumption 1 give
-# $\beta_t\ge\underline\beta_t=\max\{\lambda,4\vartheta(t-1)\}$. A sum of decreasing terms is at most its first term, here $1/\sqrt\lambda$, plus the integral over $t\ge1$.
-# That integral has three pieces, according as $4\vartheta(t-1)$ is below $\lambda$, between $\lambda$ and $\Lambda$, or above $\Lambda$. In the last, $f$ falls like $t^{-3/2}$, so it is finite. The pieces are
-#
-# $$
-# \frac{\sqrt\lambda}{4\vartheta},\qquad\frac{2\sqrt\Lambda-2\sqrt\lambda}{4\vartheta}\qquad\text{and}\qquad\frac{2\sqrt\Lambda}{4\vartheta}.
-# $$
+# %%
+page.define(
+    r"""
+A round's second price is proportional to $f(\beta_t)$, where $f(\beta)=\beta^{-1/2}\min(1,\Lambda/\beta)$ is decreasing. The prior and Assumption 1 give
+$\beta_t\ge\underline\beta_t=\dots$. A sum of decreasing terms is at most its first term, here $1/\sqrt\lambda$, plus the integral over $t\ge1$.
+That integral has three pieces, according as $4\vartheta(t-1)$ is below $\lambda$, between $\lambda$ and $\Lambda$, or above $\Lambda$. In the last, $f$ falls like $t^{-3/2}$, so it is finite. The pieces are
+
+$$
+\frac{\sqrt\lambda}{4\vartheta},\qquad\frac{2\sqrt\Lambda-2\sqrt\lambda}{4\vartheta}\qquad\text{and}\qquad\frac{2\sqrt\Lambda}{4\vartheta}.
+$$
+""",
+    beta_floor,
+)
 
 # %% tags=["hide-input"]
 # the three pieces of the integral
@@ -246,8 +268,13 @@ offset = Fact(
 )
 page.state(offset, r"Offset the prior mean by at most $\varepsilon$.")
 
-# %% [markdown]
-# So the wrong-mean bound holds with $D=\varepsilon\sqrt\Lambda/v$ in place of $D_s$, and so does [its form without Assumption 1](45-any-arms.py#A-wrong-mean).
+# %%
+page.define(
+    r"""
+So the wrong-mean bound holds with $D=\dots$ in place of $D_s$, and so does [its form without Assumption 1](45-any-arms.py#A-wrong-mean).
+""",
+    D,
+)
 
 # %% tags=["hide-input"]
 # both forms, closed and simulated

@@ -77,15 +77,22 @@ five = Claim(
 
 # %% [markdown]
 # ## What the tasks teach
-#
-# By [Lemma 1](31-lemma-1.py), the law of $\mu_*$ given the first $s-1$ tasks is $\mathcal N(\mu_{Q,s},v^2\Sigma_{Q,s})$, whatever the agent did in them. This is the
-# *meta-posterior*. An exact sight of a task's parameter would add $\Sigma_*^{-1}$ to its precision. We show that, under Assumption 1, a task is worth at least the share
-# $\rho=1-\Lambda/\max\{\Lambda,4\vartheta(n-1)\}$ of such a sight:
-#
-# $$
-# \Sigma_{Q,s}^{-1}\ \succeq\ \Sigma_Q^{-1}+(s-1)\,\rho\,\Sigma_*^{-1}.
-# $$
-#
+
+# %%
+page.define(
+    r"""
+By [Lemma 1](31-lemma-1.py), the law of $\mu_*$ given the first $s-1$ tasks is $\mathcal N(\mu_{Q,s},v^2\Sigma_{Q,s})$, whatever the agent did in them. This is the
+*meta-posterior*. An exact sight of a task's parameter would add $\Sigma_*^{-1}$ to its precision. We show that, under Assumption 1, a task is worth at least the share
+$\rho=\dots$ of such a sight:
+
+$$
+\Sigma_{Q,s}^{-1}\ \succeq\ \Sigma_Q^{-1}+(s-1)\,\rho\,\Sigma_*^{-1}.
+$$
+""",
+    rho,
+)
+
+# %% [markdown]
 # To count in sights, multiply on both sides by $R=\Sigma_*^{1/2}$. The precision gained so far is then $R(\Sigma_{Q,s}^{-1}-\Sigma_Q^{-1})R$, and we write $\gamma^-_s$ for its least
 # eigenvalue. The argument covers every agent that learns by Lemma 1, and so [AdaTS](12-meta-learning.py) too.
 
@@ -183,12 +190,17 @@ in_prior_units = Fact(
 )
 page.state(in_prior_units, "What is gained lowers the variance.")
 
-# %% [markdown]
-# Putting in the least gain gives a bound that is not random. We call it the *weight* of task $s$,
-#
-# $$
-# \bar a_s=\frac1{1/(\Lambda\lambda_Q)+(s-1)\rho}.
-# $$
+# %%
+page.define(
+    r"""
+Putting in the least gain gives a bound that is not random. We call it the *weight* of task $s$,
+
+$$
+\bar a_s=\dots.
+$$
+""",
+    weight,
+)
 
 # %%
 weight_falls = Result(
@@ -453,9 +465,15 @@ most.close("This is the most gain", at_most)
 
 # %% [markdown]
 # ## With forced rounds
-#
-# [An appendix](83-without-assumption-1.py) does without Assumption 1, by forcing some pulls so that $V\succeq gI$ in every task. Then $RVR\succeq gR^2\succeq(g/\Lambda)I$.
-# So $1-1/y$ is at least $\rho_g=g/(g+\Lambda)$, which takes the place of $\rho$. We write $\bar a^{\,g}_s$ for the weight with $\rho_g$.
+
+# %%
+page.define(
+    r"""
+[An appendix](83-without-assumption-1.py) does without Assumption 1, by forcing some pulls so that $V\succeq gI$ in every task. Then $RVR\succeq gR^2\succeq(g/\Lambda)I$.
+So $1-1/y$ is at least $\rho_g=\dots$, which takes the place of $\rho$. We write $\bar a^{\,g}_s$ for the weight with $\rho_g$.
+""",
+    rho_forced,
+)
 
 # %%
 forced = Fact(

@@ -18,6 +18,7 @@ from metats.notebook.notation import (
     LEARNERS,
     RIGHT_MEAN,
     GivenTruth,
+    Lambda_0,
     Tasks,
     W_m,
     alpha,
@@ -44,15 +45,21 @@ two = Claim(
 
 # %% [markdown]
 # ## The proof
-#
-# The [weights](43-contraction.py#The-error-of-the-prior-mean) $\bar a_s=1/\big(1/(\Lambda\lambda_Q)+(s-1)\rho\big)$ decrease, so their sum is at most the first one plus
-# their integral from 1 to $m$. That is
-#
-# $$
-# W_m=\Lambda\lambda_Q+\frac1\rho\log\big(1+(m-1)\rho\Lambda\lambda_Q\big).
-# $$
-#
-# When $\rho=0$ nothing need be learned, the weights are all equal, and $W_m=m\Lambda\lambda_Q$.
+
+# %%
+page.define(
+    r"""
+The [weights](43-contraction.py#The-error-of-the-prior-mean) $\bar a_s$ decrease, so their sum is at most the first one plus
+their integral from 1 to $m$. That is
+
+$$
+W_m=\dots.
+$$
+
+When $\rho=0$ nothing need be learned, and the weights are all equal.
+""",
+    W_m,
+)
 
 # %%
 falling_weights = Fact(
@@ -159,10 +166,17 @@ for claim, name in [(one, "Meta-TSLB"), (two, "Meta-TS")]:
 
 # %% [markdown]
 # ## Given the tasks' mean
-#
-# The theorems average over $\mu_*$, whereas the paper's $R(m,n;P_*)$ is the expected regret *given* $\mu_*$. Write $\mathbb E_*$ for that conditional mean. We can bound it
-# for most $\mu_*$, at the price of replacing $d$ by $\tau=d+2\sqrt{d\log(1/\delta)}+2\log(1/\delta)$.
-#
+
+# %%
+page.define(
+    r"""
+The theorems average over $\mu_*$, whereas the paper's $R(m,n;P_*)$ is the expected regret *given* $\mu_*$. Write $\mathbb E_*$ for that conditional mean. We can bound it
+for most $\mu_*$, at the price of replacing $d$ by $\tau=\dots$.
+""",
+    tau,
+)
+
+# %% [markdown]
 # **The conditional form.** Under the same hypotheses, with probability at least $1-\delta$ over $\mu_*$,
 #
 # $$
@@ -214,13 +228,20 @@ for claim, name in [(one, "Meta-TSLB"), (two, "Meta-TS")]:
 
 # %% [markdown]
 # ## Where the printed theorem is true
-#
-# The [counterexamples to Theorem 1](36-theorem-1.py) take a very narrow task prior, which means a large $\Lambda$. When the prior is wide enough, the theorem is true just as printed. Put
-#
-# $$
-# \Lambda_0=\frac{2k^2d^2\log^2(2d/\delta)}{175\,\pi\,\tau}.
-# $$
-#
+
+# %%
+page.define(
+    r"""
+The [counterexamples to Theorem 1](36-theorem-1.py) take a very narrow task prior, which means a large $\Lambda$. When the prior is wide enough, the theorem is true just as printed. Put
+
+$$
+\Lambda_0=\dots.
+$$
+""",
+    Lambda_0,
+)
+
+# %% [markdown]
 # **Theorem 1, restricted.** The printed theorem holds under its own hypotheses and $\Lambda\le\Lambda_0$.
 #
 # **Theorem 1, with $\Lambda$ for $\sqrt\Lambda$.** With that one exponent corrected, the printed theorem holds *however narrow* the task prior, under its own hypotheses and $\Lambda_0\ge1$.

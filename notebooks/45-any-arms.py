@@ -48,12 +48,18 @@ claim = Claim(
 
 # %% [markdown]
 # ## Adding the widths
-#
-# Some directions may now stay unknown for ever. But an agent cannot keep *pulling* wide arms, since each pull narrows the posterior along its own arm. Put
-#
-# $$
-# \Gamma_n=\frac{d\log\big(1+n/(d\lambda)\big)}{\lambda\log(1+1/\lambda)}.
-# $$
+
+# %%
+page.define(
+    r"""
+Some directions may now stay unknown for ever. But an agent cannot keep *pulling* wide arms, since each pull narrows the posterior along its own arm. Put
+
+$$
+\Gamma_n=\dots.
+$$
+""",
+    Gamma,
+)
 
 # %%
 all_widths = GivenPrior(Rounds(sqrt(mean_square_width)))
@@ -140,8 +146,13 @@ widths.use("the determinant", determinant)
 widths.use("the trace", trace)
 widths.close("This proves the bound on the widths", pulled_widths)
 
-# %% [markdown]
-# A round's [price of exploring](41-one-round.py#The-price-of-exploring) is at most $v\sqrt{\kappa w_t}$, where $\kappa=\min\{d,\,2+2\log(k/2)\}$. So we can add those prices too.
+# %%
+page.define(
+    r"""
+A round's [price of exploring](41-one-round.py#The-price-of-exploring) is at most $v\sqrt{\kappa w_t}$, where $\kappa=\dots$. So we can add those prices too.
+""",
+    kappa,
+)
 
 # %%
 exploration = Result(

@@ -2,14 +2,7 @@
 # # Theorem 1, restricted
 #
 # We prove [two statements](44-repaired-theorems.py#Where-the-printed-theorem-is-true) that rescue the [printed Theorem 1](36-theorem-1.py#The-statement). Under its own hypotheses, it is true as it stands if
-# $\Lambda\le\Lambda_0$, and true with $\Lambda$ for $\sqrt\Lambda$ if $\Lambda_0\ge1$, where
-#
-# $$
-# \Lambda_0=\frac{2k^2d^2\log^2(2d/\delta)}{175\,\pi\,\tau},\qquad\tau=d+2\sqrt{d\log(1/\delta)}+2\log(1/\delta).
-# $$
-#
-# The proof uses neither Lemma 3 nor Lemma 4. It bounds the [two prices of a round](41-one-round.py#The-setting) crudely, so that the result has the shape of the printed formula, and
-# then shows that it lies below that formula. As before, $\mathbb E_\Delta$ is the mean over a task for a fixed prior, and $\mathbb E_*$ is the mean given $\mu_*$.
+# $\Lambda\le\Lambda_0$, and true with $\Lambda$ for $\sqrt\Lambda$ if $\Lambda_0\ge1$.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -31,6 +24,7 @@ from metats.notebook.notation import (
     UNIT_CONTEXTS,
     GivenPrior,
     GivenTruth,
+    Lambda_0,
     Rounds,
     Tasks,
     alpha,
@@ -64,7 +58,23 @@ corrected = Claim(
     repairs=["theorem-1"],
 )
 
+# %%
+page.define(
+    r"""
+The threshold $\Lambda_0$ depends only on the sizes and the confidence level:
+
+$$
+\Lambda_0=\dots,\qquad\tau=\dots.
+$$
+""",
+    Lambda_0,
+    tau,
+)
+
 # %% [markdown]
+# The proof uses neither Lemma 3 nor Lemma 4. It bounds the [two prices of a round](41-one-round.py#The-setting) crudely, so that the result has the shape of the printed formula, and
+# then shows that it lies below that formula. As before, $\mathbb E_\Delta$ is the mean over a task for a fixed prior, and $\mathbb E_*$ is the mean given $\mu_*$.
+#
 # ## Exploring
 #
 # Our [proof of Lemma 2](33-lemma-2.py) bounds $T_{\mathrm I}$ by confidence intervals, whatever the prior mean. We take the paper's level $z=\sqrt{2\log n}$. Here $\tilde s_t$ is the pulled

@@ -150,12 +150,19 @@ bound
 # %% [markdown]
 # Since $W_m\le m\Lambda\lambda_Q$, this is $O(m\log n)$. It is meant to show the rate. For a number, use [the second-order bound](52-second-order.py#The-statement), which keeps the matrices. We follow that proof, which
 # splits a round's regret into a first term $T_{\mathrm I}$ and an excess, but with a ceiling that is a multiple of $\Sigma$.
-#
-# **The shift.** Let $\beta_t$ be the least eigenvalue of the precision $v^2S_t^{-1}$. By the prior and Assumption 1, it is at least $\underline\beta_t=\max(\lambda,4\vartheta(t-1))$. So $S_t\preceq\gamma_t\Sigma$, where
-# $\gamma_t=\min(1,\Lambda/\underline\beta_t)$ is the share of the prior's variance that can be left.
-#
-# Recall from [the contraction](43-contraction.py#The-error-of-the-prior-mean) how large the prior mean's error is. It is $D_s$ prior deviations, and its squared length $X_s$ in the meta-posterior's metric is $\alpha$ times a $\chi^2_d$ variable.
-# The meta-posterior's covariance is at most $a_s\Sigma$, and $a_s\le\bar a_s=1/\big(1/(\Lambda\lambda_Q)+(s-1)\rho\big)$. So $D_s^2\le\bar a_sX_s$, and the data leave at most the share $\gamma_t$ of that in the posterior's squared shift $D_t^2$.
+
+# %%
+page.define(
+    r"""
+**The shift.** Let $\beta_t$ be the least eigenvalue of the precision $v^2S_t^{-1}$. By the prior and Assumption 1, it is at least $\underline\beta_t=\dots$. So $S_t\preceq\gamma_t\Sigma$, where
+$\gamma_t=\dots$ is the share of the prior's variance that can be left.
+
+Recall from [the contraction](43-contraction.py#The-error-of-the-prior-mean) how large the prior mean's error is. It is $D_s$ prior deviations, and its squared length $X_s$ in the meta-posterior's metric is $\alpha$ times a $\chi^2_d$ variable.
+The meta-posterior's covariance is at most $a_s\Sigma$, and $a_s$ is at most that chapter's weight $\bar a_s$. So $D_s^2\le\bar a_sX_s$, and the data leave at most the share $\gamma_t$ of that in the posterior's squared shift $D_t^2$.
+""",
+    beta_floor,
+    share,
+)
 
 # %%
 left_over = Min(1, lambda_max / beta_floor)
@@ -236,17 +243,22 @@ generating = Fact(
 )
 page.state(generating)
 
-# %% [markdown]
-# It remains to choose Hölder's level. Meta-TSLB has $\alpha=1$. Put $c=d\bar a_s$, and take $u_*=\max\big(0,1/\sqrt{2\gamma_tc}-1\big)$, so that
-# $u_*(1+u_*)\gamma_tc\le1/2$. Write $y=1/(1+u_*)$. If $y=1$, then $2\gamma_tc\ge1$, and Hölder's product is
-# $\sqrt{\gamma_t}\,\mathcal G_t^\Sigma\le\gamma_t\mathcal G_t^\Sigma\sqrt{2c}$. Otherwise $y=\sqrt{2\gamma_tc}$, and the product is at most
-# $\gamma_t\mathcal G_t^\Sigma$ times
-#
-# $$
-# (2/\gamma_t)^{y/2}=(2\sqrt c/y)^y\cdot1^{1-y}\le2\sqrt c+1-y,
-# $$
-#
-# by the weighted inequality of arithmetic and geometric means.
+# %%
+page.define(
+    r"""
+It remains to choose Hölder's level. Meta-TSLB has $\alpha=1$. Put $c=d\bar a_s$, and take $u_*=\dots$, so that
+$u_*(1+u_*)\gamma_tc\le1/2$. Write $y=1/(1+u_*)$. If $y=1$, then $2\gamma_tc\ge1$, and Hölder's product is
+$\sqrt{\gamma_t}\,\mathcal G_t^\Sigma\le\gamma_t\mathcal G_t^\Sigma\sqrt{2c}$. Otherwise $y=\sqrt{2\gamma_tc}$, and the product is at most
+$\gamma_t\mathcal G_t^\Sigma$ times
+
+$$
+(2/\gamma_t)^{y/2}=(2\sqrt c/y)^y\cdot1^{1-y}\le2\sqrt c+1-y,
+$$
+
+by the weighted inequality of arithmetic and geometric means.
+""",
+    tuned,
+)
 
 # %%
 c = d * weight

@@ -80,12 +80,18 @@ opening_claim = Claim(
 # | $s_i$ | $\sqrt{b_i^\top S_tb_i}/v$ | an arm's width |
 # | $\bar\sigma_t$ | $\sum_i\sqrt{b_i^\top\bar S_tb_i}$ | a ceiling on $v\sum_is_i$ |
 # | $e_0$ | $\mathbb E(Z-z_0)_+$ | how far a standard normal $Z$ overshoots |
-#
-# The pulled arms' deviations will add up to at most
-#
-# $$
-# C_0=\min(1,t_0)\operatorname{tr}\Sigma_\Omega^{1/2}+v\sqrt{t_0\,d\log\Big(1+\frac{t_0\lambda_\Omega}{dv^2}\Big)}.
-# $$
+
+# %%
+page.define(
+    r"""
+The pulled arms' deviations will add up to at most
+
+$$
+C_0=\dots.
+$$
+""",
+    potential,
+)
 
 # %%
 first_terms = level * potential + overshoot * Rounds(

@@ -105,9 +105,15 @@ path = Claim(
 with_forcing = mt.get_bound("forced-exploration")
 with_forcing
 
+# %%
+page.define(
+    r"""
+Without Assumption 1, our bound for [a wrong prior mean](45-any-arms.py#A-wrong-mean) is exponential in its error. So the idea is to give up on the first $s_0=\dots$ tasks, after which the error is small.
+""",
+    first_tasks,
+)
+
 # %% [markdown]
-# Without Assumption 1, our bound for [a wrong prior mean](45-any-arms.py#A-wrong-mean) is exponential in its error. So the idea is to give up on the first $s_0=\lceil(d+2)/\rho_g\rceil$ tasks, after which the error is small.
-#
 # **The rounds that we give up.** Mean rewards lie within $\pm\lVert\mu_s\rVert$, so no round costs more than
 # $2\lVert\mu_s\rVert$. We charge that for every forced round, and for every round of the first $s_0$
 # tasks. What remains is $L^{\mathrm{free}}_s$, the regret in the unforced rounds of a later task.

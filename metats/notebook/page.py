@@ -15,6 +15,8 @@ from metats import plots
 from metats.audit.display import show
 from metats.audit.proof import Proof
 from metats.audit.relation import Relation
+from metats.notation.quantity import Quantity, is_shorthand
+from metats.notation.symbols import latex
 from metats.notebook import stating
 from metats.plots.export import stacked
 from metats.simulation.experiment import Experiment
@@ -160,6 +162,38 @@ class Page:
         Six sevens are 42.
         """
         show("prose", {}, unbroken(inspect.cleandoc(text)))
+
+    def define(self, text: str, *shorthands: Quantity) -> None:
+        r"""Output prose that shows the declared definition of each shorthand.
+
+        A definition that is typed again could differ from the one that the checks use.
+
+        Parameters
+        ----------
+        text : str
+            Markdown, as for `say`, with `=\dots` after the LaTeX of each shorthand.
+        *shorthands : sympy.Symbol
+            Symbols of `metats.notebook.notation` that stand for a formula.
+
+        Raises
+        ------
+        ValueError
+            If one is no shorthand, or the text has no place for it.
+
+        Examples
+        --------
+        >>> from metats.notebook.notation import rho_forced
+        >>> Page().define(r"Put $\rho_g=\dots$.", rho_forced)
+        Put $\rho_g=\frac{g}{g + \Lambda}$.
+        """
+        for symbol in shorthands:
+            if not is_shorthand(symbol):
+                raise InputError(f"{symbol} is no shorthand, so it has no formula to show")
+            place = rf"{symbol.latex}=\dots"
+            if place not in text:
+                raise InputError(f"the text must hold {place}, to show {symbol} there")
+            text = text.replace(place, f"{symbol.latex}={latex(symbol.definition)}")
+        self.say(text)
 
     def comment(self, text: str) -> None:
         """Output prose that is true of the published experiments, and perhaps of no others.

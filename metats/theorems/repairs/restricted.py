@@ -3,12 +3,19 @@
 from sympy import Expr, log, pi
 
 from metats.bounds.bound import Bound
+from metats.notation.quantity import expanded, shorthand
 from metats.notation.symbols import d, delta, k, lambda_max
 from metats.theorems import printed
 from metats.theorems.shorthands import tau
 from metats.theorems.theorem import Theorem
 
-_LARGEST_PRECISION = 2 * (k * d * log(2 * d / delta)) ** 2 / (175 * pi * tau.definition)
+Lambda_0 = shorthand(
+    "Lambda_0",
+    r"\Lambda_0",
+    r"a value of $\Lambda$ up to which the printed Theorem 1 is true",
+    2 * (k * d * log(2 * d / delta)) ** 2 / (175 * pi * tau),
+)
+_LARGEST_PRECISION = expanded(Lambda_0)
 
 
 def _readings(name: str, title: str, hypothesis: dict[str, Expr], power: Expr) -> list[Theorem]:
