@@ -53,7 +53,7 @@ The [weights](43-contraction.py#The-error-of-the-prior-mean) $\bar a_s$ decrease
 their integral from 1 to $m$. That is
 
 $$
-W_m=\dots.
+W_m=\dots
 $$
 
 When $\rho=0$ nothing need be learned, and the weights are all equal.

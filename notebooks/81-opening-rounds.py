@@ -284,9 +284,14 @@ right.use("each round's bound", only(later, "round-right-prior"))
 right.use("the potential", opening_bound)
 right.close("This is the bound with the right prior", for_right_prior)
 
-# %% [markdown]
-# With a wrong mean, each kind of round costs more. Let $\bar r_t^{(\alpha)}$ be the second-order bound on a later round, where $\alpha$ is 1 for Meta-TSLB and 2 for Meta-TS. An opening round costs $T_{\mathrm I}$ and
-# [a capped excess](52-second-order.py#A-round-with-a-wrong-mean), $\bar e_t^{(\alpha)}=\min\big(R_t,\alpha\,\overline{\mathrm{diam}}_t\zeta_t/\sqrt{8\pi}\big)$.
+# %%
+page.define(
+    r"""
+With a wrong mean, each kind of round costs more. Let $\bar r_t^{(\alpha)}$ be the second-order bound on a later round, where $\alpha$ is 1 for Meta-TSLB and 2 for Meta-TS. An opening round costs $T_{\mathrm I}$ and
+[a capped excess](52-second-order.py#A-round-with-a-wrong-mean), $\bar e_t^{(\alpha)}=\dots$.
+""",
+    nb.shorthand("excess", r"\bar e_t^{(\alpha)}", "the excess", EXCESS),
+)
 
 # %% tags=["hide-input"]
 # the two shorthands

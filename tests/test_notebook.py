@@ -15,6 +15,8 @@ import pytest
 
 import metats as mt
 import metats.notebook as nb
+from metats.notation.quantity import is_shorthand
+from metats.notebook.sections import named_symbols
 from metats.plots.export import stacked
 from metats.support.shipped import ROOT
 
@@ -78,6 +80,31 @@ def test_a_chapters_links_work_in_jupyterlab(path):
             if unquote(anchor[1:]) not in [x.replace(" ", "-") for x in headings]:
                 broken.append(file + anchor)
     assert broken == []
+
+
+@pytest.mark.parametrize(
+    "path", [x for x in CHAPTERS if x.name[0] in "458"], ids=lambda path: path.stem
+)
+def test_a_repair_does_not_type_a_shorthands_formula_again(path):
+    """A value or a rate may follow a shorthand, but no formula in the book's symbols."""
+    text = path.read_text(encoding="utf-8")
+    retyped = [
+        (symbol.name, formula)
+        for symbol in filter(is_shorthand, named_symbols().values())
+        for formula in re.findall(
+            rf"(?:\$|# |\\le|\\ge){re.escape(symbol.latex)}=([^$\n]+)", text
+        )
+        if not formula.startswith(("O(", r"\dots"))
+        and re.search(r"[A-Za-z]", re.sub(r"\\(log|sqrt|frac)", "", formula))
+    ]
+    assert retyped == []
+
+
+def test_a_definition_needs_a_shorthand_and_a_place():
+    with pytest.raises(ValueError, match="n is no shorthand"):
+        nb.Page().define(r"$n=\dots$", nb.notation.n)
+    with pytest.raises(ValueError, match="must hold K="):
+        nb.Page().define("$K=1$", nb.notation.K)
 
 
 def test_the_lemma_4_chapter_follows_its_constants():
