@@ -39,6 +39,10 @@ def show(name: str, values: Collection[float], unit: str) -> None:
     print(f"  {name:<44}{text[0]:>11} {unit}  ({text[1]} to {text[2]})", flush=True)
 
 
+# An expression for a process's peak memory, in kilobytes.
+PEAK = "open('/proc/self/status').read().split('VmHWM:')[1].split()[0]"
+
+
 def fresh_process(code: str) -> str:
     script = f"import metats as mt; e = mt.Experiment.from_toml({str(FILE)!r}); {code}"
     return subprocess.check_output([sys.executable, "-c", script], text=True)
@@ -154,11 +158,10 @@ def scaling() -> None:
     }
     for name, changes in cases.items():
         seconds, peak = fresh_process(
-            f"import re, time; mt.simulate(e); "
+            "import time; mt.simulate(e); "
             f"mt.simulate(e.replace(runs=1)); e = e.replace({changes}); "
             "t = time.perf_counter(); mt.simulate(e); t = time.perf_counter() - t; "
-            "peak = re.search(r'VmHWM:\\s*(\\d+)', open('/proc/self/status').read())[1]; "
-            "print(t / (5 * e.runs * e.tasks * e.rounds), peak)"
+            f"print(t / (5 * e.runs * e.tasks * e.rounds), {PEAK})"
         ).split()
         print(
             f"  {name:<44}{1e9 * float(seconds):>11,.0f} ns {int(peak) / 1024:>6.0f} MB",
@@ -210,6 +213,16 @@ def fitting() -> None:
     show("fit", *timed(3, lambda: mt.fit(frame, "task", "reward", list("abcde"))), "s")
 
 
+def certifying() -> None:
+    """mt.certify on 20,000 runs of Figure 2a, in a fresh process"""
+    seconds, peak = fresh_process(
+        "import time; mt.certify(e, 'MetaTSLB'); t = time.perf_counter(); "
+        "mt.certify(e.replace(runs=20_000), 'MetaTSLB'); "
+        f"print(time.perf_counter() - t, {PEAK})"
+    ).split()
+    print(f"  {float(seconds):.1f} s, {int(peak) / 1024:.0f} MB", flush=True)
+
+
 SECTIONS = [
     one_core,
     where_time_goes,
@@ -220,6 +233,7 @@ SECTIONS = [
     start_up,
     online,
     fitting,
+    certifying,
 ]
 
 if __name__ == "__main__":
