@@ -52,8 +52,8 @@ p = Symbol("p", integer=True, positive=True)
 #
 # ## The moments of any agent's regret
 #
-# In a task with parameter $\mu$, a round with arms $b_i$ costs at most $\mathrm{range}(\mu)$, where $\mathrm{range}(x)=\max_{i,j}(b_i-b_j)^\top x$. We want a number $w_p$ that bounds $\lVert\mathrm{range}(x)\rVert_p$, over the draw of the arms, at every unit vector $x$. The diameter of a set that holds the arms will do.
-# For $k$ independent arms that are normal, or uniform in a box or on a sphere, so will $\binom k2^{1/p}\sigma\lVert Z\rVert_p$, where $Z$ is standard normal and $\sigma^2$ is the variance of $(b_1-b_2)^\top x$. Indeed, the range's $p$-th power is at most the sum of those of the $\binom k2$ differences. Each difference is a sum of independent symmetric terms,
+# In a task with parameter $\mu$, a round with arms $b_i$ costs at most $\mathrm{range}(\mu)$, where $\mathrm{range}(x)=\max_{i,j}(b_i-b_j)^\top x$. We want a number $w_p$ that bounds $\lVert\mathrm{range}(x)\rVert_p$, over the draw of the arms, at every unit vector $x$. The diameter of a set that holds the arms will do, and that covers a pool, a polyhedron and the products of several stages' arms.
+# For $k$ independent arms that are normal, or uniform in a box or on a sphere, so will $\binom k2^{1/p}\sigma\lVert Z\rVert_p$, where $Z$ is standard normal and $\sigma^2$ bounds the variance of $(b_1-b_2)^\top x$ at every such $x$. Indeed, the range's $p$-th power is at most the sum of those of the $\binom k2$ differences. Each difference is a sum of independent symmetric terms,
 # and no term has an even moment above that of a normal variable with its variance. Expanding the $p$-th power carries this over to the sum.
 
 # %%
@@ -71,7 +71,7 @@ claim.step("The arms", of_arms, show=False)
 # %% [markdown]
 # Averaged over $\mu_*$, a task has $\mu\sim\mathcal N(\mu_Q,\Sigma_\mu)$, where $\Sigma_\mu=v^2(\Sigma_*+\Sigma_Q)$. The covariances may be random, if a number $\tau$ surely bounds $\operatorname{tr}\Sigma_\mu$. Given them, $|\mu-\mu_Q|^2$ is a sum of
 # squares of standard normals, whose weights add up to the trace. So Minkowski's inequality bounds the $p$-norm of the length $|\mu|$ by $|\mu_Q|+\sqrt\tau\,\lVert Z\rVert_p$. The arms are independent of $\mu$, so a round's norm is at most $w_p$ times that.
-# Minkowski's inequality also adds up the rounds, however they depend on one another.
+# Minkowski's inequality also adds up the rounds, however they depend on one another. If their arms differ in law, we average $w_p$ over them. Nothing was assumed of the agent or of the noise.
 
 # %%
 moments = Fact(
@@ -87,7 +87,10 @@ page.state(
 )
 
 # %% [markdown]
-# Other worlds change only the last factor. A fixed $\mu_*$ replaces $\mu_Q$, and $\Sigma_Q$ drops out. A shift of $\mu_*$ adds the $p$-norm of its length to $|\mu_Q|$. For a mixture we condition on the component, and take the longest mean and the largest trace.
+# Other worlds change only the last factor. A fixed $\mu_*$ replaces $\mu_Q$, and $\Sigma_Q$ drops out. For a mixture we condition on the component, and take sure bounds on the longest mean and the largest trace.
+#
+# A shift of $\mu_*$ adds the $p$-norm of its length to $|\mu_Q|$. After at most $j$ moves of unit length, in independent uniform directions, that norm is at most $\min(j,\sqrt j\,\lVert Z\rVert_p)$. Indeed, each of the $d$ coordinates is again a sum
+# of independent symmetric terms, with no even moment above that of $\sqrt{j/d}\,Z$, and Minkowski's inequality adds up their squares.
 #
 # ## The two ends
 #
@@ -137,7 +140,7 @@ chain.use("the moments", moments)
 chain.close("This is the theorem's last term", hidden)
 
 # %% [markdown]
-# Hence $Y=(C-R)_+$ has mean at most $\nu=C-\mathbb ER+c_pK_p^p$, and $L(Y)\le\nu$ is the upper end. Runs that share a $\mu_*$ count as one sample, their average, which has the same mean and no larger a norm.
+# Hence $Y=(C-R)_+$ has mean at most $\nu=C-\mathbb ER+c_pK_p^p$, and $L(Y)\le\nu$ is the upper end. Runs that share a drawn $\mu_*$ count as one sample, their average, which has the same mean and no larger a norm. The samples need not have one law, so the groups may differ in size.
 
 # %%
 covers = Fact(
@@ -154,7 +157,7 @@ claim.step("The two ends", covers, show=False)
 # %% [markdown]
 # ## How close it is
 #
-# The choice of $a$, $C$ and $p$ affects only the width. Put $\eta=1-\delta^{1/N}$, which is about $\log(1/\delta)/N$, and let $\hat\sigma$ be the deviation of a few pilot runs that are no part of the sample. We take the $p\le60$ that minimises
+# The choice of $a$, $C$ and $p$ affects only the width. Put $\eta=1-\delta^{1/N}$, which is about $\log(1/\delta)/N$, and let $\hat\sigma$ be the deviation of a few pilot runs that are no part of the sample. We take the even $p\le60$ that minimises
 # $K_p\,\eta^{1-1/p}$, with $a=\hat\sigma\sqrt{N/(2\log(1/\delta))}$ and $C=(1-1/p)K_p\,\eta^{-1/p}+a$. The upper end is then about $K_p\,\eta^{1-1/p}+\hat\sigma\sqrt{2\eta}$ above the sample's mean. Since $\mathbb ER\le K_2$, we keep $K_2$ if that is less.
 #
 # A term of order $1/N$ cannot be avoided. Let a rival copy our agent, but play a whole run badly with chance $1-(2\delta)^{1/N}$. With chance $2\delta$ it does so in none of the $N$ runs. An upper end that holds for every agent

@@ -125,7 +125,7 @@ chain.close("This is the bound", ahead)
 # %% [markdown]
 # ## A sampled tree is safe
 #
-# To compute $\mathrm{plan}_1$, cut the normal law into four equally likely intervals, and for each round draw one $Z$ from each, independently of the other rounds. Let $\widehat{\mathrm{plan}}_t$ obey the same recursion, with the average over those four in place of
+# To compute $\mathrm{plan}_1$, cut the normal law into four equally likely intervals, and for each round draw one $Z$ from each, independently of the other rounds. All the nodes of a round share these four, which may depend on one another. Let $\widehat{\mathrm{plan}}_t$ obey the same recursion, with the average over those four in place of
 # $\mathbb E$. Then $\mathbb E\,\widehat{\mathrm{plan}}_t\ge \mathrm{plan}_t$ at every fixed posterior, again by backward induction. A mean of a maximum is at least the maximum of the means. Within each term, this round's draws are independent of $\widehat{\mathrm{plan}}_{t+1}$, so
 # we may fix them and use the claim for $t+1$; and their average has the same mean as one normal draw. Let $\hat U_s^{\le T}$ be $U_s^{\le T}$ with $\widehat{\mathrm{plan}}_1$ at a drawn $\nu_1$, and with $\mathrm{best}(\mu)$ averaged over draws of $\mu$.
 
@@ -143,7 +143,8 @@ claim.step("The sampled tree is safe", safe_tree, show=False)
 
 # %% [markdown]
 # With $k$ arms a tree has $(4k)^{T-1}$ leaves. The library takes the largest $T\le d+1$ that a fixed count of operations allows, which is three on Figure 2a. It treats each group of tasks like its last, since the proof
-# holds for an observer who is told more tasks' parameters. Where the trees are not clearly above $\sum_{t\le T}U_t$, it keeps that sum.
+# holds for an observer who is told more tasks' parameters. It keeps $\sum_{t\le T}U_t$ unless a few pilot trees are clearly above that sum. The trees that it
+# reports are drawn afresh, because keeping them only when they came out high would bias the bound upward. A computed value can still exceed the bound by chance, so it comes with a 95% interval.
 #
 # ## Little is left to gain on Figure 2a
 #

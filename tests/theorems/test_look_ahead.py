@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import metats as mt
 import metats.notebook as nb
@@ -70,3 +71,70 @@ def test_looking_ahead_is_used_only_where_it_raises_the_bound(monkeypatch):
     plain = [lower.least_regret(x, "MetaTSLB").sum() for x in problems]
     assert deep[0] > 1.2 * plain[0]
     assert deep[1] == pytest.approx(plain[1], rel=1e-12)
+
+
+def test_the_units_of_the_coordinates_do_not_change_the_trees():
+    arms = np.random.default_rng(1).normal(size=(4, 3))
+    task = np.array([[2, 1, 0], [1, 2, -1], [0, -1, 3]])
+    meta = np.array([[60, 20, 20], [20, 40, 10], [20, 10, 20]])
+    found = []
+    for units in (np.ones(3), np.array([1, 1e-5, 1e5])):
+        squares = np.outer(units, units)
+        experiment = nb.fixed_arms_experiment(
+            arms / units, m=4, n=2, v=0.4, Sigma_star=task * squares, Sigma_Q=meta * squares
+        )
+        problem = Problem(experiment, 0)
+        priors = problem.informed_cov(np.arange(4))
+        found.append(planned_regret(problem, priors, 2, 200, np.random.default_rng(0)))
+    np.testing.assert_allclose(*found, rtol=1e-5)
+
+
+def coin_regret(tasks, rounds, v, task_cov, meta_cov, mean=0.0):
+    """By task, what the observer loses with arms ±1. Both teach alike, so greedy is best."""
+
+    def beyond_favourite(variance):
+        deviation = np.sqrt(variance.clip(1e-30))
+        z = mean / deviation
+        return 2 * deviation * (stats.norm.pdf(z) - z * stats.norm.sf(z))
+
+    priors = task_cov + 1 / (1 / meta_cov + np.arange(tasks)[:, None] / task_cov)
+    left = 1 / (1 / priors + np.arange(rounds) / v**2)
+    marginal = np.full_like(left, task_cov + meta_cov)
+    return (beyond_favourite(marginal) - beyond_favourite(marginal - left)).sum(axis=1)
+
+
+def coin_problems(tasks, rounds, v, task_cov, meta_cov, mean=0.0, seed=0):
+    model = {"dim": 1, "noise_sd": v, "task_cov": task_cov, "meta_cov": meta_cov}
+    arms = {"kind": "fixed", "vectors": [[1], [-1]]}
+    sizes = {"runs": 1, "tasks": tasks, "rounds": rounds, "seed": seed}
+    tables = {"model": model | {"meta_mean": mean}, "arms": arms}
+    experiment = mt.Experiment.from_dict(sizes | tables)
+    return [Problem(experiment, 0, i) for i in range(8)]
+
+
+def test_the_trees_and_the_later_rounds_count_each_round_of_each_task_once(monkeypatch):
+    monkeypatch.setattr(lower, "_LEAST_GAIN", -np.inf)
+    monkeypatch.setattr(lower, "_TREES", 50_000)
+    setting = 3, 4, 2.0, 1.0, 3.0
+    found = lower.least_regret(coin_problems(*setting), "MetaTSLB").mean(axis=0)
+    np.testing.assert_allclose(found, coin_regret(*setting), rtol=0.03)
+
+
+def test_a_group_of_tasks_is_bounded_like_its_last():
+    setting = 6, 3, 2.0, 1.0, 3.0
+    found = lower.least_regret(coin_problems(*setting), "MetaTSLB").mean(axis=0)
+    np.testing.assert_allclose(found, coin_regret(*setting)[[0, 1, 2, 3, 5, 5]], rtol=0.005)
+
+
+def test_the_reported_trees_are_kept_however_low_they_come_out(monkeypatch):
+    values = iter([9.0] * 8 + [0.0] * 8)  # the pilots, and then the trees
+    monkeypatch.setattr(lower, "planned_regret", lambda *_: np.array([next(values)]))
+    assert not lower.least_regret(coin_problems(1, 2, 2.0, 1.0, 3.0), "MetaTSLB").any()
+
+
+def test_ties_too_rare_for_the_plans_to_meet_do_not_pass_for_a_gain():
+    """The best arm is averaged over many more draws than a plan, so it meets them first."""
+    setting = 1, 2, 0.05, 0.5, 0.5, 3.0
+    for seed in range(25):
+        found = lower.least_regret(coin_problems(*setting, seed), "MetaTSLB").mean()
+        assert found == pytest.approx(coin_regret(*setting)[0], rel=0.02)

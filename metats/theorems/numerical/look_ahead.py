@@ -1,7 +1,7 @@
 """What the best plan for a task's first rounds must lose, by a sampled tree."""
 
 import numpy as np
-from numpy.linalg import cholesky
+from numpy.linalg import cholesky, inv
 from scipy.special import ndtri
 
 from metats.bounds.quadrature.problem import Problem, matrix_power
@@ -72,7 +72,10 @@ def _shortfalls(problem: Problem, priors: Array, depth: int, rng: np.random.Gene
         sets = problem.arms_of(rounds.ravel(), rng).reshape(trees, depth, -1, problem.d)
     else:
         sets = problem.arms_of(rounds[:, 0], rng)[:, None].repeat(depth, axis=1)
-    told = matrix_power(problem.task_cov + problem.meta_cov - priors, 0.5)
+    # A root of Σ_μ − Σ_s. In the user's units, rounding could swamp its small eigenvalues.
+    whiten = inv(problem.marginal_root)
+    shares = np.eye(problem.d) - whiten @ priors @ whiten.T
+    told = problem.marginal_root @ matrix_power(shares, 0.5)
     means = problem.mean[:, None] + told @ rng.standard_normal((trees, problem.d, 1))
     roots = cholesky(priors).astype(float)
     unknown = roots @ rng.standard_normal((trees, problem.d, _DRAWS))

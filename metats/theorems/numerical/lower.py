@@ -28,6 +28,7 @@ from metats.theorems.numerical.ties import (
 
 _TREES = 3600  # for a whole experiment
 _PILOT_TREES = 256
+_PILOT_LEVEL = 0.999  # at 95%, a few rare ties that its plans missed could pass for a gain
 _LEAST_GAIN = 0.02  # of the bound; a smaller one is lost in the trees' own error
 
 
@@ -92,7 +93,8 @@ def least_regret(problems: list[Problem], agent: str) -> Array:
     """The bound, as (problem, task). Rounds or tasks in a group are like its last.
 
     Both ways to bound the first rounds are valid. The trees replace the sum of U_t only if a
-    pilot, and then they themselves, show that they are higher on average over the problems.
+    pilot shows that they are higher on average over the problems. The trees that are reported
+    have no say, since keeping them only when they come out high would bias the bound upward.
     """
     tasks = Stretches.of(problems[0].m, 1.5)
     depth = depth_of(problems[0])
@@ -112,14 +114,13 @@ def least_regret(problems: list[Problem], agent: str) -> Array:
             ]
         )
 
-    def is_higher(planned: Array) -> bool:
-        gain = estimate(by_task(planned - first[: len(planned)]).sum(axis=1))
+    def trees_are_higher() -> bool:
+        pilot = by_trees(problems[: 2 * REPLICATES], _PILOT_TREES, "pilot")
+        gain = estimate(by_task(pilot - first[: len(pilot)]).sum(axis=1), _PILOT_LEVEL)
         return bool(gain.low > _LEAST_GAIN * by_task(first + later).sum(axis=1).mean())
 
-    if depth > 1 and is_higher(by_trees(problems[: 2 * REPLICATES], _PILOT_TREES, "pilot")):
-        planned = by_trees(problems, _TREES, "trees")
-        if is_higher(planned):
-            return by_task(planned + later)
+    if depth > 1 and trees_are_higher():
+        return by_task(by_trees(problems, _TREES, "trees") + later)
     return by_task(first + later)
 
 
