@@ -1,183 +1,176 @@
 # %% [markdown]
 # # Audit your own bound
 #
-# Before you spend a week on a proof, spend a minute looking for a counterexample. Write a bound as a SymPy expression, and one call will test it on your
-# experiment or search for a problem that breaks it. Here we try a plausible guess, watch it fall, and repair it. Then we prove two small results with the tools
-# that the book uses on itself.
+# Suppose that you are refereeing a revision of the paper. The authors have put the corrections of the [erratum](../paper/erratum.md) into Theorem 1, and have added
+# a lemma. We state the revised theorem, evaluate it and attack it, and then we give the lemma its verdict. A copy of this notebook runs in any folder, so you can
+# put your own revision in place of ours.
 
 # %% tags=["parameters"]
 profile = "full"
 
 # %% tags=["hide-input"]
+# Imports, and the page that sets the sizes
 import tomllib
 
+import sympy as sp
+
+import metats as mt
 import metats.notebook as nb
 
 page = nb.Page(profile)
 
 # %% [markdown]
-# ## Write it
+# ## State the revised theorem
 #
-# Perhaps Meta-TSLB's regret over $m$ tasks of $n$ rounds is at most $c\,mv\sqrt{dn}$, where $d$ is the dimension and $v$ is the noise's deviation. Like the paper,
-# we suppose that the longest context has length $b_{\max}\le1$. Symbols are matched by name with those of the [notation](../paper/notation.md).
+# [Theorem 1](36-theorem-1.py) bounds Meta-TSLB's regret over $m$ tasks of $n$ rounds, in the book's [notation](../paper/notation.md). The erratum changes three of
+# its constants. The floor under the meta-posterior's variance becomes $2/25$, the Gaussian tail gains a factor 2, and $\sqrt\Lambda$ becomes $\Lambda$. Here $\Lambda$ and
+# $\lambda$ are the largest and least precisions of the task prior.
+#
+# It also assumes that each task adds at least $\lambda/2$ to the precision of the tasks' mean $\mu_*$. Under Assumption 1, with its constant $\vartheta$, a task
+# [adds at least](43-contraction.py) $\lambda\,(1-\Lambda/(4\vartheta(n-1)))$, so it is enough that $2\vartheta(n-1)\ge\Lambda$. The result is a new bound, which inherits
+# no verdict from the old one.
 
 # %%
-import sympy as sp
-
-import metats as mt
-
-m, n, d, v, c, b_max = sp.symbols("m n d v c b_max")
-formula = c * m * v * sp.sqrt(d * n)
-short = [b_max <= 1]
-guess = mt.Bound("My guess", formula, constants={c: 2}, hypotheses=short)
-guess
+printed = mt.get_bound("theorem-1")
+n, theta, lambda_max = nb.symbols("n theta lambda_max")
+informative = {"tasks are informative": 2 * theta * (n - 1) >= lambda_max}
+revised = printed.replace(
+    name="Revised Theorem 1",
+    floor="2/25",
+    tail=2,
+    power=1,
+    hypotheses=printed.hypotheses | informative,
+)
+revised
 
 # %% [markdown]
-# Here $\mu_*$ is the tasks' mean. For [another kind of bound](../docs/bounds.md), pass `agent`, `quantity` or `failure_probability`.
+# ## Evaluate it
 #
-# ## Test it on an experiment
-#
-# `mt.check_bound` measures each symbol from an experiment, checks the hypotheses, and simulates. The guess survives the
-# [standard setting](32-assumption-1.py#The-standard-setting).
+# What do the corrections cost? We measure every symbol from the [standard setting](32-assumption-1.py#The-standard-setting), which meets all the hypotheses, and
+# take $\delta=0.001$. For a yardstick we add the [trivial bound](61-regret-against-bounds.py#The-trivial-bound), which even the worst agent obeys.
 
 # %%
 standard = page.experiment("assumption-1")
-report = mt.check_bound(guess, standard)
-assert report.status == "respected"
-print(report.summary)
-
-# %% [markdown]
-# The contexts of [Figure 2a](21-figure-2a.py) are too long, so there it declines to judge, and says why.
+before = mt.bound_on(printed, standard, delta=0.001)
+after = mt.bound_on(revised, standard, delta=0.001)
+trivial = mt.bound_on("trivial", standard)
 
 # %%
-print(mt.check_bound(guess, page.experiment("figure-2a")).summary)
+page.say(
+    f"""
+    The revised bound is {after.total.mean / before.total.mean:.1f} times the printed one, and about
+    {round(after.total.mean / trivial.total.mean, -1):.0f} times the trivial one.
+    """
+)
 
 # %% [markdown]
-# ## Search for a counterexample
+# ## Attack it
 #
-# One passing experiment means little. `mt.falsify` tries small problems over many orders of magnitude, and confirms a candidate on fresh seeds before it reports
-# a violation. It finds one.
+# Before you spend a week on a proof, spend a minute looking for a counterexample. The search tries small problems over many orders of magnitude, and confirms a
+# candidate on fresh seeds before it reports a violation. Suppose first that the authors had changed only the floor and the tail. The search refutes that version.
 
 # %%
-found = mt.falsify(guess)
+found = mt.falsify(printed.replace(floor="2/25", tail=2))
 assert found.violated
 print(found.evidence)
 
 # %% [markdown]
-# The counterexample comes as the text of an experiment file, which you can save for `metats run`. Here we read it back, and test it with another seed. Its
-# meta-prior is enormous beside its noise, which suggests what the guess has left out.
+# The counterexample comes as the text of an experiment file, so we can try other bounds on it. Its tasks are nearly identical, which makes $\Lambda$ enormous. With the
+# new exponent, the bound is no longer violated there. And the full revision does not speak of that problem at all, since the new hypothesis fails.
 
 # %%
 example = mt.Experiment.from_dict(tomllib.loads(found.witness))
-print("meta-prior's variance:", example.model.meta_cov[0][0])
-print("noise's variance:", example.model.noise_sd**2)
-print(mt.check_bound(guess, example.replace(seed=1)).status)
+corrected = printed.replace(floor="2/25", tail=2, power=1)
+report = mt.check_bound(corrected, example, **found.values)
+assert report.status in ("respected", "unsettled")
+
+report = mt.check_bound(revised, example, **found.values)
+assert report.status == "does not apply"
+print(report.summary)
 
 # %% [markdown]
-# To test that suspicion, search a list of problems of your own. Ours is a short version of the standard setting, in which only the meta-prior grows. That is
-# enough to break the guess.
+# A search against the revision itself finds nothing. That is no proof, and the erratum names a gap in Lemma 3 that no constant can close. So as referees we can
+# report that the revised theorem survives our tests, and that its proof is still incomplete.
 
 # %%
-small = standard.replace(tasks=2, rounds=5)
-wider = [small.replace({"model.meta_cov": 10**i}) for i in range(5)]
-found = mt.falsify(guess, family=wider)
-assert found.violated
-print(found.evidence)
-
-# %% [markdown]
-# ## Repair it
-#
-# The guess ignores the priors. If a task's parameter $\mu$ is huge, so is the regret of its very first pull. But no round can cost more than $2\lVert\mu\rVert$,
-# and the mean square of $\lVert\mu\rVert$ is easy to bound. That gives [the trivial bound](61-regret-against-bounds.py#The-trivial-bound), which is crude but true,
-# and the search finds nothing against it.
-
-# %%
-mu_Q_norm, lambda_Q = sp.symbols("mu_Q_norm lambda_Q")
-lambda_min = sp.Symbol("lambda_min")
-square = mu_Q_norm**2 + v**2 * d * (lambda_Q + 1 / lambda_min)
-crude = mt.Bound("Crude", 2 * m * n * sp.sqrt(square), hypotheses=short)
-
-found = mt.falsify(crude, instances=page.size(40, 20))
+found = mt.falsify(revised, instances=page.size(30, 10))
 assert not found.violated
 print(found.evidence)
 
 # %% [markdown]
-# "None found" is not a proof, so `found.searched` lists what was tried. The same search runs on the book's bounds from the command line:
+# ## Test a new lemma
 #
-# ```sh
-# metats falsify theorem-1                        # violated
-# metats falsify theorem-1 floor=2/25             # still violated
-# metats falsify theorem-1-repaired               # none found
-# metats falsify theorem-1-repaired leading=1/10  # violated
-# ```
-
-# %% [markdown]
-# ## Prove a lemma
-#
-# A `Claim` of your own collects checks, and gets its verdicts by [the same rules](../paper/reading.md) as the book's. It works in any notebook. Here is an
-# inequality like the one that adds up the widths in [the bound for any arms](45-any-arms.py).
+# The new lemma is for contexts of length at most 1. It bounds the regret by the trace of the meta-prior's covariance $\Sigma_Q$, for which the book has no
+# symbol. So we give the bound a function that measures the trace from a problem. The function is given real covariances, and the paper's are those divided by
+# the noise's variance $v^2$.
 
 # %%
-from metats.notebook import Chain, Claim, inequality
-
-x = sp.Symbol("x", real=True)
-
-
-def below_log(end):
-    where = {x: sp.Interval(0, end)}
-    return inequality(x, 2 * sp.log(1 + x), where=where)
+m, d, v, b_max = nb.symbols("m d v b_max")
+mu_Q_norm, lambda_min = nb.symbols("mu_Q_norm lambda_min")
+trace = nb.quantity("trace", r"\operatorname{tr}\Sigma_Q")
 
 
-lemma = Claim("my-lemma", "On [0, 1], x ≤ 2 log(1 + x).", example=True)
-lemma.step("for 0 ≤ x ≤ 1", below_log(1))
-lemma.statement, lemma.proof
+def trace_of(model, contexts):
+    return model.meta_cov.trace() / model.noise_sd**2
+
+
+draft = mt.Bound(
+    "Draft lemma",
+    2 * m * n * sp.sqrt(mu_Q_norm**2 + v**2 * trace),
+    hypotheses=[b_max <= 1],
+    measures={trace: trace_of},
+)
+draft
 
 # %% [markdown]
-# On a longer interval it is false, and the check says where. A failed step breaks a proof, but it leaves the statement open. To refute a statement, record a
-# counterexample with the claim's method `witness`.
+# The search measures the trace anew on each problem, and finds one that breaks the lemma. A claim gets its verdict by [the same rules](../paper/reading.md) as
+# the book's, so an example that meets every hypothesis refutes it.
 
 # %%
-hope = Claim("my-hope", "The same holds on [0, 3].", example=True)
-hope.step("The same holds up to 3", below_log(3))
-hope.statement, hope.proof
+found = mt.falsify(draft)
+example = mt.Experiment.from_dict(tomllib.loads(found.witness))
+
+claim = nb.Claim("draft", "Regret is bounded by a trace.", example=True)
+claim.witness(
+    "The draft holds on this problem",
+    nb.meets(draft, {}, example),
+    nb.survives(draft, example),
+    if_false="The regret exceeds the draft's bound",
+)
+claim.statement
 
 # %% [markdown]
-# ## Prove a bound
+# ## Repair it, and prove it
 #
-# A `Chain` is a derivation. It starts from the quantity that a bound is about, and each step replaces part of the last line by means of a [tested fact](../paper/facts.md):
-# one of the book's, by name, or an `nb.Fact` of your own.
-#
-# Let us bound the regret $L_s$ of OracleTS in one task, in terms of its $k$ arms. It is the sum of the rounds' regrets $r_t$, and with the true prior each of those
-# is the term $T_{\mathrm I}$ of [Lemma 2](33-lemma-2.py). An arm's *width* is its posterior deviation, in units of $v$. The widths add up to $s_t^\Sigma$, and the largest is
-# $\bar s_t$. The posterior's least precision $\beta_t$ starts from $\lambda$. The mean $\mathbb E_\Delta$ is over one task, given its prior. We leave out a hypothesis on
-# purpose.
+# The draft forgets that a task's parameter $\mu_s$ scatters about $\mu_*$, with the covariance $v^2\Sigma_*$. In all, the mean of $\lVert\mu_s\rVert^2$ is
+# $\lVert\mu_Q\rVert^2+v^2\operatorname{tr}(\Sigma_Q+\Sigma_*)$, and no eigenvalue of $\Sigma_*$ exceeds $1/\lambda$. Jensen's inequality then gives a fact, which is
+# tested on simulated runs with the same function for the trace.
 
 # %%
-k = sp.Symbol("k")
-by_arms = n * k * v / sp.sqrt(2 * sp.pi * lambda_min)
+from metats.notebook.notation import Mean, mu_norm
 
+(trace,) = draft.measures  # the symbol, with its function attached
+size = sp.sqrt(mu_Q_norm**2 + v**2 * (trace + d / lambda_min))
+lemma = draft.replace(name="New lemma", terms=2 * m * n * size)
 
-def prove(claim, hypotheses, show=True):
-    bound = mt.Bound(
-        "by-arms", by_arms, agent="OracleTS", hypotheses=hypotheses
-    )
-    chain = Chain(claim, bound, show=show)
-    chain.use("the tower rule", "tower")
-    chain.use("the true prior", "true-prior")
-    chain.use("positive parts", "positive-parts", level=sp.S.Zero)
-    chain.use("k arms", "all-widths")
-    chain.use("the widest arm", "widest-arm")
-    chain.use("the prior's precision", "prior-floor")
-    chain.close("This is the bound", bound)
-    return claim.statement, claim.proof
-
-
-draft = Claim("my-draft", "Regret is at most linear in k.", example=True)
-prove(draft, hypotheses=[])
+mean_size = nb.Fact(
+    lemma.name, Mean(mu_norm), "<=", size, source="Jensen's inequality"
+)
+page.state(mean_size, "Averaged over both priors,")
 
 # %% [markdown]
-# The last line is our formula, but the derivation remembers that one of its facts needed short contexts. Once the bound says so, it is proved.
+# No round can cost more than $2\lVert\mu_s\rVert$, which is one of the book's [facts](../paper/facts.md). The derivation starts from the total regret, in which
+# $L_s$ is that of task $s$. It must end at the lemma's formula, and need no hypothesis that the lemma lacks.
 
 # %%
-claim = Claim("my-bound", "The same, for short contexts.", example=True)
-prove(claim, hypotheses=short, show=False)
+claim = nb.Claim("repaired", "The new lemma is true.", example=True)
+chain = nb.Chain(claim, lemma)
+chain.use("the worst pull in every round", "any-pulls")
+chain.exchange("task by task")
+chain.use("the size of the parameter", mean_size)
+chain.close("This is the new lemma", lemma)
+assert claim.statement == "proved"
+claim.statement
+
+# %% [markdown]
+# The manual says more about [bounds and the search](../docs/bounds.md#revise-a-theorem), and about [facts and derivations](../docs/proofs.md).
