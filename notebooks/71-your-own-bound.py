@@ -24,7 +24,7 @@ page = nb.Page(profile)
 #
 # [Theorem 1](36-theorem-1.py) bounds Meta-TSLB's regret over $m$ tasks of $n$ rounds, in the book's [notation](../paper/notation.md). The erratum changes three of
 # its constants. The floor under the meta-posterior's variance becomes $2/25$, the Gaussian tail gains a factor 2, and $\sqrt\Lambda$ becomes $\Lambda$. Here $\Lambda$ and
-# $\lambda$ are the largest and least precisions of the task prior.
+# $\lambda$ are the largest and least eigenvalues of $\Sigma_*^{-1}$, the task prior's precision.
 #
 # It also assumes that each task adds at least $\lambda/2$ to the precision of the tasks' mean $\mu_*$. Under Assumption 1, with its constant $\vartheta$, a task
 # [adds at least](43-contraction.py) $\lambda\,(1-\Lambda/(4\vartheta(n-1)))$, so it is enough that $2\vartheta(n-1)\ge\Lambda$. The result is a new bound, which inherits
@@ -137,6 +137,7 @@ claim.witness(
     nb.survives(draft, example),
     if_false="The regret exceeds the draft's bound",
 )
+assert claim.statement == "refuted"
 claim.statement
 
 # %% [markdown]
@@ -151,12 +152,17 @@ from metats.notebook.notation import Mean, mu_norm
 
 (trace,) = draft.measures  # the symbol, with its function attached
 size = sp.sqrt(mu_Q_norm**2 + v**2 * (trace + d / lambda_min))
-lemma = draft.replace(name="New lemma", terms=2 * m * n * size)
 
-mean_size = nb.Fact(
-    lemma.name, Mean(mu_norm), "<=", size, source="Jensen's inequality"
-)
+name = "mean size"  # typed in the call, it would join the book's facts
+mean_size = nb.Fact(name, Mean(mu_norm), "<=", size, source="Jensen")
 page.state(mean_size, "Averaged over both priors,")
+
+# %% [markdown]
+# So we add the missing variance to the lemma.
+
+# %%
+lemma = draft.replace(name="New lemma", terms=2 * m * n * size)
+lemma
 
 # %% [markdown]
 # No round can cost more than $2\lVert\mu_s\rVert$, which is one of the book's [facts](../paper/facts.md). The derivation starts from the total regret, in which
