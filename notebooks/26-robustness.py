@@ -5,6 +5,8 @@
 profile = "full"
 
 # %% tags=["hide-input"]
+from itertools import takewhile
+
 import numpy as np
 import pandas as pd
 
@@ -180,6 +182,118 @@ page.say(f"""
 Each row has {pair.runs} runs. The difference's interval lies above zero after {ahead} of the {len(changed)} changes, and below it after {behind or "none"}.
 These are 95% intervals, with no allowance for making several comparisons.
 """)
+
+# %% [markdown]
+# ## A less tidy world
+#
+# The paper's noise is normal, its arms are spread evenly over a box, and its tasks keep one mean $\mu_*$. We give up each of these in turn, and tell the agents nothing.
+#
+# - *Heavy tails.* The noise is Student's $t$ with 3 degrees of freedom, scaled to the same deviation $v$. Figure 2a's noise is tiny beside its rewards, so we also try $v=20$.
+# - *A pool.* Each round offers $k$ of the same 200 arms, which lie in four clusters, as the items of a catalogue might.
+# - *Drift.* After every task, $\mu_*$ takes a step of a fixed length in a new random direction. We also try this on the fixed arms, where an agent must explore,
+#   and on those arms with *close tasks*, which scatter a tenth as far about $\mu_*$.
+#
+# Can meta-learning be worse than none? We add two agents that learn nothing from earlier tasks. TS keeps the prior that was right before the first task.
+# *Vague TS* does not trust even that, and takes the meta-prior to be a hundred times as wide.
+
+# %%
+rng = np.random.default_rng(0)
+centres = rng.uniform(0, 50, (4, figure_2a.model.dim))
+items = rng.normal(centres.repeat(50, axis=0), 5)
+pool = {"kind": "pool", "vectors": items, "count": figure_2a.arms.count}
+
+heavy = {"model.noise_df": 3}
+worlds = {
+    "Figure 2a": {},
+    "Heavy tails": heavy,
+    "$v=20$": with_noise(20),
+    "$v=20$, heavy tails": with_noise(20) | heavy,
+    "A pool": {"arms": pool},
+}
+steps = [0.1, 0.3, 1, 3]
+fixed = {"arms": {"kind": "basis"}}
+problems = {
+    "Figure 2a": {},
+    "Fixed arms": fixed,
+    "Close tasks": fixed | {"model.task_cov_scale": 0.1**2},
+}
+for problem, change in problems.items():
+    for step in steps:
+        drift = {"shift": {"every": 1, "norm": step}}
+        worlds[f"{problem}, steps of {step}"] = change | drift
+
+rivals = ["MetaTS", "TS", "Vague TS"]
+untidy = pair.replace(
+    agents=["MetaTSLB", *rivals],
+    agent={"Vague TS": {"rule": "TS", "meta_cov_scale": 100**2}},
+    runs=page.size(300, 50),
+)
+in_world = {
+    name: mt.simulate(untidy.replace(change))["regret"].sum("task")
+    for name, change in worlds.items()
+}
+
+# %%
+page.say(f"""
+The table has Meta-TSLB's total regret over {untidy.runs} runs, and by how much each rival's exceeds it within a run, with 95% intervals.
+""")
+
+# %% tags=["hide-input"]
+# the table
+excess = {
+    (name, rival): nb.estimate(x.sel(agent=rival) - x.sel(agent="MetaTSLB"))
+    for name, x in in_world.items()
+    for rival in rivals
+}
+page.table(
+    {"World": name, "Meta-TSLB": nb.estimate(x.sel(agent="MetaTSLB"))}
+    | {f"{plots.label(r)}, excess": excess[name, r] for r in rivals}
+    for name, x in in_world.items()
+)
+
+# %%
+drifting = [name for name in worlds if "steps" in name]
+still = [name for name in worlds if name not in [*drifting, "Figure 2a"]]
+leads_still = sum(excess[name, "MetaTS"].low > 0 for name in still)
+leads_drifting = sum(excess[name, "MetaTS"].low > 0 for name in drifting)
+reversals = sum(excess[name, "MetaTS"].high < 0 for name in drifting)
+
+
+def against(problem, rival):
+    """In words, how large a step Meta-TSLB's lead can bear."""
+    found = {x: excess[f"{problem}, steps of {x}", rival] for x in steps}
+    ahead = list(takewhile(lambda x: found[x].low > 0, steps))
+    behind = [x for x in steps if found[x].high < 0]
+    name = plots.label(rival)
+    if ahead == steps:
+        return f"leads {name} at all these steps"
+    if behind:
+        return f"first trails {name} at steps of {behind[0]}"
+    return f"never trails {name}, but does not always lead it"
+
+
+def against_both(problem):
+    return f"{against(problem, 'TS')}, and {against(problem, 'Vague TS')}"
+
+
+drawn = nb.trace(pair.replace(agents=["TS"], rounds=1))
+squares = ((drawn["mu"] - drawn["mu_star"]) ** 2).sum("i")
+scatter = float(squares.mean()) ** 0.5
+page.say(rf"""
+We say that Meta-TSLB *leads* a rival where the interval lies above zero, and *trails* it where it lies below. It leads Meta-TS in {leads_still} of the {len(still)} changed worlds
+without drift. Of the {len(drifting)} with drift, it leads in {leads_drifting} and trails in {reversals or "none"}; the other intervals are too wide to tell.
+
+How fast must the drift be before meta-learning is worse than none? That depends on the problem. For scale, a task's parameter in Figure 2a lies about {scatter:.1f} from $\mu_*$.
+
+- On Figure 2a's arms, Meta-TSLB {against_both("Figure 2a")}.
+- On fixed arms, it {against_both("Fixed arms")}.
+- With close tasks, it {against_both("Close tasks")}.
+""")
+
+# %% [markdown]
+# Drift alone need not favour TS, whose prior goes stale too. After $j$ steps, $\mu_*$ is about $\sqrt j$ steps from where it began, but only about $\sqrt{j/3}$ steps from the average
+# of its past positions, which is roughly what Meta-TSLB has learned. The danger is that Meta-TSLB is *sure* of a wrong mean, and the closer the tasks, the surer it is. On Figure 2a's
+# arms that costs little, since every pull reveals a new direction. On fixed arms, it may never try an arm that has become the best, whereas an agent with a wider prior does.
 
 # %% [markdown]
 # ## When the covariance is unknown
