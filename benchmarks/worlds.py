@@ -24,7 +24,8 @@ def cases() -> dict[str, tuple[mt.Experiment, mt.Experiment]]:
     """Each plain world, and its counterpart."""
     alone = FIGURE_2A.replace(agents=["MetaTSLB"])
     always = FIGURE_2A.replace({"arms.redraw": "always"}, runs=32)
-    wide = FIGURE_2A.replace({"model.dim": 50, "arms.count": 100}, runs=8, tasks=5)
+    wide = FIGURE_2A.replace({"model.dim": 50, "arms.count": 100}, runs=24)
+    short = wide.replace(runs=8, tasks=5)  # writing the pool into the result then shows
     return {
         "the plain world again": (FIGURE_2A, FIGURE_2A),
         "noise_df = 3": (FIGURE_2A, FIGURE_2A.replace({"model.noise_df": 3})),
@@ -33,6 +34,7 @@ def cases() -> dict[str, tuple[mt.Experiment, mt.Experiment]]:
         "a pool of 1,000": (FIGURE_2A, with_pool(FIGURE_2A, 1000)),
         "a pool of 1,000, always redrawn": (always, with_pool(always, 1000)),
         "a pool of 10,000, d = 50, k = 100": (wide, with_pool(wide, 10_000)),
+        "the same, with a twelfth of the work": (short, with_pool(short, 10_000)),
     }
 
 

@@ -29,8 +29,12 @@ class ByQuadrature(Protocol):
 
 def unmet_need(experiment: Experiment) -> str | None:
     """What every bound needs and this experiment lacks, as a noun phrase."""
-    if experiment.model.kind != "gaussian" or experiment.shift or experiment.sweep:
-        return "a Gaussian model, with no shift and no sweep"
+    if experiment.model.kind != "gaussian":
+        return "a Gaussian model"
+    if experiment.shift:
+        return "one mu_star for all tasks, and so no shift"
+    if experiment.sweep:
+        return "one experiment, and so no sweep"
     if experiment.model.noise_df is not None:
         return "normal noise, but model.noise_df makes it Student's"
     if not experiment.arm_source().is_list:
