@@ -75,7 +75,7 @@ def matches(samples: ArrayLike, expected: float) -> Check:
     Parameters
     ----------
     samples : array_like
-        Independent samples.
+        Independent samples. If they are booleans, the interval is Clopper and Pearson's.
     expected : float
         Their calculated expectation.
 
@@ -88,7 +88,15 @@ def matches(samples: ArrayLike, expected: float) -> Check:
     >>> matches([0.9, 1.0, 1.1] * 10, 1).outcome
     'holds'
     """
+    gives = f"the formula gives ${shown(float(expected))}$"
+    if (events := np.asarray(samples)).dtype == bool:
+        # Student's interval has no width if a rare event is never seen.
+        count = int(events.sum())
+        low, high = proportion(count, events.size, LEVEL)
+        miss = abs(float(expected) - (low + high) / 2)
+        detail = f"It happened in {count:,} of {events.size:,} runs, and {gives}."
+        return _interval_below(miss, miss, (high - low) / 2, detail)
     found = estimate(samples, LEVEL)
     gap = abs(found.mean - float(expected)) if np.isfinite(samples).all() else math.nan
-    detail = f"The mean is {found} (99.9%), and the formula gives ${shown(float(expected))}$."
+    detail = f"The mean is {found} (99.9%), and {gives}."
     return _interval_below(gap, gap, found.margin, detail)

@@ -67,6 +67,11 @@ CASES = [
     ("undecided", chance_at_most, (DRAWS > 99, 1e-6)),
     ("holds", matches, (DRAWS, 1)),
     ("fails", matches, (DRAWS, 1.2)),
+    ("holds", matches, (DRAWS > 1, 0.5)),
+    ("fails", matches, (DRAWS > 1, 0.4)),
+    ("holds", matches, (DRAWS > 99, 1e-19)),
+    ("fails", matches, (DRAWS > 99, 0.1)),
+    ("undecided", matches, (DRAWS > 1, np.nan)),
 ]
 
 
