@@ -3,7 +3,7 @@
 #
 # Meta-TSLB starts each task from its current estimate of $\mu_*$, the mean of the tasks, so its regret depends on how good that estimate is.
 # Lemma 4 says that the error shrinks geometrically, down to a floor. The proof needs every task to be informative, which the lemma does
-# not assume. It also has two slips in its constants.
+# not assume. As printed, it also has two slips in its constants.
 
 # %% tags=["parameters"]
 profile = "full"
@@ -54,6 +54,8 @@ intercept = Rational(101, 100)
 floor = Rational(2, 175)
 
 lemma_4 = mt.get_bound("lemma-4")
+if lemma_4.formula(rate=rate, floor=floor) != lemma_4.formula():
+    lemma_4 = lemma_4.replace(rate=rate, floor=floor)
 lemma_4
 
 # %% [markdown]
@@ -279,7 +281,7 @@ claim.step(
     show=False,
 )
 line = rate * y + intercept
-claim.step("the paper's line", inequality(sqrt(1 + 2 * y), line))
+claim.step("the line", inequality(sqrt(1 + 2 * y), line))
 
 tangent = (rate + 1 / rate) / 2
 claim.remark(
@@ -309,7 +311,7 @@ low_floor = Fault(
 
 
 def envelope(floor):
-    """λ times the lemma's envelope, with our rate and this floor."""
+    """λ times the lemma's envelope, with this floor."""
     stated = nb.definition(lemma_4, "envelope")
     values = {"rate": rate, "floor": floor}
     return lambda_min * stated.subs(
@@ -370,7 +372,7 @@ any_task = nb.quantity(
 )
 
 # %%
-radius = lemma_4.formula(rate=rate, floor=floor)
+radius = lemma_4.formula()
 exponent = lambda_min * radius**2 / (d * v**2 * envelope(floor))
 claim.step(
     "The radius is chosen to give δ",
@@ -447,8 +449,7 @@ def refute(tasks, b, n, delta_value, runs):
 def chance_of_failure(b, n, delta_value, **changed):
     J = gain(sp.eye(1), V=sp.eye(1) * n * b**2)[0]
     x_50 = 1 / (1 + 49 * J)
-    constants = {"rate": rate, "floor": floor} | changed
-    reach = lemma_4.formula(**constants)
+    reach = lemma_4.formula(**changed)
     return erfc(reach / sqrt(2 * x_50)).subs(unit | {delta: delta_value})
 
 
@@ -463,8 +464,8 @@ claim.remark(
 )
 
 # %% [markdown]
-# The second is the kindest reading that we can find. Its tasks are so informative that $\lambda_{\min}(J)\ge\lambda/2$, so only the two constants are at fault.
-# Either alone would make the lemma false: the tail's does so in the first task, as Eq. 9 showed, and the floor's at a smaller $\delta$.
+# The second is the kindest reading that we can find. Its tasks are so informative that $\lambda_{\min}(J)\ge\lambda/2$, so only the two constants can be at fault.
+# As printed, either alone would make the lemma false: the tail's does so in the first task, as Eq. 9 showed, and the floor's at a smaller $\delta$.
 
 # %%
 informative = (1, 200, Rational(1, 10_000))
@@ -508,46 +509,50 @@ axes.plot(
     color=plots.PINK,
     label=f"envelope with floor {floor}",
 )
-axes.plot(
-    tasks,
-    mended_curve,
-    "-.",
-    color=plots.SKY,
-    label=f"with floor {fixed_point}",
-)
+if floor != fixed_point:
+    axes.plot(
+        tasks,
+        mended_curve,
+        "-.",
+        color=plots.SKY,
+        label=f"with floor {fixed_point}",
+    )
+dips = printed_curve < 1 / tasks
 axes.fill_between(
     tasks,
     printed_curve,
     1 / tasks,
-    where=printed_curve < 1 / tasks,
+    where=dips,
     color=plots.GREY,
     alpha=0.25,
 )
 axes.set(xlabel="task $s$", ylabel="variance", yscale="log")
 axes.legend()
+shading = " Where it is shaded, the envelope is below what even perfect data allow."
+course = (
+    "dips below the true variance over a range of tasks"
+    if dips.any()
+    else "never falls below what perfect data allow"
+)
 page.figure(
     drawing,
     "contraction",
-    "The variance on informative tasks. Where it is shaded, the envelope is below what even perfect data allow.",
-    alt="The printed envelope dips below the true variance over a range of tasks; the envelope with the higher floor stays above it.",
+    "The variance on informative tasks." + (shading if dips.any() else ""),
+    alt=f"The envelope with floor {floor} {course}.",
 )
 
 # %% [markdown]
 # ## What survives
 #
-# The estimate does concentrate when tasks are informative. With $\lambda_{\min}(J)\ge\lambda/2$ as a hypothesis, the higher floor, and a 2 under the root,
+# The estimate does concentrate when tasks are informative. With $\lambda_{\min}(J)\ge\lambda/2$ as a hypothesis, the fixed point as the floor, and a 2 under the root,
 # the printed proof goes through. Even then the radius stalls at a floor, while the true error goes to zero; [the repaired lemma](43-contraction.py) has the true rate.
-# With the paper's $m=20$ the geometric term has not yet died away, and in our [standard setting](32-assumption-1.py#The-standard-setting) the printed radius holds.
+# With the paper's rate and its $m=20$, the geometric term has not yet died away, and in our [standard setting](32-assumption-1.py#The-standard-setting) the printed radius holds.
 
 # %%
 standard = page.experiment("assumption-1").replace(
     runs=page.size(1000, 400), agents=["MetaTSLB"]
 )
-values = nb.symbol_values(standard) | {
-    "delta": 0.005,
-    "rate": rate,
-    "floor": floor,
-}
+values = nb.symbol_values(standard) | {"delta": 0.005}
 radii = [lemma_4(**values, s=1 + i) for i in range(standard.tasks)]
 
 traced = nb.trace(standard).squeeze()

@@ -113,9 +113,12 @@ def test_the_lemma_4_chapter_follows_its_constants():
     for old, new in {"7, 8": "3, 4", "101, 100": "25, 24", "2, 175": "1, 6"}.items():
         assert text.count(f"Rational({old})") == 1
         text = text.replace(f"Rational({old})", f"Rational({new})")
+    names = {}
     with redirect_stdout(StringIO()) as said:
-        exec(text.replace('profile = "full"', 'profile = "quick"'), {})
-    assert "✓ for all y ≥ 0" in said.getvalue()
+        exec(text.replace('profile = "full"', 'profile = "quick"'), names)
+    assert names["lemma_4"].name == "lemma-4 with rate=3/4 and floor=1/6"
+    assert "✓ the line" in said.getvalue()
+    assert "✓ The simulator agrees on informative tasks" in said.getvalue()
     assert "✓ The floor is a fixed point" in said.getvalue()
     assert "✓ With the floor 1/6, the envelope solves" in said.getvalue()
 
