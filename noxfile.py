@@ -125,5 +125,7 @@ def lab(session: nox.Session) -> None:
     viewers = {"defaultViewers": {"python": "Jupytext Notebook"}}
     overrides = {"@jupyterlab/docmanager-extension:plugin": viewers}
     (settings / "overrides.json").write_text(json.dumps(overrides))
+    # Each chapter opens by asking for a kernel, unless one has this Python's full path.
+    run(session, "ipykernel", "install", "--sys-prefix")
     # The server starts at the top, since chapters link to paper/ and docs/.
     run(session, "jupyterlab", "--LabApp.default_url=/lab/tree/notebooks", *session.posargs)
