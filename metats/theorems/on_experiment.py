@@ -42,8 +42,8 @@ def _one_by_one(
     return lambda problems, agent: np.array([by_task(each, agent) for each in problems])
 
 
-# The prediction is for a prior that is centred on μ*, or on the meta-posterior's mean.
-_PREDICTED = tuple(row.name for row in BUILT_IN.values() if row.knows_truth or row.alpha == 1)
+# The prediction is for the right prior, or the true covariance about the meta-posterior's mean.
+_PREDICTED = tuple(name for name, alpha in ALPHA.items() if alpha <= 1)
 SHARPER = {
     "second-order": NumericalBound("at most", tuple(ALPHA), _one_by_one(most_regret)),
     "lower": NumericalBound("at least", tuple(BUILT_IN), least_regret),

@@ -83,6 +83,14 @@ def test_a_tiny_chance_is_not_negligible(rate, outcome):
     assert nb.Fact("tail", tail, "<=", bound, source="?", families=[tails]).outcome == outcome
 
 
+@pytest.mark.parametrize(("other", "outcome"), [("MetaTS", "holds"), ("TS", "fails")])
+def test_a_fact_is_tested_on_each_agent_of_whom_it_speaks(other, outcome):
+    """The prior of TS is wider than the tasks', so its precision starts below λ."""
+    beta, lambda_min = nb.symbols("beta lambda_min")
+    floor = nb.Fact("floor", beta, ">=", lambda_min, source="Weyl", agents=["MetaTSLB", other])
+    assert floor.outcome == outcome
+
+
 @pytest.mark.parametrize("second", ["step", "remark", "simulation"])
 def test_a_title_does_not_hide_a_failing_step(second):
     claim = nb.Claim("mine", "A test.")

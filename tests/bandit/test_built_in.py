@@ -93,6 +93,20 @@ def test_a_row_has_an_exported_class_that_follows_it_and_is_saved(name, model, t
     assert np.array_equal(prior.cov, by_rule.cov)
 
 
+@each_row
+def test_a_row_gets_no_upper_bound_that_its_regret_exceeds(row):
+    """The meta-prior is wide, so an agent that trusts it loses far more than the oracle."""
+    wide = nb.fixed_arms_experiment(
+        [[1], [-1]], m=3, n=10, v=0.7, Sigma_star=0.01, Sigma_Q=4, runs=200, agents=[row.name]
+    )
+    found = mt.bound_on("second-order", wide, agent=row.name)
+    if found.value is None:
+        assert found.why_not.startswith("it is about")
+    else:
+        regret = nb.estimate(mt.simulate(wide)["regret"].sum("task").squeeze())
+        assert regret.low <= found.value
+
+
 def test_no_two_rows_look_alike():
     looks = [nb.plots.style(name) for name in BUILT_IN]
     assert len({(x["color"], x["marker"]) for x in looks}) == len(BUILT_IN)

@@ -4,9 +4,11 @@ import sympy as sp
 
 from metats.audit.family import Family
 from metats.audit.relation import Relation
+from metats.bandit.built_in import BUILT_IN
 from metats.notation.operators import Expectation, GivenPrior, GivenTruth, Mean
 from metats.notation.quantity import expanded
 from metats.notation.symbols import INPUTS, alpha, t, z
+from metats.quantities.families.book import BookFamily
 from metats.quantities.families.closed_form import INPUT_VALUES
 from metats.quantities.families.played import ANY_ROUNDS, GIVEN, MEANS, PATHS
 from metats.quantities.runs import Runs
@@ -22,6 +24,19 @@ def _is_known_to_runs(symbol: sp.Symbol) -> bool:
     return symbol in INPUTS or symbol in (t, z, alpha)
 
 
+def _for_every_agent(family: BookFamily, relation: Relation) -> list[Family]:
+    """The family, and the like for each agent of whom the relation speaks and whom it lacks."""
+    lacking = [
+        row.name
+        for row in BUILT_IN.values()
+        if row.name not in family.agents
+        and (relation.agents is None or row.name in relation.agents)
+        # An agent that draws its prior has another in each run, so the runs cannot share it.
+        and not (family is GIVEN and row.alpha > 1)
+    ]
+    return [family, family.played_by(*lacking)] if lacking else [family]
+
+
 def default_families(relation: Relation) -> list[Family]:
     """None, if it has a symbol that the book cannot measure, or means that no runs can take.
 
@@ -32,14 +47,16 @@ def default_families(relation: Relation) -> list[Family]:
     sides = expanded(sp.Tuple(relation.left, relation.right))
     means = {type(x) for x in sides.atoms(Expectation)}
     if relation.chance is not None:
-        return [] if means else [MEANS]
+        return [] if means else _for_every_agent(MEANS, relation)
     if means == {Mean}:
-        return [MEANS]
+        return _for_every_agent(MEANS, relation)
     if means in ({GivenPrior}, {GivenTruth}):
-        return [GIVEN]
+        return _for_every_agent(GIVEN, relation)
     if means:
         return []
     measurements = [x.measurement for x in relation.symbols if is_measured(x)]
     if any(x.is_quadrature for x in measurements):
-        return [ANY_ROUNDS]
-    return [PATHS] if measurements or relation.agents else [INPUT_VALUES]
+        return _for_every_agent(ANY_ROUNDS, relation)
+    if measurements or relation.agents:
+        return _for_every_agent(PATHS, relation)
+    return [INPUT_VALUES]

@@ -17,15 +17,17 @@ from metats.bounds.quadrature.problem import Problem, Stretches, gains_of, poste
 from metats.notation.quantity import BEFORE_A_TASK, BY_ROUND, ROUND, TASK
 from metats.quantities.runs import Runs
 from metats.support.arrays import Array, Integers
+from metats.support.errors import InputError
 from metats.theorems.numerical.diversity import starved_chances
 from metats.theorems.numerical.ties import curvature_of
 
 # For each agent that the bound covers, the variance of its prior mean about μ* that its prior
-# does not allow for, in units of the meta-posterior's.
+# does not allow for, in units of the meta-posterior's. That unit says nothing of an agent that
+# does not learn.
 ALPHA = {
     row.name: 0 if row.has_right_prior else row.alpha
     for row in BUILT_IN.values()
-    if row.has_right_prior or row.has_true_covariance
+    if row.has_right_prior or (row.has_true_covariance and row.learns)
 }
 
 _GROWTH = 1.03
@@ -165,6 +167,11 @@ def problem_of(runs: Runs) -> Problem:
 
 
 def ingredients_of(runs: Runs) -> Ingredients:
+    if runs.agent not in ALPHA:
+        raise InputError(
+            f"the second-order bound's quantities are not defined for {runs.agent}; "
+            "give the fact `agents`"
+        )
     return Ingredients(runs.once(problem_of), runs.agent)
 
 
