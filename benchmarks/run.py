@@ -13,6 +13,7 @@ from pathlib import Path
 import baselines
 import numpy as np
 import pandas as pd
+import wide_baseline
 from bayesianbandits import NormalRegressor
 from threadpoolctl import threadpool_limits
 
@@ -22,14 +23,16 @@ FILE = Path(__file__).parents[1] / "paper" / "experiments" / "figure-2a.toml"
 FIGURE_2A = mt.Experiment.from_toml(FILE)
 
 
-def timed(repeats: int, *calls: Callable[[], object]) -> list[list[float]]:
+def timed(
+    repeats: int, *calls: Callable[[], object], clock: Callable[[], float] = time.perf_counter
+) -> list[list[float]]:
     """Seconds for each call, taken in turn so that a noisy machine slows them alike."""
     times: list[list[float]] = [[] for _ in calls]
     for _ in range(repeats):
         for call, taken in zip(calls, times, strict=True):
-            started = time.perf_counter()
+            started = clock()
             call()
-            taken.append(time.perf_counter() - started)
+            taken.append(clock() - started)
     return times
 
 
@@ -75,6 +78,28 @@ def one_core() -> None:
         mt.simulate(FIGURE_2A).regret.sum("task").mean("run").values.round(),
     )
     print("  mean regret, NumPy: ", baselines.figure_2a(100, 20).mean(axis=1).round())
+
+
+def many_dimensions() -> None:
+    """CPU time for each round of wide problems, beside NumPy at its best size of batch"""
+    runs, tasks, batches = 4, 20, (1, 2, 4)
+    rounds = 5 * runs * tasks * 200
+
+    def in_batches(d: int, k: int, batch: int) -> None:
+        for seed in range(runs // batch):
+            wide_baseline.total_regret(d, k, batch, tasks, seed)
+
+    for d, k in (50, 1000), (100, 100):
+        wide = FIGURE_2A.replace({"model.dim": d, "arms.count": k}, runs=runs, tasks=tasks)
+        mt.simulate(wide.replace(runs=1))
+        calls = [partial(in_batches, d, k, batch) for batch in batches]
+        ours, *theirs = map(
+            np.array, timed(9, partial(mt.simulate, wide), *calls, clock=time.process_time)
+        )
+        show(f"d = {d}, k = {k:,}: metats", 1e6 * ours / rounds, "µs")
+        for batch, seconds in zip(batches, theirs, strict=True):
+            show(f"  NumPy, in batches of {batch}", 1e6 * seconds / rounds, "µs")
+        show("  metats / NumPy", min(theirs, key=np.median) / ours, "times")
 
 
 def where_time_goes() -> None:
@@ -225,6 +250,7 @@ def certifying() -> None:
 
 SECTIONS = [
     one_core,
+    many_dimensions,
     where_time_goes,
     few_runs,
     policies,

@@ -8,7 +8,8 @@ negative. A task's data are a *summary*: the upper triangle T with TᵀT = [X r]
 contexts X and rewards r. Its first d rows [R z] give V = RᵀR and Y = Rᵀz.
 
 A function that takes `lanes` works on that many runs at once, and its arrays end in an axis of
-that length. The online classes call the same functions with one lane.
+that length. The online classes call the same functions with one lane. A lone run fills
+the vector instructions with a *group* of its rows, its columns or its players instead.
 
 Scores that differ only by rounding are *tied*, since symmetric arms need not round alike.
 """
@@ -23,18 +24,26 @@ from numba.extending import register_jitable
 
 from metats.bandit.compiling import Arguments, Result, cached
 from metats.bandit.lanes import (
+    EIGHT,
     ONE,
     Untyped,
     Width,
+    add_products,
     any_above,
     gather,
+    group_size,
     if_above,
     load,
+    load_group,
     log,
+    member,
+    prefetch,
+    repeated,
     slots,
     spread,
     sqrt,
     store,
+    store_group,
 )
 from metats.support.arrays import Array, Integers
 
@@ -43,6 +52,7 @@ THOMPSON, GREEDY, UCB = range(3)
 TIED_SCORES = 2.0**-44  # as a share of the top score: 256 units in the last place, or more
 TIED_LOG_WEIGHTS = 1e-9
 _NEGLIGIBLE_LOG_WEIGHT = 60.0  # far below the heaviest: a uniform's 53 bits cannot resolve it
+_READ_AHEAD = 1024  # how many floats ahead a lone run asks for its arms
 
 
 def compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -88,6 +98,7 @@ class Players(NamedTuple):
     """Player p owns the components from first[p] up to first[p + 1]. With none, it sits out."""
 
     first: Integers
+    playing: Integers  # those who do not sit out
     forced_rounds: Integers
     noise_sds: Array
     policies: Integers  # THOMPSON, GREEDY or UCB
@@ -95,23 +106,33 @@ class Players(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """Working space for one tile. Every array but the last ends in the lanes."""
+    """Working space for one tile. Players choose in groups, in which each has a *seat*."""
 
-    sample: Array  # (d)
-    weights: Array  # (d)
-    row: Array  # (d + 1), the pulled context and its reward
-    mean: Array  # (d), of one component
-    root: Array  # (d, d)
-    picked: Array  # (), the index of a component or an arm
-    ones: Array  # (d)
-    scores: Array  # (arm)
+    guesses: Array  # (seat, d, lane), what each player takes μ to be
+    roots: Array  # (seat, d, d, lane), of one component of a mixture
+    weights: Array  # (d, seat × lane)
+    scores: Array  # (arm, seat × lane)
+    tops: Array  # (seat × lane)
+    picked: Array  # (seat × lane), the index of a component or an arm
+    row: Array  # (d + 1, lane), the pulled context and its reward
+    spare: Array  # (d, lane)
     combination: Integers  # (stage), all zero
 
     @classmethod
     def sized(cls, d: int, stages: int, arms: int, lanes: Width) -> "Scratch":
-        shapes = (d,), (d,), (d + 1,), (d,), (d, d), (), (d,), (arms,)
-        work = cls._make([*(slots(x, lanes) for x in shapes), np.zeros(stages, np.int64)])
-        work.ones.fill(1)
+        seats = len(EIGHT) // len(lanes)
+        work = cls(
+            guesses=slots((seats, d), lanes),
+            roots=slots((seats, d, d), lanes),
+            weights=slots((d,), EIGHT),
+            scores=slots((arms,), EIGHT),
+            tops=slots((), EIGHT),
+            picked=slots((), EIGHT),
+            row=slots((d + 1,), lanes),
+            spare=slots((d,), lanes),
+            combination=np.zeros(stages, np.int64),
+        )
+        work.weights.fill(0)  # empty seats are scored too
         return work
 
 
@@ -185,11 +206,32 @@ def grouped_triangles(rows: Array, starts: Integers) -> Array:
 @allocation_free
 def _solve_transposed(triangle: Array, right: Array) -> None:
     """Overwrite B with the X that solves TᵀX = B, by forward substitution."""
-    for i in range(right.shape[0]):
-        for j in range(right.shape[1]):
+    rows, n = right.shape
+    for j in range(0, n, group_size(ONE)):
+        for i in range(rows):
+            rest = load_group(ONE, right, i * n + j, n - j)
             for q in range(i):
-                right[i, j] -= triangle[q, i] * right[q, j]
-            right[i, j] /= triangle[i, i]
+                solved = load_group(ONE, right, q * n + j, n - j)
+                rest -= spread(EIGHT, triangle[q, i]) * solved
+            store_group(ONE, right, i * n + j, n - j, rest / spread(EIGHT, triangle[i, i]))
+
+
+@allocation_free
+def _overlap_group(lanes: Width, root: Array, row: Array, j: int) -> Untyped:
+    """The entries of Lᵀb from j on, for the b with which `row` begins."""
+    d = len(root)
+    total = spread(EIGHT, 0.0)
+    for i in range(d):
+        total += load_group(lanes, root, i * d + j, d - j) * repeated(load(lanes, row, i))
+    return total
+
+
+@allocation_free
+def _overlap(lanes: Width, root: Array, row: Array, out: Array) -> None:
+    """All of Lᵀb."""
+    d = len(root)
+    for j in range(0, d, group_size(lanes)):
+        store_group(lanes, out, j, d - j, _overlap_group(lanes, root, row, j))
 
 
 @compiled
@@ -207,9 +249,7 @@ def marginalise(roots: Array, rows: Array) -> tuple[Array, Array]:
         for i in range(d):
             for j in range(d):
                 triangle[i, j] = 1.0 if i == j else 0.0
-                product[i, j] = 0.0
-                for q in range(d):
-                    product[i, j] += rows[b, i, q] * roots[b, q, j]
+            _overlap(ONE, roots[b], rows[b, i], product[i])
         fold(triangle, product)
         _solve_transposed(triangle, rows[b])
         for i in range(d):
@@ -227,19 +267,19 @@ def condition(means: Array, roots: Array, rows: Array) -> tuple[Array, Array]:
     triangle = np.empty((d + 1, d + 1))
     columns = np.empty((d + 1, d))
     transposed = np.empty((d, d))
+    overlap = np.empty(d)
     for b in range(len(means)):
         # Write x = m + L u: the prior on u is standard, so nothing needs inverting.
         for i in range(d + 1):
             for j in range(d + 1):
                 triangle[i, j] = 1.0 if i == j else 0.0
         for i in range(d):
+            _overlap(ONE, roots[b], rows[b, i], overlap)
             columns[d, i] = rows[b, i, d]
             for j in range(d):
                 columns[d, i] -= rows[b, i, j] * means[b, j]
                 transposed[i, j] = roots[b, j, i]
-                columns[j, i] = 0.0
-                for q in range(d):
-                    columns[j, i] += rows[b, i, q] * roots[b, q, j]
+                columns[j, i] = overlap[j]
         fold(triangle, columns)
         _solve_transposed(triangle, transposed)
         for i in range(d):
@@ -272,11 +312,12 @@ def _pick_component(log_weights: Array, uniform: float, reach: float) -> int:
 def _draw(lanes: Width, mean: Array, root: Array, normals: Array, out: Array) -> None:
     """m + L z, which is a draw from N(m, L Lᵀ) if z is standard normal."""
     d = len(mean)
-    for i in range(d):
-        total = load(lanes, mean, i)
-        for j in range(d):
-            total += load(lanes, root, i * d + j) * load(lanes, normals, j)
-        store(out, i, total)
+    for i in range(0, d, group_size(lanes)):
+        total = load_group(lanes, mean, i, d - i)
+        for j in range(0, d, group_size(lanes)):
+            factors = load_group(lanes, normals, j, d - j)
+            total = add_products(lanes, total, root, i, j, d, factors)
+        store_group(lanes, out, i, d - i, total)
 
 
 @allocation_free
@@ -292,25 +333,27 @@ def _observe(
     sd = spread(lanes, noise_sd)
     variance = sd * sd
     error = load(lanes, row, d)
+    _overlap(lanes, root, row, overlap)
     for j in range(d):
-        total = spread(lanes, 0.0)
-        for i in range(d):
-            total += load(lanes, root, i * d + j) * load(lanes, row, i)
-        store(overlap, j, total)
-        variance += total * total
+        variance += load(lanes, overlap, j) * load(lanes, overlap, j)
         error -= load(lanes, mean, j) * load(lanes, row, j)
-    gain = error / variance
-    shrink = spread(lanes, 1.0) / (variance + sd * sqrt(variance))
-    for i in range(d):
-        total = spread(lanes, 0.0)
-        for j in range(d):
-            total += load(lanes, root, i * d + j) * load(lanes, overlap, j)
-        store(mean, i, load(lanes, mean, i) + total * gain)
+    gain = repeated(error / variance)
+    shrink = repeated(spread(lanes, 1.0) / (variance + sd * sqrt(variance)))
+    size = group_size(lanes)
+    for i in range(0, d, size):
+        total = spread(EIGHT, 0.0)
+        for j in range(0, d, size):
+            factors = load_group(lanes, overlap, j, d - j)
+            total = add_products(lanes, total, root, i, j, d, factors)
+        store_group(lanes, mean, i, d - i, load_group(lanes, mean, i, d - i) + total * gain)
         total *= shrink
-        for j in range(d):
-            store(
-                root, i * d + j, load(lanes, root, i * d + j) - total * load(lanes, overlap, j)
-            )
+        for place in range(min(size, d - i)):
+            factor = repeated(member(lanes, total, place))
+            start = (i + place) * d
+            for j in range(0, d, size):
+                entries = load_group(lanes, root, start + j, d - j)
+                entries -= factor * load_group(lanes, overlap, j, d - j)
+                store_group(lanes, root, start + j, d - j, entries)
     return error, variance
 
 
@@ -330,28 +373,22 @@ def _learn(
 
 
 @allocation_free
-def _variance(lanes: Width, arms: Array, arm: int, root: Array) -> Untyped:
+def _variance(lanes: Width, arm: Array, root: Array) -> Untyped:
     """Of one arm's mean reward: ‖Lᵀb‖²."""
     variance = spread(lanes, 0.0)
     d = len(root)
-    for j in range(d):
-        total = spread(lanes, 0.0)
-        for q in range(d):
-            total += load(lanes, arms, arm * d + q) * load(lanes, root, q * d + j)
-        variance += total * total
+    size = group_size(lanes)
+    for j in range(0, d, size):
+        overlap = _overlap_group(lanes, root, arm, j)
+        for place in range(size):  # those past the last entry are zero
+            variance += member(lanes, overlap * overlap, place)
     return variance
 
 
 @allocation_free
-def _optimistic(
-    lanes: Width, arms: Array, arm: int, mean: Array, variance: Untyped, width: float
-) -> Untyped:
-    """One arm's mean reward plus `width` of its standard deviations: bᵀm + width √variance."""
-    score = spread(lanes, 0.0)
-    d = len(mean)
-    for j in range(d):
-        score += load(lanes, arms, arm * d + j) * load(lanes, mean, j)
-    return score + spread(lanes, width) * sqrt(variance)
+def _optimistic(lanes: Width, mean: Untyped, variance: Untyped, width: float) -> Untyped:
+    """One arm's mean reward plus `width` of its standard deviations."""
+    return mean + spread(lanes, width) * sqrt(variance)
 
 
 @allocation_free
@@ -399,15 +436,21 @@ def tied_for_top(scores: Array) -> Integers:
     return found[:count]
 
 
+@allocation_free
+def _dot(a: Array, b: Array) -> float:
+    """Summed in order, as the simulator's scores are."""
+    total = 0.0
+    for j in range(len(b)):
+        total += a[j] * b[j]
+    return total
+
+
 @compiled
 def best_rows(arms: Array, sample: Array) -> Integers:
     """Every row that ties for the top score."""
     scores = np.empty(len(arms))
     for i in range(len(arms)):
-        score = 0.0
-        for j in range(len(sample)):
-            score += arms[i, j] * sample[j]
-        scores[i] = score
+        scores[i] = _dot(arms[i], sample)
     return tied_for_top(scores)
 
 
@@ -415,8 +458,9 @@ def best_rows(arms: Array, sample: Array) -> Integers:
 def optimistic_scores(arms: Array, mean: Array, root: Array, width: float) -> Array:
     scores = np.empty(len(arms))
     for i in range(len(arms)):
-        variance = _variance(ONE, arms, i, root)
-        store(scores, i, _optimistic(ONE, arms, i, mean, variance, width))
+        reward = spread(ONE, _dot(arms[i], mean))
+        variance = _variance(ONE, arms[i], root)
+        store(scores, i, _optimistic(ONE, reward, variance, width))
     return scores
 
 
@@ -448,21 +492,23 @@ def _larger(a: Untyped, b: Untyped) -> Untyped:
 def _score_arms(
     lanes: Width, arms: Array, count: int, weights: Array, scores: Array
 ) -> Untyped:
-    """Fill in each arm's linear score, and return the top one."""
-    top = spread(lanes, -np.inf)
+    """Fill in each arm's linear score for each seat's weights, and return the top ones."""
+    top = spread(EIGHT, -np.inf)
     d = len(weights)
     last = count - 1
     for i in range(0, count, 4):  # four at a time, so that no sum waits for the one before
         second = min(i + 1, last)
         third = min(i + 2, last)
         fourth = min(i + 3, last)
-        a = b = c = e = spread(lanes, 0.0)
+        a = b = c = e = spread(EIGHT, 0.0)
         for j in range(d):
-            weight = load(lanes, weights, j)
-            a += load(lanes, arms, i * d + j) * weight
-            b += load(lanes, arms, second * d + j) * weight
-            c += load(lanes, arms, third * d + j) * weight
-            e += load(lanes, arms, fourth * d + j) * weight
+            if len(lanes) == 1:  # four short rows at once defeat the processor's own guess
+                prefetch(lanes, arms, i * d + 4 * j + _READ_AHEAD)
+            weight = load(EIGHT, weights, j)
+            a += repeated(load(lanes, arms, i * d + j)) * weight
+            b += repeated(load(lanes, arms, second * d + j)) * weight
+            c += repeated(load(lanes, arms, third * d + j)) * weight
+            e += repeated(load(lanes, arms, fourth * d + j)) * weight
         store(scores, i, a)
         store(scores, second, b)
         store(scores, third, c)
@@ -482,40 +528,40 @@ def _hashed(state: np.uint64, number: float) -> np.uint64:
 
 
 @allocation_free
-def _choose(
-    lanes: Width, arms: Array, count: int, top: Untyped, seeds: Array, turn: int, work: Scratch
-) -> Untyped:
-    """A random one of the arms whose score, in `work.scores`, reaches `top` or ties with it.
+def _choose(arms: Array, count: int, seeds: Array, turn: int, work: Scratch) -> Untyped:
+    """For each seat, a random one of the arms whose score reaches its top or ties with it.
 
     Each tied arm draws a lot: a hash of the run's seed, the turn and the arm's own numbers. So
     neither the order of the arms nor the copies that pad a set can change what is pulled.
     """
-    zero = spread(lanes, 0.0)
-    one = spread(lanes, 1.0)
-    margin = spread(lanes, TIED_SCORES)
+    zero = spread(EIGHT, 0.0)
+    one = spread(EIGHT, 1.0)
+    margin = spread(EIGHT, TIED_SCORES)
+    top = load(EIGHT, work.tops, 0)
     least = top * if_above(top, zero, one - margin, one + margin)
-    best = rival = spread(lanes, -1.0)  # the last two arms that reach `least`
+    best = rival = spread(EIGHT, -1.0)  # the last two arms that reach `least`
     for i in range(count):
-        score = load(lanes, work.scores, i)
+        score = load(EIGHT, work.scores, i)
         rival = if_above(least, score, rival, best)
-        best = if_above(least, score, best, spread(lanes, i))
-    if not any_above(rival, spread(lanes, -1.0)):
+        best = if_above(least, score, best, spread(EIGHT, i))
+    if not any_above(rival, spread(EIGHT, -1.0)):
         return best
     store(work.picked, 0, least)
-    for lane in range(len(lanes)):
+    for place in range(len(EIGHT)):
+        lane = place % len(seeds)
         start = _hashed(_hashed(np.uint64(0), seeds[lane]), float(turn))
         winner = 0
         highest = np.uint64(0)
         for i in range(count):
-            if work.scores[i, lane] >= work.picked[lane]:
+            if work.scores[i, place] >= work.picked[place]:
                 lot = start
                 for j in range(arms.shape[1]):
                     lot = _hashed(lot, arms[i, j, lane])
                 if lot >= highest:
                     winner = i
                     highest = lot
-        work.picked[lane] = winner
-    return load(lanes, work.picked, 0)
+        work.picked[place] = winner
+    return load(EIGHT, work.picked, 0)
 
 
 @allocation_free
@@ -523,14 +569,14 @@ def _best_reward(lanes: Width, sets: ActionSets, at: int, mu: Array, work: Scrat
     """The largest mean reward over every combination of stages."""
     d = len(mu)
     combination = work.combination
-    top = spread(lanes, -np.inf)
+    top = spread(EIGHT, -np.inf)
     stage = 0
     while stage < len(combination):
         for j in range(d):
             weight = load(lanes, mu, j)
             for later in range(1, len(combination)):
                 weight *= load(lanes, sets.vectors[at + later], combination[later] * d + j)
-            store(work.weights, j, weight)
+            store(work.weights, j, repeated(weight))
         score = _score_arms(lanes, sets.vectors[at], sets.counts[at], work.weights, work.scores)
         top = _larger(score, top)
         stage = 1
@@ -540,22 +586,20 @@ def _best_reward(lanes: Width, sets: ActionSets, at: int, mu: Array, work: Scrat
                 break
             combination[stage] = 0
             stage += 1
-    return top
+    return member(lanes, top, 0)
 
 
 @allocation_free
 def _times_stages(
-    lanes: Width, sets: ActionSets, at: int, chosen: Array, skip: int, vector: Array, out: Array
-) -> None:
-    """`vector` times the chosen arm of every stage but `skip`, entry by entry."""
-    d = len(vector)
-    for j in range(d):
-        entry = load(lanes, vector, j)
-        for stage in range(len(chosen)):
-            if stage != skip:
-                start = load(lanes, chosen, stage) * spread(lanes, d)
-                entry *= gather(sets.vectors[at + stage], j, start)
-        store(out, j, entry)
+    lanes: Width, sets: ActionSets, at: int, chosen: Array, skip: int, j: int, entry: Untyped
+) -> Untyped:
+    """`entry` times coordinate j of the chosen arm of every stage but `skip`."""
+    d = sets.vectors.shape[2]
+    for stage in range(len(chosen)):
+        if stage != skip:
+            start = load(lanes, chosen, stage) * spread(lanes, d)
+            entry *= gather(sets.vectors[at + stage], j, start)
+    return entry
 
 
 @allocation_free
@@ -566,19 +610,83 @@ def _copy_one_component(
     stop: int,
     uniforms: Array,
     forced: bool,
-    work: Scratch,
+    picked: Array,
+    mean: Array,
+    root: Array,
 ) -> None:
-    """Put a random component in each lane of `work`; in a forced round, one of the heaviest."""
+    """Copy a random component to each lane; in a forced round, one of the heaviest."""
     reach = TIED_LOG_WEIGHTS if forced else _NEGLIGIBLE_LOG_WEIGHT
     for lane in range(len(lanes)):
         own = beliefs.log_weights[first:stop, lane]
-        work.picked[lane] = first + _pick_component(own, uniforms[lane], reach)
-    d = len(work.mean)
-    picked = load(lanes, work.picked, 0)
+        picked[lane] = first + _pick_component(own, uniforms[lane], reach)
+    d = len(mean)
+    component = load(lanes, picked, 0)
     for i in range(d):
-        store(work.mean, i, gather(beliefs.means, i, picked * spread(lanes, d)))
+        store(mean, i, gather(beliefs.means, i, component * spread(lanes, d)))
     for i in range(d * d):
-        store(work.root, i, gather(beliefs.roots, i, picked * spread(lanes, d * d)))
+        store(root, i, gather(beliefs.roots, i, component * spread(lanes, d * d)))
+
+
+@allocation_free
+def _guess(
+    lanes: Width,
+    beliefs: Beliefs,
+    players: Players,
+    p: int,
+    t: int,
+    normals: Array,
+    uniforms: Array,
+    work: Scratch,
+    seat: int,
+) -> None:
+    """Fill a seat with what player p takes μ to be in round t: a draw, or else the mean."""
+    first = players.first[p]
+    stop = players.first[p + 1]
+    policy = players.policies[p]
+    forced = t < players.forced_rounds[p]
+    guess = work.guesses[seat]
+    mean = beliefs.means[first]
+    root = beliefs.roots[first]
+    if stop - first > 1:
+        mean = guess
+        root = work.roots[seat]
+        if forced or policy == THOMPSON:
+            _copy_one_component(
+                lanes, beliefs, first, stop, uniforms, forced, work.picked, mean, root
+            )
+        else:
+            for lane in range(len(lanes)):
+                weights = beliefs.log_weights[first:stop, lane]
+                means = beliefs.means[first:stop, :, lane]
+                _mixture_mean(weights, means, mean[:, lane], work.spare[:, lane])
+    if policy == THOMPSON and not forced:
+        _draw(lanes, mean, root, normals, guess)
+    else:
+        for j in range(len(guess)):
+            store(guess, j, load(lanes, mean, j))
+
+
+@allocation_free
+def _score_spreads(
+    lanes: Width,
+    arms: Array,
+    count: int,
+    root: Array,
+    forced: bool,
+    width: float,
+    work: Scratch,
+    seat: int,
+) -> Untyped:
+    """Turn a seat's scores into UCB's, or if forced into variances. Returns the top one."""
+    top = spread(lanes, -np.inf)
+    for i in range(count):
+        slot = i * group_size(lanes) + seat
+        score = _variance(lanes, arms[i], root)
+        if not forced:
+            score = _optimistic(lanes, load(lanes, work.scores, slot), score, width)
+        store(work.scores, slot, score)
+        top = _larger(score, top)
+    return top
 
 
 @allocation_free_entry
@@ -598,82 +706,88 @@ def play(
     Runs come interleaved in tiles, with the largest count of arms in each. `priors` is
     overwritten. Rounding may have moved each coordinate of an arm by `arm_error`.
     """
-    d = len(work.mean)
+    d = len(work.spare)
     stages = len(work.combination)
+    rounds = noise.errors.shape[1]
+    seats = group_size(lanes)
+    # In a seat that no player needs, μ finds the best arm without a pass of its own.
+    is_mu_seated = stages == 1 and 0 < len(players.playing) < seats
     zero = spread(lanes, 0.0)
     for tile in range(len(all_mu)):
         sets = ActionSets(all_sets.vectors[tile], all_sets.counts[tile])
         mu = all_mu[tile]
         beliefs = Beliefs(priors.log_weights[tile], priors.means[tile], priors.roots[tile])
         regret = out.regret[tile]
-        rounds = noise.errors.shape[1]
+        chosen = out.chosen[tile]
         at = 0
+        best = zero
         for p in range(len(regret)):
             store(regret, p, zero)
         for i in range(len(regret) * stages):
-            store(out.chosen[tile], i, zero)
+            store(chosen, i, zero)
+        for j in range(d):
+            store(work.weights, j * seats + seats - 1, load(lanes, mu, j))
         for t in range(rounds):
             normals = noise.normals[tile, t]
             uniforms = noise.uniforms[tile, t]
-            best = _best_reward(lanes, sets, at, mu, work)
-            for p in range(len(players.noise_sds)):
-                first = players.first[p]
-                stop = players.first[p + 1]
-                if first == stop:
-                    continue
-                chosen = out.chosen[tile, p]
-                forced = t < players.forced_rounds[p]
-                mean = beliefs.means[first]
-                root = beliefs.roots[first]
-                policy = players.policies[p]
-                if stop - first > 1:
-                    mean = work.mean
-                    root = work.root
-                    if forced or policy == THOMPSON:
-                        _copy_one_component(lanes, beliefs, first, stop, uniforms, forced, work)
-                    else:
-                        for lane in range(len(lanes)):
-                            weights = beliefs.log_weights[first:stop, lane]
-                            means = beliefs.means[first:stop, :, lane]
-                            _mixture_mean(weights, means, mean[:, lane], work.sample[:, lane])
-                if policy == THOMPSON and not forced:
-                    _draw(lanes, mean, root, normals, work.sample)
-                    mean = work.sample
+            if not is_mu_seated:
+                best = _best_reward(lanes, sets, at, mu, work)
+            for start in range(0, len(players.playing), seats):
+                seated = min(seats, len(players.playing) - start)
+                for seat in range(seated):
+                    p = players.playing[start + seat]
+                    _guess(lanes, beliefs, players, p, t, normals, uniforms, work, seat)
                 # Algorithm 3's sweep, which for one stage is Algorithm 1's choice.
                 for stage in range(stages):
                     arms = sets.vectors[at + stage]
                     count = sets.counts[at + stage]
-                    if forced or policy == UCB:
-                        top = spread(lanes, -np.inf)
-                        for i in range(count):
-                            score = _variance(lanes, arms, i, root)
-                            if not forced:
-                                score = _optimistic(
-                                    lanes, arms, i, mean, score, players.widths[p]
-                                )
-                            store(work.scores, i, score)
-                            top = _larger(score, top)
-                    else:
-                        _times_stages(lanes, sets, at, chosen, stage, mean, work.weights)
-                        top = _score_arms(lanes, arms, count, work.weights, work.scores)
-                        if arm_error:  # a top score of zero does not show this error's size
+                    for seat in range(seated):
+                        p = players.playing[start + seat]
+                        for j in range(d):
+                            weight = load(lanes, work.guesses, seat * d + j)
+                            weight = _times_stages(lanes, sets, at, chosen[p], stage, j, weight)
+                            store(work.weights, j * seats + seat, weight)
+                    tops = _score_arms(lanes, arms, count, work.weights, work.scores)
+                    if is_mu_seated:
+                        best = member(lanes, tops, seats - 1)
+                    store(work.tops, 0, spread(EIGHT, np.inf))  # an empty seat has no ties
+                    for seat in range(seated):
+                        p = players.playing[start + seat]
+                        top = member(lanes, tops, seat)
+                        forced = t < players.forced_rounds[p]
+                        if forced or players.policies[p] == UCB:
+                            first = players.first[p]
+                            is_mixture = players.first[p + 1] - first > 1
+                            root = work.roots[seat] if is_mixture else beliefs.roots[first]
+                            top = _score_spreads(
+                                lanes, arms, count, root, forced, players.widths[p], work, seat
+                            )
+                        elif arm_error:  # a top score of zero does not show this error's size
                             for j in range(d):
-                                weight = load(lanes, work.weights, j)
+                                weight = load(lanes, work.weights, j * seats + seat)
                                 top -= spread(lanes, arm_error) * _larger(weight, zero - weight)
-                    seeds = noise.tie_seeds[tile]
+                        store(work.tops, seat, top)
                     turn = t * stages + stage
-                    store(chosen, stage, _choose(lanes, arms, count, top, seeds, turn, work))
-                _times_stages(lanes, sets, at, chosen, stages, work.ones, work.row)
-                reward = zero
-                for j in range(d):
-                    reward += load(lanes, work.row, j) * load(lanes, mu, j)
-                lost = if_above(best, reward, best - reward, zero)
-                store(regret, p, load(lanes, regret, p) + lost)
-                store(out.lost[tile, t], p, lost)
-                store(work.row, d, reward + load(lanes, noise.errors[tile], t))
-                _learn(
-                    lanes, beliefs, first, stop, work.row, players.noise_sds[p], work.weights
-                )
-                for j in range(d + 1):
-                    store(out.history[p, tile], j * rounds + t, load(lanes, work.row, j))
+                    choices = _choose(arms, count, noise.tie_seeds[tile], turn, work)
+                    for seat in range(seated):
+                        p = players.playing[start + seat]
+                        store(chosen, p * stages + stage, member(lanes, choices, seat))
+                for seat in range(seated):
+                    p = players.playing[start + seat]
+                    reward = zero
+                    for j in range(d):
+                        entry = spread(lanes, 1.0)
+                        entry = _times_stages(lanes, sets, at, chosen[p], stages, j, entry)
+                        store(work.row, j, entry)
+                        reward += entry * load(lanes, mu, j)
+                    lost = if_above(best, reward, best - reward, zero)
+                    store(regret, p, load(lanes, regret, p) + lost)
+                    store(out.lost[tile, t], p, lost)
+                    store(work.row, d, reward + load(lanes, noise.errors[tile], t))
+                    first = players.first[p]
+                    stop = players.first[p + 1]
+                    sd = players.noise_sds[p]
+                    _learn(lanes, beliefs, first, stop, work.row, sd, work.spare)
+                    for j in range(d + 1):
+                        store(out.history[p, tile], j * rounds + t, load(lanes, work.row, j))
             at = at + stages if at + stages < len(sets.counts) else 0

@@ -158,7 +158,7 @@ class _Rounds:
             interleaved(task.mu, lanes),
             Noise(*(interleaved(part, lanes) for part in task.noise)),
             Beliefs(*(interleaved(part, lanes) for part in together)),
-            Players(first, *self._settings),
+            Players(first, np.flatnonzero(np.diff(first)), *self._settings),
             self._work,
             self._out,
         )

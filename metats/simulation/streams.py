@@ -189,16 +189,22 @@ class Streams:
         return len(self) == 1 or "each" in vars(self) or not _matches_numpy()
 
     def standard_normal(self, size: tuple[int, ...]) -> Array:
-        if self._has_generators:
-            return np.stack([rng.standard_normal(size[1:]) for rng in self.each])
         out = np.empty(size)
+        if self._has_generators:
+            for rng, row in zip(self.each, self._rows(out), strict=True):
+                rng.standard_normal(out=row)
+            return out
         _fill_normal(self._states, *self._spare, *_ziggurat(), self._rows(out))
         return out
 
     def uniform(self, low: float, high: float, size: tuple[int, ...]) -> Array:
-        if self._has_generators:
-            return np.stack([rng.random(size[1:]) for rng in self.each]) * (high - low) + low
         out = np.empty(size)
+        if self._has_generators:
+            for rng, row in zip(self.each, self._rows(out), strict=True):
+                rng.random(out=row)
+            out *= high - low
+            out += low
+            return out
         _fill_uniform(self._states, float(low), float(high - low), self._rows(out))
         return out
 

@@ -16,6 +16,8 @@ from metats.simulation.world import World
 
 CLASSES = {"TS": mt.MarginalTS, "MetaTS": mt.MetaTS, "MetaTSLB": mt.MetaTSLB, "AdaTS": mt.AdaTS}
 MIXTURE = {"kind": "mixture", "dim": 3, "noise_sd": 0.7, "components": 4}
+# A lone run takes these rows in two whole groups and part of a third.
+WIDE = {"dim": 19, "noise_sd": 0.7, "meta_cov": "random", "task_cov": "random"}
 
 
 class Replay:
@@ -65,6 +67,7 @@ def online_regret(world, name, run):
         {},
         {"model": MIXTURE},
         {"arms.count": 400},
+        {"model": WIDE},
         {"arms": {"kind": "sphere", "count": 4, "redraw": "task"}},
         {"arms": {"kind": "polytope", "halfspaces": 2}},
         {"arms": {"kind": "sequential", "counts": [4, 3, 2], "low": -1}},
@@ -114,6 +117,9 @@ def test_adding_an_agent_a_run_or_a_task_changes_no_other_number(small, changes)
         {"model": MIXTURE, "agent.AdaTS.forced_rounds": 2},
         {"arms": {"kind": "polytope", "halfspaces": 2}},
         {"arms": {"kind": "sequential", "counts": [4, 3, 2]}},
+        {"model.dim": 8},
+        {"model": WIDE, "agent.TS.policy": "ucb", "agent.AdaTS.forced_rounds": 2},
+        {"model": MIXTURE | {"dim": 19}, "agent.TS.policy": "greedy"},
     ],
     ids=str,
 )
@@ -121,6 +127,21 @@ def test_block_size_and_lanes_change_no_number(small, changes, monkeypatch):
     experiment = small.replace(changes, runs=11)
     expected = mt.simulate(experiment)
     monkeypatch.setattr(limits, "block_size", lambda experiment: 3)
+    monkeypatch.setattr(limits, "lanes_for", lambda experiment: lanes.ONE)
+    assert mt.simulate(experiment).identical(expected)
+
+
+@pytest.mark.parametrize("count", [7, 8, 9, 17])
+@pytest.mark.parametrize("model", [WIDE, MIXTURE], ids=str)
+def test_a_lone_run_seats_any_number_of_agents(small, model, count, monkeypatch):
+    """Seven leave a seat for μ, eight leave none, and more need another group."""
+    habits = itertools.cycle([{}, {"policy": "greedy"}, {"forced_rounds": 2}])
+    agent = {
+        f"agent{i}": {"rule": "AdaTS", "noise_sd": 0.3 + i / 10, **next(habits)}
+        for i in range(count)
+    }
+    experiment = small.replace({"model": model}, agents=list(agent), agent=agent)
+    expected = mt.simulate(experiment)
     monkeypatch.setattr(limits, "lanes_for", lambda experiment: lanes.ONE)
     assert mt.simulate(experiment).identical(expected)
 
