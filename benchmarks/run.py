@@ -14,6 +14,7 @@ import baselines
 import numpy as np
 import pandas as pd
 import wide_baseline
+import worlds
 from bayesianbandits import NormalRegressor
 from threadpoolctl import threadpool_limits
 
@@ -100,6 +101,15 @@ def many_dimensions() -> None:
         for batch, seconds in zip(batches, theirs, strict=True):
             show(f"  NumPy, in batches of {batch}", 1e6 * seconds / rounds, "µs")
         show("  metats / NumPy", min(theirs, key=np.median) / ours, "times")
+
+
+def other_worlds() -> None:
+    """Speed over the plain world's, in CPU time: the median and the quartiles"""
+    for name, pair in worlds.cases(FIGURE_2A.replace(runs=96)).items():
+        mt.simulate(pair[1].replace(runs=1))
+        calls = (partial(mt.simulate, x) for x in pair)
+        plain, other = map(np.array, timed(11, *calls, clock=time.process_time))
+        show(name, statistics.quantiles(plain / other), "times")
 
 
 def where_time_goes() -> None:
@@ -251,6 +261,7 @@ def certifying() -> None:
 SECTIONS = [
     one_core,
     many_dimensions,
+    other_worlds,
     where_time_goes,
     few_runs,
     policies,
