@@ -13,7 +13,8 @@ _NODE_SETS = 32  # the runs share out the nodes, so the mean over runs is accura
 
 def _told_cov(runs: Runs) -> Array:
     """(Σ_Q⁻¹ + (s − 1)Σ*⁻¹)⁻¹, which is what is left unknown of μ*."""
-    return inv(inv(runs.Sigma_Q) + (runs.s[..., None, None] - 1) * runs.precision)
+    precision = inv(runs.Sigma_Q) + (runs.s[..., None, None] - 1) * runs.precision
+    return np.asarray(inv(precision), float)
 
 
 def observers_precision(runs: Runs) -> Array:
