@@ -14,6 +14,7 @@ from metats.checks.check import FAILS, HOLDS, UNDECIDED, Check, shown
 from metats.checks.statistical import LEVEL
 from metats.notation.symbols import SYMBOLS, latex
 from metats.simulation.experiment import Experiment
+from metats.support.errors import InputTypeError
 from metats.support.prose import capitalised, listed, spelled_agent
 
 
@@ -78,6 +79,8 @@ def meets(
     ------
     ValueError
         If neither the point nor the experiment gives a symbol that the bound needs.
+    TypeError
+        If `bound` is no Bound, or `experiment` is no Experiment.
 
     Examples
     --------
@@ -87,6 +90,8 @@ def meets(
     >>> meets(mt.get_bound("trivial"), {}, long_arms).detail
     'contexts have length at most 1'
     """
+    if not isinstance(bound, Bound) or not isinstance(experiment, Experiment):
+        raise InputTypeError("meets takes a Bound, a point and then an Experiment")
     measured = symbol_values(experiment)
     given = {str(x): value for x, value in point.items()}
     theta = {"theta_max": given["theta"]} if "theta" in given else {}

@@ -13,7 +13,7 @@ from metats.bounds.interval import ORDERS
 from metats.bounds.measure import ERRORS, PROBES, REGRETS, Trial, limits_vary
 from metats.bounds.settings import has_one_problem
 from metats.simulation import probes
-from metats.simulation.experiment import Experiment
+from metats.simulation.experiment import RUN_LIMIT, Experiment
 from metats.simulation.user_code import UserCode
 from metats.support.arrays import Array
 from metats.support.estimates import proportion
@@ -188,6 +188,16 @@ def _uncertified(trial: Trial, runs: range, seen: Array) -> int:
     return count
 
 
+def _too_few_draws(allowed: float, group: int, level: float) -> str:
+    """What it takes to show a share of `allowed`, even if every group is certified."""
+    # With no failure in N draws, Clopper and Pearson's upper end is 1 − tail^(1/N).
+    per_draw = math.log1p(-allowed * (1 - _GROUP_ERROR))
+    draws = math.log((1 - level) / 2) / per_draw if per_draw else math.inf
+    if draws * group > RUN_LIMIT:
+        return "no experiment has enough runs to show so small a share"
+    return f"it takes at least {math.ceil(draws) * group:,} runs to show so small a share"
+
+
 def of_groups(trial: Trial, seen: Array, level: float, own: UserCode, jobs: int) -> Evidence:
     """Whether the mean given μ* is certified to exceed the bound no more often than allowed.
 
@@ -214,4 +224,8 @@ def of_groups(trial: Trial, seen: Array, level: float, own: UserCode, jobs: int)
         source = f"as many further draws, with {group:,} runs each"
     if is_enough(left):
         return Evidence("respected", f"it is certified for {draws - left} of {source}")
+    if not is_enough(0):
+        certified = f"it is certified for {draws - left} of {source}"
+        advice = _too_few_draws(trial.allowed or 0.0, experiment.runs_per_prior, level)
+        return Evidence("unsettled", f"{certified}, but {advice}")
     return Evidence("unsettled", f"but it is certified for only {draws - left} of {source}")

@@ -38,6 +38,7 @@ from metats.simulation.vectors import Rows
 from metats.support.errors import InputError
 from metats.support.files import expanded
 
+RUN_LIMIT = 10_000_000
 DEFAULT_AGENTS = tuple(row.name for row in BUILT_IN.values() if row.is_default)
 
 
@@ -81,7 +82,7 @@ class Experiment(Table):
 
     format: Literal[1] = 1
     seed: Annotated[Whole, Field(ge=0, lt=2**63)] = 0
-    runs: Annotated[Count, Field(le=10_000_000)]
+    runs: Annotated[Count, Field(le=RUN_LIMIT)]
     tasks: Annotated[Count, Field(le=1_000_000)]
     rounds: Annotated[Count, Field(le=10_000_000)]
     runs_per_prior: Annotated[Count, Field(lt=2**63)] = 1
@@ -169,6 +170,13 @@ class Experiment(Table):
             raise InputError(f"{os.fspath(path)} is not UTF-8 text; save it as UTF-8") from None
         except ValueError as error:
             raise InputError(f"{os.fspath(path)}: {error}") from None
+        except OSError:
+            if isinstance(path, str) and "\n" in path and "=" in path:  # as a witness has
+                raise InputError(
+                    "from_toml takes a file's path; for its text, use "
+                    "from_dict(tomllib.loads(text))"
+                ) from None
+            raise
         except RecursionError:
             raise InputError(f"{os.fspath(path)}: its lists are nested too deeply") from None
 

@@ -1,5 +1,7 @@
 """A bound is "respected" only on evidence, and a malformed one is refused when it is made."""
 
+import re
+
 import numpy as np
 import pytest
 import sympy as sp
@@ -202,3 +204,13 @@ def test_a_width_sum_is_exact_if_no_arm_can_change_it_and_certified_otherwise():
     assert mt.check_bound(tight, rarely).status != "respected"
     loose = mt.Bound("widths", total * 1.05, quantity="width sum")
     assert mt.check_bound(loose, rarely).status == "respected"
+
+
+def test_too_few_draws_are_reported_with_the_runs_that_it_takes():
+    def report(runs, chance=0.2):
+        huge = mt.Bound("huge", 10**6 * m * n, failure_probability=chance)
+        return mt.check_bound(huge, signs(runs=runs).replace(runs_per_prior=4))
+
+    (needed,) = map(int, re.findall(r"at least (\d+) runs", report(16).summary))
+    assert (report(needed - 4).status, report(needed).status) == ("unsettled", "respected")
+    assert "no experiment has enough runs" in report(16, 1e-9).summary

@@ -302,3 +302,11 @@ def test_nothing_stands_in_for_the_function():
         chain.suppose("It is so", chain.line, lemma().formula().subs(measured, namesake))
         with pytest.raises(ValueError, match="not the one that the bound measures"):
             chain.close("The bound", lemma())
+
+
+def test_the_text_of_an_experiment_is_refused_in_its_place():
+    """A search's witness is such a text."""
+    with pytest.raises(TypeError, match="then an Experiment"):
+        nb.meets(mt.get_bound("trivial"), {}, SMALL.to_toml())
+    with pytest.raises(ValueError, match="for its text, use from_dict"):
+        mt.Experiment.from_toml(SMALL.to_toml())
