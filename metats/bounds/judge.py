@@ -144,6 +144,14 @@ def _with_exact_tail(report: Report, trial: Trial) -> Report:
     return replace(report, status=status, summary=summary)
 
 
+def _unless_negative(report: Report, trial: Trial) -> Report:
+    """The ceilings raise a negative bound to zero, so what respects them may still break it."""
+    if report.status != "respected" or (trial.limits >= 0).all():
+        return report
+    summary = f"{report.summary}; but that reads the bound as zero where it is negative"
+    return replace(report, status="unsettled", summary=summary)
+
+
 def check_bound(
     bound: Bound,
     experiment: Experiment,
@@ -217,4 +225,4 @@ def check_bound(
         report = _judge_chance(trial, trial.allowed, seen, level)
     report = replace(report, summary=f"{_subject(trial)}{direction}: {report.summary}")
     report = _with_evidence(report, trial, seen, level, own, jobs)
-    return _with_exact_tail(report, trial)
+    return _unless_negative(_with_exact_tail(report, trial), trial)

@@ -158,6 +158,19 @@ def test_a_bound_that_varies_by_run_is_respected_only_if_its_own_mean_is_certifi
     assert mt.check_bound(mt.Bound("a", 9 * mu_star_norm), drawn).status == "unsettled"
 
 
+@pytest.mark.parametrize("chance", [None, sp.S.Half])
+@pytest.mark.parametrize("quantity", ["regret", "prior error"])
+def test_a_quantity_of_zero_respects_a_bound_of_zero_but_no_negative_one(quantity, chance):
+    one_arm = signs(runs=200).replace({"arms.vectors": [[1]]})
+
+    def status(value):
+        claim = {"agent": "OracleTS", "quantity": quantity, "failure_probability": chance}
+        return mt.check_bound(mt.Bound("flat", value, **claim), one_arm).status
+
+    assert status(0) == "respected"
+    assert status(-1) != "respected"
+
+
 @pytest.mark.parametrize(
     ("direction", "quantity"), [((1, -1), "regret"), ((-1, 1), "reward gap")]
 )
