@@ -126,6 +126,14 @@ def test_a_group_of_tasks_is_bounded_like_its_last():
     np.testing.assert_allclose(found, coin_regret(*setting)[[0, 1, 2, 3, 5, 5]], rtol=0.005)
 
 
+def test_the_tree_of_a_group_of_tasks_starts_from_the_prior_of_its_last(monkeypatch):
+    """A wider prior loses more. These trees report their prior, which noise would hide."""
+    monkeypatch.setattr(lower, "planned_regret", lambda _, priors, *rest: priors[:, 0, 0])
+    found = lower.least_regret(coin_problems(9, 2, 0.5, 2.0, 3.0), "MetaTSLB").mean(axis=0)
+    told = np.array([0, 1, 2, 3, 5, 5, 8, 8, 8])
+    np.testing.assert_allclose(found, 2 + 1 / (1 / 3 + told / 2))
+
+
 def test_the_reported_trees_are_kept_however_low_they_come_out(monkeypatch):
     values = iter([9.0] * 8 + [0.0] * 8)  # the pilots, and then the trees
     monkeypatch.setattr(lower, "planned_regret", lambda *_: np.array([next(values)]))
