@@ -53,7 +53,7 @@ p = Symbol("p", integer=True, positive=True)
 # ## The moments of any agent's regret
 #
 # In a task with parameter $\mu$, a round with arms $b_i$ costs at most $\mathrm{range}(\mu)$, where $\mathrm{range}(x)=\max_{i,j}(b_i-b_j)^\top x$. We want a number $w_p$ that bounds $\lVert\mathrm{range}(x)\rVert_p$, over the draw of the arms, at every unit vector $x$. The diameter of a set that holds the arms will do, and that covers a pool, a polyhedron and the products of several stages' arms.
-# For $k$ independent arms that are normal, or uniform in a box or on a sphere, so will $\binom k2^{1/p}\sigma\lVert Z\rVert_p$, where $Z$ is standard normal and $\sigma^2$ bounds the variance of $(b_1-b_2)^\top x$ at every such $x$. Indeed, the range's $p$-th power is at most the sum of those of the $\binom k2$ differences. Each difference is a sum of independent symmetric terms,
+# For $k$ independent arms with one law, which is normal, or uniform in a box or on a sphere, so will $\binom k2^{1/p}\sigma\lVert Z\rVert_p$, where $Z$ is standard normal and $\sigma^2$ bounds the variance of $(b_1-b_2)^\top x$ at every such $x$. Indeed, the range's $p$-th power is at most the sum of those of the $\binom k2$ differences. Each difference is a sum of independent symmetric terms,
 # and no term has an even moment above that of a normal variable with its variance. Expanding the $p$-th power carries this over to the sum.
 
 # %%
