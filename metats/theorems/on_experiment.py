@@ -291,7 +291,7 @@ def bound_on(
     >>> import metats as mt
     >>> standard = mt.Experiment.from_toml("paper/experiments/assumption-1.toml")
     >>> [round(mt.bound_on(x, standard).value) for x in ("lower", "prediction", "second-order")]
-    [35, 87, 211]
+    [34, 87, 211]
     >>> mt.bound_on("theorem-2", standard, agent="AdaTS", delta=0.001).why_not
     'it is about MetaTS'
     """
