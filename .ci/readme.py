@@ -23,12 +23,12 @@ says little.** On a problem that meets its hypotheses it gives {bounds[value]}, 
 can lose more than {bounds[trivial]} and the regret is {bounds[regret]}.
 - **The claimed improvement on Kveton et al. is {statement[gaussian-bandits]} on their \
 bandits.** With fixed arms, in two dimensions or more, Assumption 1 has no constant ϑ.
-- **The regret can be bracketed.** On Figure 2a, {certified[runs_2a]} runs place it within \
-{certified[lower_2a]} to {certified[upper_2a]} times their mean, by a 99.9% interval that \
-needs no approximation. Without runs, our \
+- **The regret can be bracketed.** On Figure 2a, {certified[runs_2a]} runs place it between \
+about {certified[lower_2a]} and {certified[upper_2a]} times their mean, by a proved 99.9% \
+interval. Without runs, our \
 bounds are {bracket[lower_2a]} and {bracket[upper_2a]} times the regret there, and \
-{bracket[lower]} and {bracket[upper]} times on the problem above. No algorithm can save more \
-than about {looking-ahead[most_saved]} of greedy's regret on Figure 2a."""
+{bracket[lower]} and {bracket[upper]} times on the problem above. No algorithm that must learn \
+the prior can save more than about {looking-ahead[most_saved]} of greedy's regret on Figure 2a."""
 
 
 def few_digits(value: str) -> str:
