@@ -27,8 +27,9 @@ bandits.** With fixed arms, in two dimensions or more, Assumption 1 has no const
 about {certified[lower_2a]} and {certified[upper_2a]} times their mean, by a proved 99.9% \
 interval. Without runs, our \
 bounds are {bracket[lower_2a]} and {bracket[upper_2a]} times the regret there, and \
-{bracket[lower]} and {bracket[upper]} times on the problem above. No algorithm that must learn \
-the prior can save more than about {looking-ahead[most_saved]} of greedy's regret on Figure 2a."""
+{bracket[lower]} and {bracket[upper]} times on the problem above. No algorithm that must \
+learn the prior can save more than about {looking-ahead[most_saved]} of greedy's regret on \
+Figure 2a."""
 
 
 def few_digits(value: str) -> str:

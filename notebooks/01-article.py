@@ -938,13 +938,15 @@ book.figure(
     "article-figure-3",
     "**Figure 7.** The tasks after a move: the experiment of the paper's Figure 3, for each size of move. The excess is over OracleTS, and its panels leave out TS.",
 )
-page.say("""
-### An agent that never explores
 
-All the paper's agents choose arms in the same way. [We also ran](26-robustness.py) a *greedy* agent, which has
-Meta-TSLB's prior but pulls the best arm for the posterior's mean, and an optimistic one, UCB, which adds two deviations
-to each arm's mean (Figure 8).
-""")
+# %% [markdown]
+# ### An agent that never explores
+#
+# All the paper's agents choose arms in the same way. [We also ran](26-robustness.py) a *greedy* agent, which has
+# Meta-TSLB's prior but pulls the best arm for the posterior's mean, and an optimistic one, UCB, which adds two deviations
+# to each arm's mean (Figure 8).
+
+# %%
 comment(rf"""
 On the paper's first experiment, greedy beats every agent that the paper compares. Its regret is
 {about("robustness.greedy")}, against {about("robustness.sampling")} for Meta-TSLB and {about("robustness.oracle")} even

@@ -42,6 +42,7 @@ Take <a href="erratum.pdf">the erratum (PDF)</a>.
 
 {{ part:1 }}
 erratum
+reading
 ```
 """
 
@@ -53,6 +54,7 @@ def tiny(tmp_path):
     shutil.copytree(ROOT / "paper", root / "paper", ignore=shutil.ignore_patterns("*.md"))
     (root / "paper" / "index.md").write_text(INDEX)
     (root / "paper" / "erratum.md").write_text("# Erratum\n\nWe found slips.\n")
+    (root / "paper" / "reading.md").write_text("# How to read a page\n")
     (root / "notebooks").mkdir()
     (root / "notebooks" / "11-first.py").write_text(NOTEBOOK)
     return root

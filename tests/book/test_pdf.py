@@ -77,6 +77,7 @@ INDEX = """# A book
 :caption: Appended
 {{ part:8 }}
 erratum
+reading
 bibliography
 ```
 """
@@ -92,6 +93,7 @@ def built(tmp_path_factory):
     shutil.copy(ROOT / "paper" / "bibliography.md", root / "paper")
     (root / "paper" / "index.md").write_text(INDEX)
     (root / "paper" / "erratum.md").write_text("# Erratum\n\nWe found slips.\n")
+    (root / "paper" / "reading.md").write_text("# How to read a page\n")
     (root / "notebooks").mkdir()
     for name, text in {"01-article": ARTICLE, "31-audit": AUDIT, "81-rest": REST}.items():
         (root / "notebooks" / f"{name}.py").write_text(text)

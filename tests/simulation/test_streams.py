@@ -56,8 +56,8 @@ def test_the_compiled_draws_are_in_use() -> None:
 
 def test_if_numpy_draws_otherwise_its_own_generators_are_used(monkeypatch) -> None:
     class Changed(np.random.Generator):
-        def standard_normal(self, size=None):
-            return -super().standard_normal(size) if size else super().standard_normal()
+        def standard_normal(self, size=None, out=None):
+            return np.negative(super().standard_normal(size, out=out), out=out)
 
     monkeypatch.setattr(streams, "stream", lambda *key: Changed(stream(*key).bit_generator))
     monkeypatch.setattr(streams, "_matches_numpy", streams._matches_numpy.__wrapped__)
