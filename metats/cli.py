@@ -74,15 +74,13 @@ def _show(report: Mapping[str, object], as_json: bool) -> None:
         return
 
     def text(value: object) -> object:
-        return (
-            f"{value:.6g}"
-            if isinstance(value, float)
-            else "undefined"
-            if value is None
-            else value
-        )
+        if value is None:
+            return "undefined"
+        return f"{value:.6g}" if isinstance(value, float) else value
 
     for key, value in report.items():
+        if key == "error" and report["value"] is None:
+            continue
         if isinstance(value, dict) and value:
             print(f"{key}:", *(f"  {k}: {text(v)}" for k, v in value.items()), sep="\n")
         elif value not in (None, {}) or key == "value":

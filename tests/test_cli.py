@@ -37,6 +37,13 @@ def test_bound_takes_symbols_as_the_book_prints_them(metats, words):
     assert metats(*rest, *words.split()) == expected
 
 
+def test_a_bound_with_no_value_gives_its_reason_and_no_error(metats):
+    shifted = ROOT / "paper" / "experiments" / "figure-3.toml"
+    printed = metats("bound", "second-order", "--on", str(shifted))[1]
+    assert "why not: it needs one mu_star" in printed
+    assert "error:" not in printed
+
+
 def test_bound_without_values_shows_its_symbols(metats):
     status, out, _ = metats("bound", "Theorem 1")
     assert status == 0
