@@ -11,7 +11,8 @@ nox.needs_version = ">=2024.4.15"
 nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.reuse_venv = "yes"
 nox.options.sessions = ["paper"]
-PAGE_TESTS = "tests/pages"
+# These open the built book, or build small ones.
+BOOK_TESTS = ["tests/pages", *(f"tests/book/test_{x}.py" for x in ("article", "build", "pdf"))]
 QUICK_TESTS = [
     *(f"tests/{x}" for x in ("bandit", "simulation", "bounds", "theorems/test_on.py")),
     *(f"tests/test_{x}.py" for x in ("cli", "files", "study")),
@@ -54,17 +55,18 @@ def paper(session: nox.Session) -> None:
 
 @nox.session
 def tests(session: nox.Session) -> None:
-    """Run the tests, apart from those that need the built book."""
+    """Run the tests, apart from those that build or open a book."""
     install(session)
-    run(session, "pytest", *(session.posargs or ["-q", "-n", "2", f"--ignore={PAGE_TESTS}"]))
+    ignored = [f"--ignore={path}" for path in BOOK_TESTS]
+    run(session, "pytest", *(session.posargs or ["-q", "-n", "2", *ignored]))
 
 
 @nox.session
 def pages(session: nox.Session) -> None:
-    """Open every page of the built book in Chromium, and look for faults."""
+    """Test the builder on small books, and open every page of the real one in Chromium."""
     install(session)
     session.env["METATS_REQUIRE_BROWSER"] = "1"
-    run(session, "pytest", "-q", "-n", "2", PAGE_TESTS)
+    run(session, "pytest", "-q", "-n", "2", *BOOK_TESTS)
 
 
 @nox.session(venv_backend="uv")
