@@ -33,8 +33,10 @@ class Certificate:
 
     Attributes
     ----------
-    lower, upper : float
-        Its ends.
+    lower : float
+        Its lower end.
+    upper : float
+        Its upper end.
     mean : float
         The simulated mean.
     agent : str
