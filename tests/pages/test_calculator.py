@@ -16,10 +16,15 @@ from metats.theorems import printed
 from metats.theorems.index import READINGS
 
 RESULTS = sorted({name.removesuffix("-repaired") for name in READINGS})
-FILL = """(inputs, texts) => inputs.forEach((input, i) => {
-  input.value = texts[i];
-  input.dispatchEvent(new Event("input", { bubbles: true }));
-})"""
+# Drawing takes most of the time, so the page is drawn only after the last field.
+FILL = """(inputs, texts) => {
+  const draw = show;
+  inputs.forEach((input, i) => {
+    show = i === inputs.length - 1 ? draw : () => {};
+    input.value = texts[i];
+    input.dispatchEvent(new Event("input", { bubbles: true }));
+  });
+}"""
 ROWS = """(rows) => Object.fromEntries(rows.map((row) => [
   row.dataset.label,
   Object.fromEntries([...row.cells].slice(1).map((x) => [x.dataset.figure, x.textContent])),
@@ -171,29 +176,29 @@ def is_at_its_field(page, name):
     return message["height"] > 0 and 0 < message["y"] - field["y"] < 60
 
 
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        ("n", "abc"),
-        ("n", "2.5"),
-        ("v", "-1"),
-        ("delta", "1/0"),
-        ("floor", "1+1"),
-        ("floor", "<b>$x$</b>"),
-        ("d", "1e999"),
-    ],
-)
-def test_a_bad_value_gets_a_message_at_its_field_and_no_answer(visit, name, text):
+BAD_VALUES = [
+    ("n", "abc"),
+    ("n", "2.5"),
+    ("v", "-1"),
+    ("delta", "1/0"),
+    ("floor", "1+1"),
+    ("floor", "<b>$x$</b>"),
+    ("d", "1e999"),
+]
+
+
+def test_a_bad_value_gets_a_message_at_its_field_and_no_answer(visit):
     page = visit("calculator.html")
-    page.fill(f"#field-{name}", text)
-    page.reload()
-    assert controls(visit())[name] == text
-    assert page.text_content(f"#message-{name}").startswith("This must be")
-    assert is_at_its_field(page, name)
-    assert answer(page)[1:] == ["—", "—"]
-    page.fill(f"#field-{name}", "")
-    assert page.text_content(f"#message-{name}") == ""
-    assert as_number(answer(page)[2]) == 1
+    for name, text in BAD_VALUES:
+        page.fill(f"#field-{name}", text)
+        page.reload()
+        assert controls(visit())[name] == text
+        assert page.text_content(f"#message-{name}").startswith("This must be"), text
+        assert is_at_its_field(page, name), text
+        assert answer(page)[1:] == ["—", "—"], text
+        page.fill(f"#field-{name}", "")
+        assert page.text_content(f"#message-{name}") == "", text
+        assert as_number(answer(page)[2]) == 1, text
 
 
 @pytest.mark.parametrize(
