@@ -205,7 +205,7 @@ page.quote(
     upper_2a=upper_2a,
 )
 page.summary(f"""
-Simulation can prove an interval for any agent's regret. At 99.9%, {runs} runs put Meta-TSLB's between {lower} and {upper} times
+Simulated runs give an interval for any agent's regret, with a proved limit on its chance of missing. At 99.9%, {runs} runs put Meta-TSLB's between {lower} and {upper} times
 its simulated mean, in a setting that meets the paper's hypotheses. On Figure 2a, {runs_2a} runs give {lower_2a} to {upper_2a} times.
 """)
 
